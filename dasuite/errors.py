@@ -1,0 +1,21 @@
+"""The error that bad input raises, and the wording that such errors share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Input that is refused. The message is one line: what, why, and the remedy."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the nearest one that is."""
+    choices = list(known)
+    nearest = get_close_matches(str(name).lower(), choices, n=1)
+    guess = f"did you mean '{nearest[0]}'? " if nearest else ""
+    return InputError(f"unknown {kind} '{name}'; {guess}(known: {', '.join(choices) or 'none'})")
+
+
+def describe(error: BaseException) -> str:
+    """Someone else's exception, on one line."""
+    return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")

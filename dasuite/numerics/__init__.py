@@ -1,0 +1,1 @@
+"""Kernels, eigensolvers, graphs and neighbours: arrays in, arrays out."""

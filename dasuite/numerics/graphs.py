@@ -1,0 +1,72 @@
+"""Sparse nearest-neighbour graphs and their Laplacians."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from dasuite.arrays import Matrix, Vector
+from dasuite.numerics.neighbours import k_nearest
+from dasuite.numerics.rows import unit_rows
+
+Weight: TypeAlias = Literal["cosine", "binary", "heat"]
+Symmetry: TypeAlias = Literal["either", "mutual"]
+Laplacian: TypeAlias = Literal["plain", "symmetric", "random-walk"]
+
+
+def links(
+    queries: Matrix,
+    references: Matrix | None,
+    neighbours: int,
+    weight: Weight = "cosine",
+    sigma: float = 1.0,
+) -> csr_array:
+    """Edges from each query to its nearest references by angle, or else to other queries.
+
+    A negative cosine gives no edge, since it would make a Laplacian indefinite.
+    """
+    queries = unit_rows(queries)
+    others = None if references is None else unit_rows(references)
+    found = k_nearest(queries, others, neighbours)
+    ends = queries if others is None else others
+    cosines = np.empty(found.shape)
+    for rank, column in enumerate(found.T):
+        cosines[:, rank] = np.einsum("ij,ij->i", queries, ends[column])
+    weights = {
+        "cosine": np.maximum(cosines, 0),
+        "binary": np.ones_like(cosines),
+        "heat": np.exp((cosines - 1) / sigma**2),  # |x - y|^2 = 2 - 2 cos on unit rows
+    }[weight]
+    starts = np.arange(len(queries) + 1) * found.shape[1]
+    return csr_array((weights.ravel(), found.ravel(), starts), shape=(len(queries), len(ends)))
+
+
+def neighbour_graph(
+    rows: Matrix,
+    neighbours: int,
+    weight: Weight = "cosine",
+    symmetry: Symmetry = "either",
+    sigma: float = 1.0,
+) -> csr_array:
+    """Rows are joined if either is among the other's neighbours, or only if both are."""
+    directed = links(rows, None, neighbours, weight, sigma)
+    merge = directed.maximum if symmetry == "either" else directed.minimum
+    return csr_array(merge(directed.T))
+
+
+def inverse_degrees(graph: csr_array) -> Vector:
+    """One over each row's total weight, and 0 for a row with no edge."""
+    degrees = graph.sum(axis=1)
+    inverse: Vector = 1 / np.where(degrees > 0, degrees, np.inf)
+    return inverse
+
+
+def laplacian(graph: csr_array, kind: Laplacian = "plain") -> csr_array:
+    """L = D - W, or D^-1/2 L D^-1/2, or D^-1 L."""
+    plain = diags_array(graph.sum(axis=1)) - graph
+    if kind == "plain":
+        return csr_array(plain)
+    if kind == "random-walk":
+        return csr_array(diags_array(inverse_degrees(graph)) @ plain)
+    root = diags_array(np.sqrt(inverse_degrees(graph)))
+    return csr_array(root @ plain @ root)

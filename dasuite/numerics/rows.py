@@ -1,0 +1,52 @@
+"""Operations on the rows of a matrix and on their classes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dasuite.arrays import Labels, Matrix, Vector
+
+BLOCK_CELLS = 1 << 17  # a block of this many floats stays in the processor's cache
+MIN_BLOCK_ROWS = 256  # with fewer, a matrix product is limited by reading its other operand
+
+
+def squared_lengths(rows: Matrix) -> Vector:
+    lengths: Vector = np.einsum("ij,ij->i", rows, rows)
+    return lengths
+
+
+def unit_rows(rows: Matrix) -> Matrix:
+    """Each row divided by its length; an all-zero row stays as it is."""
+    lengths = np.sqrt(squared_lengths(rows))
+    return rows / np.where(lengths > 0, lengths, 1.0)[:, None]
+
+
+def unit_columns(matrix: Matrix) -> Matrix:
+    return unit_rows(matrix.T).T
+
+
+def one_hot(labels: Labels, classes: int) -> Matrix:
+    return (labels[:, None] == np.arange(classes)).astype(float)
+
+
+def class_averager(labels: Labels, classes: int) -> Matrix:
+    """Column c holds 1/count on the rows of class c, and is zero if there are none."""
+    members = one_hot(labels, classes)
+    averager: Matrix = members / np.maximum(members.sum(axis=0), 1)
+    return averager
+
+
+def class_means(rows: Matrix, labels: Labels, classes: int) -> Matrix:
+    return class_averager(labels, classes).T @ rows
+
+
+def softmax(scores: Matrix) -> Matrix:
+    shares: Matrix = np.exp(scores - scores.max(axis=1, keepdims=True))
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
+
+
+def blocks(rows: int, columns: int) -> Iterator[slice]:
+    """Slices of rows in which to work through a rows x columns matrix that is never held whole."""
+    step = max(MIN_BLOCK_ROWS, BLOCK_CELLS // max(columns, 1))
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
