@@ -1,0 +1,79 @@
+"""Blind adaptation with augmented ELM features (Uzair and Mian, IEEE Trans. Cybernetics 2017).
+
+    B = argmin |HB - X|^2 + |B|^2 / c,    H = sigmoid(XW + b) with W and b random and fixed
+
+One such autoencoder is fitted to the whole source, and every row is augmented with its
+reconstruction. Then one is fitted to each class's augmented rows, with the same W and b. A row
+goes to the class that reconstructs it best. No target row is seen.
+
+Reconstruction: the description followed leaves open whether augmenting concatenates or averages,
+so both are offered. Rows are scaled to unit length first.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from dasuite.arrays import Labels, Matrix
+from dasuite.methods.classifiers import in_blocks
+from dasuite.methods.contract import Method, Model, Needs, Size, Task
+from dasuite.numerics.ridge import ridge
+from dasuite.numerics.rows import squared_lengths, unit_rows
+
+
+class AELM(Method):
+    """Augmented extreme learning machines, for an unseen target (Uzair and Mian 2017)."""
+
+    needs = Needs(target="hidden")
+    tuned = True
+
+    hidden: Annotated[int, Meta(ge=1, description="Number of random hidden units.")] = 1000
+    c: Annotated[float, Meta(gt=0, description="Inverse of the ridge penalty.")] = 0.001
+    augment: Annotated[
+        Literal["concatenate", "average"],
+        Meta(description="How a row and its reconstruction are combined."),
+    ] = "concatenate"
+
+    def fit(self, task: Task) -> Iterator[Model]:
+        rng, width = task.rng(), task.labelled.shape[1]
+        weights = rng.standard_normal((width, self.hidden))
+        bias = rng.standard_normal(self.hidden)
+
+        def hidden(rows: Matrix) -> Matrix:
+            if rows.shape[1] > width:  # W serves both halves
+                rows = rows[:, :width] + rows[:, width:]
+            return (1 + np.tanh((rows @ weights + bias) / 2)) / 2  # a sigmoid that cannot overflow
+
+        def autoencoder(rows: Matrix) -> Matrix:
+            return ridge(hidden(rows), rows, 1 / self.c)
+
+        whole = autoencoder(unit_rows(task.labelled))
+
+        def augment(rows: Matrix) -> Matrix:
+            rows = unit_rows(rows)
+            rebuilt = hidden(rows) @ whole
+            return (
+                np.hstack([rows, rebuilt])
+                if self.augment == "concatenate"
+                else (rows + rebuilt) / 2
+            )
+
+        decoders = [
+            autoencoder(augment(task.labelled[task.labels == c])) for c in range(task.classes)
+        ]
+
+        def classify(rows: Matrix) -> Labels:
+            rows = augment(rows)
+            units = hidden(rows)
+            errors = [squared_lengths(units @ decoder - rows) for decoder in decoders]
+            best: Labels = np.argmin(errors, axis=0)
+            return best
+
+        yield Model(
+            labels=in_blocks(classify)(task.target), predict=in_blocks(classify), embed=augment
+        )
+
+    def extra_floats(self, size: Size) -> int:
+        return self.hidden * (2 * size.width * (size.classes + 1) + 4 * (size.labelled + 1024))

@@ -1,0 +1,123 @@
+"""What a method is given, what it declares, and what it yields."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar, Literal, NamedTuple, dataclass_transform
+
+import numpy as np
+
+from dasuite.arrays import AnyArray, Indices, Labels, Matrix
+from dasuite.errors import InputError
+from dasuite.memory import FLOAT_BYTES
+from dasuite.methods.cache import Cache
+from dasuite.methods.parameters import validate
+
+
+@dataclass(frozen=True)
+class Task:
+    """Everything a method may see. The labels that are scored have no field here."""
+
+    source: Matrix
+    source_labels: Labels  # every class occurs
+    origins: Indices  # which source each row came from
+    target: Matrix  # the rows to label; none under the blind protocol
+    shots: Matrix  # labelled target rows; none except under the few-shot protocol
+    shot_labels: Labels
+    seed: int = 0
+    shared: Cache = field(default_factory=Cache)
+    limited: dict[str, int] = field(default_factory=dict)  # parameters that `limit` lowered
+
+    @cached_property
+    def classes(self) -> int:
+        return int(self.source_labels.max()) + 1
+
+    @cached_property
+    def labelled(self) -> Matrix:
+        """Every row that has a label: the sources pooled, then the shots."""
+        return np.vstack([self.source, self.shots]) if len(self.shots) else self.source
+
+    @cached_property
+    def labels(self) -> Labels:
+        """The labels of `labelled`."""
+        return np.concatenate([self.source_labels, self.shot_labels])
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+    def limit(self, parameter: str, asked: int, rank: int) -> int:
+        """`asked`, or the data's rank if that is lower, in which case the record says so."""
+        if rank < 1:
+            raise InputError("the rows are all alike, so there is no direction to project on")
+        if rank < asked:
+            self.limited[parameter] = rank
+        return min(asked, rank)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A method's state after one iteration."""
+
+    labels: Labels  # of the task's target rows; for a transductive method, not `predict` of them
+    predict: Callable[[Matrix], Labels]  # new rows of the target's kind
+    embed: Callable[[Matrix], Matrix] | None = None
+    # For --save and --plot. Zs embeds the labelled rows and Zt the target; A is the projection.
+    arrays: Callable[[], Mapping[str, AnyArray]] = dict
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a method asks of an experiment. Its default protocol follows from this."""
+
+    target: Literal["required", "optional", "hidden"] = "required"  # unlabelled target rows
+    shots: bool = False
+    equal_widths: bool = True
+
+
+class Size(NamedTuple):
+    """A task's dimensions, known before anything is allocated."""
+
+    labelled: int
+    target: int
+    width: int  # the larger of the two domains'
+    classes: int
+
+    @property
+    def rows(self) -> int:
+        return self.labelled + self.target
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    """A subclass is a frozen dataclass: its annotated fields are the method's parameters."""
+
+    step: ClassVar[str] = "iteration"  # what one yield is called
+    tuned: ClassVar[bool] = False  # whether target accuracy was looked at to choose a default
+    code: ClassVar[str] = ""  # identifies the source of a method that is loaded from a file
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, frozen=True, kw_only=True)  # type: ignore[call-overload]
+
+    def __post_init__(self) -> None:
+        validate(self)
+
+    @property
+    def needs(self) -> Needs:
+        return Needs()
+
+    @abstractmethod
+    def fit(self, task: Task) -> Iterator[Model]:
+        """Yield one fitted model per iteration. The last one is the result."""
+
+    def extra_floats(self, size: Size) -> int:
+        """The most floats held at once in matrices that outgrow the data, such as n x n ones."""
+        return 0
+
+    def memory(self, size: Size) -> int:
+        """An estimate of the peak bytes of `fit`."""
+        data = size.rows * (size.width + 2 * size.classes)
+        return FLOAT_BYTES * (
+            3 * data + 6 * min(size.rows, size.width) ** 2 + self.extra_floats(size)
+        )

@@ -1,0 +1,86 @@
+"""What the methods that map both domains into one space, and classify there, have in common."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from dasuite.arrays import Labels, Matrix, fingerprint
+from dasuite.methods.classifiers import Classifier, Classify, train
+from dasuite.methods.contract import Method, Model, Task
+from dasuite.numerics.spectra import Components, principal_components
+
+CLASSIFIER = Meta(description="The classifier that the method ends in; nn is 1-NN.")
+Cost = Annotated[float, Meta(gt=0, description="Inverse regularisation C of svm and logistic.")]
+
+
+class Embedding(Method):
+    """A method that ends in a classifier of the user's choice."""
+
+    classifier: Annotated[Classifier, CLASSIFIER] = "nn"
+    c: Cost = 1.0
+
+    def classify(
+        self,
+        task: Task,
+        source: Matrix,
+        target: Matrix,
+        embed: Callable[[Matrix], Matrix],
+        projection: Callable[[], Matrix] | None = None,
+    ) -> Model:
+        """The model that is trained on the embedded `source` and labels the embedded `target`."""
+        classify = train(self.classifier, source, task.labels, self.c)
+        return embedded_model(classify, source, target, embed, projection)
+
+
+def embedded_model(
+    classify: Classify,
+    source: Matrix,
+    target: Matrix,
+    embed: Callable[[Matrix], Matrix],
+    projection: Callable[[], Matrix] | None = None,
+) -> Model:
+    return Model(
+        labels=classify(target),
+        predict=lambda rows: classify(embed(rows)),
+        embed=embed,
+        arrays=lambda: {"Zs": source, "Zt": target} | ({"A": projection()} if projection else {}),
+    )
+
+
+def unchanged(rows: Matrix) -> Matrix:
+    return rows
+
+
+def refine(step: Callable[[Labels], Model], pseudo_labels: Labels, times: int) -> Iterator[Model]:
+    """Feed each model's labels to the next step. A fixed point or a two-cycle is not recomputed."""
+    recent: deque[tuple[Labels, Model]] = deque(maxlen=2)
+    for _ in range(times):
+        known = (model for given, model in recent if np.array_equal(given, pseudo_labels))
+        model = next(known, None) or step(pseudo_labels)
+        recent.append((pseudo_labels, model))
+        yield model
+        pseudo_labels = model.labels
+
+
+def undirected(task: Task) -> tuple[Matrix, Matrix]:
+    """Both domains in an order that a task and its reverse agree on, so that they share work."""
+    first, second = sorted((task.labelled, task.target), key=fingerprint)
+    return first, second
+
+
+def components(task: Task, dim: int, *parts: Matrix, parameter: str = "dim") -> Components:
+    """The first `dim` principal components of the stacked `parts`, or as many as there are."""
+    found = task.shared(principal_components, dim, *parts)
+    return found.first(task.limit(parameter, dim, len(found.scatter)))
+
+
+def paired_axes(task: Task, dim: int) -> tuple[Matrix, Matrix]:
+    """Each domain's own principal axes, equally many."""
+    source, target = (
+        task.shared(principal_components, dim, x) for x in (task.labelled, task.target)
+    )
+    dim = task.limit("dim", dim, min(len(source.scatter), len(target.scatter)))
+    return source.axes[:, :dim], target.axes[:, :dim]

@@ -1,0 +1,18 @@
+"""The baseline that projects both domains on their joint principal axes, and adapts no further."""
+
+from collections.abc import Iterator
+
+from dasuite.methods.contract import Model, Task
+from dasuite.methods.embedding import Embedding, components, undirected
+from dasuite.methods.parameters import Dim
+
+
+class PCA(Embedding):
+    """Principal components of both domains together."""
+
+    dim: Dim = 100
+
+    def fit(self, task: Task) -> Iterator[Model]:
+        joint = components(task, self.dim, *undirected(task))
+        source, target = joint.project(task.labelled), joint.project(task.target)
+        yield self.classify(task, source, target, joint.project, lambda: joint.axes)
