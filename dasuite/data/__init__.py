@@ -1,0 +1,1 @@
+"""Named domains, downloads, file readers and preprocessing."""
