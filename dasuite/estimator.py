@@ -1,0 +1,132 @@
+"""Any method as a scikit-learn estimator."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import threadpool_limits
+
+from dasuite import memory
+from dasuite.arrays import AnyArray
+from dasuite.data.domain import make_domain
+from dasuite.data.labels import encode
+from dasuite.errors import InputError
+from dasuite.experiment.runner import threads_for
+from dasuite.experiment.selection import final_model
+from dasuite.methods.contract import Method, Size, Task
+from dasuite.methods.parameters import configure, declared, find_parameter
+from dasuite.methods.registry import find_method
+from dasuite.portable import Portable
+
+
+class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """`Estimator("jda", dim=30).fit(X, y, target=Xt)`. It does no preprocessing of its own.
+
+    In a pipeline, name `target` in `transform_input`, so that it passes through the same steps.
+    """
+
+    __metadata_request__fit: ClassVar = dict.fromkeys(
+        ("target", "shots", "shot_labels", "origins"), True
+    )
+
+    def __init__(self, method: str | type[Method] = "jda", **params: Any) -> None:
+        self.method = method
+        self._params = params
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        defaults = {each.attribute: each.default for each in declared(self._class())}
+        return {"method": self.method} | defaults | self._params
+
+    def set_params(self, **params: Any) -> Self:
+        self.method = params.pop("method", self.method)
+        known = {each.attribute for each in declared(self._class())}
+        kept = {name: value for name, value in self._params.items() if name in known}
+        self._params = kept | {
+            find_parameter(self._class(), name).attribute: value for name, value in params.items()
+        }
+        return self
+
+    def fit(
+        self,
+        X: Any,  # noqa: N803 (scikit-learn's routing knows the data by this name)
+        y: Any,
+        target: Any = None,
+        shots: Any = None,
+        shot_labels: Any = None,
+        origins: Any = None,
+    ) -> Self:
+        """Adapt from the source `X, y`. `origins` says which source each row is from."""
+        method = configure(self._class(), self._params)
+        source = make_domain("X", X, y)
+        if source.labels is None:
+            raise InputError("y holds no labels; give the source's")
+        given = {
+            name: rows for name, rows in (("target", target), ("shots", shots)) if rows is not None
+        }
+        rows = {name: make_domain(name, each).features for name, each in given.items()}
+        widths = {each.shape[1] for each in rows.values()} or {source.width}
+        needs = method.needs
+        if needs.target == "required" and target is None:
+            raise InputError(f"{type(method).__name__} adapts to target rows; pass them as target=")
+        if (needs.shots or shots is not None) and (shots is None or shot_labels is None):
+            raise InputError(
+                f"{type(method).__name__} needs both shots= and shot_labels=; pass them"
+            )
+        if len(widths | {source.width} if needs.equal_widths else widths) > 1:
+            raise InputError(
+                f"X has {source.width} features and the target {max(widths - {source.width})}; give equal widths"
+            )
+        self.n_features_in_ = widths.pop()
+        none = np.empty((0, self.n_features_in_))
+        encoding = encode([source.labels], None if shots is None else np.ravel(shot_labels))
+        if len(encoding.names) > encoding.classes:
+            raise InputError("shot_labels holds a class that y lacks; remove those shots")
+        (labels,) = encoding.sources
+        task = Task(
+            source=source.features,
+            source_labels=labels,
+            origins=np.zeros_like(labels)
+            if origins is None
+            else np.unique(origins, return_inverse=True)[1],
+            target=none if needs.target == "hidden" else rows.get("target", none),
+            shots=rows.get("shots", none),
+            shot_labels=labels[:0] if encoding.target is None else encoding.target,
+        )
+        size = Size(
+            len(task.labels), len(task.target), max(source.width, self.n_features_in_), task.classes
+        )
+        memory.require(method.memory(size), type(method).__name__, "use fewer rows")
+        with threadpool_limits(threads_for(size)):
+            model = final_model(method, task)
+        self._model = Portable(model)
+        self._names = np.asarray(y).ravel()[np.unique(labels, return_index=True)[1]]
+        self.classes_ = np.unique(self._names)
+        self.transduction_ = (
+            self.predict(target)
+            if needs.target == "hidden" and target is not None
+            else self._names[model.labels]
+        )
+        return self
+
+    def predict(self, X: Any) -> AnyArray:  # noqa: N803
+        """Labels for new rows of the target's kind."""
+        rows = self._rows(X)
+        labels: AnyArray = self._names[self._model.value.predict(rows)]
+        return labels
+
+    @available_if(lambda self: not hasattr(self, "_model") or self._model.value.embed)  # type: ignore[untyped-decorator]
+    def transform(self, X: Any) -> AnyArray:  # noqa: N803
+        """The embedding of new rows of the target's kind, for methods that have one."""
+        rows = self._rows(X)
+        assert self._model.value.embed
+        return self._model.value.embed(rows)
+
+    def _rows(self, rows: Any) -> AnyArray:
+        check_is_fitted(self)
+        checked: AnyArray = validate_data(self, make_domain("X", rows).features, reset=False)
+        return checked
+
+    def _class(self) -> type[Method]:
+        return find_method(self.method) if isinstance(self.method, str) else self.method

@@ -1,0 +1,1 @@
+"""Protocols, configs, planning, running, and the records that result."""

@@ -1,0 +1,123 @@
+"""The record of one run, and the JSON document that holds many. This is the stored format."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from statistics import fmean
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import msgspec
+
+from dasuite.experiment.protocol import Protocol
+
+SCHEMA = 1
+
+Rule: TypeAlias = Literal["source-cv", "reverse-validation", "oracle"]
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True):
+    """One method, setting, task and trial. Accuracies are percentages."""
+
+    method: str
+    params: dict[str, Any]
+    source: str  # several are joined by +
+    target: str
+    trial: int = 0
+    status: Literal["ok", "failed", "missing"]
+
+    accuracy: float | None = None
+    iterations: list[float | None] = []
+    balanced_accuracy: float | None = None
+    seconds: float = 0.0
+    limited: dict[str, int] = {}  # parameters lowered to the data's rank
+    warnings: list[str] = []
+    error: str | None = None
+    predictions: list[Any] | None = None  # only if the target has no labels
+    selection_score: float | None = None
+
+    label: str = ""  # the method's name in tables
+    step: str = "iteration"
+    tuned: bool = False
+    grid: dict[str, list[Any]] = {}
+    select: Rule | None = None
+    selected: bool = False
+
+    protocol: Protocol = Protocol()
+    preprocessing: dict[str, tuple[str, ...]] = {}  # the steps that each domain went through
+    widths: list[int] = []  # each source's, then the target's
+    checksums: dict[str, str] = {}
+    notes: list[str] = []
+    version: str = ""
+    key: str = ""  # of everything that the result depends on
+
+    @property
+    def task(self) -> str:
+        return f"{self.source}->{self.target}"
+
+    @property
+    def name(self) -> str:
+        return self.label or self.method
+
+    @property
+    def run(self) -> bytes:
+        """What makes records of two sweeps the same run, whatever the code and the data were."""
+        return canonical(self.method, self.params, self.task, self.protocol, self.trial)
+
+    @property
+    def remarks(self) -> list[str]:
+        ranks = [
+            f"{self.method}: {name} {self.params.get(name)} is above the data's rank; {rank} was used"
+            for name, rank in self.limited.items()
+        ]
+        return [*self.notes, *ranks, *(f"{self.method}: {warning}" for warning in self.warnings)]
+
+    def with_outcome_of(self, stored: "Record") -> "Record":
+        return msgspec.structs.replace(self, **{name: getattr(stored, name) for name in OUTCOME})
+
+
+OUTCOME = (
+    "status",
+    "accuracy",
+    "iterations",
+    "balanced_accuracy",
+    "seconds",
+    "limited",
+    "warnings",
+    "error",
+    "predictions",
+    "selection_score",
+)
+
+
+class Results(msgspec.Struct):
+    schema: int
+    results: list[Record]
+    planned: dict[str, list[str]] = {}  # each method's tasks, by which a lost record is noticed
+    baseline: list[Record] = []  # from `run`: the same splits with no adaptation
+
+
+def document(records: list[Record], baseline: Iterable[Record] = ()) -> Results:
+    by_name = group(records, lambda record: record.name)
+    planned = {name: list(group(own, lambda record: record.task)) for name, own in by_name.items()}
+    return Results(SCHEMA, records, planned, list(baseline))
+
+
+def canonical(*values: object) -> bytes:
+    """A key that is equal for equal values, dictionaries included."""
+    return msgspec.json.encode(values, order="sorted")
+
+
+def group(records: Iterable[Record], key: Callable[[Record], Key]) -> dict[Key, list[Record]]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[key(record)].append(record)
+    return dict(groups)
+
+
+def mean_trace(records: Iterable[Record]) -> list[float]:
+    """The mean accuracy at each iteration. A run that stopped early keeps its last value."""
+    traces = [[value for value in record.iterations if value is not None] for record in records]
+    if not all(traces):
+        return []
+    steps = range(max(map(len, traces), default=0))
+    return [fmean(trace[min(step, len(trace) - 1)] for trace in traces) for step in steps]
