@@ -1,4 +1,4 @@
-"""Domain adaptation, benchmarked. Names load on first use, which keeps the command quick to start."""
+"""Domain adaptation, benchmarked. Names load on first use, so that the command starts fast."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -76,7 +76,8 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: igno
             )
         if len(widths | {source.width} if needs.equal_widths else widths) > 1:
             raise InputError(
-                f"X has {source.width} features and the target {max(widths - {source.width})}; give equal widths"
+                f"X has {source.width} features and the target {max(widths - {source.width})}; "
+                "give equal widths"
             )
         self.n_features_in_ = widths.pop()
         none = np.empty((0, self.n_features_in_))

@@ -12,7 +12,8 @@ Line: TypeAlias = tuple[int, list[str]]  # its number in the file, and its cells
 
 LABEL_HEADING = re.compile(f"{LABEL_WORDS}|(class|label)[ _]?(label|id|name)")
 ROW_NAME_HEADING = re.compile(
-    r"|#|unnamed: \d+|index|idx|row|(sample|row|image)?[ _]?id|(file|image)[ _]?(name|path)?|path|name"
+    r"|#|unnamed: \d+|index|idx|row|(sample|row|image)?[ _]?id"
+    r"|(file|image)[ _]?(name|path)?|path|name"
 )
 
 
@@ -103,9 +104,8 @@ def _named_column(name: str, names: Names, headings: list[str], used: int) -> in
     positions = {"first": 0, "last": used - 1} | {str(i + 1): i for i in range(used)}
     if wanted and wanted not in headings:
         if wanted not in positions:
-            raise InputError(
-                f"{name}: {unknown('column', wanted, [*headings[:8], *headings[8:][-8:], 'first', 'last'])}"
-            )
+            known = [*headings[:8], *headings[8:][-8:], "first", "last"]
+            raise InputError(f"{name}: {unknown('column', wanted, known)}")
         return positions[wanted]
     found = [
         i

@@ -82,7 +82,7 @@ def _typed(labels: list[str]) -> AnyArray:
 
 
 class _Numbers:
-    """Parses feature cells, and keeps what is needed to tell a decimal comma from a thousands one."""
+    """Parses feature cells, and keeps what tells a decimal comma from a thousands separator."""
 
     def __init__(self, name: str, columns: list[int]) -> None:
         self.name, self.columns = name, columns

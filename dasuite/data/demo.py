@@ -17,7 +17,7 @@ from dasuite.data.catalogue import DEMO_NAMES
 from dasuite.data.domain import Domain, make_domain
 
 SLANT = 0.35
-SHEAR = [[1, 0, 0], [0, 1, 0], [0, SLANT, 1]]
+SHEAR = np.array([[1, 0, 0], [0, 1, 0], [0, SLANT, 1]])
 
 DISTORTIONS: dict[str, Callable[[AnyArray], AnyArray]] = {
     "demo-thick": lambda images: ndimage.grey_dilation(images, size=(1, 1, 2)),

@@ -1,10 +1,11 @@
 """A domain: checked features, with labels if it has them."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
 from dasuite import memory
 from dasuite.arrays import AnyArray, Matrix, fingerprint, read_only
@@ -47,9 +48,9 @@ def make_domain(name: str, features: object, labels: object = None) -> Domain:
     return Domain(name, checked(name, matrix), cleaned)
 
 
-def as_matrix(name: str, features: object) -> AnyArray:
-    if issparse(features):
-        require_room(name, int(np.prod(features.shape, dtype=object)))
+def as_matrix(name: str, features: Any) -> AnyArray:
+    if hasattr(features, "toarray"):  # sparse
+        require_room(name, math.prod(features.shape))
         features = features.toarray()
     try:
         matrix = np.asarray(features)

@@ -29,7 +29,7 @@ def is_cached(dataset: Dataset) -> bool:
 
 
 def download(dataset: Dataset) -> None:
-    """Cache the file from the first mirror that serves it intact, or raise with each one's fault."""
+    """Cache the file from the first mirror that serves it intact, or say what each did wrong."""
     from http.client import HTTPException
 
     if os.environ.get("DASUITE_OFFLINE", "").lower() not in ("", "0", "false", "no"):

@@ -43,7 +43,8 @@ def obtain(dataset: Dataset, folder: Path | None) -> tuple[Path, Domain]:
         )
         raise InputError(
             f"{dataset.name}: {dataset.file} was not found{others} and {error}; put the file in "
-            f"./data or in a folder named by --data or DASUITE_DATA (it is at {dataset.mirrors[0]}{dataset.file})"
+            "./data or in a folder named by --data or DASUITE_DATA (it is at "
+            f"{dataset.mirrors[0]}{dataset.file})"
         ) from None
     return cache_path(dataset), _read(dataset, cache_path(dataset))
 
@@ -55,7 +56,7 @@ def _read(dataset: Dataset, path: Path) -> Domain:
 def _candidates(dataset: Dataset, folder: Path | None) -> Iterator[Path]:
     if folder and not folder.is_dir():
         raise InputError(f"--data: {folder} is not a folder; give the folder that holds the files")
-    for root in filter(None, (folder, os.environ.get("DASUITE_DATA"), "data")):
+    for root in filter(None, (str(folder or ""), os.environ.get("DASUITE_DATA"), "data")):
         top = Path(root).expanduser()
         files = [*sorted(top.glob("*.[mM][aA][tT]")), *sorted(top.glob("*/*.[mM][aA][tT]"))]
         for name in dict.fromkeys(dataset.file_names):

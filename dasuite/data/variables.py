@@ -27,7 +27,7 @@ class Names(NamedTuple):
 
     @property
     def unlabelled(self) -> bool:
-        return str(self.labels).lower() == NO_LABELS
+        return (self.labels or "").lower() == NO_LABELS
 
 
 def domain_from_variables(
@@ -126,6 +126,7 @@ class _Picker:
     def _ambiguous(self, what: str) -> InputError:
         found = ", ".join(f"{key} {value.shape}" for key, value in self.variables.items())
         return InputError(
-            f"{self.file}: cannot tell which variable holds the {what} among: {found or 'nothing'}; "
+            f"{self.file}: cannot tell which variable holds the {what} among: "
+            f"{found or 'nothing'}; "
             f"name it {HOW_TO_NAME.format(what)}"
         )

@@ -34,7 +34,8 @@ def run_on_cluster(runs: Sequence[Run], address: str, finish: Callable[[Record],
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"--scheduler: no Dask scheduler answers at {address} ({describe(error)}); check the address"
+            f"--scheduler: no Dask scheduler answers at {address} ({describe(error)}); "
+            "check the address"
         ) from None
     with client, warnings.catch_warnings():
         if not client.nthreads():

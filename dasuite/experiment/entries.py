@@ -60,7 +60,8 @@ def make_entries(cls: type[Method], values: Mapping[str, Any]) -> list[Entry]:
     points = math.prod(map(len, grid.values()))
     if points > MAX_GRID_POINTS:
         raise InputError(
-            f"the grid has {points:,} points and the limit is {MAX_GRID_POINTS:,}; list fewer values"
+            f"the grid has {points:,} points and the limit is {MAX_GRID_POINTS:,}; "
+            "list fewer values"
         )
     changed = [
         f"{each.name}={show(fixed[each.name])}"
@@ -94,7 +95,8 @@ def check_names(cls: type[Method]) -> None:
         if parameter.name in (*ENTRY_KEYS, *RUN_OPTIONS):
             hint = " and use task.seed" if parameter.name == "seed" else ""
             raise InputError(
-                f"{cls.__name__}: '{parameter.name}' is the name of an option; rename the parameter{hint}"
+                f"{cls.__name__}: '{parameter.name}' is the name of an option; "
+                f"rename the parameter{hint}"
             )
 
 

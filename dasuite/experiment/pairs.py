@@ -83,7 +83,8 @@ def _encode(sources: Sequence[Domain], target: Domain) -> tuple[Encoding, list[s
     for source in sources:
         if source.labels is None:
             raise InputError(
-                f"{source.name} has no labels, which a source needs; name them {HOW_TO_NAME.format('labels')}"
+                f"{source.name} has no labels, which a source needs; "
+                f"name them {HOW_TO_NAME.format('labels')}"
             )
         labels.append(source.labels)
     encoding = encode(labels, target.labels)
@@ -120,6 +121,7 @@ def _check_blind(sources: Sequence[Domain], target: Domain, steps: tuple[str, ..
         )
     if target.name in done:
         return [
-            f"{target.name} is already standardised, so it holds target statistics: this is not fully blind"
+            f"{target.name} is already standardised, so it holds target statistics: "
+            "this is not fully blind"
         ]
     return []

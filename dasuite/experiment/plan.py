@@ -43,7 +43,8 @@ class Run:
     def require_memory(self) -> None:
         memory.require(
             self.memory,
-            f"{self.record.name} on {self.record.task} ({self.size.rows:,} rows of width {self.size.width:,})",
+            f"{self.record.name} on {self.record.task} ({self.size.rows:,} rows of width "
+            f"{self.size.width:,})",
             "use fewer rows (source_per_class), smaller settings, or a method whose memory "
             "follows the data, such as jda or tca with the linear or primal kernel",
         )

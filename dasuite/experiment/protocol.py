@@ -68,7 +68,8 @@ class Options:
             )
         if blind and needs.target == "required":
             raise InputError(
-                f"{method} adapts to the target's rows, which blind hides; leave blind out or use aelm, nn or svm"
+                f"{method} adapts to the target's rows, which blind hides; "
+                "leave blind out or use aelm, nn or svm"
             )
         steps = DEFAULT_STEPS if self.steps is None else self.steps
         return Protocol(steps, self.source_per_class, shots, blind, self.trials, self.seed)

@@ -66,7 +66,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def remarks(self) -> list[str]:
         ranks = [
-            f"{self.method}: {name} {self.params.get(name)} is above the data's rank; {rank} was used"
+            f"{self.method}: {name} {self.params.get(name)} is above the data's rank; "
+            f"{rank} was used"
             for name, rank in self.limited.items()
         ]
         return [*self.notes, *ranks, *(f"{self.method}: {warning}" for warning in self.warnings)]

@@ -14,7 +14,7 @@ import scipy.linalg  # noqa: F401 (its BLAS must be loaded for the thread limit 
 from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController
 
-from dasuite.arrays import Labels
+from dasuite.arrays import AnyArray, Labels
 from dasuite.errors import describe
 from dasuite.experiment.plan import Run
 from dasuite.experiment.records import Record
@@ -40,6 +40,14 @@ class Outcome:
     def predictions(self) -> list[Any]:
         """In the user's own labels."""
         return [self.class_names[label] for label in self.labels]
+
+    def arrays(self) -> dict[str, AnyArray]:
+        """The model's own. A blind model never had the target, so that is embedded here."""
+        arrays = dict(self.model.arrays())
+        if self.record.protocol.blind and self.model.embed:
+            arrays["Zs"] = self.model.embed(self.split.task.labelled)
+            arrays["Zt"] = self.model.embed(self.split.features)
+        return arrays
 
 
 def cores() -> int:

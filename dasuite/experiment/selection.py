@@ -67,7 +67,7 @@ def _reverse(method: Method, task: Task, pseudo_labels: Labels, held_out: Matrix
 
 
 def mark_selected(records: list[Record]) -> list[Record]:
-    """Mark each grid's best point in each task and trial: the first on a tie, and none if one is lost."""
+    """Mark each task and trial's best grid point: the first of a tie, none if a point is lost."""
 
     def choice(record: Record) -> bytes:
         return canonical(

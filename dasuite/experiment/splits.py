@@ -60,16 +60,20 @@ def split_size(pair: Pair, protocol: Protocol) -> Size:
     """The size of every trial's task. Shots that the target cannot give are refused."""
     encoding, labelled = pair.encoding, 0
     for name, labels in zip(pair.names, encoding.sources, strict=False):
-        labelled += int(np.bincount(labels).clip(max=protocol.source_limit(name)).sum())
+        labelled += int(
+            np.bincount(labels).clip(max=protocol.source_limit(name) or len(labels)).sum()
+        )
     if protocol.shots:
         if encoding.target is None:
             raise InputError(
-                f"{pair.names[-1]} has no labels to take shots from; use a method that needs none, without shots"
+                f"{pair.names[-1]} has no labels to take shots from; "
+                "use a method that needs none, without shots"
             )
         counts = np.bincount(encoding.target)[: encoding.classes]
         for label in np.flatnonzero((counts > 0) & (counts <= protocol.shots)):
             raise InputError(
-                f"{pair.names[-1]} has {counts[label]} row(s) of class {encoding.names[label]!r}, so "
+                f"{pair.names[-1]} has {counts[label]} row(s) of class {encoding.names[label]!r}, "
+                "so "
                 f"{protocol.shots} shots would leave none to score; give fewer shots"
             )
     return Size(labelled, len(pair.features[-1]), max(pair.widths), encoding.classes)

@@ -97,6 +97,7 @@ def _read(path: Path, kind: type[Stored]) -> Stored:
             return msgspec.json.decode(text, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(
-            f"{path} is not a results file ({error}); give JSON as --format json prints it, in UTF-8"
+            f"{path} is not a results file ({error}); give JSON as --format json prints it, "
+            "in UTF-8"
         ) from None
     raise InputError(f"{path} has schema {schema} and this version reads {SCHEMA}; upgrade dasuite")

@@ -119,7 +119,8 @@ class _Worker:
             self.stop()
             return failed(
                 run,
-                f"its process died with exit code {self.process.exitcode}: it crashed or ran out of memory",
+                f"its process died with exit code {self.process.exitcode}: "
+                "it crashed or ran out of memory",
             )
         return record
 

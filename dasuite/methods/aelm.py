@@ -44,7 +44,8 @@ class AELM(Method):
         def hidden(rows: Matrix) -> Matrix:
             if rows.shape[1] > width:  # W serves both halves
                 rows = rows[:, :width] + rows[:, width:]
-            return (1 + np.tanh((rows @ weights + bias) / 2)) / 2  # a sigmoid that cannot overflow
+            units: Matrix = (1 + np.tanh((rows @ weights + bias) / 2)) / 2  # cannot overflow
+            return units
 
         def autoencoder(rows: Matrix) -> Matrix:
             return ridge(hidden(rows), rows, 1 / self.c)

@@ -98,7 +98,7 @@ class Method(ABC):
     code: ClassVar[str] = ""  # identifies the source of a method that is loaded from a file
 
     def __init_subclass__(cls) -> None:
-        dataclass(cls, frozen=True, kw_only=True)  # type: ignore[call-overload]
+        dataclass(cls, frozen=True, kw_only=True)
 
     def __post_init__(self) -> None:
         validate(self)

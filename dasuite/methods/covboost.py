@@ -44,7 +44,8 @@ class CovBoost(Boosting):
             pool.targets[pool.source], np.ones(len(rows))
         )
         ratios = softmax(SHARPNESS * by_target) / softmax(SHARPNESS * by_source.held_out)
-        return np.clip(ratios[np.arange(len(rows)), labels], 1 / self.clip, self.clip)
+        own: Vector = ratios[np.arange(len(rows)), labels]
+        return own.clip(1 / self.clip, self.clip)
 
     def choose(self, candidates: list[Candidate], rng: np.random.Generator) -> Candidate:
         alone, *transfers = candidates

@@ -95,7 +95,7 @@ class PA(Method):
             rows, np.eye(rows.shape[1])[:, np.argsort(-squared_lengths(rows.T))[:dim]]
         )
         atoms = np.sqrt(self.bound) * unit_rows(task.rng().standard_normal((self.atoms, dim)))
-        codes = np.zeros((len(rows), self.atoms))
+        codes: Matrix = np.zeros((len(rows), self.atoms))
         for done in range(self.passes):
             if done and self.projection == "learned":
                 axes = _normalised(rows, np.linalg.qr(self.solve_projection(rows, codes, dim))[0])
@@ -116,10 +116,12 @@ class PA(Method):
         if self.use_source:
             sources, targets = map(len, domains)
             gap = np.sqrt(self.alpha1) * marginal(sources, targets)
-            members = one_hot(labels, classes)
-            across = csr_array(members[:sources]) @ csr_array(members[sources:]).T
-            across.resize((sources, targets))
-            graph = csr_array(block_array([[within[0], across], [across.T, within[1]]]))
+            members = np.pad(
+                one_hot(labels, classes), ((0, sources + targets - len(labels)), (0, 0))
+            )
+            across = csr_array(members[:sources]) @ csr_array(members[sources:].T)
+            parts: list[list[csr_array]] = [[within[0], across], [csr_array(across.T), within[1]]]
+            graph = csr_array(block_array(parts))
         smoothness = graphs.laplacian(graph, self.laplacian)
         return CodePenalty(csr_array(self.alpha2 * (smoothness + smoothness.T) / 2), gap, self.beta)
 

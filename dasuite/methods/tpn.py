@@ -12,6 +12,7 @@ unit length, distances are multiplied by `scale`, and an epoch is one full-batch
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -28,6 +29,7 @@ from dasuite.methods.embedding import components, embedded_model, undirected
 from dasuite.methods.parameters import Dim, Iterations
 from dasuite.numerics.adam import Adam
 from dasuite.numerics.rows import class_averager
+from dasuite.numerics.spectra import Components
 
 Traced = Any  # an array, or autograd's stand-in for one
 
@@ -82,11 +84,9 @@ class TPN(Method):
             embedded = embed(layers, rows)
             kept, labels = self.pseudo_label(embedded, task.labels)
             pooled = class_averager(labels, task.classes).T @ embedded[kept]
-            yield embedded_model(
-                train("nn", pooled, np.arange(task.classes)),
-                *np.split(embedded, [len(task.labels)]),
-                lambda new, layers=layers: embed(layers, joint.project(new)),
-            )
+            source, target = np.split(embedded, [len(task.labels)])
+            classify = train("nn", pooled, np.arange(task.classes))
+            yield embedded_model(classify, source, target, partial(_embed_new, layers, joint))
 
     def initial_layers(self, width: int, rng: np.random.Generator) -> list[Matrix]:
         """Weights with which f starts as the leading components, or close to them."""
@@ -155,3 +155,7 @@ def embed(layers: list[Traced], rows: Matrix) -> Traced:
     for layer in layers[1:]:
         output = anp.dot(anp.maximum(output, 0), layer)
     return output * (anp.sum(output * output, axis=1, keepdims=True) + 1e-100) ** -0.5
+
+
+def _embed_new(layers: list[Matrix], joint: Components, rows: Matrix) -> Traced:
+    return embed(layers, joint.project(rows))

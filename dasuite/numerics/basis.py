@@ -86,4 +86,4 @@ def _significant(eigenvalues: Vector) -> Indices:
     """Those that K'K can tell from zero, largest first. The `sam` kernel has negative ones."""
     squares = eigenvalues**2
     order = np.argsort(-squares, kind="stable")
-    return order[squares[order] > RANK_TOLERANCE * squares.max(initial=0)]
+    return order[: np.count_nonzero(squares > RANK_TOLERANCE * squares.max(initial=0))]

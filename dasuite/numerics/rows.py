@@ -18,7 +18,8 @@ def squared_lengths(rows: Matrix) -> Vector:
 def unit_rows(rows: Matrix) -> Matrix:
     """Each row divided by its length; an all-zero row stays as it is."""
     lengths = np.sqrt(squared_lengths(rows))
-    return rows / np.where(lengths > 0, lengths, 1.0)[:, None]
+    scaled: Matrix = rows / np.where(lengths > 0, lengths, 1.0)[:, None]
+    return scaled
 
 
 def unit_columns(matrix: Matrix) -> Matrix:

@@ -74,7 +74,7 @@ def principal_components(count: int | None, *parts: Matrix) -> Components:
 
 def scatter_factor(rows: Matrix) -> Matrix:
     """An F for which FF' is the scatter of `rows`, no wider than the data's shorter side."""
-    centred = rows - rows.mean(axis=0)
+    centred: Matrix = rows - rows.mean(axis=0)
     if len(rows) <= rows.shape[1]:
         return centred.T
     packed, pivots, rank, _ = lapack.dpstrf((centred.T @ centred).T, lower=True, overwrite_a=True)

@@ -1,0 +1,12 @@
+# The other three domains as sampled sources, and three labelled target rows of each class.
+tasks: leave-one-out
+shots: 3
+source_per_class: {amazon: 20, caltech: 8, webcam: 8, dslr: 8}
+trials: 20
+methods:
+  - svm: {train_on: source}
+  - svm: {train_on: target}
+  - svm
+  - adaboost
+  - mstradaboost
+  - covboost

@@ -1,0 +1,4 @@
+# The usual JDA walk-through: Caltech to Amazon in 20 dimensions.
+tasks: [caltech->amazon]
+methods:
+  - jda: {kernel: linear, dim: 20, lambda: 1.0, gamma: 2.0, scaling: unit, iterations: 10}

@@ -1,0 +1,65 @@
+"""What goes to stderr: notes and progress. And the exit statuses."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from threading import Event, Thread
+
+import click
+
+FAILED, BAD_INPUT, DIFFERENT, INTERRUPTED = 1, 2, 3, 130
+REDRAW_SECONDS = 0.2
+LOG_SECONDS = 10.0
+
+
+class Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note([record.getMessage()])
+
+
+def note(messages: Iterable[str]) -> None:
+    for message in dict.fromkeys(messages):
+        click.echo(f"note: {' '.join(message.split())}", err=True)
+
+
+@contextmanager
+def working(unit: str) -> Iterator[Callable[[int, int | None], None]]:
+    """Show progress: a bar on a terminal, and elsewhere a line now and then.
+
+    The block reports (done, total). Whatever a user's own method prints goes to stderr meanwhile,
+    so that stdout holds the results alone.
+    """
+    state: tuple[int, int | None] = (0, None)
+    ended, start = Event(), time.monotonic()
+
+    def report(done: int, total: int | None) -> None:
+        nonlocal state
+        state = done, total
+
+    def draw_bar() -> None:
+        with bar:
+            while not ended.wait(REDRAW_SECONDS):
+                bar.n, bar.total = state
+                bar.refresh()
+
+    def log_lines() -> None:
+        while not ended.wait(LOG_SECONDS):
+            count = f"{state[0]} of {state[1]}" if state[1] else state[0]
+            click.echo(f"{count} {unit}s done after {time.monotonic() - start:.0f} s", err=True)
+
+    if on_terminal := sys.stderr.isatty():
+        from tqdm import tqdm
+
+        tqdm.monitor_interval = 0
+        bar = tqdm(unit=f" {unit}", leave=False)
+    # A thread keeps the clock moving through a single long step.
+    ticker = Thread(target=draw_bar if on_terminal else log_lines, daemon=True)
+    ticker.start()
+    try:
+        with redirect_stdout(sys.stderr):
+            yield report
+    finally:
+        ended.set()
+        ticker.join()

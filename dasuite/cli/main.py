@@ -1,0 +1,66 @@
+"""The `dasuite` command, and how its errors become one line and an exit status."""
+
+import errno
+import logging
+import os
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from dasuite import __version__
+from dasuite.cli import check, data, methods, report, run, sweep
+from dasuite.cli.console import BAD_INPUT, FAILED, INTERRUPTED, Notes
+from dasuite.errors import InputError, describe
+
+
+class Application(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> NoReturn:
+        kwargs["standalone_mode"] = False
+        try:
+            sys.exit(super().main(*args, **kwargs))
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+            sys.exit(BAD_INPUT)
+        except click.ClickException as error:
+            _stop(error.format_message(), error.exit_code)
+        except InputError as error:
+            _stop(str(error), BAD_INPUT)
+        except click.Abort:
+            _stop("interrupted", INTERRUPTED)
+        except MemoryError as error:
+            _stop(f"out of memory ({describe(error)}); use fewer rows", FAILED)
+        except OSError as error:
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            remedy = "free some space and run again" if full else "check the path"
+            _stop(
+                f"{error.filename or 'output'}: {error.strerror or error}; {remedy}",
+                FAILED if full else BAD_INPUT,
+            )
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    click.echo(f"error: {' '.join(message.split())}", err=True)
+    sys.exit(status)
+
+
+@click.group(
+    cls=Application,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="dasuite")
+def cli() -> None:
+    """Benchmark domain-adaptation methods on Office+Caltech10 and on your own features."""
+    logger = logging.getLogger("dasuite")
+    logger.handlers, logger.propagate = [Notes()], False
+    logger.setLevel(logging.INFO)
+
+
+for module in (run, sweep, report, check, methods, data):
+    cli.add_command(module.command)
+
+
+def main() -> None:
+    # Idle BLAS threads spin at start-up. A large run raises the count when it needs them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    cli(prog_name="dasuite")

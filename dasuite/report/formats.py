@@ -1,0 +1,58 @@
+"""Results in each of the five output formats."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from dasuite.experiment.records import Record, Results
+from dasuite.report import wording
+from dasuite.report.render import RENDERERS, Table
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def format_results(results: Results, tables: Iterable[Table], style: str) -> str:
+    """JSON and CSV hold the records themselves, and the other formats hold `tables`."""
+    if style == "json":
+        return msgspec.json.format(msgspec.json.encode(results), indent=1).decode()
+    if style == "csv":
+        lines = [_csv_fields(record) for record in results.results]
+        return as_csv([list(lines[0]), *(list(line.values()) for line in lines)]).rstrip("\n")
+    return "\n\n".join(map(RENDERERS[style], tables))
+
+
+def as_csv(lines: Iterable[Sequence[object]]) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+            for cell in line
+        ]
+        for line in lines
+    )
+    return text.getvalue()
+
+
+def _csv_fields(record: Record) -> dict[str, object]:
+    return {
+        "method": record.method,
+        "label": record.name,
+        "params": wording.describe_settings(record.params),
+        "source": record.source,
+        "target": record.target,
+        "trial": record.trial,
+        "status": record.status,
+        "accuracy": record.accuracy,
+        "balanced_accuracy": record.balanced_accuracy,
+        "iterations": " ".join(str(value) for value in record.iterations if value is not None),
+        "seconds": record.seconds,
+        "protocol": wording.describe_protocol(record),
+        "preprocessing": wording.describe_preprocessing([record]),
+        "select": record.select,
+        "selected": record.selected if record.select else None,
+        "tuned_on_target": record.tuned,
+        "error": record.error,
+    }
