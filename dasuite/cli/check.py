@@ -19,7 +19,10 @@ from dasuite.cli.console import DIFFERENT, note
 )
 @click.pass_context
 def command(ctx: click.Context, results: Path, against: str, tolerance: float | None) -> None:
-    """Compare results with published or stored ones; exit 3 if they differ."""
+    """Compare results with published or stored ones.
+
+    Each difference is listed, and the exit status is then 3.
+    """
     from dasuite.experiment.store import load_results
     from dasuite.report.compare import against_published, against_results
     from dasuite.report.render import one_line

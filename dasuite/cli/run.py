@@ -30,12 +30,15 @@ class RunCommand(click.Command):
             ctx.meta[METHOD_OPTIONS] = parameter_options(args[0])
         return super().parse_args(ctx, args)
 
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return super().collect_usage_pieces(ctx)[::-1]  # METHOD comes first
+
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         return [*ctx.meta.get(METHOD_OPTIONS, ()), *super().get_params(ctx)]
 
 
-@click.command("run", cls=RunCommand, options_metavar="METHOD [OPTIONS]")
-@click.argument("method_name", metavar="")
+@click.command("run", cls=RunCommand)
+@click.argument("method_name", metavar="METHOD")
 @click.option(
     "--src", required=True, multiple=True, metavar="DOMAIN", help="Source; repeat for several."
 )

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from typing import NamedTuple, TypeAlias
 
+from dasuite.data.labels import MISSING
 from dasuite.data.variables import HOW_TO_NAME, LABEL_WORDS, Names
 from dasuite.errors import InputError, unknown
 
@@ -49,16 +50,19 @@ def find_layout(name: str, lines: list[Line], names: Names, width: int | None) -
     values = {i: [row[i].strip() for row in rows if i < len(row)] for i in range(used)}
 
     labels = _named_column(name, names, headings, used)
-    ignored = [i for i in values if i != labels and _is_ignored(headings[i : i + 1], values[i])]
-    notes = [
-        f"{name}: left out column {i + 1}, which names the rows" for i in ignored if any(values[i])
-    ]
-    kept = {i: cells for i, cells in values.items() if i not in ignored}
-    if labels is None and not names.unlabelled and len(kept) != width:
+    kept = {i: cells for i, cells in values.items() if not _is_ignored(headings[i : i + 1], cells)}
+    notes = []
+    has_text = any(map(_is_text, kept.values()))
+    if labels is None and not names.unlabelled and (has_text or len(kept) != width):
         labels = _guess_label_column(name, kept)
         if labels is not None:
             notes.append(f"{name}: took column {labels + 1} as the labels")
-    features = [i for i in kept if i != labels]
+    features = [i for i, cells in kept.items() if i != labels and not _is_text(cells)]
+    notes += [
+        f"{name}: left out column {i + 1}, which holds text or numbers the rows"
+        for i, cells in values.items()
+        if i != labels and i not in features and any(cells)
+    ]
     columns = tuple(headings[i] for i in features) if header else ()
     return Layout(
         start, used, features, None if names.unlabelled else labels, columns, tuple(notes)
@@ -127,17 +131,23 @@ def _is_ignored(heading: list[str], cells: list[str]) -> bool:
     if heading:
         return distinct and bool(ROW_NAME_HEADING.fullmatch(heading[0]))
     counting = any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
-    return distinct and len(cells) > 9 and (counting or not any(map(is_number, cells)))
+    return distinct and len(cells) > 9 and (counting or _is_text(cells))
 
 
 def _guess_label_column(name: str, columns: dict[int, list[str]]) -> int | None:
     """The one column of text, or else the one end column of whole numbers."""
-    text = [i for i, cells in columns.items() if not any(map(is_number, cells))]
+    text = [i for i, cells in columns.items() if _is_text(cells)]
     ends = sorted({min(columns), max(columns)}) if len(columns) > 1 else []
     found = text or [i for i in ends if all(map(_whole, columns[i]))]
     if len(found) > 1:
         raise _ambiguous(name, " or ".join(f"column {i + 1}" for i in found[:5]))
     return found[0] if found else None
+
+
+def _is_text(cells: list[str]) -> bool:
+    """Words, as opposed to numbers, even missing or infinite ones."""
+    words = (cell for cell in cells if cell.lower().lstrip("+-") not in {*MISSING, "inf"})
+    return any(words) and not any(map(is_number, cells))
 
 
 def _whole(cell: str) -> bool:

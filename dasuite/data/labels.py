@@ -1,7 +1,9 @@
 """Users' labels, of any type, and the class numbers that methods see."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -75,9 +77,7 @@ def _identity(label: object) -> object:
     if not isinstance(label, str):
         # A label stored as float32 in one file and as float64 in another.
         return float(f"{label:.7g}") if isinstance(label, float) and label % 1 else label
-    for number in (int, float):
-        try:
-            return _identity(number(label)) if "_" not in label else label.casefold()
-        except ValueError:
-            continue
-    return label.casefold() if len(label) > 1 else label  # "a" and "A" may be letters to tell apart
+    text = " ".join(normalize("NFKC", label).split()).removesuffix(".")
+    if re.fullmatch(r"[+-]?\d+(\.\d+)?", text):
+        return _identity(float(text)) if "." in text else int(text)
+    return text.casefold() if len(text) > 1 else text  # "a" and "A" may be letters to tell apart

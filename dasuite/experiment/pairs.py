@@ -102,8 +102,8 @@ def _encode(sources: Sequence[Domain], target: Domain) -> tuple[Encoding, list[s
             f"{name} ({_some(known)}) and {target.name} ({_some(unseen)}) have no label in common; "
             "use the same labels in both, or give the target's labels as none"
         )
-    note = f"{target.name} has classes that {name} lacks ({_some(unseen)}); their {wrong} rows count as wrong"
-    return encoding, [note]
+    lacking = f"{target.name} has classes that {name} lacks ({_some(unseen)})"
+    return encoding, [f"{lacking}; their {wrong} rows count as wrong"]
 
 
 def _some(labels: Sequence[object]) -> str:

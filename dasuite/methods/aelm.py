@@ -24,7 +24,7 @@ from dasuite.numerics.rows import squared_lengths, unit_rows
 
 
 class AELM(Method):
-    """Augmented extreme learning machines, for an unseen target (Uzair and Mian 2017)."""
+    """Augmented ELM features, for an unseen target (Uzair and Mian 2017)."""
 
     needs = Needs(target="hidden")
     tuned = True

@@ -23,7 +23,7 @@ SHARPNESS = 5.0  # turns least-squares scores into probabilities
 
 
 class CovBoost(Boosting):
-    """Multi-source boosting with a covariate-shift correction (Yang et al. 2015)."""
+    """Covariate-shift multi-source boosting (Yang et al. 2015)."""
 
     draws: Annotated[int, Meta(ge=1, le=1000, description="Sources drawn at each round.")] = 2
     clip: Annotated[float, Meta(ge=1, description="Bound on a density ratio and its inverse.")] = (

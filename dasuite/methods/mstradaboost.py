@@ -9,7 +9,7 @@ from dasuite.methods.contract import Task
 
 
 class MsTrAdaBoost(Boosting):
-    """Boosting that takes the best source at each round (Yao and Doretto 2010)."""
+    """Boosting that takes each round's best source (Yao and Doretto 2010)."""
 
     def pools(self, task: Task) -> list[Pool]:
         return self.source_pools(task)

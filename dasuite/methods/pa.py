@@ -39,7 +39,7 @@ ATOM_SWEEPS = 2
 
 
 class PA(Method):
-    """Progressive Alignment, for domains of different widths (Li et al. 2019)."""
+    """Progressive Alignment, across feature widths (Li et al. 2019)."""
 
     needs = Needs(shots=True, equal_widths=False)
     step = "pass"

@@ -11,7 +11,7 @@ from dasuite.methods.embedding import Cost
 
 
 class SVM(Method):
-    """Linear SVM on the source's labels, the target's or both, with no adaptation."""
+    """Linear SVM on source labels, target labels or both; no adaptation."""
 
     tuned = True
 

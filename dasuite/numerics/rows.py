@@ -27,7 +27,7 @@ def unit_columns(matrix: Matrix) -> Matrix:
 
 
 def one_hot(labels: Labels, classes: int) -> Matrix:
-    return (labels[:, None] == np.arange(classes)).astype(float)
+    return np.equal.outer(labels, np.arange(classes)).astype(float)
 
 
 def class_averager(labels: Labels, classes: int) -> Matrix:

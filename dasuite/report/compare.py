@@ -33,7 +33,7 @@ class Comparison:
 
 
 def against_published(results: Results, tolerance: float | None) -> Comparison:
-    """A method is expected on the tasks that its sweep planned, or on all twelve if none is listed."""
+    """A method is expected on the tasks planned for it, or on all twelve if there is no plan."""
     comparison = Comparison()
     checked = [
         r for r in results.results if (row := published_for(r)) and row.tolerance is not None

@@ -16,7 +16,7 @@ from dasuite.experiment.entries import show
 from dasuite.experiment.records import canonical, group, mean_trace
 from dasuite.report.figures import arrows, caption, drawing, heat_map, line_style
 from dasuite.report.summary import Row, Score, Section, summarise
-from dasuite.report.wording import METRICS, describe_settings, short_task
+from dasuite.report.wording import METRICS, describe_settings, short_task, tuned_notice
 
 CURVE_HEIGHT = 2.7
 MAX_HEAT_MAP_ROWS = 60
@@ -81,7 +81,7 @@ def _iterations(section: Section, rows: list[Row], panel: FigureBase) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="Iteration", ylabel=METRICS["accuracy"])
     part = f" (first {len(shown)} of {len(curves)})" if shown != curves else ""
-    caption(panel, section.caption(f"Mean of {len(section.tasks)} task(s), by iteration{part}"))
+    caption(panel, section.caption(f"Mean over {section.scope}, by iteration{part}"))
 
 
 def _heat_map(section: Section, rows: list[Row], metric: str, panel: FigureBase) -> None:
@@ -100,7 +100,8 @@ def _heat_map(section: Section, rows: list[Row], metric: str, panel: FigureBase)
     part = (
         f", first {len(rows)} of {len(section.rows)} rows" if len(rows) < len(section.rows) else ""
     )
-    caption(panel, section.caption(f"{METRICS[metric]}, darker being better within a column{part}"))
+    text = section.caption(f"{METRICS[metric]}, darker being better within a column{part}")
+    caption(panel, " ".join([text, *tuned_notice(section.records)]))
 
 
 def _sensitivity(section: Section, metric: str, panel: FigureBase) -> None:
@@ -129,7 +130,5 @@ def _sensitivity(section: Section, metric: str, panel: FigureBase) -> None:
     plots[0].set_ylabel(METRICS[metric])
     caption(
         panel,
-        section.caption(
-            f"{section.rows[0].name}: mean of {len(section.tasks)} task(s) at each grid point"
-        ),
+        section.caption(f"{section.rows[0].name}: mean over {section.scope} at each grid point"),
     )

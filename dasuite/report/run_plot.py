@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 from matplotlib.lines import Line2D
 from scipy.linalg import block_diag
+from threadpoolctl import threadpool_limits
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.experiment.runner import Outcome
 from dasuite.report.figures import caption, drawing, heat_map
 from dasuite.report.summary import summarise
 
-MAX_POINTS = 600  # of each domain
+MAX_POINTS = 500  # of each domain
 MAX_NAMED_CLASSES = 20
 
 
@@ -80,7 +81,8 @@ def _flatten(rows: Matrix) -> Matrix:
     layout = TSNE(
         perplexity=min(30, (len(rows) - 1) / 3), max_iter=400, init="random", random_state=0
     )
-    points: Matrix = layout.fit_transform(rows)
+    with threadpool_limits(1):  # its threads fight on a busy machine, and change the layout
+        points: Matrix = layout.fit_transform(rows)
     return points
 
 

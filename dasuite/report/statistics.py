@@ -43,7 +43,7 @@ def statistics_table(section: Section, metric: str, baseline: str | None) -> Tab
         )
     elif baseline:
         notes.append(f"No test: {baseline} has no complete row under this protocol.")
-    subject = f"{METRICS[metric]} and rank over {len(section.tasks)} task(s)"
+    subject = f"{METRICS[metric]} and rank over {section.scope}"
     return Table(section.caption(subject), header, lines, notes=notes)
 
 

@@ -78,6 +78,12 @@ class Section:
     tasks: list[str]
     rows: list[Row]
 
+    @property
+    def scope(self) -> str:
+        return (
+            f"{len(self.tasks)} tasks" if len(self.tasks) > 1 else wording.short_task(self.tasks[0])
+        )
+
     def caption(self, subject: str, rows: list[Row] | None = None) -> str:
         """`subject`, then all that a reader must know about how the figures were made."""
         first = self.records[0]

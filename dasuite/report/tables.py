@@ -162,6 +162,8 @@ def _best(column: tuple[Score | str, ...]) -> list[int]:
 
 def _published_mean(row: Row, tasks: list[str]) -> Published | None:
     """The published row, if the table's mean is over the same twelve tasks."""
+    if row.point:
+        return None
     found = [published_for(row.by_task[task][0]) if task in row.by_task else None for task in tasks]
     return found[0] if found[0] and all(found) and len(tasks) == len(found[0].cells) else None
 
