@@ -10,10 +10,11 @@ class InputError(ValueError):
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one that is."""
-    choices = list(known)
+    choices = {choice.lower(): choice for choice in known}
     nearest = get_close_matches(str(name).lower(), choices, n=1)
-    guess = f"did you mean '{nearest[0]}'? " if nearest else ""
-    return InputError(f"unknown {kind} '{name}'; {guess}(known: {', '.join(choices) or 'none'})")
+    guess = f"did you mean '{choices[nearest[0]]}'?" if nearest else "check the name"
+    listed = ", ".join(choices.values())
+    return InputError(f"unknown {kind} '{name}'; {guess} (known: {listed or 'none'})")
 
 
 def describe(error: BaseException) -> str:

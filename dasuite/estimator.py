@@ -21,7 +21,8 @@ from dasuite.methods.registry import find_method
 from dasuite.portable import Portable
 
 
-class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+# Wrapping `transform` for `set_output` would make it appear on methods that have no embedding.
+class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc, call-arg]
     """`Estimator("jda", dim=30).fit(X, y, target=Xt)`. It does no preprocessing of its own.
 
     In a pipeline, name `target` in `transform_input`, so that it passes through the same steps.

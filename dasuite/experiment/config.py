@@ -70,7 +70,8 @@ def _inside(place: str) -> Iterator[None]:
 
 def _mapping(value: object, allowed: Sequence[str] | None = None) -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise InputError(f"found {value!r:.60} where keys and values belong; write `key: value`")
+        found = "nothing" if value is None else f"{value!r:.60}"
+        raise InputError(f"found {found} where keys and values belong; write `key: value`")
     for key in value:
         if allowed and normalise(key) not in allowed:
             raise unknown("key", key, allowed)

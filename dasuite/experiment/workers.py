@@ -12,6 +12,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from multiprocessing.connection import Connection, wait
 from threading import Thread
+from typing import Any
 
 from dasuite import memory
 from dasuite.experiment.plan import Run
@@ -21,6 +22,8 @@ from dasuite.methods.cache import CACHE_BYTES
 from dasuite.portable import Portable
 
 WORKER_BYTES = CACHE_BYTES + 100_000_000  # with its libraries
+# A fork has the data and the imports already, but is safe only on Linux.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
 
 def run_locally(runs: Sequence[Run], jobs: int, finish: Callable[[Record], None]) -> None:
@@ -93,12 +96,7 @@ class _Worker:
         self._launch()
 
     def _launch(self) -> None:
-        # A fork has the data and the imports already; it is safe only on Linux.
-        context = (
-            multiprocessing.get_context("fork")
-            if sys.platform == "linux"
-            else multiprocessing.get_context("spawn")
-        )
+        context: Any = multiprocessing.get_context(START_METHOD)
         self.pipe, far_end = context.Pipe()
         self.process = context.Process(target=_serve, args=(far_end, Portable(self.runs)))
         self.process.start()

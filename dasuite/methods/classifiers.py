@@ -7,19 +7,21 @@ import numpy as np
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.numerics.neighbours import nearest
-from dasuite.numerics.rows import blocks
+from dasuite.numerics.rows import blocks, squared_lengths
 
 Classifier: TypeAlias = Literal["nn", "svm", "logistic"]
 Classify: TypeAlias = Callable[[Matrix], Labels]
 
+UNIT_ROW_COST = 8.0  # C follows the rows' scale; this makes it 0.01 on 800 z-scored features
 GRAM_ROWS = 5000  # BLAS makes a Gram matrix far faster than libsvm; up to here it takes 200 MB
 SVM_STEPS = 10_000_000  # libsvm's own limit, which scikit-learn lifts by default
 
 
-def train(kind: Classifier, rows: Matrix, labels: Labels, cost: float = 1.0) -> Classify:
+def train(kind: Classifier, rows: Matrix, labels: Labels, cost: float | None = None) -> Classify:
     """1-NN, a one-against-one linear SVM, or multinomial logistic regression."""
     if kind == "nn" or np.ptp(labels) == 0:
         return lambda queries: labels[nearest(queries, rows)]
+    cost = cost or UNIT_ROW_COST / (float(squared_lengths(rows).mean()) or 1.0)
     if kind == "logistic":
         from sklearn.linear_model import LogisticRegression
 

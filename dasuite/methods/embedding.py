@@ -13,14 +13,17 @@ from dasuite.methods.contract import Method, Model, Task
 from dasuite.numerics.spectra import Components, principal_components
 
 CLASSIFIER = Meta(description="The classifier that the method ends in; nn is 1-NN.")
-Cost = Annotated[float, Meta(gt=0, description="Inverse regularisation C of svm and logistic.")]
+Cost = Annotated[
+    Annotated[float, Meta(gt=0)] | None,
+    Meta(description="C of svm and logistic; auto is 8 over the rows' mean squared length."),
+]
 
 
 class Embedding(Method):
     """A method that ends in a classifier of the user's choice."""
 
     classifier: Annotated[Classifier, CLASSIFIER] = "nn"
-    c: Cost = 1.0
+    c: Cost = None
 
     def classify(
         self,

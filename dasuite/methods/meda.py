@@ -85,7 +85,9 @@ def _model(labels: Labels, root: Matrix, rows: Matrix, split: int, weights: Matr
         return unit_rows(new @ root)
 
     predict = in_blocks(lambda new: (rbf(embed(new), rows, GAMMA) @ weights).argmax(axis=1))
-    return Model(labels, predict, embed, lambda: {"Zs": rows[:split], "Zt": rows[split:], "B": weights})
+    return Model(
+        labels, predict, embed, lambda: {"Zs": rows[:split], "Zt": rows[split:], "B": weights}
+    )
 
 
 class MuEstimate:

@@ -22,7 +22,7 @@ from dasuite.methods.embedding import Embedding, unchanged
 from dasuite.numerics.kernels import squared_distances
 
 SINKHORN_STEPS = 10_000
-SINKHORN_TOLERANCE = 1e-9
+SINKHORN_TOLERANCE = 1e-8
 MARGINAL_TOLERANCE = 1e-3
 
 
@@ -58,7 +58,14 @@ class OT(Embedding):
         plan: Matrix
         if self.transport == "entropic":
             plan = ot.sinkhorn(
-                rows, columns, costs, self.reg, "sinkhorn", SINKHORN_STEPS, SINKHORN_TOLERANCE
+                rows,
+                columns,
+                costs,
+                self.reg,
+                "sinkhorn",
+                SINKHORN_STEPS,
+                SINKHORN_TOLERANCE,
+                warn=False,
             )
         else:
             plan = ot.da.sinkhorn_lpl1_mm(

@@ -19,7 +19,7 @@ class SVM(Method):
         Literal["pooled", "source", "target"],
         Meta(description="Whose labels to use; pooled is all that the protocol gives."),
     ] = "pooled"
-    c: Cost = 0.01
+    c: Cost = None
 
     @property
     def needs(self) -> Needs:

@@ -8,7 +8,9 @@ from textwrap import fill
 from tabulate import DataRow, TableFormat, tabulate
 
 TEXT_WIDTH = 100
-LATEX_WIDTH = 108  # characters of \scriptsize that fit the text block of an article
+LATEX_WIDTH = 110  # a wider table would be shrunk past reading
+SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+WITHOUT_GRAPHICX = r"\providecommand{\resizebox}[3]{#3}% load graphicx to shrink a wide table"
 
 COMPACT = TableFormat(
     None, None, None, None, None, DataRow("", " ", ""), padding=0, with_header_hide=None
@@ -102,13 +104,13 @@ def escape_markdown(text: str) -> str:
 
 def as_latex(table: Table) -> str:
     lines = [r"\begin{table}", r"\centering", rf"\caption{{{escape_latex(table.caption)}}}"]
-    lines.append(r"\scriptsize\setlength{\tabcolsep}{2pt}" if len(table.header) > 6 else r"\small")
+    lines += [r"\small\setlength{\tabcolsep}{3pt}", WITHOUT_GRAPHICX]
     for block in table.blocks(table.cells(escape_latex, bold=r"\textbf{{{}}}"), LATEX_WIDTH):
         header, *rows = _lines(table, block, BOOKTABS)
         columns = "".join(side[0] for side in table.alignment(len(block[0])))
-        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows]
-        lines += [r"\bottomrule", r"\end{tabular}\par\smallskip"]
-    lines += [rf"{escape_latex(note)}\par" for note in table.notes]
+        lines += [SHRINK_TO_FIT, rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header]
+        lines += [r"\midrule", *rows, r"\bottomrule", r"\end{tabular}}\par\smallskip"]
+    lines += [rf"{{\scriptsize {escape_latex(note)}\par}}" for note in table.notes]
     return "\n".join([*lines, r"\end{table}"])
 
 

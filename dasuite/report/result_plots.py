@@ -46,8 +46,11 @@ def plot_results(path: Path, sections: list[Section], metric: str, kind: str | N
 
 def _panels(section: Section, metric: str) -> Iterator[Panel]:
     complete = [row for row in section.ranked(metric) if row.scores(section.tasks)]
-    plain = [row for row in complete if not row.point] or complete
-    if any(len(record.iterations) > 1 for row in plain for record in row.records):
+    iterative = [row for row in complete if any(len(each.iterations) > 1 for each in row.records)]
+    if iterative:
+        # A grid's many points are drawn only if there is nothing else to draw.
+        settled = [row for row in iterative if not row.point] or iterative
+        plain = settled + [row for row in complete if row.name == "nn"]
         yield Panel("iterations", CURVE_HEIGHT, partial(_iterations, section, plain))
     if any(record.accuracy is not None for record in section.records):
         rows = section.ranked(metric)[:MAX_HEAT_MAP_ROWS]
@@ -64,11 +67,7 @@ def _iterations(section: Section, rows: list[Row], panel: FigureBase) -> None:
     traces = [
         mean_trace(each for task in section.tasks for each in row.counted(task)) for row in rows
     ]
-    curves = [
-        (row, trace)
-        for row, trace in zip(rows, traces, strict=True)
-        if len(trace) > 1 or row.name == "nn"
-    ]
+    curves = list(zip(rows, traces, strict=True))
     shown, lines = curves[:MAX_CURVES], []
     for index, (_, trace) in enumerate(shown):
         if len(trace) == 1:

@@ -1,0 +1,64 @@
+"""A real Dask cluster on loopback, whose workers run in a folder of their own."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+from distributed import LocalCluster
+
+import dasuite
+from dasuite.experiment import cluster
+from support import TWO_FILES, calls, install_plugin, refusal, wait_until, write
+
+
+@pytest.fixture
+def address(tmp_path):
+    Path("elsewhere").mkdir()
+    with LocalCluster(
+        n_workers=0, host="127.0.0.1", scheduler_port=0, dashboard_address=None
+    ) as local:
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", local.scheduler_address]
+        options = ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
+        workers = [subprocess.Popen([*command, *options], cwd="elsewhere") for _ in range(2)]
+        yield local.scheduler_address
+        for worker in workers:
+            worker.kill()
+            worker.wait()
+
+
+def test_the_same_results_without_shared_files_though_a_worker_is_killed(pair, address):
+    install_plugin()
+    write("beside.py", "def same(value):\n    return value\n")
+    plugin = Path("mine.py").read_text().replace("import numpy", "import beside\nimport numpy")
+    write("mine.py", plugin.replace("len(rows), self.guess", "len(rows), beside.same(self.guess)"))
+    mine = f"mine.py:Mine: {{guess: [0, 1, 2], note_to: '{Path('calls').resolve()}'}}"
+    write("c.yaml", TWO_FILES + f"methods: [jda, covboost, {mine}]")
+    local = dasuite.sweep("c.yaml")
+    done = set(calls())
+
+    write("calls/on-1-36", "wait")
+    with ThreadPoolExecutor() as pool:
+        remote = pool.submit(dasuite.sweep, "c.yaml", scheduler=address, out="out")
+        try:
+            (stuck,) = wait_until(lambda: [c for c in set(calls()) - done if c[:2] == (1, 36)])
+            psutil.Process(stuck[2]).kill()
+        finally:
+            write("calls/on-1-36", "behave")
+        found = remote.result(timeout=60)
+    assert [(r.key, r.status, r.iterations) for r in found] == [
+        (r.key, "ok", r.iterations) for r in local
+    ]
+    assert len([call for call in set(calls()) - done if call[:2] == (1, 36)]) == 2
+
+
+def test_an_address_where_nothing_answers(pair, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    with LocalCluster(
+        n_workers=0, host="127.0.0.1", scheduler_port=0, dashboard_address=None
+    ) as local:
+        closed = local.scheduler_address
+    config = write("c.yaml", TWO_FILES + "methods: [nn]")
+    assert "no Dask scheduler answers" in refusal("sweep", config, "--scheduler", closed)

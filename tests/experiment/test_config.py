@@ -1,0 +1,128 @@
+import pytest
+
+from dasuite.experiment.config import load_config
+from dasuite.experiment.yaml_file import shipped_configs
+from dasuite.methods.registry import BUILT_IN, find_method
+from support import blobs, records, refusal, save_mat, write
+
+
+def load(text, **options):
+    return load_config(write("c.yaml", text), **options)
+
+
+def task_names(config):
+    return [
+        "+".join(s.name for s in sources) + "->" + target.name
+        for sources, target in config.transfers
+    ]
+
+
+@pytest.mark.parametrize("name", shipped_configs())
+def test_shipped_configs_load_by_name(name):
+    assert load_config(name).entries
+
+
+def test_the_leaderboard_has_every_method_that_needs_no_target_labels():
+    expected = {name for name in BUILT_IN if not find_method(name)().needs.shots}
+    assert {entry.name for entry in load_config("leaderboard").entries} == expected
+
+
+def test_ways_to_write_tasks():
+    config = load('tasks: [Caltech10 -> amazon, d->W, "A+W+D->C"]\nmethods: nn')
+    assert task_names(config) == ["caltech->amazon", "dslr->webcam", "amazon+webcam+dslr->caltech"]
+    assert task_names(load("methods: [nn]"))[2:4] == ["caltech->dslr", "amazon->caltech"]
+    assert (
+        task_names(load("tasks: leave-one-out\nmethods: [nn]"))[1] == "caltech+webcam+dslr->amazon"
+    )
+
+
+def test_values_as_people_type_them():
+    (entry,) = load(
+        "Source-Per-Class: {A: '5'}\nMethods:\n- JDA: {Lambda: 1e-3, kernel: RBF, dim: 2e1}"
+    ).entries
+    assert (entry.method.lambda_, entry.method.kernel, entry.method.dim) == (0.001, "rbf", 20)
+    assert entry.protocol.source_per_class == {"amazon": 5}
+
+
+def test_lists_are_grids_and_a_methods_own_options_win():
+    config = load(
+        "shots: 2\nselect: oracle\nmethods: [nn, jda: "
+        "{dim: [5, 6], lambda: [1, 2], shots: 1, preprocess: [l2, zscore]}]"
+    )
+    nn, *grid = config.entries
+    assert (nn.protocol.shots, nn.select) == (2, None)
+    assert [(each.method.dim, each.method.lambda_) for each in grid] == [
+        (5, 1),
+        (5, 2),
+        (6, 1),
+        (6, 2),
+    ]
+    assert {(each.protocol.shots, each.protocol.preprocess, each.select) for each in grid} == {
+        (1, ("l2", "zscore"), "oracle")
+    }
+
+
+def test_method_option_replaces_the_list_and_keeps_listed_settings():
+    entries = load("methods: [nn, jda: {dim: 7}]", only=["tca", "JDA"]).entries
+    assert [entry.label for entry in entries] == ["tca", "jda dim=7"]
+
+
+def test_paths_are_relative_to_the_config():
+    xs, ys, xt, yt = blobs()
+    config = write(
+        "sub/c.yaml",
+        "domains: {Mine: s.mat, other: {path: t.mat, features: b, labels: v}}\nmethods: [nn]",
+    )
+    save_mat("sub/s.mat", X=xs, y=ys)
+    save_mat("sub/t.mat", a=xs, b=xt, u=ys, v=yt)
+    assert [(each["source"], each["target"]) for each in records("sweep", config)] == [
+        ("Mine", "other"),
+        ("other", "Mine"),
+    ]
+
+
+BOMB = "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
+    f"{b}: &{b} [{', '.join([f'*{a}'] * 8)}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("metods: [nn]", "did you mean 'methods'"),
+        ("methods: [jad]", "did you mean 'jda'"),
+        ("methods: [jda: {lamda: 1}]", "did you mean 'lambda'"),
+        ("methods: [jda: {shot: 1}]", "did you mean 'shots'"),
+        ("methods: [jda: {kernel: linaer}]", "did you mean 'linear'"),
+        ("methods: [nn]\ntasks: [amazn->W]", "did you mean 'amazon'"),
+        ("methods: [nn]\ntasks: leave-one-ot", "did you mean 'leave-one-out'"),
+        ("methods: [nn]\npreprocess: [zscor]", "did you mean 'zscore'"),
+        ("methods: [nn]\nselect: oracel", "did you mean 'oracle'"),
+        ("methods: [nn]\nsource_per_class: {amazn: 2}", "did you mean 'amazon'"),
+        ("methods: [nn]\nMethods: [jda]", "'Methods' is repeated on line 2"),
+        ("methods: [jda: {dim: 1, dim: 2}]", "'dim' is repeated"),
+        ("methods: [jda, jda: {dim: 100}]", "jda is repeated"),
+        ("methods: [nn]\ntasks: [C->A, caltech->amazon]", "caltech->amazon is repeated"),
+        ("methods: [nn]\ndomains: [A, amazon]", "amazon is repeated"),
+        ("methods: [jda: {dim: [2, 2]}]", "repeats a value"),
+        ("methods: [jda: {dim: 0}]", "dim cannot be 0"),
+        ("methods: [jda: {dim: 2.5}]", "dim cannot be 2.5"),
+        ("methods: [jda: {lambda: .inf}]", "finite"),
+        ("methods: [nn]\ntrials: 1000000", "trials cannot be"),
+        ("methods:\n- jda:\n  dim: 3", "indent"),
+        ("methods: [jda]\nblind: true", "blind hides"),
+        ("tasks: all", "no methods"),
+        ("", "found nothing"),
+        ("methods: [nn", "not valid YAML"),
+        ("methods: !!python/object/apply:print [x]", "not valid YAML"),
+        (
+            f"methods: [jda: {{dim: {list(range(1, 200))}, iterations: {list(range(1, 200))}}}]",
+            "the limit is",
+        ),
+        (BOMB, "aliases"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_mistakes_are_refused_before_any_data_is_needed(text, cause):
+    message = refusal("sweep", write("c.yaml", text))
+    assert "c.yaml" in message and cause in message
