@@ -1,6 +1,7 @@
 """The `dasuite` command, and how its errors become one line and an exit status."""
 
 import errno
+import gc
 import logging
 import os
 import sys
@@ -63,4 +64,9 @@ for module in (run, sweep, report, check, methods, data):
 def main() -> None:
     # Idle BLAS threads spin at start-up. A large run raises the count when it needs them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    cli(prog_name="dasuite")
+    # Imports make many objects that live for good; collecting among them is time lost.
+    gc.set_threshold(200_000)
+    try:
+        cli(prog_name="dasuite")
+    finally:
+        gc.freeze()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.sparse import csr_array
 
 from dasuite.arrays import Indices, Matrix, Vector
 from dasuite.numerics.kernels import KERNELS
@@ -37,9 +38,11 @@ class KernelBasis:
         return KERNELS[self.kernel](unit_rows(rows), self.landmarks, self.gamma)
 
     def transposed_times(self, thin: Matrix) -> Matrix:
-        """K' times a matrix that has a row for each row of K."""
+        """K' times a mostly zero matrix that has a row for each row of K."""
         first, second = self.coordinates
-        return (thin[: len(first)].T @ first + thin[len(first) :].T @ second).T
+        product: Matrix = csr_array(thin[: len(first)].T) @ first
+        product += csr_array(thin[len(first) :].T) @ second
+        return product.T
 
     def centring(self) -> Matrix:
         """The column u for which K'HK = K'K - uu'."""
