@@ -1,7 +1,7 @@
 """The classifiers that methods end in. scikit-learn is slow to import, so it loads on first use."""
 
 from collections.abc import Callable
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -26,20 +26,36 @@ def train(kind: Classifier, rows: Matrix, labels: Labels, cost: float | None = N
         from sklearn.linear_model import LogisticRegression
 
         return in_blocks(LogisticRegression(C=cost, max_iter=10_000).fit(rows, labels).predict)
-    if len(rows) > GRAM_ROWS:
-        return in_blocks(svm(cost, "linear").fit(rows, labels).predict)
-    return by_similarity(svm(cost).fit(rows @ rows.T, labels), rows)
+    return linear_svm(rows, labels, cost, rows @ rows.T if len(rows) <= GRAM_ROWS else None)
 
 
-def svm(cost: float, kernel: str = "precomputed") -> Any:
+def linear_svm(rows: Matrix, labels: Labels, cost: float, kernel: Matrix | None) -> Classify:
+    """libsvm's fit, on `kernel` if given, and its vote, taken by BLAS on the hyperplanes."""
     from sklearn.svm import SVC
 
-    return SVC(C=cost, kernel=kernel, max_iter=SVM_STEPS, random_state=0)
+    svm = SVC(
+        C=cost,
+        kernel="linear" if kernel is None else "precomputed",
+        max_iter=SVM_STEPS,
+        random_state=0,
+    )
+    svm.fit(rows if kernel is None else kernel, labels)
+    classes = len(svm.classes_)
+    # Each support vector has a coefficient against each other class; for two, the sign is turned.
+    sign, ends = -1 if classes == 2 else 1, np.cumsum(svm.n_support_)[:-1]
+    groups = zip(np.split(svm.dual_coef_, ends, axis=1), np.split(svm.support_, ends), strict=True)
+    pulls = np.array([duals @ rows[support] for duals, support in groups])
+    first, second = np.triu_indices(classes, 1)
+    normals = pulls[first, second - 1] + pulls[second, first]
 
+    def vote(queries: Matrix) -> Labels:
+        winners = np.where(sign * (queries @ normals.T + svm.intercept_) > 0, first, second)
+        votes = np.zeros((len(queries), classes))
+        np.add.at(votes, (np.arange(len(queries))[:, None], winners), 1)
+        found: Labels = svm.classes_[votes.argmax(axis=1)]
+        return found
 
-def by_similarity(fitted: Any, rows: Matrix) -> Classify:
-    """Classify by dot products with `rows`, for an SVM that was fitted on such products."""
-    return in_blocks(lambda queries: fitted.predict(queries @ rows.T))
+    return in_blocks(vote)
 
 
 def in_blocks(classify: Classify) -> Classify:

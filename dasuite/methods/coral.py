@@ -9,17 +9,18 @@ from two-fold validation on the source. Their folds are random; these follow the
 """
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
-from dasuite.arrays import Indices, Labels, Matrix
-from dasuite.methods.classifiers import Classifier, by_similarity, svm, train
+from dasuite.arrays import Indices, Matrix
+from dasuite.methods.classifiers import Classifier, Classify, linear_svm, train
 from dasuite.methods.contract import Method, Model, Size, Task
-from dasuite.methods.embedding import CLASSIFIER, embedded_model, unchanged
+from dasuite.methods.embedding import CLASSIFIER, embedded_model, unchanged, undirected
 from dasuite.numerics.folds import stratified_folds
-from dasuite.numerics.spectra import principal_components
+from dasuite.numerics.spectra import Spectrum, principal_components
 
 COSTS = (0.001, 0.01, 0.1, 1.0, 10.0)
 
@@ -40,30 +41,27 @@ class CORAL(Method):
     ] = True
 
     def fit(self, task: Task) -> Iterator[Model]:
-        source, labels = recolour(task, task.labelled, self.lambda_), task.labels
-        if self._uses_similarity:
-            kernel = source @ task.labelled.T
+        recolour = colouring(task, self.lambda_)
+        source, labels = recolour(task.labelled), task.labels
+        kernel = source @ task.labelled.T if self._uses_similarity else None
 
-            def held_out(cost: float, seen: Indices, unseen: Indices) -> Labels:
-                fitted = svm(cost).fit(kernel[np.ix_(seen, seen)], labels[seen])
-                found: Labels = fitted.predict(kernel[np.ix_(unseen, seen)])
-                return found
+        def classifier(cost: float, seen: Indices) -> Classify:
+            if kernel is None:
+                return train(self.classifier, source[seen], labels[seen], cost)
+            return linear_svm(source[seen], labels[seen], cost, kernel[np.ix_(seen, seen)])
 
-            cost = self.c or _best_cost(task, held_out)
-            classify = by_similarity(svm(cost).fit(kernel, labels), source)
-        else:
+        folds = stratified_folds(labels, 2, task.rng())
+        # The similarity has the map on one side only, so held-out rows enter it as they are.
+        checked = source if kernel is None else task.labelled
 
-            def held_out(cost: float, seen: Indices, unseen: Indices) -> Labels:
-                return train(self.classifier, source[seen], labels[seen], cost)(source[unseen])
+        def correct(cost: float) -> int:
+            hits = (classifier(cost, seen)(checked[held]) == labels[held] for seen, held in folds)
+            return sum(map(np.count_nonzero, hits))
 
-            cost = self.c or (1.0 if self.classifier == "nn" else _best_cost(task, held_out))
-            classify = train(self.classifier, source, labels, cost)
+        cost = self.c or (1.0 if self.classifier == "nn" else max(COSTS, key=correct))
+        classify = classifier(cost, np.arange(len(labels)))
         yield embedded_model(
-            classify,
-            source,
-            task.target,
-            unchanged,
-            lambda: recolour(task, np.eye(source.shape[1]), self.lambda_),
+            classify, source, task.target, unchanged, lambda: recolour(np.eye(source.shape[1]))
         )
 
     @property
@@ -71,23 +69,32 @@ class CORAL(Method):
         return self.similarity and self.classifier == "svm"
 
     def extra_floats(self, size: Size) -> int:
-        return 3 * size.labelled**2 // 2 if self._uses_similarity else 0
+        return 2 * size.labelled**2 if self._uses_similarity else 0
 
 
-def recolour(task: Task, rows: Matrix, shrinkage: float) -> Matrix:
-    """`rows` times A. Off a domain's principal axes its covariance is lambda I, which cancels."""
-    for domain, power in ((task.labelled, -0.5), (task.target, 0.5)):
-        _, scatter, axes = task.shared(principal_components, None, domain)
-        variances = scatter / max(len(domain) - 1, 1)
-        rows = rows + (rows @ axes * ((1 + variances / shrinkage) ** power - 1)) @ axes.T
-    return rows
+def colouring(task: Task, shrinkage: float) -> Callable[[Matrix], Matrix]:
+    """Multiplication by A."""
+    domains = undirected(task)
+    spectra = task.shared(_covariance_spectra, *domains)
+    source, target = spectra if domains[0] is task.labelled else spectra[::-1]
+
+    def power(rows: Matrix, spectrum: Spectrum, exponent: float) -> Matrix:
+        """Times (I + cov / lambda)^exponent, the identity off the principal axes."""
+        change = (1 + spectrum.values / shrinkage) ** exponent - 1
+        half = spectrum.vectors * np.sqrt(np.abs(change))
+        product = rows @ (half @ half.T) if len(rows) > len(half) else rows @ half @ half.T
+        moved: Matrix = rows + np.sign(exponent) * product
+        return moved
+
+    return lambda rows: power(power(rows, source, -0.5), target, 0.5)
 
 
-def _best_cost(task: Task, held_out: Callable[[float, Indices, Indices], Labels]) -> float:
-    """The smallest of COSTS that labels the most held-out source rows correctly."""
-    folds = stratified_folds(task.labels, 2, task.rng())
+def _covariance_spectra(*domains: Matrix) -> list[Spectrum]:
+    """Side by side: they are most of the work, and BLAS threads do not speed either one up."""
 
-    def correct(cost: float) -> int:
-        return sum(int(np.sum(held_out(cost, *fold) == task.labels[fold[1]])) for fold in folds)
+    def spectrum(rows: Matrix) -> Spectrum:
+        _, scatter, axes = principal_components(None, rows)
+        return Spectrum(scatter / max(len(rows) - 1, 1), axes)
 
-    return max(COSTS, key=correct)
+    with ThreadPoolExecutor(len(domains)) as threads:
+        return list(threads.map(spectrum, domains))

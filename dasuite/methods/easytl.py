@@ -14,7 +14,7 @@ import numpy as np
 from dasuite.arrays import Labels, Matrix
 from dasuite.methods.classifiers import train
 from dasuite.methods.contract import Method, Model, Task
-from dasuite.methods.coral import Shrinkage, recolour
+from dasuite.methods.coral import Shrinkage, colouring
 from dasuite.methods.embedding import unchanged
 from dasuite.numerics.kernels import squared_distances
 from dasuite.numerics.rows import class_means
@@ -26,12 +26,13 @@ class EasyTL(Method):
     lambda_: Shrinkage = 1.0
 
     def fit(self, task: Task) -> Iterator[Model]:
-        means = recolour(task, class_means(task.labelled, task.labels, task.classes), self.lambda_)
+        recolour = colouring(task, self.lambda_)
+        means = recolour(class_means(task.labelled, task.labels, task.classes))
         yield Model(
             labels=cover_classes(np.sqrt(squared_distances(task.target, means))),
             predict=train("nn", means, np.arange(task.classes)),
             embed=unchanged,
-            arrays=lambda: {"Zs": recolour(task, task.labelled, self.lambda_), "Zt": task.target},
+            arrays=lambda: {"Zs": recolour(task.labelled), "Zt": task.target},
         )
 
 

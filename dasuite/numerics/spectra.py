@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh, lapack
+from scipy.linalg import lapack
 
 from dasuite.arrays import Matrix, Vector
 
@@ -32,7 +32,7 @@ def leading_eigenpairs(matrix: Matrix, count: int | None = None) -> Spectrum:
         start = np.random.default_rng(0).standard_normal(size)
         values, vectors = eigsh(matrix, k=count, which="LA", v0=start)
     else:
-        values, vectors = eigh(matrix, driver="evd", check_finite=False)
+        values, vectors = np.linalg.eigh(matrix)  # unlike SciPy's, it lets other threads run
     order = np.argsort(-values, kind="stable")[:count]
     kept = order[values[order] > RANK_TOLERANCE * values.max(initial=0)]
     return Spectrum(values[kept], vectors[:, kept])

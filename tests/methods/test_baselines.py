@@ -55,6 +55,13 @@ def test_svm_uses_the_labels_that_it_is_told_to(task, train_on, gram_rows, monke
     assert np.array_equal(found, expected.predict(task.target))
 
 
+@pytest.mark.parametrize("classes", [2, 7])
+def test_the_svms_vote_is_libsvms(classes):
+    task = blob_task(classes=classes, noise=3)
+    expected = SVC(kernel="linear", C=8 / 12).fit(task.source, task.labels)
+    assert np.array_equal(last(SVM(), task).labels, expected.predict(task.target))
+
+
 def test_pca(task):
     expected = decomposition.PCA(4, svd_solver="full").fit_transform(stacked(task))
     literal.assert_same_geometry(literal.embedding(last(PCA(dim=4), task)), expected)
