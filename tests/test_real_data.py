@@ -12,7 +12,7 @@ from support import invoke, records, write
 
 pytestmark = pytest.mark.usefixtures("surf")
 
-# At dim 20, lambda 1, gamma 2. The variance rows are the walk-through's MATLAB listing under Octave.
+# At dim 20, lambda 1, gamma 2. The variance rows come from a MATLAB listing run under Octave.
 TRACES = {
     "C A linear unit": "44.99 44.68 43.63 44.89 43.53 43.42 43.84 43.11 43.11 44.15",
     "C A linear variance": "45.41 44.89 45.51 45.72 45.30 45.09 45.09 44.99 45.20 45.20",

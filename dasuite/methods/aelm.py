@@ -10,7 +10,8 @@ Reconstruction: the description followed leaves open whether augmenting concaten
 so both are offered. Rows are scaled to unit length first.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial, reduce
 from typing import Annotated, Literal
 
 import numpy as np
@@ -19,7 +20,7 @@ from msgspec import Meta
 from dasuite.arrays import Labels, Matrix
 from dasuite.methods.classifiers import in_blocks
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
-from dasuite.numerics.ridge import ridge
+from dasuite.numerics.ridge import ridge_factors
 from dasuite.numerics.rows import squared_lengths, unit_rows
 
 
@@ -47,34 +48,31 @@ class AELM(Method):
             units: Matrix = (1 + np.tanh((rows @ weights + bias) / 2)) / 2  # cannot overflow
             return units
 
-        def autoencoder(rows: Matrix) -> Matrix:
-            return ridge(hidden(rows), rows, 1 / self.c)
+        def autoencoder(rows: Matrix) -> Callable[[Matrix], Matrix]:
+            """The map from hidden units back to rows."""
+            return partial(reduce, np.matmul, ridge_factors(hidden(rows), rows, 1 / self.c))
 
-        whole = autoencoder(unit_rows(task.labelled))
+        decode = autoencoder(unit_rows(task.labelled))
 
         def augment(rows: Matrix) -> Matrix:
             rows = unit_rows(rows)
-            rebuilt = hidden(rows) @ whole
-            return (
-                np.hstack([rows, rebuilt])
-                if self.augment == "concatenate"
-                else (rows + rebuilt) / 2
-            )
+            rebuilt = decode(hidden(rows))
+            if self.augment == "average":
+                return (rows + rebuilt) / 2
+            return np.hstack([rows, rebuilt])
 
-        decoders = [
-            autoencoder(augment(task.labelled[task.labels == c])) for c in range(task.classes)
-        ]
+        classes = (task.labelled[task.labels == label] for label in range(task.classes))
+        decoders = [autoencoder(augment(rows)) for rows in classes]
 
+        @in_blocks
         def classify(rows: Matrix) -> Labels:
             rows = augment(rows)
             units = hidden(rows)
-            errors = [squared_lengths(units @ decoder - rows) for decoder in decoders]
-            best: Labels = np.argmin(errors, axis=0)
+            best: Labels = np.argmin([squared_lengths(d(units) - rows) for d in decoders], axis=0)
             return best
 
-        yield Model(
-            labels=in_blocks(classify)(task.target), predict=in_blocks(classify), embed=augment
-        )
+        yield Model(labels=classify(task.target), predict=classify, embed=augment)
 
     def extra_floats(self, size: Size) -> int:
-        return self.hidden * (2 * size.width * (size.classes + 1) + 4 * (size.labelled + 1024))
+        decoders = 2 * size.width * min(size.labelled, self.hidden * size.classes)
+        return decoders + self.hidden * (size.width + 5 * (size.labelled + 1024))

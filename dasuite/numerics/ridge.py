@@ -1,5 +1,6 @@
 """Ridge regression in the smaller of its two forms, with leave-one-out fits in closed form."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +25,16 @@ def inverse_root(matrix: Matrix) -> Matrix:
 
 def ridge(rows: Matrix, targets: Matrix, penalty: float) -> Matrix:
     """The B that minimises |XB - Y|^2 + penalty |B|^2."""
+    return reduce(np.matmul, ridge_factors(rows, targets, penalty))
+
+
+def ridge_factors(rows: Matrix, targets: Matrix, penalty: float) -> list[Matrix]:
+    """Matrices whose product is that B: two thin ones if there are fewer rows than columns."""
     wide = len(rows) < rows.shape[1]
     gram = rows @ rows.T if wide else rows.T @ rows
     factor = cho_factor(add_to_diagonal(gram, penalty).T, overwrite_a=True, check_finite=False)
     solved = cho_solve(factor, targets if wide else rows.T @ targets, check_finite=False)
-    return rows.T @ solved if wide else solved
+    return [rows.T, solved] if wide else [solved]
 
 
 class RidgeFit(NamedTuple):
