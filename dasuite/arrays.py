@@ -14,14 +14,16 @@ AnyArray: TypeAlias = NDArray[Any]
 
 
 def fingerprint(*parts: object) -> str:
-    """A 128-bit checksum of arrays, by content, and of plain values, by their repr."""
+    """A 128-bit checksum of arrays, numbers and text, by content."""
     digest = xxh3_128()
     for part in parts:
         if isinstance(part, np.ndarray):
             digest.update(f"{part.dtype.str}{part.shape}".encode())
             digest.update(np.ascontiguousarray(part).data)
-        else:
+        elif isinstance(part, np.generic | str | bytes | int | float | None):
             digest.update(f"{part!r};".encode())
+        else:  # the repr of anything else may leave content out
+            raise TypeError(f"expected an array, a number or text, not a {type(part).__name__}")
     return digest.hexdigest()
 
 

@@ -31,7 +31,7 @@ class Domain:
     @cached_property
     def checksum(self) -> str:
         """Of the content, so that it is the same whatever kind of file held it."""
-        return fingerprint(self.features, None if self.labels is None else self.labels.tolist())
+        return fingerprint(self.features, *([] if self.labels is None else self.labels.tolist()))
 
 
 def make_domain(name: str, features: object, labels: object = None) -> Domain:
@@ -70,7 +70,7 @@ def as_matrix(name: str, features: Any) -> AnyArray:
 
 def checked(name: str, matrix: AnyArray) -> Matrix:
     """`matrix` as read-only float64 rows, refused if a value is not finite."""
-    rows = np.ascontiguousarray(matrix, dtype=float)
+    rows = np.ascontiguousarray(matrix).astype(float, copy=False)  # reordering bytes is cheaper
     if matrix.dtype.kind == "f" and not max(-rows.min(), rows.max()) <= LARGEST_VALUE:
         row, column = np.argwhere(~(np.abs(rows) <= LARGEST_VALUE))[0]
         value = rows[row, column]

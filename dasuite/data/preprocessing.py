@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from dasuite.arrays import Matrix, Vector, read_only
+from dasuite.arrays import Matrix, read_only
 from dasuite.data.domain import Domain
 from dasuite.errors import InputError, unknown
 from dasuite.numerics.rows import squared_lengths, unit_rows
@@ -42,10 +42,7 @@ def preprocess(
     parts = [domain.features for domain in domains]
     for step in steps:
         if step == "zscore":
-            mean, scale = _moments(parts[: len(fitted_on)])
-            parts = [rows - mean for rows in parts]
-            for rows in parts:
-                rows *= scale
+            parts = _standardise(parts, len(fitted_on))
         else:
             parts = [_by_row(step, d.name, rows) for d, rows in zip(domains, parts, strict=True)]
     return [read_only(rows) for rows in parts]
@@ -60,12 +57,15 @@ def is_standardised(rows: Matrix) -> bool:
     )
 
 
-def _moments(parts: Sequence[Matrix]) -> tuple[Vector, Vector]:
-    """Each column's mean, and the inverse of its population deviation or 0 if it is constant."""
-    rows = sum(map(len, parts))
-    mean = np.sum([part.sum(axis=0) for part in parts], axis=0) / rows
-    spread = np.sqrt(np.sum([squared_lengths((part - mean).T) for part in parts], axis=0) / rows)
-    return mean, 1 / np.where(spread > CONSTANT_TOLERANCE * np.abs(mean), spread, np.inf)
+def _standardise(parts: Sequence[Matrix], fitted: int) -> list[Matrix]:
+    """By the mean and population deviation of the first `fitted` parts. Constants become 0."""
+    count = sum(map(len, parts[:fitted]))
+    mean = np.sum([rows.sum(axis=0) for rows in parts[:fitted]], axis=0) / count
+    centred = [rows - mean for rows in parts]
+    spread = np.sqrt(np.sum([squared_lengths(rows.T) for rows in centred[:fitted]], axis=0) / count)
+    for rows in centred:
+        rows /= np.where(spread > CONSTANT_TOLERANCE * np.abs(mean), spread, np.inf)
+    return centred
 
 
 def _by_row(step: str, name: str, rows: Matrix) -> Matrix:

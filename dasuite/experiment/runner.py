@@ -136,7 +136,7 @@ def _labels_of(model: object, split: Split, blind: bool) -> Labels:
     if not isinstance(model, Model):
         raise TypeError(f"fit must yield dasuite.Model objects, not {type(model).__name__}")
     labels = np.asarray(model.predict(split.features) if blind else model.labels)
-    if labels.shape != split.rows.shape or not np.isin(labels, range(split.task.classes)).all():
+    if labels.shape != split.rows.shape or not set(labels.tolist()) <= {*range(split.task.classes)}:
         raise ValueError(
             f"the model must give {len(split.rows)} labels, each a class number from 0 to "
             f"{split.task.classes - 1}; it gave {labels.dtype} of shape {labels.shape}"

@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from multiprocessing.connection import Connection, wait
 from threading import Thread
 from typing import Any
@@ -22,6 +22,7 @@ from dasuite.methods.cache import CACHE_BYTES
 from dasuite.portable import Portable
 
 WORKER_BYTES = CACHE_BYTES + 100_000_000  # with its libraries
+PATIENCE_SECONDS = 0.25
 # A fork has the data and the imports already, but is safe only on Linux.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
@@ -40,15 +41,18 @@ def run_locally(runs: Sequence[Run], jobs: int, finish: Callable[[Record], None]
     workers: list[_Worker] = []
     try:
         workers += (_Worker(runs) for _ in range(jobs))
+        patient = True
         while backlog or any(worker.index is not None for worker in workers):
             for worker in workers:
+                if worker.index is not None:
+                    continue
                 taken = sum(needs[each.index] for each in workers if each.index is not None)
-                if worker.index is None and backlog:
-                    group = backlog.group_for(worker.group, [each.group for each in workers])
-                    if not taken or taken + needs[backlog.peek(group)] <= room:
-                        worker.start(group, backlog.take(group))
+                group = backlog.group_for(worker.group, [each.group for each in workers], patient)
+                if group and (not taken or taken + needs[backlog.peek(group)] <= room):
+                    worker.start(group, backlog.take(group))
             busy = {worker.pipe: worker for worker in workers if worker.index is not None}
-            ready = wait(list(busy))
+            ready = wait(list(busy), PATIENCE_SECONDS)
+            patient = bool(ready)
             for pipe, worker in busy.items():
                 if pipe in ready:
                     finish(worker.collect())
@@ -70,13 +74,16 @@ class Backlog:
     def __bool__(self) -> bool:
         return bool(self.groups)
 
-    def group_for(self, own: object, claimed: Iterable[object]) -> object:
-        """A worker stays with its group, then starts a new one, then helps with the longest."""
-        if own in self.groups:
-            return own
-        others = set(claimed)
-        fresh = (group for group in self.groups if group not in others)
-        return next(fresh, None) or max(self.groups, key=lambda group: len(self.groups[group]))
+    def group_for(self, own: object, claimed: Collection[object], patient: bool) -> object:
+        """A worker stays with its group, then starts a new one, then helps with the longest.
+
+        Helping repeats the group's shared work, so a patient worker leaves a last run to its owner.
+        """
+        for group in (own, *self.groups):
+            if group in self.groups and (group == own or group not in claimed):
+                return group
+        worthwhile = [group for group, runs in self.groups.items() if len(runs) > patient]
+        return max(worthwhile, key=lambda group: len(self.groups[group]), default=None)
 
     def peek(self, group: object) -> int:
         return self.groups[group][0]

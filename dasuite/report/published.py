@@ -14,10 +14,10 @@ from dasuite.methods.registry import find_method
 
 # The content of the four SURF domains, by which they are known under any name.
 SURF_CHECKSUMS = {
-    "3df8dae0c53c55c1529f8b2350dff5ea": "caltech",
-    "e71cff6db3546f745a5bd459c087698e": "amazon",
-    "43249b5309988eee7aac7381c0ba5d17": "webcam",
-    "1349743b30d5e2731d1147c513f3b60e": "dslr",
+    "2b39df02e999b82edb0c8808b4d7d511": "caltech",
+    "06651594389b558881443669df8b2062": "amazon",
+    "e9922e7dd14d450b4cd3086f8ca71b01": "webcam",
+    "adfa7780f4608f2136e1f997f71216c3": "dslr",
 }
 
 
