@@ -3,14 +3,13 @@
 import errno
 import gc
 import logging
-import os
 import sys
 from typing import Any, NoReturn
 
 import click
 
 from dasuite import __version__
-from dasuite.cli import check, data, methods, report, run, sweep
+from dasuite.cli import check, data, methods, report, run, startup, sweep
 from dasuite.cli.console import BAD_INPUT, FAILED, INTERRUPTED, Notes
 from dasuite.errors import InputError, describe
 
@@ -62,11 +61,8 @@ for module in (run, sweep, report, check, methods, data):
 
 
 def main() -> None:
-    # Idle BLAS threads spin at start-up. A large run raises the count when it needs them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects that live for good; collecting among them is time lost.
-    gc.set_threshold(200_000)
+    startup.prepare(sys.argv[1:])
     try:
         cli(prog_name="dasuite")
     finally:
-        gc.freeze()
+        gc.freeze()  # there is no point in collecting on the way out

@@ -13,6 +13,7 @@ from dasuite.data.labels import clean_labels
 from dasuite.errors import InputError
 
 LARGEST_VALUE = 1e60  # its fourth power, which some methods form, is still a float
+SMALL_CELLS = 1_000_000
 WORKING_COPIES = 3  # as read, as floats, and preprocessed
 
 
@@ -49,8 +50,9 @@ def make_domain(name: str, features: object, labels: object = None) -> Domain:
 
 
 def as_matrix(name: str, features: Any) -> AnyArray:
-    if hasattr(features, "toarray"):  # sparse
+    if math.prod(getattr(features, "shape", ())) > SMALL_CELLS:
         require_room(name, math.prod(features.shape))
+    if hasattr(features, "toarray"):  # sparse
         features = features.toarray()
     try:
         matrix = np.asarray(features)

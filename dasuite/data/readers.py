@@ -22,6 +22,7 @@ from dasuite.data.variables import (
 from dasuite.errors import InputError, describe
 from dasuite.memory import FLOAT_BYTES
 
+SMALL_FILE_BYTES = 200_000  # zlib expands this to 200 MB at most, so it needs no look ahead
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
@@ -54,8 +55,9 @@ def read_domain(
 def _mat_variables(path: Path) -> dict[str, Any]:
     from pymatreader import read_mat, whosmat
 
-    dense = [math.prod(shape) for _, shape, kind in whosmat(path) if kind != "sparse"]
-    require_room(path.name, sum(dense))
+    if path.stat().st_size > SMALL_FILE_BYTES:
+        dense = [math.prod(shape) for _, shape, kind in whosmat(path) if kind != "sparse"]
+        require_room(path.name, sum(dense))
     with warnings.catch_warnings(action="ignore"):  # about classes of unrelated variables
         found = read_mat(path)
     return {

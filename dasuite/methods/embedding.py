@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
@@ -50,6 +50,23 @@ def embedded_model(
         predict=lambda rows: classify(embed(rows)),
         embed=embed,
         arrays=lambda: {"Zs": source, "Zt": target} | ({"A": projection()} if projection else {}),
+    )
+
+
+def deferred(labels: Labels, build: Callable[[], Model]) -> Model:
+    """The model that `build` makes, given its labels; it is built when the rest is first used."""
+    built: list[Model] = []
+
+    def model() -> Any:
+        if not built:
+            built.append(build())
+        return built[0]
+
+    return Model(
+        labels,
+        lambda rows: model().predict(rows),
+        lambda rows: model().embed(rows),
+        lambda: model().arrays(),
     )
 
 

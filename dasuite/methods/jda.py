@@ -10,11 +10,14 @@ length. That is the default; `scaling: variance` is the constraint as printed.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
+from dasuite.arrays import Labels
 from dasuite.methods.contract import Model, Task
-from dasuite.methods.embedding import refine
-from dasuite.methods.mmd_projection import MMDProjection
+from dasuite.methods.embedding import deferred, refine
+from dasuite.methods.mmd_projection import Eigenproblem, MMDProjection
 from dasuite.methods.parameters import Iterations
+from dasuite.numerics.neighbours import DirectionSearch
 from dasuite.numerics.rows import unit_rows
 
 
@@ -29,7 +32,20 @@ class JDA(MMDProjection):
         return 0.5
 
     def fit(self, task: Task) -> Iterator[Model]:
-        solve = self.solver(task, finish=unit_rows, mu=self.class_share)
-        marginal_only = solve(None)
+        problem = Eigenproblem(self, task)
+        source, target = problem.basis.coordinates
+        search = DirectionSearch(target, source)
+
+        def step(pseudo_labels: Labels | None) -> Model:
+            vectors = problem.solve(pseudo_labels, self.class_share)
+            model = partial(self.project, task, problem.basis, vectors, finish=unit_rows)
+            # 1-NN can label the target without the embedding, which is then formed only if used.
+            return (
+                deferred(task.labels[search(vectors)], model)
+                if self.classifier == "nn"
+                else model()
+            )
+
+        marginal_only = step(None)
         yield marginal_only
-        yield from refine(solve, marginal_only.labels, self.iterations - 1)
+        yield from refine(step, marginal_only.labels, self.iterations - 1)

@@ -11,9 +11,9 @@ from dasuite.arrays import Labels, Matrix
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import Embedding, undirected
 from dasuite.methods.parameters import Dim, Lambda
-from dasuite.numerics.basis import kernel_basis
+from dasuite.numerics.basis import KernelBasis, kernel_basis
 from dasuite.numerics.kernels import KERNELS
-from dasuite.numerics.mmd import joint_factor
+from dasuite.numerics.mmd import gap_part, joint_factor
 from dasuite.numerics.pencil import Pencil
 from dasuite.numerics.rows import squared_lengths, unit_columns
 
@@ -33,38 +33,45 @@ class MMDProjection(Embedding):
         Meta(description="Eigenvectors of length 1 (as in the published tables) or variance 1."),
     ] = "unit"
 
-    def solver(
-        self, task: Task, finish: Callable[[Matrix], Matrix], mu: float = 0.5
-    ) -> Callable[[Labels | None], Model]:
-        """A function from pseudo-labels to the model that classifies `finish(KA)`."""
-        first, second = undirected(task)
-        basis = task.shared(kernel_basis, self.kernel, self.gamma, first, second)
-        centring = basis.centring()
-        dim = task.limit("dim", self.dim, basis.centred_rank(centring))
-        if first is not task.labelled:
-            basis = replace(basis, coordinates=basis.coordinates[::-1])
+    def project(
+        self, task: Task, basis: KernelBasis, vectors: Matrix, finish: Callable[[Matrix], Matrix]
+    ) -> Model:
+        """The model that classifies `finish(KA)`."""
+        source, target = (finish(rows @ vectors) for rows in basis.coordinates)
 
-        def solve(pseudo_labels: Labels | None) -> Model:
-            factor = joint_factor(task.labels, pseudo_labels, len(task.target), task.classes, mu)
-            pencil = Pencil(basis.diagonal, centring, self.lambda_, basis.transposed_times(factor))
-            values, vectors = pencil.leading(dim)
-            vectors = unit_columns(vectors)
-            if self.scaling == "variance":  # a'K'HKa = w a'(K'MK + lambda I)a
-                vectors /= np.sqrt(
-                    values * (self.lambda_ + squared_lengths(vectors.T @ pencil.update))
-                )
-            source, target = (finish(rows @ vectors) for rows in basis.coordinates)
-            return self.classify(
-                task,
-                source,
-                target,
-                embed=lambda rows: finish(basis.encode(rows) @ (basis.to_basis @ vectors)),
-                projection=lambda: basis.original(vectors),
-            )
+        def embed(rows: Matrix) -> Matrix:
+            return finish(basis.encode(rows) @ (basis.to_basis @ vectors))
 
-        return solve
+        return self.classify(task, source, target, embed, lambda: basis.original(vectors))
 
     def extra_floats(self, size: Size) -> int:
         if self.kernel in KERNELS:
             return 4 * size.rows**2
         return 4 * size.rows * min(self.dim, size.width, size.rows)
+
+
+class Eigenproblem:
+    """All of a task's eigenproblem that does not depend on pseudo-labels."""
+
+    def __init__(self, method: MMDProjection, task: Task) -> None:
+        self.method, self.task = method, task
+        first, second = undirected(task)
+        self.basis = task.shared(kernel_basis, method.kernel, method.gamma, first, second)
+        self.centring = self.basis.centring()
+        self.dim = task.limit("dim", method.dim, self.basis.centred_rank(self.centring))
+        if first is not task.labelled:
+            self.basis = replace(self.basis, coordinates=self.basis.coordinates[::-1])
+        self.source_gap = gap_part(self.basis.coordinates[0], task.labels, task.classes)
+
+    def solve(self, pseudo_labels: Labels | None = None, mu: float = 0.5) -> Matrix:
+        """A, in the basis. Without pseudo-labels, M is the marginal term alone."""
+        task, lambda_, split = self.task, self.method.lambda_, len(self.task.labels)
+        factor = joint_factor(task.labels, pseudo_labels, len(task.target), task.classes, mu)
+        groups = np.zeros(len(task.target), np.intp) if pseudo_labels is None else pseudo_labels
+        target_gap = gap_part(self.basis.coordinates[1], groups, task.classes)
+        gap = self.source_gap(factor[:split]) + target_gap(factor[split:])
+        values, vectors = Pencil(self.basis.diagonal, self.centring, lambda_, gap).leading(self.dim)
+        vectors = unit_columns(vectors)
+        if self.method.scaling == "variance":  # a'K'HKa = w a'(K'MK + lambda I)a
+            vectors /= np.sqrt(values * (lambda_ + squared_lengths(vectors.T @ gap)))
+        return vectors

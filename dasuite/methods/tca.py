@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from dasuite.methods.contract import Model, Task
 from dasuite.methods.embedding import unchanged
-from dasuite.methods.mmd_projection import MMDProjection
+from dasuite.methods.mmd_projection import Eigenproblem, MMDProjection
 from dasuite.methods.parameters import Dim
 
 
@@ -20,4 +20,5 @@ class TCA(MMDProjection):
     dim: Dim = 30
 
     def fit(self, task: Task) -> Iterator[Model]:
-        yield self.solver(task, finish=unchanged)(None)
+        problem = Eigenproblem(self, task)
+        yield self.project(task, problem.basis, problem.solve(), finish=unchanged)

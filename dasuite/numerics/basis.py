@@ -3,11 +3,11 @@
 The basis depends on the rows alone, not on labels or on how many dimensions are wanted.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.sparse import csr_array
 
 from dasuite.arrays import Indices, Matrix, Vector
 from dasuite.numerics.kernels import KERNELS
@@ -37,17 +37,11 @@ class KernelBasis:
             return unit_rows(rows)
         return KERNELS[self.kernel](unit_rows(rows), self.landmarks, self.gamma)
 
-    def transposed_times(self, thin: Matrix) -> Matrix:
-        """K' times a mostly zero matrix that has a row for each row of K."""
-        first, second = self.coordinates
-        product: Matrix = csr_array(thin[: len(first)].T) @ first
-        product += csr_array(thin[len(first) :].T) @ second
-        return product.T
-
     def centring(self) -> Matrix:
         """The column u for which K'HK = K'K - uu'."""
-        rows = sum(map(len, self.coordinates))
-        return self.transposed_times(np.full((rows, 1), rows**-0.5))
+        first, second = self.coordinates
+        total: Matrix = (first.sum(axis=0) + second.sum(axis=0))[:, None]
+        return total / math.sqrt(len(first) + len(second))
 
     def centred_rank(self, centring: Matrix) -> int:
         """The rank of K'HK: one less than K's if K's columns span the constant."""

@@ -1,9 +1,11 @@
 """The maximum mean discrepancy matrix M, only ever held as a thin factor E with M = EE'."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from dasuite.arrays import Labels, Matrix, Vector
-from dasuite.numerics.rows import class_averager
+from dasuite.numerics.rows import class_averager, class_sums
 
 
 def marginal(source_rows: int, target_rows: int) -> Vector:
@@ -26,3 +28,10 @@ def joint_factor(
         factor = np.hstack([np.sqrt(1 - mu) * factor, np.sqrt(mu) * by_class])
     scaled: Matrix = factor / np.sqrt(np.linalg.norm(factor.T @ factor))  # |EE'| = |E'E|
     return scaled
+
+
+def gap_part(rows: Matrix, labels: Labels, classes: int) -> Callable[[Matrix], Matrix]:
+    """A function from one domain's part of E to X'E, for an E that is constant within classes."""
+    present, first_rows = np.unique(labels, return_index=True)
+    sums = class_sums(rows, labels, classes)[present].T
+    return lambda factor: sums @ factor[first_rows]

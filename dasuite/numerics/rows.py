@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from dasuite.arrays import Labels, Matrix, Vector
 
@@ -37,8 +38,18 @@ def class_averager(labels: Labels, classes: int) -> Matrix:
     return averager
 
 
+def class_sums(rows: Matrix, labels: Labels, classes: int) -> Matrix:
+    """In one pass over the rows."""
+    places = np.arange(len(labels) + 1)
+    members = csc_array((np.ones(len(labels)), labels, places), shape=(classes, len(labels)))
+    sums: Matrix = members @ rows
+    return sums
+
+
 def class_means(rows: Matrix, labels: Labels, classes: int) -> Matrix:
-    return class_averager(labels, classes).T @ rows
+    """Zero for a class with no row."""
+    counts = np.bincount(labels, minlength=classes)
+    return class_sums(rows, labels, classes) / np.maximum(counts, 1)[:, None]
 
 
 def softmax(scores: Matrix) -> Matrix:

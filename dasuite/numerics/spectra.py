@@ -32,7 +32,7 @@ def leading_eigenpairs(matrix: Matrix, count: int | None = None) -> Spectrum:
         start = np.random.default_rng(0).standard_normal(size)
         values, vectors = eigsh(matrix, k=count, which="LA", v0=start)
     else:
-        values, vectors = np.linalg.eigh(matrix)  # unlike SciPy's, it lets other threads run
+        values, vectors = np.linalg.eigh(matrix.T)  # unlike SciPy's, it lets other threads run
     order = np.argsort(-values, kind="stable")[:count]
     kept = order[values[order] > RANK_TOLERANCE * values.max(initial=0)]
     return Spectrum(values[kept], vectors[:, kept])

@@ -10,7 +10,7 @@ from dasuite.numerics import graphs
 from dasuite.numerics.adam import Adam
 from dasuite.numerics.folds import stratified_folds
 from dasuite.numerics.mmd import joint_factor
-from dasuite.numerics.neighbours import k_nearest, nearest
+from dasuite.numerics.neighbours import DirectionSearch, k_nearest, nearest
 from dasuite.numerics.ridge import WeightedRidge, ridge
 from dasuite.numerics.sparse_coding import CodePenalty, improve_codes
 from dasuite.numerics.spectra import principal_components, scatter_factor
@@ -25,13 +25,29 @@ def test_neighbours_are_exact_across_blocks(rng):
     queries, references = rng.normal(size=(700, 5)), rng.normal(size=(600, 5))
     assert np.array_equal(nearest(queries, references), cdist(queries, references).argmin(axis=1))
     others = np.argsort(cdist(queries, queries), axis=1)[:, 1:4]
-    assert np.array_equal(np.sort(k_nearest(queries, None, 3)), np.sort(others))
+    assert np.array_equal(k_nearest(queries, None, 3), others)
 
 
 def test_neighbours_too_close_for_single_precision_are_told_apart(rng):
     references = 1 + 1e-5 * rng.normal(size=(400, 30))
     queries = 1 + 1e-5 * rng.normal(size=(300, 30))
     assert np.array_equal(nearest(queries, references), cdist(queries, references).argmin(axis=1))
+
+
+@pytest.mark.parametrize("spread", [1, 1e-3, 1e-5])
+def test_directions_are_searched_exactly_however_close(rng, spread):
+    queries, references = (1 + spread * rng.normal(size=(n, 40)) for n in (300, 200))
+    projection = rng.normal(size=(40, 6))
+    distances = cdist(literal.unit(queries @ projection), literal.unit(references @ projection))
+    found = DirectionSearch(queries, references)(projection)
+    np.testing.assert_allclose(
+        distances[range(300), found] ** 2, distances.min(axis=1) ** 2, atol=1e-15, rtol=0
+    )
+
+
+def test_a_zero_row_is_at_distance_one_from_every_direction():
+    references = np.array([[0.0, 0], [1, 0]])
+    assert DirectionSearch(np.array([[1.0, 1], [1, 2]]), references)(np.eye(2)).tolist() == [1, 0]
 
 
 def test_the_first_of_tied_neighbours_wins():

@@ -1,0 +1,29 @@
+"""Start-up is a quarter of a short command's time. This trims it, for the command's own process."""
+
+import gc
+import os
+import sys
+from importlib.util import LazyLoader, find_spec, module_from_spec
+
+UNUSED_BY_US = ("f2py", "testing")  # SciPy imports these parts of NumPy, at a fifth of start-up
+
+
+def prepare(arguments: list[str]) -> None:
+    # Idle BLAS threads spin. A large run raises their number when it needs them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects that live for good; collecting among them is time lost.
+    gc.set_threshold(200_000)
+    if arguments[:1] in (["run"], ["sweep"]) and not {"-h", "--help"} & set(arguments):
+        _defer_numpy_extras()
+
+
+def _defer_numpy_extras() -> None:
+    import numpy
+
+    for name in UNUSED_BY_US:
+        spec = find_spec(f"numpy.{name}")
+        if spec and spec.loader and spec.name not in sys.modules:
+            spec.loader = LazyLoader(spec.loader)
+            module = sys.modules[spec.name] = module_from_spec(spec)
+            spec.loader.exec_module(module)
+            setattr(numpy, name, module)
