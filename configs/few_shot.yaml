@@ -10,3 +10,4 @@ methods:
   - adaboost
   - mstradaboost
   - covboost
+  - loop

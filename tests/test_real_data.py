@@ -124,3 +124,8 @@ def test_covboost_withstands_shuffled_sources():
 def test_covboost_picks_the_good_source():
     winners = with_shuffled_sources("covboost", "W", {0, 1}).model.arrays()["winners"]
     assert np.mean(winners[winners != NO_SOURCE] == 2) > 0.9
+
+
+@pytest.mark.parametrize(("steps", "least"), [("sum,zscore", 58.5), ("sum,sqrt,zscore", 60.5)])
+def test_loop(steps, least):
+    assert means(write("c.yaml", f"preprocess: [{steps}]\nmethods: [loop]"))["loop"] >= least

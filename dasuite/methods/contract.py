@@ -48,11 +48,15 @@ class Task:
 
     def limit(self, parameter: str, asked: int, rank: int) -> int:
         """`asked`, or the data's rank if that is lower, in which case the record says so."""
-        if rank < 1:
-            raise InputError("the rows are all alike, so there is no direction to project on")
+        require_variation(rank)
         if rank < asked:
             self.limited[parameter] = rank
         return min(asked, rank)
+
+
+def require_variation(rank: int) -> None:
+    if rank < 1:
+        raise InputError("the rows are all alike after preprocessing; give features that vary")
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ BUILT_IN = {
     "ot": "OT",
     "meda": "MEDA",
     "tpn": "TPN",
+    "loop": "Loop",
     "aelm": "AELM",
     "pa": "PA",
     "adaboost": "AdaBoost",

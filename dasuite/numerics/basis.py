@@ -70,8 +70,8 @@ def kernel_basis(kernel: str, gamma: float, first: Matrix, second: Matrix) -> Ke
         return KernelBasis(values, rows, vectors, landmarks, kernel, gamma)
     values, axes = gram_spectrum(first, second)
     if kernel == "linear":
-        kept = _significant(values)
-        values, axes = values[kept], axes[:, kept] * np.sqrt(values[kept])
+        values = values[_significant(values)]
+        axes = axes[:, : len(values)] * np.sqrt(values)
     else:
         values = np.sqrt(values)
     first = first @ axes  # one at a time, which frees each copy of the data early

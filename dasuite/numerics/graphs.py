@@ -5,13 +5,16 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from dasuite.arrays import Matrix, Vector
+from dasuite.arrays import Indices, Matrix, Vector
 from dasuite.numerics.neighbours import k_nearest
 from dasuite.numerics.rows import unit_rows
 
 Weight: TypeAlias = Literal["cosine", "binary", "heat"]
 Symmetry: TypeAlias = Literal["either", "mutual"]
 Laplacian: TypeAlias = Literal["plain", "symmetric", "random-walk"]
+
+ONE_WAY_SHARE = 0.15
+PROPAGATION_STEPS = 10
 
 
 def links(
@@ -37,8 +40,12 @@ def links(
         "binary": np.ones_like(cosines),
         "heat": np.exp((cosines - 1) / sigma**2),  # |x - y|^2 = 2 - 2 cos on unit rows
     }[weight]
-    starts = np.arange(len(queries) + 1) * found.shape[1]
-    return csr_array((weights.ravel(), found.ravel(), starts), shape=(len(queries), len(ends)))
+    return _edges(weights, found, len(ends))
+
+
+def _edges(weights: Matrix, ends: Indices, columns: int) -> csr_array:
+    starts = np.arange(len(ends) + 1) * ends.shape[1]
+    return csr_array((weights.ravel(), ends.ravel(), starts), shape=(len(ends), columns))
 
 
 def neighbour_graph(
@@ -68,5 +75,27 @@ def laplacian(graph: csr_array, kind: Laplacian = "plain") -> csr_array:
         return csr_array(plain)
     if kind == "random-walk":
         return csr_array(diags_array(inverse_degrees(graph)) @ plain)
+    return _normalised(csr_array(plain), graph)
+
+
+def rank_graph(rows: Matrix, neighbours: int) -> csr_array:
+    """D^-1/2 W D^-1/2, where an edge weighs 1 / rank, and much less if it is not mutual."""
+    found = k_nearest(rows, None, neighbours)
+    ranks = np.broadcast_to(np.arange(1, found.shape[1] + 1), found.shape)
+    directed = _edges(1 / ranks, found, len(rows))
+    mutual = csr_array(directed.multiply(directed.T)).sqrt()
+    graph = csr_array(ONE_WAY_SHARE * (directed + directed.T) / 2 + (1 - ONE_WAY_SHARE) * mutual)
+    return _normalised(graph, graph)
+
+
+def propagate(graph: csr_array, scores: Matrix, share: float) -> Matrix:
+    """Steps towards (1 - share) (I - share S)^-1 scores, for the normalised graph S."""
+    spread = scores
+    for _ in range(PROPAGATION_STEPS):
+        spread = (1 - share) * scores + share * (graph @ spread)
+    return spread
+
+
+def _normalised(matrix: csr_array, graph: csr_array) -> csr_array:
     root = diags_array(np.sqrt(inverse_degrees(graph)))
-    return csr_array(root @ plain @ root)
+    return csr_array(root @ matrix @ root)

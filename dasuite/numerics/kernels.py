@@ -7,9 +7,11 @@ from dasuite.numerics.rows import squared_lengths
 
 
 def squared_distances(left: Matrix, right: Matrix) -> Matrix:
-    distances = (-2 * left) @ right.T
-    distances += squared_lengths(left)[:, None]
-    distances += squared_lengths(right)
+    # Two more columns make one product do it all, with no further pass over the result.
+    distances: Matrix = (
+        np.c_[left, squared_lengths(left), np.ones(len(left))]
+        @ np.c_[-2 * right, np.ones(len(right)), squared_lengths(right)].T
+    )
     np.maximum(distances, 0, out=distances)
     return distances
 

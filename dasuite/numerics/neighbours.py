@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from dasuite.arrays import Indices, Matrix, Vector
+from dasuite.arrays import Indices, Labels, Matrix, Vector
 from dasuite.numerics.rows import blocks, squared_lengths, unit_rows
 
 SINGLE_ROUNDOFF = 2.0**-24
@@ -76,6 +76,17 @@ def k_nearest(queries: Matrix, references: Matrix | None, count: int) -> Indices
         order = np.argsort(-np.take_along_axis(closeness, best, axis=1), axis=1, kind="stable")
         found[block] = np.take_along_axis(best, order, axis=1)
     return found
+
+
+def best_per_class(queries: Matrix, references: Matrix, labels: Labels) -> Matrix:
+    """Each query's largest dot product with a reference of each class. Every class must occur."""
+    grouped, sizes = references[np.argsort(labels)], np.bincount(labels)
+    best = np.empty((len(queries), len(sizes)))
+    for block in blocks(len(queries), len(references)):
+        best[block] = np.maximum.reduceat(
+            queries[block] @ grouped.T, np.cumsum(sizes) - sizes, axis=1
+        )
+    return best
 
 
 def _rounding(terms: int) -> float:

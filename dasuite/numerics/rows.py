@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csc_array
 
-from dasuite.arrays import Labels, Matrix, Vector
+from dasuite.arrays import Indices, Labels, Matrix, Vector
 
 BLOCK_CELLS = 1 << 17  # a block of this many floats stays in the processor's cache
 MIN_BLOCK_ROWS = 256  # with fewer, a matrix product is limited by reading its other operand
@@ -25,6 +25,13 @@ def unit_rows(rows: Matrix) -> Matrix:
 
 def unit_columns(matrix: Matrix) -> Matrix:
     return unit_rows(matrix.T).T
+
+
+def distinct_rows(rows: Matrix) -> tuple[Matrix, Indices]:
+    """Each row once, in an order that ignores the given one, and the index that undoes this."""
+    as_bytes = np.ascontiguousarray(rows + 0.0).view(f"V{rows[0].nbytes}")  # + 0.0 turns -0 into 0
+    _, first, copies = np.unique(as_bytes.ravel(), return_index=True, return_inverse=True)
+    return rows[first], copies
 
 
 def one_hot(labels: Labels, classes: int) -> Matrix:

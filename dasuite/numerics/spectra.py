@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import eigh, lapack
 
 from dasuite.arrays import Matrix, Vector
 
 RANK_TOLERANCE = 1e-13  # eigenvalues this far below the largest are rounding error
-LANCZOS_SHARE = 1 / 16  # for a smaller share of the eigenpairs, Lanczos beats LAPACK
-LANCZOS_MIN_SIZE = 400
+# The fastest solver for a large matrix depends on the share of its eigenpairs that is wanted.
+LARGE, LANCZOS_SHARE, SUBSET_SHARE = 400, 1 / 16, 1 / 6
 
 
 class Spectrum(NamedTuple):
@@ -19,23 +19,26 @@ class Spectrum(NamedTuple):
 
 def fix_signs(vectors: Matrix) -> Matrix:
     """Make each column's largest entry positive, so that no solver's choice shows in a result."""
-    peaks = vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]
-    return vectors * np.where(peaks < 0, -1.0, 1.0)
+    return vectors * np.where(vectors.max(axis=0) < -vectors.min(axis=0), -1.0, 1.0)
 
 
 def leading_eigenpairs(matrix: Matrix, count: int | None = None) -> Spectrum:
     """The largest `count` eigenpairs of a positive semi-definite matrix, zeros left out."""
     size = len(matrix)
-    if count and size >= LANCZOS_MIN_SIZE and count <= size * LANCZOS_SHARE and matrix.any():
+    if count and size >= LARGE and count <= size * LANCZOS_SHARE and matrix.any():
         from scipy.sparse.linalg import eigsh
 
         start = np.random.default_rng(0).standard_normal(size)
         values, vectors = eigsh(matrix, k=count, which="LA", v0=start)
+    elif count and size >= LARGE and count <= size * SUBSET_SHARE:
+        values, vectors = eigh(
+            matrix.T, subset_by_index=(size - count, size - 1), check_finite=False
+        )
     else:
         values, vectors = np.linalg.eigh(matrix.T)  # unlike SciPy's, it lets other threads run
-    order = np.argsort(-values, kind="stable")[:count]
-    kept = order[values[order] > RANK_TOLERANCE * values.max(initial=0)]
-    return Spectrum(values[kept], vectors[:, kept])
+    rank = np.count_nonzero(values > RANK_TOLERANCE * values.max(initial=0))
+    kept = slice(min(rank, count or rank))
+    return Spectrum(values[::-1][kept], np.ascontiguousarray(vectors[:, ::-1][:, kept]))
 
 
 def gram_spectrum(*parts: Matrix, count: int | None = None) -> Spectrum:

@@ -61,13 +61,15 @@ def test_the_thin_factor_is_the_mmd_matrix(rng, mu):
     np.testing.assert_allclose(factor @ factor.T, literal.mmd(labels, pseudo, 11, mu), atol=1e-14)
 
 
-@pytest.mark.parametrize("shape", [(30, 8), (8, 30), (500, 450)])
-def test_principal_axes_are_the_singular_vectors(rng, shape):
+@pytest.mark.parametrize(
+    ("shape", "count"), [((30, 8), 5), ((8, 30), 5), ((500, 450), 5), ((500, 450), 60)]
+)
+def test_principal_axes_are_the_singular_vectors(rng, shape, count):
     rows = rng.normal(size=shape)
     _, singular, axes = svd(rows - rows.mean(axis=0), full_matrices=False)
-    found = principal_components(5, rows[:3], rows[3:])
-    np.testing.assert_allclose(found.scatter, singular[:5] ** 2)
-    np.testing.assert_allclose(np.abs(axes[:5] @ found.axes), np.eye(5), atol=1e-8)
+    found = principal_components(count, rows[:3], rows[3:])
+    np.testing.assert_allclose(found.scatter, singular[:count] ** 2)
+    np.testing.assert_allclose(np.abs(axes[:count] @ found.axes), np.eye(count), atol=1e-8)
 
 
 @pytest.mark.parametrize("shape", [(30, 8), (8, 30)])
