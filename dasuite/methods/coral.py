@@ -8,9 +8,10 @@ Departures: as in the authors' program, the SVM is trained on the similarity Xs 
 from two-fold validation on the source. Their folds are random; these follow the seed.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Annotated
+from functools import reduce
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from msgspec import Meta
@@ -21,6 +22,8 @@ from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.methods.embedding import CLASSIFIER, embedded_model, unchanged, undirected
 from dasuite.numerics.folds import stratified_folds
 from dasuite.numerics.spectra import Spectrum, principal_components
+
+Value = TypeVar("Value")
 
 COSTS = (0.001, 0.01, 0.1, 1.0, 10.0)
 
@@ -45,10 +48,10 @@ class CORAL(Method):
         source, labels = recolour(task.labelled), task.labels
         kernel = source @ task.labelled.T if self._uses_similarity else None
 
-        def classifier(cost: float, seen: Indices) -> Classify:
+        def classifier(cost: float, seen: Indices | slice) -> Classify:
             if kernel is None:
                 return train(self.classifier, source[seen], labels[seen], cost)
-            return linear_svm(source[seen], labels[seen], cost, kernel[np.ix_(seen, seen)])
+            return linear_svm(source[seen], labels[seen], cost, kernel[seen][:, seen])
 
         folds = stratified_folds(labels, 2, task.rng())
         # The similarity has the map on one side only, so held-out rows enter it as they are.
@@ -59,7 +62,7 @@ class CORAL(Method):
             return sum(map(np.count_nonzero, hits))
 
         cost = self.c or (1.0 if self.classifier == "nn" else max(COSTS, key=correct))
-        classify = classifier(cost, np.arange(len(labels)))
+        classify = classifier(cost, slice(None))
         yield embedded_model(
             classify, source, task.target, unchanged, lambda: recolour(np.eye(source.shape[1]))
         )
@@ -78,23 +81,33 @@ def colouring(task: Task, shrinkage: float) -> Callable[[Matrix], Matrix]:
     spectra = task.shared(_covariance_spectra, *domains)
     source, target = spectra if domains[0] is task.labelled else spectra[::-1]
 
-    def power(rows: Matrix, spectrum: Spectrum, exponent: float) -> Matrix:
-        """Times (I + cov / lambda)^exponent, the identity off the principal axes."""
-        change = (1 + spectrum.values / shrinkage) ** exponent - 1
-        half = spectrum.vectors * np.sqrt(np.abs(change))
-        product = rows @ (half @ half.T) if len(rows) > len(half) else rows @ half @ half.T
-        moved: Matrix = rows + np.sign(exponent) * product
-        return moved
+    def change(spectrum: Spectrum, power: float, dense: bool) -> list[Matrix]:
+        """Factors of (I + cov / lambda)^power - I, which is zero off the principal axes."""
+        half = spectrum.vectors * np.sqrt(np.abs((1 + spectrum.values / shrinkage) ** power - 1))
+        return [half @ half.T] if dense else [half, half.T]
 
-    return lambda rows: power(power(rows, source, -0.5), target, 0.5)
+    def recolour(rows: Matrix) -> Matrix:
+        dense = len(rows) > rows.shape[1]
+        shrink, grow = _side_by_side(change, (source, target), (-0.5, 0.5), (dense, dense))
+
+        def move(part: Matrix) -> Matrix:
+            whitened = part - reduce(np.matmul, shrink, part)
+            return whitened + reduce(np.matmul, grow, whitened)
+
+        return np.vstack(_side_by_side(move, np.array_split(rows, 2)))
+
+    return recolour
 
 
 def _covariance_spectra(*domains: Matrix) -> list[Spectrum]:
-    """Side by side: they are most of the work, and BLAS threads do not speed either one up."""
-
     def spectrum(rows: Matrix) -> Spectrum:
         _, scatter, axes = principal_components(None, rows)
         return Spectrum(scatter / max(len(rows) - 1, 1), axes)
 
-    with ThreadPoolExecutor(len(domains)) as threads:
-        return list(threads.map(spectrum, domains))
+    return _side_by_side(spectrum, domains)
+
+
+def _side_by_side(function: Callable[..., Value], *arguments: Iterable[Any]) -> list[Value]:
+    """The work comes in independent halves, which two threads do faster than BLAS's own would."""
+    with ThreadPoolExecutor(2) as threads:
+        return list(threads.map(function, *arguments))

@@ -49,7 +49,7 @@ class Loop(Method):
     nearest: Annotated[float, Meta(ge=0, description="Weight of each class's nearest row.")] = 0.4
     neighbours: Neighbours = 10
     smooth: Annotated[float, Meta(ge=0, lt=1, description="Neighbours' share of a score.")] = 0.6
-    even: Annotated[float, Meta(ge=0, le=1, description="Evens out the rows' confidence.")] = 0.6
+    even: Annotated[float, Meta(ge=0, le=1, description="Evens out the rows' confidence.")] = 0.4
     balance: Annotated[float, Meta(ge=0, description="Pull towards the class shares.")] = 0.5
     trust: Annotated[float, Meta(ge=0, description="In counted shares; 0 takes them equal.")] = 2.0
     iterations: Iterations = 9

@@ -20,7 +20,7 @@ from scipy.linalg import lu_factor, lu_solve
 from scipy.sparse import diags_array, eye_array
 
 from dasuite.arrays import Labels, Matrix
-from dasuite.methods.classifiers import in_blocks, train
+from dasuite.methods.classifiers import train
 from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.methods.embedding import paired_axes, refine
 from dasuite.methods.gfk import flow_root
@@ -29,7 +29,7 @@ from dasuite.numerics.graphs import laplacian, neighbour_graph
 from dasuite.numerics.kernels import rbf
 from dasuite.numerics.mmd import joint_factor
 from dasuite.numerics.ridge import add_to_diagonal
-from dasuite.numerics.rows import one_hot, unit_rows
+from dasuite.numerics.rows import blocks, one_hot, unit_rows
 
 GAMMA = 0.5  # exp(x.y - 1) on unit rows
 
@@ -52,39 +52,51 @@ class MEDA(Method):
         root = flow_root(*paired_axes(task, self.dim))
         source, target = task.labelled @ root, task.target @ root
         rows, split = unit_rows(np.vstack([source, target])), len(source)
-        kernel = rbf(rows, rows, GAMMA)
         marked = diags_array((np.arange(len(rows)) < split).astype(float))
         graph = neighbour_graph(rows, self.neighbours) + eye_array(len(rows))
-        fixed = (marked + self.rho * laplacian(graph, "symmetric")) @ kernel
+        penalty = marked + self.rho * laplacian(graph, "symmetric")
+        fixed = np.empty((len(rows), len(rows)))  # the one n x n matrix: K is made as it is needed
+        for block in blocks(len(rows), len(rows)):
+            fixed[block] = (penalty @ rbf(rows, rows[block], GAMMA)).T
         add_to_diagonal(fixed, self.eta)
         # Only M changes, and it is thin: factor the rest once and apply Woodbury's identity.
         factors = lu_factor(fixed.T, overwrite_a=True, check_finite=False)
         wanted = np.pad(one_hot(task.labels, task.classes), ((0, len(target)), (0, 0)))
-        unaligned = lu_solve(factors, wanted, trans=1, check_finite=False)
+        unaligned = lu_solve(factors, wanted, check_finite=False)
+        unaligned_scores = _kernel_times(rows, rows, unaligned)
         estimate_mu = MuEstimate(source, task.labels, target)
 
         def step(pseudo_labels: Labels) -> Model:
             mu = estimate_mu(pseudo_labels) if self.mu is None else self.mu
             gap = joint_factor(task.labels, pseudo_labels, len(target), task.classes, mu)
-            solved = self.lambda_ * lu_solve(factors, gap, trans=1, check_finite=False)
-            seen = gap.T @ kernel
-            weights = unaligned - solved @ np.linalg.solve(
-                add_to_diagonal(seen @ solved, 1), seen @ unaligned
-            )
-            return _model((kernel[split:] @ weights).argmax(axis=1), root, rows, split, weights)
+            solved = self.lambda_ * lu_solve(factors, gap, check_finite=False)
+            moves = _kernel_times(rows, rows, solved)
+            amounts = np.linalg.solve(add_to_diagonal(gap.T @ moves, 1), gap.T @ unaligned_scores)
+            labels = (unaligned_scores - moves @ amounts)[split:].argmax(axis=1)
+            return _model(labels, root, rows, split, unaligned - solved @ amounts)
 
         first_guess = train("nn", rows[:split], task.labels)(rows[split:])
         yield from refine(step, first_guess, self.iterations)
 
     def extra_floats(self, size: Size) -> int:
-        return 2 * size.rows**2
+        return size.rows * (size.rows + 1024)
+
+
+def _kernel_times(queries: Matrix, rows: Matrix, weights: Matrix) -> Matrix:
+    product = np.empty((len(queries), weights.shape[1]))
+    for block in blocks(len(queries), len(rows)):
+        product[block] = rbf(queries[block], rows, GAMMA) @ weights
+    return product
 
 
 def _model(labels: Labels, root: Matrix, rows: Matrix, split: int, weights: Matrix) -> Model:
     def embed(new: Matrix) -> Matrix:
         return unit_rows(new @ root)
 
-    predict = in_blocks(lambda new: (rbf(embed(new), rows, GAMMA) @ weights).argmax(axis=1))
+    def predict(new: Matrix) -> Labels:
+        found: Labels = _kernel_times(embed(new), rows, weights).argmax(axis=1)
+        return found
+
     return Model(
         labels, predict, embed, lambda: {"Zs": rows[:split], "Zt": rows[split:], "B": weights}
     )
