@@ -189,7 +189,7 @@ def scaling() -> Iterator[Line]:
         with Profile() as profile:
             dasuite.run("jda", *arrays)
         stats = Stats(profile).get_stats_profile()
-        search = stats.func_profiles["nearest"].cumtime
+        search = stats.func_profiles["_screened"].cumtime
         line = {"Rows per domain": rows, "run (s)": taken, "Peak MB": round(peak)}
         yield line | {"Search (s)": search, "The rest (s)": stats.total_tt - search}
 

@@ -1,6 +1,7 @@
 """What goes to stderr: notes and progress. And the exit statuses."""
 
 import logging
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -53,7 +54,8 @@ def working(unit: str) -> Iterator[Callable[[int, int | None], None]]:
         from tqdm import tqdm
 
         tqdm.monitor_interval = 0
-        bar = tqdm(unit=f" {unit}", leave=False)
+        columns, lines = shutil.get_terminal_size()  # tqdm draws nothing if these are unknown
+        bar = tqdm(unit=f" {unit}", leave=False, ncols=columns - 1, nrows=lines)
     # A thread keeps the clock moving through a single long step.
     ticker = Thread(target=draw_bar if on_terminal else log_lines, daemon=True)
     ticker.start()

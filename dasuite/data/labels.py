@@ -17,6 +17,8 @@ MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "?"}
 def clean_labels(name: str, raw: object) -> AnyArray | None:
     """One integer, float or text label per row, or None if every label is missing."""
     labels = np.atleast_1d(np.squeeze(raw))  # type: ignore[call-overload]
+    if labels.dtype.kind == "O":  # as pandas holds text, and sometimes numbers
+        labels = np.array(labels.tolist())
     if labels.ndim == 2 and np.isin(labels, (0, 1)).all():
         axes = [axis for axis in (1, 0) if (labels.sum(axis=axis) == 1).all()]
         labels = labels.argmax(axis=axes[0]) if axes else labels  # one-hot

@@ -45,8 +45,8 @@ class Run:
             self.memory,
             f"{self.record.name} on {self.record.task} ({self.size.rows:,} rows of width "
             f"{self.size.width:,})",
-            "use fewer rows (source_per_class), smaller settings, or a method whose memory "
-            "follows the data, such as jda or tca with the linear or primal kernel",
+            "use fewer rows (source_per_class) or smaller settings; nn, sa, and jda or tca with "
+            "the linear or primal kernel need the least",
         )
 
 

@@ -22,6 +22,7 @@ from dasuite.experiment.selection import label_free_score
 from dasuite.experiment.splits import Split, make_split
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Model, Size
+from dasuite.methods.registry import PLUGIN_PREFIX
 
 LARGE_ROWS = 6000
 
@@ -127,7 +128,7 @@ def explain(error: BaseException) -> str:
     places = [
         f" ({Path(frame.f_code.co_filename).name}, line {line})"
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__", "").startswith("dasuite_plugin_")
+        if frame.f_globals.get("__name__", "").startswith(PLUGIN_PREFIX)
     ]
     return describe(error) + (places[-1] if places else "")
 

@@ -4,6 +4,7 @@ records/KEY.json   written whole as its run ends, and never removed
 sweeps/NAME.json   written before the runs start, so that an unfinished one shows as missing
 """
 
+import logging
 import time
 from pathlib import Path
 from typing import TypeVar
@@ -19,6 +20,8 @@ from dasuite.files import replacing
 Stored = TypeVar("Stored")
 
 MAX_BYTES = 2_000_000_000
+
+log = logging.getLogger(__name__)
 
 
 class _Sweep(msgspec.Struct):
@@ -62,7 +65,15 @@ class Store:
             for record in map(self.lookup, sweep.runs):
                 if sweep is sweeps[-1] or record.status != "missing":
                     latest[record.run, canonical(record.name, record.grid, record.select)] = record
-        return mark_selected(list(latest.values()))
+        current = dict(
+            item for sweep in sweeps for run in sweep.runs for item in run.checksums.items()
+        )
+        kept = [record for record in latest.values() if record.checksums.items() <= current.items()]
+        if len(kept) < len(latest):
+            log.info(
+                "left out %d earlier runs whose data has since changed", len(latest) - len(kept)
+            )
+        return mark_selected(kept)
 
     def _path(self, record: Record) -> Path:
         return self.folder / "records" / f"{Path(record.key).name}.json"

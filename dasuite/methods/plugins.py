@@ -6,6 +6,7 @@ from functools import cache
 from modulefinder import ModuleFinder
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import cloudpickle
 
@@ -13,8 +14,7 @@ from dasuite.arrays import fingerprint
 from dasuite.errors import InputError, describe, unknown
 from dasuite.methods.contract import Method
 from dasuite.methods.parameters import declared
-
-PREFIX = "dasuite_plugin_"
+from dasuite.methods.registry import PLUGIN_PREFIX
 
 
 def load_plugin(spec: str, folder: Path) -> type[Method]:
@@ -43,23 +43,45 @@ def load_plugin(spec: str, folder: Path) -> type[Method]:
     return methods[name]
 
 
-def _code_of(path: Path) -> tuple[str, tuple[str, ...]]:
-    """A fingerprint of the file and of the modules beside it that it imports, and their names."""
-    finder = ModuleFinder(path=[str(path.parent)], excludes=["dasuite"])
-    finder.run_script(str(path))
-    files = {name: vars(module)["__file__"] for name, module in finder.modules.items()}
-    sources = [Path(files[name]).read_bytes() for name in sorted(files) if files[name]]
-    return fingerprint(*sources), tuple(
-        name for name in files if files[name] and name != "__main__"
-    )
+class _Imports(ModuleFinder):
+    """Finds, without running a file, the modules beside it that it imports anywhere."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__(path=[str(file.parent)], excludes=["dasuite"])
+        self.plain_folders: list[Path] = []
+        self.run_script(str(file))
+
+    def find_module(self, name: str, path: Any, parent: Any = None) -> Any:
+        try:
+            return super().find_module(name, path, parent)
+        except AttributeError:  # how modulefinder fails on a package with no __init__.py
+            self.plain_folders += [Path(folder, name) for folder in path or self.path]
+            raise ImportError(name) from None
+
+    def files(self) -> list[Path]:
+        found = {
+            Path(file) for module in self.modules.values() if (file := vars(module)["__file__"])
+        }
+        return sorted(found.union(*(folder.rglob("*.py") for folder in self.plain_folders)))
+
+
+def _code_of(path: Path) -> tuple[str, frozenset[str]]:
+    """A fingerprint of the file and of its helper modules, and the helpers' top-level names."""
+    files = _Imports(path).files()
+    helpers = {
+        file.relative_to(path.parent).parts[0].partition(".")[0] for file in files if file != path
+    }
+    return fingerprint(*(file.read_bytes() for file in files)), frozenset(helpers)
 
 
 @cache
-def _execute(path: Path, code: str, helpers: tuple[str, ...]) -> ModuleType:
-    module = sys.modules[PREFIX + code] = ModuleType(PREFIX + code)
+def _execute(path: Path, code: str, helpers: frozenset[str]) -> ModuleType:
+    # A helper may have been edited, or another folder may have had one of the same name.
+    for name in [name for name in sys.modules if name.partition(".")[0] in helpers]:
+        del sys.modules[name]
+    sys.path.insert(0, str(path.parent))
+    module = sys.modules[PLUGIN_PREFIX + code] = ModuleType(PLUGIN_PREFIX + code)
     module.__file__ = str(path)
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
     exec(compile(path.read_bytes(), path, "exec"), vars(module))
     # Workers may share no files with this process, so the code itself travels to them.
     for name in {module.__name__, *helpers} & sys.modules.keys():

@@ -9,6 +9,8 @@ from dasuite.errors import unknown
 if TYPE_CHECKING:
     from dasuite.methods.contract import Method
 
+PLUGIN_PREFIX = "dasuite_plugin_"  # of the modules that users' files become
+
 # The name is also that of the module which defines the class.
 BUILT_IN = {
     "nn": "NearestNeighbour",

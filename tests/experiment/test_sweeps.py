@@ -2,6 +2,8 @@
 
 import errno
 import json
+import os
+import select
 import shutil
 import signal
 import subprocess
@@ -107,6 +109,41 @@ def test_an_edit_makes_its_results_be_computed_again(edit):
     invoke(*SWEEP)
     assert len(calls()) == 12 and stored() == 12
     assert len(records("report", "out")) == (12 if edit == "seed" else 6)
+
+
+def test_results_on_older_data_never_share_a_table_with_newer_ones():
+    invoke(*SWEEP, "--method", "nn")
+    save_mat("t.mat", X=blobs()[2] + 1, y=blobs()[3])
+    invoke(*SWEEP, "--method", "pca")
+    assert {each["method"] for each in records("report", "out")} == {"pca"}
+    assert "left out 2 earlier runs" in invoke("report", "out").stderr
+
+
+@pytest.mark.parametrize("helper", ["choice", "folder.choice"])
+def test_an_edited_helper_takes_effect_in_the_same_process(helper):
+    plugin = Path("mine.py").read_text().replace("len(rows), self.guess", "len(rows), GUESS")
+    write("mine.py", f"from {helper} import GUESS\n{plugin}")
+    save_mat("t.mat", X=blobs()[2])
+    write("c.yaml", TWO_FILES + "tasks: [s->t]\nmethods: [mine.py:Mine]")
+    for guess, code in enumerate(["0", "0 + 1"]):
+        write(helper.replace(".", "/") + ".py", f"GUESS = {code}\n")
+        assert set(records(*SWEEP)[0]["predictions"]) == {guess}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_a_progress_bar():
+    write("calls/on-2-45", "wait")
+    ours, theirs = os.openpty()
+    with subprocess.Popen(
+        [*COMMAND, *SWEEP, "--jobs", "2"], stdout=subprocess.DEVNULL, stderr=theirs
+    ):
+        try:
+            wait_until(
+                lambda: select.select([ours], [], [], 0)[0] and b"5/6" in os.read(ours, 9999)
+            )
+        finally:
+            write("calls/on-2-45", "behave")
+    assert stored() == 6
 
 
 def test_a_damaged_record_is_computed_again():
