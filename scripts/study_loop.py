@@ -4,6 +4,7 @@ Usage: python scripts/study_loop.py COIL_1.mat COIL2_vs_COIL1.mat books_400.mat 
 """
 
 import sys
+from collections.abc import Sequence
 from itertools import permutations
 from pathlib import Path
 from statistics import fmean
@@ -53,17 +54,28 @@ def means(folder: Path, **config: Any) -> list[float]:
     return [mean(records) for records in by_name.values()]
 
 
-def unbalanced_tasks(folder: Path, seed: int) -> list[str]:
-    """The 12 tasks with half of each target's classes cut to a fifth, before preprocessing."""
-    for index, name in enumerate(SURF_NAMES):
-        (features, labels), rng = dasuite.load(name), np.random.default_rng([seed, index])
-        assert labels is not None
-        kept = np.ones(len(labels), dtype=bool)
-        for label in rng.permutation(np.unique(labels))[:5]:
-            rows = rng.permutation(np.flatnonzero(labels == label))
-            kept[rows[round(len(rows) / 5) :]] = False
-        np.savez(folder / f"{name}{seed}.npz", X=features[kept], y=labels[kept])
-    return [f"{source}->{target}{seed}.npz" for source, target in permutations(SURF_NAMES, 2)]
+def cut_classes(folder: Path, domain: str, seed: list[int], divisor: int) -> str:
+    """Write `domain` with a random half of its classes cut down, and return the file's name."""
+    (features, labels), rng = dasuite.load(domain), np.random.default_rng(seed)
+    assert labels is not None
+    kept, classes = np.ones(len(labels), dtype=bool), np.unique(labels)
+    for label in rng.permutation(classes)[: len(classes) // 2]:
+        rows = rng.permutation(np.flatnonzero(labels == label))
+        kept[rows[round(len(rows) / divisor) :]] = False
+    name = f"{Path(domain).stem}_{seed[0]}.npz"
+    np.savez(folder / name, X=features[kept], y=labels[kept])
+    return name
+
+
+def unbalanced_tasks(folder: Path, domains: Sequence[str], divisor: int) -> list[str]:
+    """For each seed, every task among `domains`, its target being cut before preprocessing."""
+    tasks = []
+    for seed in SEEDS:
+        cut = {
+            name: cut_classes(folder, name, [seed, i], divisor) for i, name in enumerate(domains)
+        }
+        tasks += [f"{source}->{cut[target]}" for source, target in permutations(domains, 2)]
+    return tasks
 
 
 def held_out(records: list[Record]) -> float:
@@ -77,7 +89,7 @@ def held_out(records: list[Record]) -> float:
 
 
 def main(folder: Path, coil: Path, coil_reversed: Path, books: Path, kitchen: Path) -> None:
-    unbalanced = [task for seed in SEEDS for task in unbalanced_tasks(folder, seed)]
+    unbalanced, reviews = unbalanced_tasks(folder, SURF_NAMES, 5), [str(books), str(kitchen)]
     coils = [f"{coil}->{coil}", f"{coil_reversed}->{coil_reversed}"]
     sets: dict[str, dict[str, Any]] = {
         f"SURF, `{steps}`": {"preprocess": steps} for steps in STEPS
@@ -85,7 +97,8 @@ def main(folder: Path, coil: Path, coil_reversed: Path, books: Path, kitchen: Pa
         "SURF, unbalanced targets": {"tasks": unbalanced},
         "COIL": {"tasks": coils},
         "COIL, no preprocessing": {"tasks": coils, "preprocess": "none"},
-        "Reviews": {"domains": [str(books), str(kitchen)]},
+        "Reviews": {"domains": reviews},
+        "Reviews, unbalanced targets": {"tasks": unbalanced_tasks(folder, reviews, 10)},
         "DeCAF6": {"domains": ["webcam-decaf6", "dslr-decaf6"]},
         "Demo domains": {"domains": list(DEMO_NAMES)},
     }

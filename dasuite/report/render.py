@@ -104,7 +104,7 @@ def escape_markdown(text: str) -> str:
 
 def as_latex(table: Table) -> str:
     lines = [r"\begin{table}", r"\centering", rf"\caption{{{escape_latex(table.caption)}}}"]
-    lines += [r"\small\setlength{\tabcolsep}{3pt}", WITHOUT_GRAPHICX]
+    lines += [r"\smallskip\small\setlength{\tabcolsep}{3pt}", WITHOUT_GRAPHICX]
     for block in table.blocks(table.cells(escape_latex, bold=r"\textbf{{{}}}"), LATEX_WIDTH):
         header, *rows = _lines(table, block, BOOKTABS)
         columns = "".join(side[0] for side in table.alignment(len(block[0])))

@@ -7,7 +7,7 @@ from dasuite.arrays import Vector
 from dasuite.errors import InputError, unknown
 from dasuite.report.render import Table
 from dasuite.report.summary import Row, Section
-from dasuite.report.wording import METRICS
+from dasuite.report.wording import METRICS, tuned_notice
 
 DECIMALS = 9  # so that rounding error neither makes nor breaks a tie
 
@@ -44,7 +44,9 @@ def statistics_table(section: Section, metric: str, baseline: str | None) -> Tab
     elif baseline:
         notes.append(f"No test: {baseline} has no complete row under this protocol.")
     subject = f"{METRICS[metric]} and rank over {section.scope}"
-    return Table(section.caption(subject), header, lines, notes=notes)
+    return Table(
+        section.caption(subject), header, lines, notes=notes + tuned_notice(section.records)
+    )
 
 
 def check_baseline(sections: list[Section], baseline: str) -> None:

@@ -1,0 +1,66 @@
+"""The manual's examples, run page by page in the order that a reader meets them."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from dasuite.methods.parameters import declared
+from dasuite.methods.registry import BUILT_IN, find_method
+from support import ROOT, invoke, write
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NEED_REAL_DATA = {"README.md", "commands.md"}
+
+
+def examples(page):
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    return [(language, code) for language, code in blocks if language in ("sh", "python", "yaml")]
+
+
+@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+def test_the_examples_run(page, request):
+    if page.name in NEED_REAL_DATA:
+        request.getfixturevalue("surf")
+    Path("configs").symlink_to(ROOT / "configs")
+    for language, code in examples(page):
+        if file := re.match(r"# (\S+\.(py|yaml))\n", code):
+            write(file[1], code)
+        elif language == "python":
+            exec(code, {})
+        else:
+            assert language == "sh"
+            for line in code.splitlines():
+                command, _, output = line.partition(" > ")
+                program, *arguments = shlex.split(command)
+                printed = invoke(*arguments).stdout
+                assert program == "dasuite" and printed
+                write(output or "output.txt", printed)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    text = page.read_text(encoding="utf-8")
+    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if heading:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+            assert heading in [
+                re.sub("[`']", "", each.lower()).replace(" ", "-") for each in headings
+            ]
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_each_methods_parameters_are_documented(name):
+    text = "\n".join(
+        (ROOT / "docs" / page).read_text("utf-8") for page in ("methods.md", "loop.md")
+    )
+    (section,) = [
+        part
+        for part in re.split(r"^(?=###? `|# `)", text, flags=re.M)
+        if f"`{name}`" in part.partition("\n")[0]
+    ]
+    for parameter in declared(find_method(name)):
+        assert f"`{parameter.name}" in section or parameter.name in ("classifier", "c")
