@@ -9,8 +9,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
 from dasuite import memory
-from dasuite.arrays import AnyArray
-from dasuite.data.domain import make_domain
+from dasuite.arrays import AnyArray, Matrix
+from dasuite.data.domain import Domain, make_domain
 from dasuite.data.labels import encode
 from dasuite.errors import InputError
 from dasuite.experiment.runner import threads_for
@@ -61,55 +61,19 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         """Adapt from the source `X, y`. `origins` says which source each row is from."""
         method = configure(self._class(), self._params)
         source = make_domain("X", X, y)
-        if source.labels is None:
-            raise InputError("y holds no labels; give the source's")
-        given = {
-            name: rows for name, rows in (("target", target), ("shots", shots)) if rows is not None
-        }
-        rows = {name: make_domain(name, each).features for name, each in given.items()}
-        widths = {each.shape[1] for each in rows.values()} or {source.width}
-        needs = method.needs
-        if needs.target == "required" and target is None:
-            raise InputError(f"{type(method).__name__} adapts to target rows; pass them as target=")
-        if (needs.shots or shots is not None) and (shots is None or shot_labels is None):
-            raise InputError(
-                f"{type(method).__name__} needs both shots= and shot_labels=; pass them"
-            )
-        if len(widths | {source.width} if needs.equal_widths else widths) > 1:
-            raise InputError(
-                f"X has {source.width} features and the target {max(widths - {source.width})}; "
-                "give equal widths"
-            )
-        self.n_features_in_ = widths.pop()
-        none = np.empty((0, self.n_features_in_))
-        encoding = encode([source.labels], None if shots is None else np.ravel(shot_labels))
-        if len(encoding.names) > encoding.classes:
-            raise InputError("shot_labels holds a class that y lacks; remove those shots")
-        (labels,) = encoding.sources
-        task = Task(
-            source=source.features,
-            source_labels=labels,
-            origins=np.zeros_like(labels)
-            if origins is None
-            else np.unique(origins, return_inverse=True)[1],
-            target=none if needs.target == "hidden" else rows.get("target", none),
-            shots=rows.get("shots", none),
-            shot_labels=labels[:0] if encoding.target is None else encoding.target,
-        )
+        rows = None if target is None else make_domain("target", target).features
+        labelled = None if shots is None else make_domain("shots", shots, shot_labels)
+        task, names = _make_task(method, source, rows, labelled, origins)
+        self.n_features_in_ = task.target.shape[1]
         size = Size(
             len(task.labels), len(task.target), max(source.width, self.n_features_in_), task.classes
         )
         memory.require(method.memory(size), type(method).__name__, "use fewer rows")
         with threadpool_limits(threads_for(size)):
             model = final_model(method, task)
-        self._model = Portable(model)
-        self._names = np.asarray(y).ravel()[np.unique(labels, return_index=True)[1]]
-        self.classes_ = np.unique(self._names)
-        self.transduction_ = (
-            self.predict(target)
-            if needs.target == "hidden" and target is not None
-            else self._names[model.labels]
-        )
+        self._model, self._names, self.classes_ = Portable(model), names, np.unique(names)
+        blind = rows is not None and not len(task.target)
+        self.transduction_ = self.predict(rows) if blind else names[model.labels]
         return self
 
     def predict(self, X: Any) -> AnyArray:  # noqa: N803
@@ -132,3 +96,38 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
 
     def _class(self) -> type[Method]:
         return find_method(self.method) if isinstance(self.method, str) else self.method
+
+
+def _make_task(
+    method: Method, source: Domain, target: Matrix | None, shots: Domain | None, origins: Any
+) -> tuple[Task, AnyArray]:
+    """The task, and the user's label for each class number."""
+    name, needs = type(method).__name__, method.needs
+    if source.labels is None:
+        raise InputError("y holds no labels; give the source's")
+    if needs.target == "required" and target is None:
+        raise InputError(f"{name} adapts to target rows; pass them as target=")
+    if (needs.shots and not shots) or (shots and shots.labels is None):
+        raise InputError(f"{name} needs both shots= and shot_labels=; pass them")
+
+    given = [rows for rows in (target, shots and shots.features) if rows is not None]
+    widths = [rows.shape[1] for rows in given] or [source.width]
+    if len({*widths, source.width if needs.equal_widths else widths[0]}) > 1:
+        raise InputError(
+            f"X has {source.width} features and the target {widths}; give equal widths"
+        )
+    encoding = encode([source.labels], shots.labels if shots else None)
+    if len(encoding.names) > encoding.classes:
+        raise InputError("shot_labels holds a class that y lacks; remove those shots")
+
+    (labels,), no_rows = encoding.sources, np.empty((0, widths[0]))
+    origins = np.zeros_like(labels) if origins is None else origins
+    task = Task(
+        source=source.features,
+        source_labels=labels,
+        origins=np.unique(origins, return_inverse=True)[1],
+        target=no_rows if target is None or needs.target == "hidden" else target,
+        shots=shots.features if shots else no_rows,
+        shot_labels=labels[:0] if encoding.target is None else encoding.target,
+    )
+    return task, np.array(encoding.names)

@@ -19,7 +19,7 @@ def examples(page):
     return [(language, code) for language, code in blocks if language in ("sh", "python", "yaml")]
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, request):
     if page.name in NEED_REAL_DATA:
         request.getfixturevalue("surf")

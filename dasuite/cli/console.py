@@ -1,18 +1,26 @@
 """What goes to stderr: notes and progress. And the exit statuses."""
 
 import logging
+import os
 import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 
 import click
 
 FAILED, BAD_INPUT, DIFFERENT, INTERRUPTED = 1, 2, 3, 130
 REDRAW_SECONDS = 0.2
 LOG_SECONDS = 10.0
+
+# A worker forked in the middle of a write would inherit a locked stderr.
+_drawing = Lock()
+if sys.platform == "linux":
+    os.register_at_fork(
+        before=_drawing.acquire, after_in_parent=_drawing.release, after_in_child=_drawing.release
+    )
 
 
 class Notes(logging.Handler):
@@ -43,12 +51,14 @@ def working(unit: str) -> Iterator[Callable[[int, int | None], None]]:
         with bar:
             while not ended.wait(REDRAW_SECONDS):
                 bar.n, bar.total = state
-                bar.refresh()
+                with _drawing:
+                    bar.refresh()
 
     def log_lines() -> None:
         while not ended.wait(LOG_SECONDS):
             count = f"{state[0]} of {state[1]}" if state[1] else state[0]
-            click.echo(f"{count} {unit}s done after {time.monotonic() - start:.0f} s", err=True)
+            with _drawing:
+                click.echo(f"{unit} {count} done after {time.monotonic() - start:.0f} s", err=True)
 
     if on_terminal := sys.stderr.isatty():
         from tqdm import tqdm

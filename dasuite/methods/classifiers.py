@@ -25,7 +25,10 @@ def train(kind: Classifier, rows: Matrix, labels: Labels, cost: float | None = N
     if kind == "logistic":
         from sklearn.linear_model import LogisticRegression
 
-        return in_blocks(LogisticRegression(C=cost, max_iter=10_000).fit(rows, labels).predict)
+        logistic = LogisticRegression(max_iter=10_000)
+        # scikit-learn 1.10, which needs Python 3.12, replaces C by its inverse.
+        penalty = {"alpha": 1 / cost} if "alpha" in logistic.get_params() else {"C": cost}
+        return in_blocks(logistic.set_params(**penalty).fit(rows, labels).predict)
     return linear_svm(rows, labels, cost, rows @ rows.T if len(rows) <= GRAM_ROWS else None)
 
 

@@ -60,9 +60,7 @@ class PA(Method):
     neighbours: Neighbours = 5
     weight: Annotated[graphs.Weight, Meta(description="Weight of an edge.")] = "cosine"
     sigma: Annotated[float, Meta(gt=0, description="Width of the heat weight.")] = 1.0
-    symmetry: Annotated[graphs.Symmetry, Meta(description="Which neighbours are joined.")] = (
-        "either"
-    )
+    symmetry: Annotated[graphs.Symmetry, Meta(description="Which pairs are joined.")] = "either"
     laplacian: Annotated[graphs.Laplacian, Meta(description="Normalisation of L.")] = "plain"
     use_source: Annotated[bool, Meta(description="False is the no-source ablation.")] = True
     train_on: Annotated[
@@ -84,16 +82,14 @@ class PA(Method):
         rows = block_diag(*(pca.project(x) for pca, x in zip(reductions, domains, strict=True)))
         sources, labelled = len(rows) - len(target), len(rows) - len(task.target)
         labels = task.labels[-labelled:]
-        trained = {"target": slice(sources, labelled), "source": slice(sources)}.get(
-            self.train_on, slice(labelled)
-        )
+        first = sources if self.train_on == "target" else 0
+        trained = slice(first, sources if self.train_on == "source" else labelled)
         penalty = self.penalty(domains, labels, task.classes)
 
         dim = task.limit("dim", self.dim, rows.shape[1])
         # X'X is diagonal, so the joint PCA keeps the columns of most variance.
-        axes = _normalised(
-            rows, np.eye(rows.shape[1])[:, np.argsort(-squared_lengths(rows.T))[:dim]]
-        )
+        leading = np.argsort(-squared_lengths(rows.T))[:dim]
+        axes = _normalised(rows, np.eye(rows.shape[1])[:, leading])
         atoms = np.sqrt(self.bound) * unit_rows(task.rng().standard_normal((self.atoms, dim)))
         codes: Matrix = np.zeros((len(rows), self.atoms))
         for done in range(self.passes):

@@ -46,18 +46,12 @@ def results_table(section: Section, metric: str) -> Table:
     }
     notes = _gaps(section)
 
-    sources = [_published_mean(row, tasks) if metric == "accuracy" else None for row in rows]
-    if any(sources):
+    quotes = [_published_mean(row, tasks) if metric == "accuracy" else None for row in rows]
+    if any(quotes):
         header.append("Quoted")
-        for line, source in zip(cells, sources, strict=True):
-            line.append(f"{source.mean:.2f}" if source else "")
-        found = [source for source in sources if source]
-        notes.append(
-            "Quoted: published means, "
-            f"not measured here ({', '.join(f'{s.method} {s.table}' for s in found)})."
-        )
-        if differing := [source.method for source in found if source.tolerance is None]:
-            notes.append(f"The papers' settings differ from ours for {', '.join(differing)}.")
+        for line, quote in zip(cells, quotes, strict=True):
+            line.append(f"{quote.mean:.2f}" if quote else "")
+        notes += _credits([quote for quote in quotes if quote])
     notes += wording.tuned_notice(section.records)
     if wording.is_demo(section.records[0]):
         notes.append(", ".join(f"{INITIALS[name]} = {name}" for name in DEMO_NAMES) + ".")
@@ -166,6 +160,13 @@ def _published_mean(row: Row, tasks: list[str]) -> Published | None:
         return None
     found = [published_for(row.by_task[task][0]) if task in row.by_task else None for task in tasks]
     return found[0] if found[0] and all(found) and len(tasks) == len(found[0].cells) else None
+
+
+def _credits(quotes: list[Published]) -> Iterator[str]:
+    tables = ", ".join(f"{quote.method} {quote.table}" for quote in quotes)
+    yield f"Quoted: published means, not measured here ({tables})."
+    if differing := [quote.method for quote in quotes if quote.tolerance is None]:
+        yield f"The papers' settings differ from ours for {', '.join(differing)}."
 
 
 def _gaps(section: Section) -> list[str]:
