@@ -110,7 +110,7 @@ def _make_task(
     if (needs.shots and not shots) or (shots and shots.labels is None):
         raise InputError(f"{name} needs both shots= and shot_labels=; pass them")
 
-    given = [rows for rows in (target, shots and shots.features) if rows is not None]
+    given = [rows for rows in (target, shots.features if shots else None) if rows is not None]
     widths = [rows.shape[1] for rows in given] or [source.width]
     if len({*widths, source.width if needs.equal_widths else widths[0]}) > 1:
         raise InputError(

@@ -102,6 +102,7 @@ class Method(ABC):
     code: ClassVar[str] = ""  # identifies the source of a method that is loaded from a file
 
     def __init_subclass__(cls) -> None:
+        cls.__doc__ = cls.__doc__ or "No description."  # or else dataclass makes one up
         dataclass(cls, frozen=True, kw_only=True)
 
     def __post_init__(self) -> None:

@@ -45,7 +45,7 @@ def test_a_task_has_no_field_for_the_scored_labels():
 
 
 def test_it_is_documented(method):
-    assert type(method).__doc__.endswith(".")
+    assert type(method).__doc__ != "No description."
     assert all(parameter.help for parameter in declared(type(method)))
 
 
