@@ -39,8 +39,9 @@ def load_config(name: str | Path, only: Sequence[str] = (), select: str | None =
         top = _mapping(read_yaml(path), TOP_KEYS)
         domains = _Domains(top.get("domains"), path.parent)
         transfers = domains.transfers(top.get("tasks", "all"))
-        shared = split_options(top)[0] | {"select": parse_rule(top.get("select"))}
-        Options(**split_options(top)[0])  # so that a fault here is not blamed on a method
+        options, _ = split_options(top)
+        shared = options | {"select": parse_rule(top.get("select"))}
+        Options(**options)  # so that a fault here is not blamed on a method
         listed = [_method(item, path.parent) for item in _as_list(top.get("methods"))]
     if only:
         wanted = [find_method(each) for each in only]

@@ -13,7 +13,7 @@ from dasuite.errors import InputError
 from dasuite.experiment.entries import Entry
 from dasuite.experiment.pairs import Pair, Preparer
 from dasuite.experiment.protocol import Protocol
-from dasuite.experiment.records import Record, canonical
+from dasuite.experiment.records import LABEL_FREE_RULES, Record, canonical
 from dasuite.experiment.splits import split_size
 from dasuite.experiment.tasks import Transfer
 from dasuite.methods.contract import Method, Size
@@ -37,7 +37,7 @@ class Run:
 
     @property
     def memory(self) -> int:
-        fits = 2 if self.record.select in ("source-cv", "reverse-validation") else 1
+        fits = 2 if self.record.select in LABEL_FREE_RULES else 1
         return fits * self.method.memory(self.size)
 
     def require_memory(self) -> None:
@@ -89,7 +89,7 @@ def _record(entry: Entry, protocol: Protocol, pair: Pair, trial: int) -> Record:
         (entry.name, entry.method.code, package_code(), params),
         (pair.checksums, pair.steps, [protocol.source_limit(name) for name in pair.names[:-1]]),
         (protocol.shots, protocol.blind, protocol.seed, trial),
-        None if entry.select == "oracle" else entry.select,
+        entry.select if entry.select in LABEL_FREE_RULES else None,
     )
     return Record(
         method=entry.name,

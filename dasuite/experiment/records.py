@@ -1,7 +1,7 @@
 """The record of one run, and the JSON document that holds many. This is the stored format."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import fmean
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -12,6 +12,9 @@ from dasuite.experiment.protocol import Protocol
 SCHEMA = 1
 
 Rule: TypeAlias = Literal["source-cv", "reverse-validation", "oracle"]
+LABEL_FREE_RULES = ("source-cv", "reverse-validation")  # these fit again, to score a point
+
+Value = TypeVar("Value")
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -115,10 +118,15 @@ def group(records: Iterable[Record], key: Callable[[Record], Key]) -> dict[Key, 
     return dict(groups)
 
 
+def at_step(trace: Sequence[Value], step: int) -> Value:
+    """A run that stopped early keeps its last value."""
+    return trace[min(step, len(trace) - 1)]
+
+
 def mean_trace(records: Iterable[Record]) -> list[float]:
-    """The mean accuracy at each iteration. A run that stopped early keeps its last value."""
+    """The mean accuracy at each iteration."""
     traces = [[value for value in record.iterations if value is not None] for record in records]
     if not all(traces):
         return []
     steps = range(max(map(len, traces), default=0))
-    return [fmean(trace[min(step, len(trace) - 1)] for trace in traces) for step in steps]
+    return [fmean(at_step(trace, step) for trace in traces) for step in steps]

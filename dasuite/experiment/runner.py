@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 from dasuite.arrays import AnyArray, Labels
 from dasuite.errors import describe
 from dasuite.experiment.plan import Run
-from dasuite.experiment.records import Record
+from dasuite.experiment.records import LABEL_FREE_RULES, Record
 from dasuite.experiment.selection import label_free_score
 from dasuite.experiment.splits import Split, make_split
 from dasuite.methods.cache import Cache
@@ -101,9 +101,7 @@ class Runner:
         if model is None:
             raise ValueError("fit yielded no model")
         rule, names = planned.select, run.pair.encoding.names
-        score = (
-            label_free_score(rule, run.method, split.task) if rule and rule != "oracle" else None
-        )
+        score = label_free_score(rule, run.method, split.task) if rule in LABEL_FREE_RULES else None
         record = replace(
             planned,
             status="ok",

@@ -82,7 +82,8 @@ class Backlog:
         for group in (own, *self.groups):
             if group in self.groups and (group == own or group not in claimed):
                 return group
-        worthwhile = [group for group, runs in self.groups.items() if len(runs) > patient]
+        least = 2 if patient else 1
+        worthwhile = [group for group, runs in self.groups.items() if len(runs) >= least]
         return max(worthwhile, key=lambda group: len(self.groups[group]), default=None)
 
     def peek(self, group: object) -> int:

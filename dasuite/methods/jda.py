@@ -34,17 +34,13 @@ class JDA(MMDProjection):
     def fit(self, task: Task) -> Iterator[Model]:
         problem = Eigenproblem(self, task)
         source, target = problem.basis.coordinates
-        search = DirectionSearch(target, source)
+        search = DirectionSearch(target, source) if self.classifier == "nn" else None
 
         def step(pseudo_labels: Labels | None) -> Model:
             vectors = problem.solve(pseudo_labels, self.class_share)
             model = partial(self.project, task, problem.basis, vectors, finish=unit_rows)
             # 1-NN can label the target without the embedding, which is then formed only if used.
-            return (
-                deferred(task.labels[search(vectors)], model)
-                if self.classifier == "nn"
-                else model()
-            )
+            return deferred(task.labels[search(vectors)], model) if search else model()
 
         marginal_only = step(None)
         yield marginal_only

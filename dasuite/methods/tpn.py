@@ -28,7 +28,7 @@ from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.methods.embedding import components, embedded_model, undirected
 from dasuite.methods.parameters import Dim, Iterations
 from dasuite.numerics.adam import Adam
-from dasuite.numerics.rows import class_averager
+from dasuite.numerics.rows import class_averager, class_means
 from dasuite.numerics.spectra import Components
 
 Traced = Any  # an array, or autograd's stand-in for one
@@ -83,7 +83,7 @@ class TPN(Method):
             layers = optimiser.step(layers, grad(self.objective)(layers, batch))
             embedded = embed(layers, rows)
             kept, labels = self.pseudo_label(embedded, task.labels)
-            pooled = class_averager(labels, task.classes).T @ embedded[kept]
+            pooled = class_means(embedded[kept], labels, task.classes)
             source, target = np.split(embedded, [len(task.labels)])
             classify = train("nn", pooled, np.arange(task.classes))
             yield embedded_model(classify, source, target, partial(_embed_new, layers, joint))
@@ -100,7 +100,7 @@ class TPN(Method):
     def pseudo_label(self, embedded: Matrix, labels: Labels) -> tuple[Indices, Labels]:
         """The source's rows and the confident target rows, and their labels."""
         source, target = np.split(embedded, [len(labels)])
-        prototypes = class_averager(labels, int(labels.max()) + 1).T @ source
+        prototypes = class_means(source, labels, int(labels.max()) + 1)
         probabilities = np.exp(self.log_probabilities(target, prototypes))
         confident = np.flatnonzero(probabilities.max(axis=1) > self.threshold)
         kept = np.r_[np.arange(len(labels)), len(labels) + confident]

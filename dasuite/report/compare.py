@@ -38,13 +38,12 @@ def against_published(results: Results, tolerance: float | None) -> Comparison:
     checked = [
         r for r in results.results if (row := published_for(r)) and row.tolerance is not None
     ]
+    present = {name for record in results.results for name in record.checksums}
+    letters = {name: INITIALS[name] for name in SURF_NAMES if name not in present}
+    letters |= initials(results.results)
     for name, records in group(checked, lambda record: record.name).items():
         row = published_for(records[0])
         assert row and row.tolerance is not None
-        absent = {
-            n: INITIALS[n] for n in SURF_NAMES if not any(n in r.checksums for r in results.results)
-        }
-        letters = absent | initials(results.results)
         found = group(records, lambda record: cell_name(record.task, initials([record])))
         planned = {cell_name(task, letters) for task in results.planned.get(name, [])} or row.cells
         for cell, expected in row.cells.items():

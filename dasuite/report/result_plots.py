@@ -64,30 +64,24 @@ def _panels(section: Section, metric: str) -> Iterator[Panel]:
 
 def _iterations(section: Section, rows: list[Row], panel: FigureBase) -> None:
     axes = panel.subplots()
-    traces = [
-        mean_trace(each for task in section.tasks for each in row.counted(task)) for row in rows
-    ]
-    curves = list(zip(rows, traces, strict=True))
-    shown, lines = curves[:MAX_CURVES], []
-    for index, (_, trace) in enumerate(shown):
+    shown, lines = rows[:MAX_CURVES], []
+    for index, row in enumerate(shown):
+        trace = mean_trace(each for task in section.tasks for each in row.counted(task))
         if len(trace) == 1:
             lines.append(axes.axhline(trace[0], color="grey", linestyle="--"))
         else:
             lines += axes.plot(
                 range(1, len(trace) + 1), trace, markevery=1 + len(trace) // 50, **line_style(index)
             )
-    axes.legend(lines, [row.title for row, _ in shown], loc="upper left", bbox_to_anchor=(1, 1))
+    axes.legend(lines, [row.title for row in shown], loc="upper left", bbox_to_anchor=(1, 1))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="Iteration", ylabel=METRICS["accuracy"])
-    part = f" (first {len(shown)} of {len(curves)})" if shown != curves else ""
+    part = f" (first {len(shown)} of {len(rows)})" if len(shown) < len(rows) else ""
     caption(panel, section.caption(f"Mean over {section.scope}, by iteration{part}"))
 
 
 def _heat_map(section: Section, rows: list[Row], metric: str, panel: FigureBase) -> None:
-    scores = [
-        [*(row.score(t, metric) for t in section.tasks), row.mean(section.tasks, metric) or "n/a"]
-        for row in rows
-    ]
+    scores = [row.figures(section.tasks, metric) for row in rows]
     values = np.ma.masked_invalid(
         [[s.mean if isinstance(s, Score) else np.nan for s in line] for line in scores]
     )

@@ -71,6 +71,10 @@ class Row:
             [fmean(trial) for trial in zip(*(score.trials for score in scores), strict=True)]
         )
 
+    def figures(self, tasks: list[str], metric: str) -> list[Score | str]:
+        """Each task's figure, then the mean."""
+        return [*(self.score(task, metric) for task in tasks), self.mean(tasks, metric) or "n/a"]
+
 
 @dataclass(frozen=True)
 class Section:

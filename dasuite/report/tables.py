@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dasuite.data.catalogue import DEMO_NAMES, INITIALS
 from dasuite.experiment.entries import show
-from dasuite.experiment.records import Record, group, mean_trace
+from dasuite.experiment.records import Record, at_step, group, mean_trace
 from dasuite.report import wording
 from dasuite.report.published import Published, published_for, quoted
 from dasuite.report.render import Table
@@ -34,10 +34,7 @@ def results_table(section: Section, metric: str) -> Table:
     labels = [
         [row.name, *(show(row.point[n]) if n in row.point else "" for n in grid)] for row in rows
     ]
-    scores = [
-        [*(row.score(task, metric) for task in tasks), row.mean(tasks, metric) or "n/a"]
-        for row in rows
-    ]
+    scores = [row.figures(tasks, metric) for row in rows]
     cells = [[*label, *map(str, figures)] for label, figures in zip(labels, scores, strict=True)]
     best = {
         (r, 1 + len(grid) + c)
@@ -69,7 +66,7 @@ def trace_table(section: Section, row: Row) -> Table:
         trace = mean_trace(records)
         return [
             name,
-            *(f"{trace[min(s, len(trace) - 1)]:.2f}" if trace else str(gap) for s in steps),
+            *(f"{at_step(trace, s):.2f}" if trace else str(gap) for s in steps),
         ]
 
     lines = [
@@ -142,7 +139,7 @@ def thinned(count: int, most: int) -> list[int]:
 
 
 def _score_at(records: list[Record], step: int) -> str:
-    values = [record.iterations[min(step, len(record.iterations) - 1)] for record in records]
+    values = [at_step(record.iterations, step) for record in records]
     known = [value for value in values if value is not None]
     return str(Score(known)) if known else "n/a"
 
