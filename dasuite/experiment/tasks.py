@@ -24,14 +24,16 @@ def load_transfers(
 ) -> list[Transfer[Domain]]:
     """Read each built-in domain once, and each file once for each role that it plays."""
     everything = {each for sources, target in transfers for each in (*sources, target)}
-    files_called = Counter(name for name, _ in {(each.name, each.path) for each in everything})
+    distinct = {(each.name, each.path, each.names.features) for each in everything}
+    files_called = Counter(name for name, _, _ in distinct)
 
     @cache
     def load(source: DomainSource, side: Side, width: int | None) -> Domain:
         if source.path is None and side == "target":
             return load(source, "source", None)
         if source.path and files_called[source.name] > 1:
-            source = replace(source, name=str(source.path))
+            variable = f":{source.names.features}" if source.names.features else ""
+            source = replace(source, name=f"{source.path}{variable}")
         return source.load(side, folder, width)
 
     loaded = []

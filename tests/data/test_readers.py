@@ -95,6 +95,13 @@ def test_a_file_with_both_domains_gives_each_option_its_side(save):
     assert record["accuracy"] == dasuite.run("nn", XS, YS, XT, YT).accuracy
 
 
+def test_two_named_variables_of_one_file_are_recorded_apart(save):
+    path = save(a=XS, u=YS, b=XT, v=YT)
+    names = ["--src-features", "a", "--src-labels", "u", "--tgt-features", "b", "--tgt-labels", "v"]
+    (record,) = records("run", "nn", "--src", path, "--tgt", path, *names)
+    assert list(record["checksums"]) == [f"{path}:a", f"{path}:b"]
+
+
 def test_an_unlabelled_side_takes_its_orientation_from_the_source_and_not_its_labels(save):
     path = save(Xs=XS.T, Ys=YS, Xt=XS[::-1].T)
     (record,) = records("run", "nn", "--src", path, "--tgt", path)
