@@ -12,12 +12,12 @@ from dasuite.data.domain import Domain, make_domain
 from dasuite.data.sources import locate
 from dasuite.data.variables import Side
 from dasuite.errors import InputError
-from dasuite.experiment.config import load_config
-from dasuite.experiment.entries import single_entry
-from dasuite.experiment.records import Record, mean_trace
+from dasuite.experiment.config.entries import single_entry
+from dasuite.experiment.config.sweep_config import load_config
+from dasuite.experiment.protocols.transfers import Transfer
+from dasuite.experiment.results.records import Record, mean_trace
 from dasuite.experiment.single import run_trials
 from dasuite.experiment.sweep import run_sweep
-from dasuite.experiment.tasks import Transfer
 from dasuite.methods.contract import Method, Model
 from dasuite.methods.registry import find_method
 

@@ -13,8 +13,8 @@ from dasuite.arrays import AnyArray, Matrix
 from dasuite.data.domain import Domain, make_domain
 from dasuite.data.labels import encode
 from dasuite.errors import InputError
-from dasuite.experiment.runner import threads_for
-from dasuite.experiment.selection import final_model
+from dasuite.experiment.execution.threads import threads_for
+from dasuite.experiment.selection.validation import final_model
 from dasuite.methods.contract import Method, Size, Task
 from dasuite.methods.parameters import configure, declared, find_parameter
 from dasuite.methods.registry import find_method

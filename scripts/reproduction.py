@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 
 import dasuite
-from dasuite.experiment.records import Record, group
+from dasuite.experiment.results.records import Record, group
 from dasuite.report.published import Published, published_rows
 
 REASONS = {

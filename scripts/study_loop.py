@@ -17,7 +17,7 @@ from tabulate import tabulate
 
 import dasuite
 from dasuite.data.catalogue import DEMO_NAMES, SURF_NAMES
-from dasuite.experiment.records import Record, canonical, group
+from dasuite.experiment.results.records import Record, canonical, group
 
 STEPS = ("sum,sqrt,zscore", "sum,zscore")
 RIVALS = ["loop", "jda", "meda", "nn"]

@@ -5,12 +5,22 @@ import pytest
 from support import ROOT
 
 PACKAGE = ROOT / "dasuite"
-FOUNDATION = {"arrays", "errors", "files", "memory", "portable", "__version__"}
-BELOW_EXPERIMENT = {"methods", "numerics", "data"}
+FOUNDATION = {
+    "arrays",
+    "errors",
+    "files",
+    "fitted",
+    "memory",
+    "portable",
+    "progress",
+    "__version__",
+}
+BELOW_EXPERIMENT = {"methods", "models", "numerics", "data"}
 MAY_IMPORT = {
     "numerics": set(),
-    "data": {"numerics"},
-    "methods": {"numerics"},
+    "models": {"numerics"},
+    "data": {"numerics", "models"},
+    "methods": {"numerics", "models"},
     "experiment": BELOW_EXPERIMENT,
     "report": {"experiment", *BELOW_EXPERIMENT},
     "api": {"experiment", *BELOW_EXPERIMENT},

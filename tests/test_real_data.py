@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import dasuite
-from dasuite.experiment.records import group
-from dasuite.methods.boosting import NO_SOURCE
+from dasuite.experiment.results.records import group
+from dasuite.methods.boosting.rounds import NO_SOURCE
 from support import invoke, records, write
 
 pytestmark = pytest.mark.usefixtures("surf")

@@ -23,7 +23,7 @@ def command(ctx: click.Context, results: Path, against: str, tolerance: float | 
 
     Each difference is listed, and the exit status is then 3.
     """
-    from dasuite.experiment.store import load_results
+    from dasuite.experiment.results.store import load_results
     from dasuite.report.compare import against_published, against_results
     from dasuite.report.render import one_line
 

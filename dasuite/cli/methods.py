@@ -40,7 +40,7 @@ def command(ctx: click.Context, name: str | None) -> None:
 
 def parameter_options(name: str) -> list[click.Option]:
     """Values stay text here: the method's declaration converts and checks them."""
-    from dasuite.experiment.entries import check_names, show
+    from dasuite.experiment.config.entries import check_names, show
     from dasuite.methods.parameters import declared
     from dasuite.methods.registry import find_method
 

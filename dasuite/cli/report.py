@@ -42,7 +42,7 @@ def command(
 
     RESULTS is a folder from `sweep --out`, or a file saved from `--format json`.
     """
-    from dasuite.experiment.store import load_results
+    from dasuite.experiment.results.store import load_results
     from dasuite.report.formats import format_results
     from dasuite.report.render import Table
     from dasuite.report.summary import summarise

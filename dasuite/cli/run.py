@@ -95,11 +95,11 @@ def command(
     """
     from dasuite.data.sources import locate
     from dasuite.data.variables import Names
-    from dasuite.experiment.entries import single_entry
-    from dasuite.experiment.records import document
-    from dasuite.experiment.runner import explain
+    from dasuite.experiment.config.entries import single_entry
+    from dasuite.experiment.execution.runner import explain
+    from dasuite.experiment.protocols.transfers import Transfer, load_transfers
+    from dasuite.experiment.results.records import document
     from dasuite.experiment.single import run_trials
-    from dasuite.experiment.tasks import Transfer, load_transfers
     from dasuite.methods.registry import find_method
     from dasuite.report import exports
     from dasuite.report.formats import format_results

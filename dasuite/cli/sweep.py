@@ -45,8 +45,8 @@ def command(
 
     CONFIG is a YAML file, or the name of a shipped one such as all12, leaderboard or demo.
     """
-    from dasuite.experiment.config import load_config
-    from dasuite.experiment.records import document
+    from dasuite.experiment.config.sweep_config import load_config
+    from dasuite.experiment.results.records import document
     from dasuite.experiment.sweep import run_sweep
     from dasuite.report.formats import format_results
     from dasuite.report.summary import summarise

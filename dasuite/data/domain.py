@@ -1,7 +1,8 @@
 """A domain: checked features, with labels if it has them."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +25,8 @@ class Domain:
     labels: AnyArray | None  # as the user wrote them
     columns: tuple[str, ...] = ()  # names from a header
     notes: tuple[str, ...] = ()
+    ids: AnyArray | None = None  # what identifies each row, as text
+    backbone: Mapping[str, str] = field(default_factory=dict)  # what made features from images
 
     @property
     def width(self) -> int:

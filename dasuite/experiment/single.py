@@ -6,11 +6,11 @@ from typing import Any
 
 from dasuite.arrays import Indices
 from dasuite.data.domain import Domain
-from dasuite.experiment.entries import Entry, single_entry
-from dasuite.experiment.plan import plan
-from dasuite.experiment.records import Record
-from dasuite.experiment.runner import Outcome, Runner
-from dasuite.experiment.tasks import Transfer, aligned
+from dasuite.experiment.config.entries import Entry, single_entry
+from dasuite.experiment.execution.plan import plan
+from dasuite.experiment.execution.runner import Outcome, Runner
+from dasuite.experiment.protocols.transfers import Transfer, aligned
+from dasuite.experiment.results.records import Record
 from dasuite.methods.registry import find_method
 
 

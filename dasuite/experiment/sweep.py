@@ -4,14 +4,14 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from dasuite.experiment.config import Config
-from dasuite.experiment.plan import plan
-from dasuite.experiment.records import Record
-from dasuite.experiment.runner import cores
-from dasuite.experiment.selection import mark_selected
-from dasuite.experiment.store import Store
-from dasuite.experiment.tasks import load_transfers
-from dasuite.experiment.workers import run_locally
+from dasuite.experiment.config.sweep_config import Config
+from dasuite.experiment.execution.plan import plan
+from dasuite.experiment.execution.threads import cores
+from dasuite.experiment.execution.workers import run_locally
+from dasuite.experiment.protocols.transfers import load_transfers
+from dasuite.experiment.results.records import Record
+from dasuite.experiment.results.store import Store
+from dasuite.experiment.selection.validation import mark_selected
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def run_sweep(
     if pending:
         progress(0, len(pending))
         if scheduler:
-            from dasuite.experiment.cluster import run_on_cluster
+            from dasuite.experiment.execution.cluster import run_on_cluster
 
             run_on_cluster(pending, scheduler, finish)
         else:

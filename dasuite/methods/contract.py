@@ -1,5 +1,6 @@
 """What a method is given, what it declares, and what it yields."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.cache import Cache
 from dasuite.methods.parameters import validate
 
+PLUGIN_PREFIX = "dasuite_plugin_"  # of the modules that users' files become
+
 
 @dataclass(frozen=True)
 class Task:
@@ -27,7 +30,6 @@ class Task:
     shot_labels: Labels
     seed: int = 0
     shared: Cache = field(default_factory=Cache)
-    limited: dict[str, int] = field(default_factory=dict)  # parameters that `limit` lowered
 
     @cached_property
     def classes(self) -> int:
@@ -50,8 +52,19 @@ class Task:
         """`asked`, or the data's rank if that is lower, in which case the record says so."""
         require_variation(rank)
         if rank < asked:
-            self.limited[parameter] = rank
+            warnings.warn(RankWarning(parameter, rank), stacklevel=2)
         return min(asked, rank)
+
+
+class RankWarning(UserWarning):
+    """A parameter was lowered to the data's rank. The runner puts this in the record."""
+
+    def __init__(self, parameter: str, rank: int) -> None:
+        super().__init__(parameter, rank)
+        self.parameter, self.rank = parameter, rank
+
+    def __str__(self) -> str:
+        return f"{self.parameter} is above the data's rank; {self.rank} was used"
 
 
 def require_variation(rank: int) -> None:
@@ -61,13 +74,19 @@ def require_variation(rank: int) -> None:
 
 @dataclass(frozen=True)
 class Model:
-    """A method's state after one iteration."""
+    """A method's state after one iteration.
+
+    It can be saved, and gives probabilities, if `predict` is one of `dasuite.models`' classifiers.
+    """
 
     labels: Labels  # of the task's target rows; for a transductive method, not `predict` of them
     predict: Callable[[Matrix], Labels]  # new rows of the target's kind
     embed: Callable[[Matrix], Matrix] | None = None
     # For --save and --plot. Zs embeds the labelled rows and Zt the target; A is the projection.
     arrays: Callable[[], Mapping[str, AnyArray]] = dict
+    # Of the target rows, where `labels` are not `predict` of them. Each row's largest is its label.
+    probabilities: Callable[[], Matrix] | None = None
+    objective: float | None = None  # the value of what the method optimises
 
 
 @dataclass(frozen=True)
@@ -99,6 +118,7 @@ class Method(ABC):
 
     step: ClassVar[str] = "iteration"  # what one yield is called
     tuned: ClassVar[bool] = False  # whether target accuracy was looked at to choose a default
+    savable: ClassVar[bool] = False  # a plug-in's word that its `predict` is a fitted classifier
     code: ClassVar[str] = ""  # identifies the source of a method that is loaded from a file
 
     def __init_subclass__(cls) -> None:
@@ -111,6 +131,11 @@ class Method(ABC):
     @property
     def needs(self) -> Needs:
         return Needs()
+
+    @property
+    def inactive(self) -> set[str]:
+        """The parameters that have no effect at these settings, which headers leave out."""
+        return set()
 
     @abstractmethod
     def fit(self, task: Task) -> Iterator[Model]:

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import Meta
 
 from dasuite.arrays import Labels, Matrix, fingerprint
-from dasuite.methods.classifiers import Classifier, Classify, train
 from dasuite.methods.contract import Method, Model, Task
+from dasuite.models.training import ClassifierName, Classify, train
 from dasuite.numerics.spectra import Components, principal_components
 
 CLASSIFIER = Meta(description="The classifier that the method ends in; nn is 1-NN.")
@@ -22,7 +22,7 @@ Cost = Annotated[
 class Embedding(Method):
     """A method that ends in a classifier of the user's choice."""
 
-    classifier: Annotated[Classifier, CLASSIFIER] = "nn"
+    classifier: Annotated[ClassifierName, CLASSIFIER] = "nn"
     c: Cost = None
 
     def classify(

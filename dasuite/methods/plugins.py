@@ -12,9 +12,8 @@ import cloudpickle
 
 from dasuite.arrays import fingerprint
 from dasuite.errors import InputError, describe, unknown
-from dasuite.methods.contract import Method
+from dasuite.methods.contract import PLUGIN_PREFIX, Method
 from dasuite.methods.parameters import declared
-from dasuite.methods.registry import PLUGIN_PREFIX
 
 
 def load_plugin(spec: str, folder: Path) -> type[Method]:

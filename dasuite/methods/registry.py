@@ -5,35 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dasuite.errors import unknown
+from dasuite.methods import alignment, baselines, boosting, learned, matching, self_training
 
 if TYPE_CHECKING:
     from dasuite.methods.contract import Method
 
-PLUGIN_PREFIX = "dasuite_plugin_"  # of the modules that users' files become
-
-# The name is also that of the module which defines the class.
+# Each family lists its methods: the name, which is also that of the module, and the class.
 BUILT_IN = {
-    "nn": "NearestNeighbour",
-    "svm": "SVM",
-    "pca": "PCA",
-    "tca": "TCA",
-    "jda": "JDA",
-    "bda": "BDA",
-    "tjm": "TJM",
-    "jgsa": "JGSA",
-    "gfk": "GFK",
-    "sa": "SA",
-    "coral": "CORAL",
-    "easytl": "EasyTL",
-    "ot": "OT",
-    "meda": "MEDA",
-    "tpn": "TPN",
-    "loop": "Loop",
-    "aelm": "AELM",
-    "pa": "PA",
-    "adaboost": "AdaBoost",
-    "mstradaboost": "MsTrAdaBoost",
-    "covboost": "CovBoost",
+    name: (f"{family.__name__}.{name}", class_name)
+    for family in (baselines, matching, alignment, self_training, learned, boosting)
+    for name, class_name in family.METHODS.items()
 }
 
 
@@ -46,11 +27,15 @@ def find_method(name: str, folder: Path = Path()) -> "type[Method]":
     key = name.strip().lower()
     if key not in BUILT_IN:
         raise unknown("method", name, BUILT_IN)
-    found: type[Method] = getattr(import_module(f"dasuite.methods.{key}"), BUILT_IN[key])
+    module, class_name = BUILT_IN[key]
+    found: type[Method] = getattr(import_module(module), class_name)
     return found
 
 
 def name_of(cls: "type[Method]") -> str:
     """What records call a method: its built-in name, or else its class's."""
-    package, _, module = cls.__module__.rpartition(".")
-    return module if package == "dasuite.methods" else cls.__name__
+    return cls.__module__.rpartition(".")[2] if is_built_in(cls) else cls.__name__
+
+
+def is_built_in(cls: "type[Method]") -> bool:
+    return (cls.__module__, cls.__name__) in BUILT_IN.values()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from dasuite.data.catalogue import INITIALS, SURF_NAMES
 from dasuite.errors import InputError
-from dasuite.experiment.records import Record, Results, group
+from dasuite.experiment.results.records import Record, Results, group
 from dasuite.report.published import cell_name, initials, published_for, published_rows
 from dasuite.report.summary import point_of
 from dasuite.report.wording import describe_settings, short_task

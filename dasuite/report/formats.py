@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from dasuite.experiment.records import Record, Results
+from dasuite.experiment.results.records import Record, Results
 from dasuite.report import wording
 from dasuite.report.render import RENDERERS, Table
 

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from dasuite.data.catalogue import INITIALS
 from dasuite.data.preprocessing import DEFAULT_STEPS
-from dasuite.experiment.records import Record
+from dasuite.experiment.results.records import Record
 from dasuite.methods.parameters import settings
 from dasuite.methods.registry import find_method
 

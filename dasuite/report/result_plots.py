@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 from msgspec.structs import replace
 
 from dasuite.errors import InputError
-from dasuite.experiment.entries import show
-from dasuite.experiment.records import canonical, group, mean_trace
+from dasuite.experiment.config.entries import show
+from dasuite.experiment.results.records import canonical, group, mean_trace
 from dasuite.report.figures import arrows, caption, drawing, heat_map, line_style
 from dasuite.report.summary import Row, Score, Section, summarise
 from dasuite.report.wording import METRICS, describe_settings, short_task, tuned_notice

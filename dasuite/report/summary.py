@@ -5,7 +5,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from dasuite.data.catalogue import DEMO_NAMES, SURF_NAMES
-from dasuite.experiment.records import Record, canonical, group
+from dasuite.experiment.results.records import Record, canonical, group
 from dasuite.report import wording
 
 DOMAIN_ORDER = {name: place for place, name in enumerate((*SURF_NAMES, *DEMO_NAMES))}

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from dasuite.data.catalogue import DEMO_NAMES, INITIALS
-from dasuite.experiment.entries import show
-from dasuite.experiment.records import Record, at_step, group, mean_trace
+from dasuite.experiment.config.entries import show
+from dasuite.experiment.results.records import Record, at_step, group, mean_trace
 from dasuite.report import wording
 from dasuite.report.published import Published, published_for, quoted
 from dasuite.report.render import Table

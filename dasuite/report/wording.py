@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dasuite.data.catalogue import DEMO_NAMES, INITIALS
-from dasuite.experiment.entries import show
-from dasuite.experiment.records import Record
+from dasuite.experiment.config.entries import show
+from dasuite.experiment.results.records import Record
 
 DEMO_NOTICE = "DEMO DATA (distorted digits), not Office+Caltech10"
 METRICS = {"accuracy": "Accuracy (%)", "balanced_accuracy": "Balanced accuracy (%)"}

@@ -26,8 +26,8 @@ def imported_by(*arguments):
 def test_a_command_imports_only_what_it_runs(pair):
     assert "numpy" not in imported_by("--help")
     modules = imported_by("run", "jda", *pair)
-    assert "dasuite.methods.jda" in modules
-    assert not modules & {"sklearn", "matplotlib", "dasuite.methods.meda"}
+    assert "dasuite.methods.matching.jda" in modules
+    assert not modules & {"sklearn", "matplotlib", "dasuite.methods.matching.meda"}
 
 
 def test_the_header_the_trace_and_the_baseline(pair):

@@ -10,7 +10,7 @@ import pytest
 from distributed import LocalCluster
 
 import dasuite
-from dasuite.experiment import cluster
+from dasuite.experiment.execution import cluster
 from support import TWO_FILES, calls, install_plugin, refusal, wait_until, write
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from dasuite.experiment.config import load_config
-from dasuite.experiment.yaml_file import shipped_configs
+from dasuite.experiment.config.sweep_config import load_config
+from dasuite.experiment.config.yaml_file import shipped_configs
 from dasuite.methods.registry import BUILT_IN, find_method
 from support import blobs, records, refusal, save_mat, write
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import literal
-from dasuite.experiment.selection import label_free_score
-from dasuite.methods.nn import NearestNeighbour
+from dasuite.experiment.selection.validation import label_free_score
+from dasuite.methods.baselines.nn import NearestNeighbour
 from dasuite.numerics.folds import stratified_folds
 from support import TWO_FILES, blob_task, blobs, invoke, records, refusal, save_mat, write
 

@@ -15,7 +15,7 @@ import pytest
 
 import dasuite
 from dasuite import memory
-from dasuite.experiment import workers
+from dasuite.experiment.execution import workers
 from dasuite.methods.contract import Method
 from support import (
     COMMAND,

@@ -3,7 +3,7 @@ import pytest
 
 import dasuite
 import literal
-from dasuite.methods.aelm import AELM
+from dasuite.methods.learned.aelm import AELM
 from support import blob_task, blobs, last
 
 

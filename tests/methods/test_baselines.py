@@ -10,18 +10,18 @@ from sklearn import decomposition
 from sklearn.svm import SVC
 
 import literal
-from dasuite.methods import classifiers
-from dasuite.methods.coral import CORAL
-from dasuite.methods.easytl import EasyTL, cover_classes
-from dasuite.methods.gfk import GFK, flow_root
-from dasuite.methods.jgsa import JGSA
-from dasuite.methods.meda import MEDA, MuEstimate
-from dasuite.methods.nn import NearestNeighbour
-from dasuite.methods.ot import OT
-from dasuite.methods.pca import PCA
-from dasuite.methods.sa import SA
-from dasuite.methods.svm import SVM
-from dasuite.methods.tjm import TJM
+from dasuite.methods.alignment.coral import CORAL
+from dasuite.methods.alignment.easytl import EasyTL, cover_classes
+from dasuite.methods.alignment.gfk import GFK, flow_root
+from dasuite.methods.alignment.ot import OT
+from dasuite.methods.alignment.sa import SA
+from dasuite.methods.baselines.nn import NearestNeighbour
+from dasuite.methods.baselines.pca import PCA
+from dasuite.methods.baselines.svm import SVM
+from dasuite.methods.matching.jgsa import JGSA
+from dasuite.methods.matching.meda import MEDA, MuEstimate
+from dasuite.methods.matching.tjm import TJM
+from dasuite.models import training as classifiers
 from support import blob_task, last, make_task
 
 

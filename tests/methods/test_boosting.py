@@ -5,10 +5,10 @@ from sklearn.linear_model import Ridge
 
 import dasuite
 import literal
-from dasuite.methods.adaboost import AdaBoost
-from dasuite.methods.boosting import NO_SOURCE, Pool
-from dasuite.methods.covboost import CovBoost
-from dasuite.methods.mstradaboost import MsTrAdaBoost
+from dasuite.methods.boosting.adaboost import AdaBoost
+from dasuite.methods.boosting.covboost import CovBoost
+from dasuite.methods.boosting.mstradaboost import MsTrAdaBoost
+from dasuite.methods.boosting.rounds import NO_SOURCE, Pool
 from support import blobs, last, make_task, standardised
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import literal
-from dasuite.methods.bda import BDA
-from dasuite.methods.jda import JDA
-from dasuite.methods.tca import TCA
+from dasuite.methods.contract import RankWarning
+from dasuite.methods.matching.bda import BDA
+from dasuite.methods.matching.jda import JDA
+from dasuite.methods.matching.tca import TCA
 from support import blob_task, last, make_task
 
 KERNELS = ["primal", "linear", "rbf", "sam"]
@@ -79,8 +80,8 @@ def test_variance_scaling_meets_the_papers_constraint():
 def test_a_dimension_above_the_rank_adds_no_noise(kernel):
     rng = np.random.default_rng(0)
     task = make_task(rng.normal(size=(6, 40)), np.arange(6) % 2, rng.normal(size=(5, 40)))
-    model = last(JDA(kernel=kernel, dim=100, scaling="variance"), task)
-    assert task.limited == {"dim": 10}
+    with pytest.warns(RankWarning, match="dim is above the data's rank; 10 was used"):
+        model = last(JDA(kernel=kernel, dim=100, scaling="variance"), task)
     assert np.array_equal(
         literal.embedding(model),
         literal.embedding(last(JDA(kernel=kernel, dim=10, scaling="variance"), task)),

@@ -4,8 +4,8 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 import dasuite
-from dasuite.methods.loop import Loop
-from dasuite.methods.loop_space import Space, estimate_shares
+from dasuite.methods.self_training.loop import Loop
+from dasuite.methods.self_training.loop_space import Space, estimate_shares
 from dasuite.numerics import graphs
 from dasuite.numerics.landmarks import JITTER, LandmarkRidge
 from dasuite.numerics.neighbours import best_per_class

@@ -4,8 +4,8 @@ from scipy.linalg import block_diag, eigh
 
 import dasuite
 import literal
-from dasuite.methods import pa
-from dasuite.methods.pa import PA
+from dasuite.methods.learned import pa
+from dasuite.methods.learned.pa import PA
 from support import blobs, last, make_task, standardised
 
 

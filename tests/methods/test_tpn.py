@@ -6,7 +6,7 @@ from autograd import grad
 from scipy.spatial.distance import cdist
 from scipy.special import rel_entr, softmax
 
-from dasuite.methods.tpn import TPN, Batch, embed
+from dasuite.methods.learned.tpn import TPN, Batch, embed
 from support import blob_task
 
 LABELS = np.array([0, 0, 0, 1, 1, 2, 2, 2, 0, 0, 1])  # no target row is in class 2

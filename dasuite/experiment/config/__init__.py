@@ -1,0 +1,1 @@
+"""Configs: which methods run on which tasks."""

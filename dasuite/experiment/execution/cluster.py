@@ -1,0 +1,83 @@
+"""Running a sweep on a Dask cluster, whose workers need dasuite but none of the client's files."""
+
+import logging
+import warnings
+from asyncio import CancelledError
+from collections.abc import Callable, Sequence
+from functools import cache
+from threading import Lock
+from uuid import uuid4
+
+from dasuite.errors import InputError, describe
+from dasuite.experiment.execution.plan import Run, package_code
+from dasuite.experiment.execution.runner import Runner, failed
+from dasuite.experiment.protocols.pairs import Pair
+from dasuite.experiment.results.records import Record
+from dasuite.methods.contract import Method, Size
+from dasuite.portable import Portable
+
+CONNECT_SECONDS = 5
+
+log = logging.getLogger(__name__)
+_one_at_a_time = Lock()  # BLAS thread limits and warning filters belong to the whole process
+
+
+def run_on_cluster(runs: Sequence[Run], address: str, finish: Callable[[Record], None]) -> None:
+    """Pass each run's record to `finish` as it ends. The work of a lost worker is done again."""
+    try:
+        from distributed import Client, as_completed
+    except ImportError:
+        raise InputError(
+            "--scheduler needs Dask; install dasuite with its extra, as in pip install '.[dask]'"
+        ) from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"--scheduler: no Dask scheduler answers at {address} ({describe(error)}); "
+            "check the address"
+        ) from None
+    with client, warnings.catch_warnings():
+        if not client.nthreads():
+            log.info("waiting for a worker to join %s", address)
+        # Data in the graph stays with the scheduler. Scattered data would die with its worker.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        pairs = {
+            pair: client.submit(_unpack, Portable(pair), key=f"pair-{uuid4().hex}")
+            for pair in dict.fromkeys(run.pair for run in runs)
+        }
+        futures = {
+            client.submit(
+                _execute,
+                Portable((run.method, run.size, run.record)),
+                pairs[run.pair],
+                package_code(),
+                key=f"run-{uuid4().hex}",
+            ): run
+            for run in runs
+        }
+        for future in as_completed(futures, loop=client.loop):
+            try:
+                record = future.result()
+            except (Exception, CancelledError) as error:
+                record = failed(futures[future], describe(error))
+            finish(record)
+
+
+def _unpack(pair: Portable[Pair]) -> Pair:
+    return pair.value
+
+
+@cache
+def _runner() -> Runner:
+    return Runner()
+
+
+def _execute(job: Portable[tuple[Method, Size, Record]], pair: Pair, code: str) -> Record:
+    if code != package_code():
+        raise RuntimeError("the worker has another version of dasuite; install the client's on it")
+    method, size, record = job.value
+    run = Run(method, pair, size, record)
+    with _one_at_a_time:
+        run.require_memory()
+        return _runner().record(run)

@@ -1,0 +1,1 @@
+"""Which rows and labels a method gets."""

@@ -1,0 +1,1 @@
+"""The records of runs, and where they are kept."""

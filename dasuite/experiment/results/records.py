@@ -1,0 +1,161 @@
+"""The record of one run, and the JSON document that holds many. This is the stored format."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from statistics import fmean
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+
+import msgspec
+
+from dasuite.experiment.protocols.protocol import Protocol
+
+SCHEMA = 1
+
+Rule: TypeAlias = Literal["source-cv", "reverse-validation", "consensus", "oracle"]
+LABEL_FREE_RULES = ("source-cv", "reverse-validation")  # these fit again, to score a point
+
+Value = TypeVar("Value")
+Key = TypeVar("Key", bound=Hashable)
+
+
+class TaskName(NamedTuple):
+    sources: tuple[str, ...]
+    target: str
+
+    def __str__(self) -> str:
+        return f"{'+'.join(self.sources)}->{self.target}"
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True):
+    """One method, setting, task and trial. Accuracies are percentages."""
+
+    method: str
+    params: dict[str, Any]
+    source: str  # several are joined by +
+    target: str
+    sources: list[str] = []
+    benchmark: str = ""  # a built-in one or the config's own; empty for other files
+    trial: int = 0
+    status: Literal["ok", "failed", "missing"]
+
+    accuracy: float | None = None
+    iterations: list[float | None] = []
+    balanced_accuracy: float | None = None
+    objectives: list[float | None] = []  # at each iteration, if the method reports any
+    seconds: float = 0.0
+    standalone_seconds: float | None = None  # with the shared work that it reused
+    limited: dict[str, int] = {}  # parameters lowered to the data's rank
+    warnings: list[str] = []
+    error: str | None = None
+    predictions: list[Any] | None = None  # only if the target has no labels
+    packed_labels: bytes = b""  # the predicted class numbers, which consensus compares
+    validation_scores: dict[str, float] = {}  # by rule, so that none is computed twice
+    selection_score: float | None = None
+
+    label: str = ""  # the method's name in tables
+    latex: str = ""  # the same as LaTeX source, if the user gave that
+    inactive: list[str] = []  # parameters with no effect at these settings
+    step: str = "iteration"
+    tuned: bool = False
+    grid: dict[str, list[Any]] = {}
+    select: Rule | None = None
+    selected: bool = False
+
+    protocol: Protocol = Protocol()
+    preprocessing: dict[str, tuple[str, ...]] = {}  # the steps that each domain went through
+    widths: list[int] = []  # each source's, then the target's
+    checksums: dict[str, str] = {}
+    known_as: dict[str, str] = {}  # for each domain of a built-in benchmark, its name there
+    backbone: dict[str, str] = {}  # name, weights, transform and precision, for images
+    notes: list[str] = []
+    version: str = ""
+    libraries: dict[str, str] = {}  # the versions of Python, NumPy, SciPy and scikit-learn
+    code: str = ""  # a fingerprint of the package's code and the plug-in's
+    key: str = ""  # of everything that the result depends on
+
+    @property
+    def task(self) -> str:
+        return f"{self.source}->{self.target}"
+
+    @property
+    def task_name(self) -> TaskName:
+        return TaskName(tuple(self.sources), self.target)
+
+    @property
+    def name(self) -> str:
+        return self.label or self.method
+
+    @property
+    def run(self) -> bytes:
+        """What makes records of two sweeps the same run, whatever the code and the data were."""
+        return canonical(self.method, self.params, self.task, self.protocol, self.trial)
+
+    @property
+    def remarks(self) -> list[str]:
+        ranks = [
+            f"{self.method}: {name} {self.params.get(name)} is above the data's rank; "
+            f"{rank} was used"
+            for name, rank in self.limited.items()
+        ]
+        return [*self.notes, *ranks, *(f"{self.method}: {warning}" for warning in self.warnings)]
+
+    def with_outcome_of(self, stored: "Record") -> "Record":
+        return msgspec.structs.replace(self, **{name: getattr(stored, name) for name in OUTCOME})
+
+
+OUTCOME = (
+    "status",
+    "accuracy",
+    "iterations",
+    "balanced_accuracy",
+    "objectives",
+    "seconds",
+    "standalone_seconds",
+    "libraries",
+    "packed_labels",
+    "validation_scores",
+    "limited",
+    "warnings",
+    "error",
+    "predictions",
+    "selection_score",
+)
+
+
+class Results(msgspec.Struct):
+    schema: int
+    results: list[Record]
+    planned: dict[str, list[str]] = {}  # each method's tasks, by which a lost record is noticed
+    baseline: list[Record] = []  # from `run`: the same splits with no adaptation
+
+
+def document(records: list[Record], baseline: Iterable[Record] = ()) -> Results:
+    by_name = group(records, lambda record: record.name)
+    planned = {name: list(group(own, lambda record: record.task)) for name, own in by_name.items()}
+    return Results(SCHEMA, records, planned, list(baseline))
+
+
+def canonical(*values: object) -> bytes:
+    """A key that is equal for equal values, dictionaries included."""
+    return msgspec.json.encode(values, order="sorted")
+
+
+def group(records: Iterable[Record], key: Callable[[Record], Key]) -> dict[Key, list[Record]]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[key(record)].append(record)
+    return dict(groups)
+
+
+def at_step(trace: Sequence[Value], step: int) -> Value:
+    """A run that stopped early keeps its last value."""
+    return trace[min(step, len(trace) - 1)]
+
+
+def mean_trace(records: Iterable[Record]) -> list[float]:
+    """The mean accuracy at each iteration."""
+    traces = [[value for value in record.iterations if value is not None] for record in records]
+    if not all(traces):
+        return []
+    steps = range(max(map(len, traces), default=0))
+    return [fmean(at_step(trace, step) for trace in traces) for step in steps]

@@ -1,0 +1,3 @@
+"""No adaptation."""
+
+METHODS = {"nn": "NearestNeighbour", "svm": "SVM", "pca": "PCA"}

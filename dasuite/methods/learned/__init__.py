@@ -1,0 +1,3 @@
+"""Methods that learn new features."""
+
+METHODS = {"tpn": "TPN", "aelm": "AELM", "pa": "PA"}

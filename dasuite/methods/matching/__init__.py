@@ -1,0 +1,3 @@
+"""Methods that match the domains' distributions by their maximum mean discrepancy."""
+
+METHODS = {"tca": "TCA", "jda": "JDA", "bda": "BDA", "tjm": "TJM", "jgsa": "JGSA", "meda": "MEDA"}

@@ -1,0 +1,3 @@
+"""Methods that learn from their own labels for the target."""
+
+METHODS = {"loop": "Loop"}

@@ -1,0 +1,23 @@
+"""The fitted maps that methods and preprocessing have in common."""
+
+from dasuite.arrays import Matrix, Vector
+from dasuite.fitted import Map
+from dasuite.numerics.rows import unit_rows
+
+
+class UnitRows(Map):
+    """x / |x|. An all-zero row stays as it is."""
+
+    def __call__(self, rows: Matrix) -> Matrix:
+        return unit_rows(rows)
+
+
+class Linear(Map):
+    """xA + b, for A of shape width x dim."""
+
+    matrix: Matrix
+    offset: Vector | None = None
+
+    def __call__(self, rows: Matrix) -> Matrix:
+        mapped = rows @ self.matrix
+        return mapped if self.offset is None else mapped + self.offset
