@@ -23,7 +23,9 @@ class Names(NamedTuple):
     """The user's own word on where the features and labels are."""
 
     features: str | None = None
-    labels: str | None = None
+    labels: str | None = None  # a variable, a column or a file
+    id: str | None = None  # the column that identifies each row
+    drop: tuple[str, ...] = ()  # columns to leave out
 
     @property
     def unlabelled(self) -> bool:
