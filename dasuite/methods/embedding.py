@@ -2,14 +2,16 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 from msgspec import Meta
 
 from dasuite.arrays import Labels, Matrix, fingerprint
+from dasuite.fitted import Map
 from dasuite.methods.contract import Method, Model, Task
-from dasuite.models.training import ClassifierName, Classify, train
+from dasuite.models.classifiers import Classifier, Embedded
+from dasuite.models.training import ClassifierName, train
 from dasuite.numerics.spectra import Components, principal_components
 
 CLASSIFIER = Meta(description="The classifier that the method ends in; nn is 1-NN.")
@@ -25,6 +27,10 @@ class Embedding(Method):
     classifier: Annotated[ClassifierName, CLASSIFIER] = "nn"
     c: Cost = None
 
+    @property
+    def inactive(self) -> set[str]:
+        return {"c"} if self.classifier == "nn" else set()
+
     def classify(
         self,
         task: Task,
@@ -32,24 +38,28 @@ class Embedding(Method):
         target: Matrix,
         embed: Callable[[Matrix], Matrix],
         projection: Callable[[], Matrix] | None = None,
+        objective: float | None = None,
     ) -> Model:
         """The model that is trained on the embedded `source` and labels the embedded `target`."""
-        classify = train(self.classifier, source, task.labels, self.c)
-        return embedded_model(classify, source, target, embed, projection)
+        classifier = train(self.classifier, source, task.labels, self.c, task.classes)
+        return embedded_model(classifier, source, target, embed, projection, objective)
 
 
 def embedded_model(
-    classify: Classify,
+    classifier: Classifier,
     source: Matrix,
     target: Matrix,
     embed: Callable[[Matrix], Matrix],
     projection: Callable[[], Matrix] | None = None,
+    objective: float | None = None,
 ) -> Model:
+    """`source` and `target` are embedded already; `embed` does the same for new target rows."""
     return Model(
-        labels=classify(target),
-        predict=lambda rows: classify(embed(rows)),
+        labels=classifier(target),
+        predict=Embedded(cast(Map, embed), classifier),
         embed=embed,
         arrays=lambda: {"Zs": source, "Zt": target} | ({"A": projection()} if projection else {}),
+        objective=objective,
     )
 
 

@@ -94,3 +94,20 @@ class NearestRow(Classifier):
         np.minimum.at(distances, self.labels, squared_distances(self.references, rows))
         scores: Matrix = -np.log(distances.T + np.finfo(float).tiny)
         return scores
+
+
+class PairwiseVote(Classifier):
+    """A hyperplane for each pair of the `trained` classes votes for one of the two."""
+
+    normals: Matrix
+    intercepts: Vector
+    trained: Labels
+    classes: int
+
+    def scores(self, rows: Matrix) -> Matrix:
+        first, second = (self.trained[side] for side in np.triu_indices(len(self.trained), 1))
+        winners = np.where(rows @ self.normals.T + self.intercepts > 0, first, second)
+        votes = np.full((len(rows), self.classes), -np.inf)
+        votes[:, self.trained] = 0
+        np.add.at(votes, (np.arange(len(rows))[:, None], winners), 1)
+        return votes

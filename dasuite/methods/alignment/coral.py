@@ -17,9 +17,11 @@ import numpy as np
 from msgspec import Meta
 
 from dasuite.arrays import Indices, Matrix
+from dasuite.fitted import Chain
 from dasuite.methods.contract import Method, Model, Size, Task
-from dasuite.methods.embedding import CLASSIFIER, embedded_model, unchanged, undirected
-from dasuite.models.training import ClassifierName, Classify, linear_svm, train
+from dasuite.methods.embedding import CLASSIFIER, embedded_model, undirected
+from dasuite.models.classifiers import Classifier
+from dasuite.models.training import ClassifierName, linear_svm, train
 from dasuite.numerics.folds import stratified_folds
 from dasuite.numerics.spectra import Spectrum, principal_components
 
@@ -48,10 +50,10 @@ class CORAL(Method):
         source, labels = recolour(task.labelled), task.labels
         kernel = source @ task.labelled.T if self._uses_similarity else None
 
-        def classifier(cost: float, seen: Indices | slice) -> Classify:
+        def classifier(cost: float, seen: Indices | slice) -> Classifier:
             if kernel is None:
                 return train(self.classifier, source[seen], labels[seen], cost)
-            return linear_svm(source[seen], labels[seen], cost, kernel[seen][:, seen])
+            return linear_svm(source[seen], labels[seen], cost, kernel[seen][:, seen], task.classes)
 
         folds = stratified_folds(labels, 2, task.rng())
         # The similarity has the map on one side only, so held-out rows enter it as they are.
@@ -64,7 +66,7 @@ class CORAL(Method):
         cost = self.c or (1.0 if self.classifier == "nn" else max(COSTS, key=correct))
         classify = classifier(cost, slice(None))
         yield embedded_model(
-            classify, source, task.target, unchanged, lambda: recolour(np.eye(source.shape[1]))
+            classify, source, task.target, Chain(), lambda: recolour(np.eye(source.shape[1]))
         )
 
     @property

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from dasuite.arrays import Labels, Matrix
+from dasuite.fitted import Chain
 from dasuite.methods.alignment.coral import Shrinkage, colouring
 from dasuite.methods.contract import Method, Model, Task
-from dasuite.methods.embedding import unchanged
 from dasuite.models.training import train
 from dasuite.numerics.kernels import squared_distances
 from dasuite.numerics.rows import class_means
@@ -31,7 +31,7 @@ class EasyTL(Method):
         yield Model(
             labels=cover_classes(np.sqrt(squared_distances(task.target, means))),
             predict=train("nn", means, np.arange(task.classes)),
-            embed=unchanged,
+            embed=Chain(),
             arrays=lambda: {"Zs": recolour(task.labelled), "Zt": task.target},
         )
 

@@ -16,6 +16,7 @@ from dasuite.arrays import Matrix
 from dasuite.methods.contract import Model, Task
 from dasuite.methods.embedding import Embedding, paired_axes
 from dasuite.methods.parameters import Dim
+from dasuite.models.maps import Linear
 from dasuite.numerics.rows import unit_columns
 
 
@@ -27,7 +28,7 @@ class GFK(Embedding):
     def fit(self, task: Task) -> Iterator[Model]:
         root = flow_root(*paired_axes(task, self.dim))
         source, target = task.labelled @ root, task.target @ root
-        yield self.classify(task, source, target, lambda rows: rows @ root, lambda: root)
+        yield self.classify(task, source, target, Linear(root), lambda: root)
 
 
 def flow_root(source_axes: Matrix, target_axes: Matrix) -> Matrix:

@@ -17,8 +17,9 @@ import numpy as np
 from msgspec import Meta
 
 from dasuite.arrays import Labels, Matrix
+from dasuite.fitted import Chain
 from dasuite.methods.contract import Model, Size, Task
-from dasuite.methods.embedding import Embedding, unchanged
+from dasuite.methods.embedding import Embedding
 from dasuite.numerics.kernels import squared_distances
 
 SINKHORN_STEPS = 10_000
@@ -47,7 +48,7 @@ class OT(Embedding):
         else:
             plan = self.coupling(task.labelled, task.labels, task.target)
             moved = plan @ task.target / plan.sum(axis=1, keepdims=True)
-        yield self.classify(task, moved, task.target, unchanged)
+        yield self.classify(task, moved, task.target, Chain())
 
     def coupling(self, source: Matrix, labels: Labels, target: Matrix) -> Matrix:
         import ot

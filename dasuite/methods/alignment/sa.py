@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dasuite.methods.contract import Model, Task
 from dasuite.methods.embedding import Embedding, paired_axes
 from dasuite.methods.parameters import Dim
+from dasuite.models.maps import Linear
 
 
 class SA(Embedding):
@@ -23,4 +24,4 @@ class SA(Embedding):
         source_axes, target_axes = paired_axes(task, self.dim)
         aligned = source_axes @ (source_axes.T @ target_axes)
         source, target = task.labelled @ aligned, task.target @ target_axes
-        yield self.classify(task, source, target, lambda rows: rows @ target_axes, lambda: aligned)
+        yield self.classify(task, source, target, Linear(target_axes), lambda: aligned)

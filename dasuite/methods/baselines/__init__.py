@@ -1,3 +1,3 @@
 """No adaptation."""
 
-METHODS = {"nn": "NearestNeighbour", "svm": "SVM", "pca": "PCA"}
+METHODS = {"nn": "NearestNeighbour", "svm": "SVM", "logistic": "Logistic", "pca": "PCA"}

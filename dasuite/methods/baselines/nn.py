@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from dasuite.fitted import Chain
 from dasuite.methods.contract import Method, Model, Needs, Task
-from dasuite.methods.embedding import embedded_model, unchanged
+from dasuite.methods.embedding import embedded_model
 from dasuite.models.training import train
 
 
@@ -14,4 +15,4 @@ class NearestNeighbour(Method):
 
     def fit(self, task: Task) -> Iterator[Model]:
         classify = train("nn", task.labelled, task.labels)
-        yield embedded_model(classify, task.labelled, task.target, unchanged)
+        yield embedded_model(classify, task.labelled, task.target, Chain())

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dasuite.methods.contract import Model, Task
 from dasuite.methods.embedding import Embedding, components, undirected
 from dasuite.methods.parameters import Dim
+from dasuite.models.maps import Linear
 
 
 class PCA(Embedding):
@@ -14,5 +15,6 @@ class PCA(Embedding):
 
     def fit(self, task: Task) -> Iterator[Model]:
         joint = components(task, self.dim, *undirected(task))
-        source, target = joint.project(task.labelled), joint.project(task.target)
-        yield self.classify(task, source, target, joint.project, lambda: joint.axes)
+        embed = Linear(joint.axes, -joint.mean @ joint.axes)
+        source, target = embed(task.labelled), embed(task.target)
+        yield self.classify(task, source, target, embed, lambda: joint.axes)

@@ -33,5 +33,5 @@ class SVM(Method):
             rows, labels = task.shots, task.shot_labels
         else:
             rows, labels = task.labelled, task.labels
-        classify = train("svm", rows, labels, self.c)
+        classify = train("svm", rows, labels, self.c, task.classes)
         yield Model(labels=classify(task.target), predict=classify)
