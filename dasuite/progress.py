@@ -1,8 +1,9 @@
 """What long work is going on. Any layer announces it here, and the command line draws it."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(eq=False)
@@ -11,6 +12,7 @@ class Activity:
     unit: str  # "B" for bytes
     total: int | None = None
     done: int = 0
+    started: float = field(default_factory=time.monotonic)
 
 
 under_way: list[Activity] = []  # the innermost last

@@ -2,20 +2,21 @@
 
 import logging
 import os
-import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from threading import Event, Lock, Thread
 
 import click
+
+from dasuite.progress import Activity, activity, under_way
 
 FAILED, BAD_INPUT, DIFFERENT, INTERRUPTED = 1, 2, 3, 130
 REDRAW_SECONDS = 0.2
 LOG_SECONDS = 10.0
 
-# A worker forked in the middle of a write would inherit a locked stderr.
+# A worker forked in the middle of a write or an import would inherit its lock.
 _drawing = Lock()
 if sys.platform == "linux":
     os.register_at_fork(
@@ -33,45 +34,86 @@ def note(messages: Iterable[str]) -> None:
         click.echo(f"note: {' '.join(message.split())}", err=True)
 
 
-@contextmanager
-def working(unit: str) -> Iterator[Callable[[int, int | None], None]]:
-    """Show progress: a bar on a terminal, and elsewhere a line now and then.
+def reserve_stdout() -> None:
+    """Leave `sys.stdout` as the only way to the process's standard output, for good.
 
-    The block reports (done, total). Whatever a user's own method prints goes to stderr meanwhile,
-    so that stdout holds the results alone.
+    Descriptor 1, which subprocesses and C libraries write to, leads to stderr from here on. It is
+    never put back, because C empties its buffers only as the process ends.
     """
-    state: tuple[int, int | None] = (0, None)
-    ended, start = Event(), time.monotonic()
+    for name in ("stdin", "stdout", "stderr"):
+        # Opened in this order, each takes its own number, which would else go to the next file.
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, "r+", closefd=False))
+    original = sys.stdout
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=original.encoding, errors=original.errors)
+    os.dup2(2, 1)
 
-    def report(done: int, total: int | None) -> None:
-        nonlocal state
-        state = done, total
 
-    def draw_bar() -> None:
-        with bar:
-            while not ended.wait(REDRAW_SECONDS):
-                bar.n, bar.total = state
-                with _drawing:
-                    bar.refresh()
+@contextmanager
+def working(unit: str = "") -> Iterator[Callable[[int, int | None], None]]:
+    """Show the innermost activity: a bar on a terminal, and elsewhere a line now and then.
 
-    def log_lines() -> None:
-        while not ended.wait(LOG_SECONDS):
-            count = f"{state[0]} of {state[1]}" if state[1] else state[0]
-            with _drawing:
-                click.echo(f"{unit} {count} done after {time.monotonic() - start:.0f} s", err=True)
-
-    if on_terminal := sys.stderr.isatty():
-        from tqdm import tqdm
-
-        tqdm.monitor_interval = 0
-        columns, lines = shutil.get_terminal_size()  # tqdm draws nothing if these are unknown
-        bar = tqdm(unit=f" {unit}", leave=False, ncols=columns - 1, nrows=lines)
+    Whatever a user's own method prints goes to stderr meanwhile, so that stdout holds the results
+    alone.
+    """
+    ended = Event()
     # A thread keeps the clock moving through a single long step.
-    ticker = Thread(target=draw_bar if on_terminal else log_lines, daemon=True)
+    ticker = Thread(target=_draw_bars if sys.stderr.isatty() else _log_lines, args=[ended])
+    ticker.daemon = True
     ticker.start()
     try:
-        with redirect_stdout(sys.stderr):
-            yield report
+        with redirect_stdout(sys.stderr), ExitStack() as stack:
+            own = stack.enter_context(activity("Running", unit)) if unit else Activity("", "")
+            yield lambda done, total: vars(own).update(done=done, total=total)
     finally:
         ended.set()
         ticker.join()
+
+
+def _innermost() -> Activity | None:
+    return next(iter(under_way[-1:]), None)
+
+
+def _draw_bars(ended: Event) -> None:
+    while not ended.wait(REDRAW_SECONDS):
+        if current := _innermost():
+            _draw_bar(current, ended)
+
+
+def _draw_bar(current: Activity, ended: Event) -> None:
+    """Redraw it for as long as it is the innermost, then wipe it."""
+    width = 0
+    while not ended.is_set() and _innermost() is current:
+        with _drawing:
+            # A terminal that does not know its size says 0.
+            width = (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
+            click.echo(f"\r{_meter(current, width):{width}}\r", err=True, nl=False)
+        ended.wait(REDRAW_SECONDS)
+    with _drawing:
+        click.echo(f"{'':{width}}\r", err=True, nl=False)
+
+
+def _log_lines(ended: Event) -> None:
+    while not ended.wait(LOG_SECONDS):
+        if current := _innermost():
+            with _drawing:
+                click.echo(_meter(current, width=0), err=True)
+
+
+def _meter(current: Activity, width: int) -> str:
+    """The count, the time and the rate, with a bar unless `width` is 0."""
+    from tqdm import tqdm
+
+    in_bytes = current.unit == "B"
+    return tqdm.format_meter(
+        current.done,
+        current.total or 0,
+        time.monotonic() - current.started,
+        ncols=width,
+        prefix=current.description,
+        ascii=not sys.stderr.encoding.lower().startswith("utf"),
+        unit="B" if in_bytes else f" {current.unit}",
+        unit_scale=in_bytes,
+    )

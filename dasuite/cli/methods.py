@@ -1,7 +1,6 @@
 """`dasuite methods`, and the options that a method's parameters become."""
 
 import sys
-from contextlib import redirect_stdout
 from typing import TYPE_CHECKING
 
 import click
@@ -44,8 +43,7 @@ def parameter_options(name: str) -> list[click.Option]:
     from dasuite.methods.parameters import declared
     from dasuite.methods.registry import find_method
 
-    with redirect_stdout(sys.stderr):  # a user's file may print as it loads
-        cls = find_method(name)
+    cls = find_method(name)
     check_names(cls)
     options = []
     for each in declared(cls):

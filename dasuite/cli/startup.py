@@ -5,10 +5,13 @@ import os
 import sys
 from importlib.util import LazyLoader, find_spec, module_from_spec
 
+from dasuite.cli.console import reserve_stdout
+
 UNUSED_BY_US = ("f2py", "testing")  # SciPy imports these parts of NumPy, at a fifth of start-up
 
 
 def prepare(arguments: list[str]) -> None:
+    reserve_stdout()
     # Idle BLAS threads spin. A large run raises their number when it needs them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects that live for good; collecting among them is time lost.

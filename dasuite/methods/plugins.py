@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from contextlib import redirect_stdout
 from functools import cache
 from modulefinder import ModuleFinder
 from pathlib import Path
@@ -25,7 +26,8 @@ def load_plugin(spec: str, folder: Path) -> type[Method]:
     if not path.is_file():
         raise InputError(f"{file} does not exist; check the path of the method's file")
     try:
-        module = _execute(path, *_code_of(path))
+        with redirect_stdout(sys.stderr):  # stdout is for results
+            module = _execute(path, *_code_of(path))
     except (Exception, SystemExit) as error:
         raise InputError(f"{file} could not be loaded ({describe(error)}); fix the file") from error
     methods = {

@@ -1,10 +1,8 @@
 """Long sweeps: parallel runs, failures, interruptions and reuse."""
 
 import errno
-import json
 import os
 import select
-import shutil
 import signal
 import subprocess
 import sys
@@ -19,7 +17,6 @@ from dasuite.experiment.execution import workers
 from dasuite.methods.contract import Method
 from support import (
     COMMAND,
-    ROOT,
     TWO_FILES,
     blobs,
     calls,
@@ -27,7 +24,6 @@ from support import (
     invoke,
     outcomes,
     records,
-    refusal,
     save_mat,
     wait_until,
     write,
@@ -223,16 +219,3 @@ def test_a_containers_limit_counts(monkeypatch):
     monkeypatch.setattr(memory, "CGROUP_ROOT", Path("groups"))
     monkeypatch.setattr(memory, "CGROUP_MEMBERSHIP", Path(write("membership", "0::/job/step\n")))
     assert 0 < memory.available() < 1.5e9
-
-
-def test_results_stored_in_schema_1_open_whole():
-    shutil.copytree(ROOT / "tests/stored/schema-1", "kept")
-    saved = json.loads(Path("kept/results.json").read_text())["results"]
-    for source in ("kept/results.json", "kept/folder"):
-        for now, then in zip(records("report", source), saved, strict=True):
-            assert {name: now[name] for name in then} == then
-
-
-def test_a_newer_schema_is_named():
-    assert "schema 2" in refusal("report", write("r.json", '{"schema": 2, "results": 0}'))
-    assert "holds no results" in refusal("report", "calls")

@@ -19,10 +19,10 @@ from dasuite.experiment.execution.plan import Run
 from dasuite.experiment.execution.runner import Runner, failed
 from dasuite.experiment.execution.threads import threads_for
 from dasuite.experiment.results.records import Record
-from dasuite.methods.cache import CACHE_BYTES
+from dasuite.methods.cache import LEAST_BYTES
 from dasuite.portable import Portable
 
-WORKER_BYTES = CACHE_BYTES + 100_000_000  # with its libraries
+WORKER_BYTES = LEAST_BYTES + 100_000_000  # with its libraries
 PATIENCE_SECONDS = 0.25
 # A fork has the data and the imports already, but is safe only on Linux.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"

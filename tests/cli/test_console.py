@@ -1,0 +1,61 @@
+"""Stdout holds results alone, and progress goes to stderr."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from dasuite.cli import console
+from dasuite.progress import activity
+from support import COMMAND, TWO_FILES, wait_until, write
+
+NOISY = """
+    import ctypes, os, sys
+    from dasuite import Method, Model
+
+    def shout(when):
+        print("python", when)
+        print("original", when, file=sys.__stdout__, flush=True)
+        os.system(f"echo subprocess {when}")
+        ctypes.CDLL(None).puts(f"buffered {when}".encode())
+
+    shout("loading")
+
+    class Noisy(Method):
+        def fit(self, task):
+            shout("fitting")
+            yield Model(task.labels[: len(task.target)], None)
+"""
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell and C library")
+
+
+@pytest.fixture(params=["run", "sweep"])
+def command(request, pair):
+    write("noisy.py", NOISY)
+    write("c.yaml", TWO_FILES + "tasks: [s->t]\nmethods: [noisy.py:Noisy]")
+    arguments = [*pair, "noisy.py:Noisy"] if request.param == "run" else ["c.yaml"]
+    return [*COMMAND, request.param, *arguments, "--format", "json"]
+
+
+@posix
+def test_nothing_that_a_plugin_writes_reaches_stdout(command):
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert [each["status"] for each in json.loads(done.stdout)["results"]] == ["ok"]
+    for how in ("python", "original", "subprocess"):
+        assert done.stderr.count(f"{how} loading") == done.stderr.count(f"{how} fitting") == 1
+
+
+@posix
+def test_closed_streams_do_no_harm(command):
+    assert subprocess.run(["sh", "-c", 'exec "$@" >&- 2>&-', "sh", *command]).returncode == 0
+
+
+def test_without_a_terminal_a_line_tells_of_the_innermost_activity(monkeypatch, capsys):
+    monkeypatch.setattr(console, "LOG_SECONDS", 0.01)
+    with console.working(), activity("Sweeping", "run", 6) as runs:
+        with activity("Fetching", "B", 8_000_000) as download:
+            download.done = 2_000_000
+            wait_until(lambda: "Fetching:  25% 2.00M/8.00M" in capsys.readouterr().err)
+        runs.done = 3
+        wait_until(lambda: "Sweeping:  50% 3/6" in capsys.readouterr().err)

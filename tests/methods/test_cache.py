@@ -1,0 +1,77 @@
+"""Shared work: what is kept, and what it would have cost."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from dasuite.methods import cache
+from dasuite.methods.cache import Cache
+
+
+@pytest.fixture
+def spend(monkeypatch):
+    """A function that takes as long as it is told to, on a clock that nothing else moves."""
+    spent = []
+    monkeypatch.setattr(cache, "time", SimpleNamespace(perf_counter=lambda: sum(spent)))
+    return spent.append
+
+
+def test_work_from_an_earlier_run_counts_once_and_a_runs_own_not_at_all(spend):
+    shared = Cache()
+    for seconds in (1, 2, 2):
+        shared(spend, seconds)
+    assert shared.reused_seconds == 0
+    shared.begin_run()
+    for seconds in (2, 2, 4, 4):
+        shared(spend, seconds)
+    assert shared.reused_seconds == 2
+    shared.begin_run()
+    assert shared.reused_seconds == 0
+
+
+@pytest.mark.parametrize("inner_first", [False, True])
+def test_nested_work_counts_once(spend, inner_first):
+    shared = Cache()
+
+    def outer(seconds):
+        shared(spend, 1)
+        spend(seconds)
+
+    if inner_first:
+        shared(spend, 1)
+        shared.begin_run()
+    shared(outer, 10)
+    assert shared.reused_seconds == inner_first
+    shared(outer, 100)
+    shared.begin_run()
+    totals = []
+    for call in ((outer, 10), (spend, 1), (outer, 100)):
+        shared(*call)
+        totals.append(shared.reused_seconds)
+    assert totals == [11, 11, 111]
+
+
+@pytest.mark.parametrize("wrap", [lambda a: [a], lambda a: {0: a}, lambda a: SimpleNamespace(a=a)])
+def test_the_least_recent_entry_makes_room(wrap):
+    shared, computed = Cache(limit=250), []
+
+    def zeros(name, size):
+        computed.append(name)
+        return wrap(np.zeros(size, np.uint8))
+
+    for name in "abacXXacb":
+        shared(zeros, name, 300 if name == "X" else 100)
+    assert "".join(computed) == "abcXXb"
+
+
+def test_the_room_grows_with_the_data(monkeypatch):
+    monkeypatch.setattr(cache, "LEAST_BYTES", 100)
+    shared, rows = Cache(), np.ones((20, 20))
+    first = [shared(np.multiply, rows, factor) for factor in range(6)]
+    assert all(shared(np.multiply, rows, factor) is first[factor] for factor in range(6))
+
+
+def test_a_matrix_and_its_transpose_are_told_apart():
+    shared, rows = Cache(), np.arange(9.0).reshape(3, 3)
+    assert (shared(np.copy, rows) == rows).all() and (shared(np.copy, rows.T) == rows.T).all()
