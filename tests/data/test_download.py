@@ -1,0 +1,87 @@
+"""Downloads, against a server on loopback."""
+
+import hashlib
+from pathlib import Path
+
+import pytest
+
+from dasuite import progress
+from dasuite.data import download as downloads
+from dasuite.data.benchmarks import RemoteFile
+from dasuite.data.download import cached, download, is_intact
+from dasuite.errors import InputError
+from mirror import serving
+
+CONTENT = bytes(range(256)) * 400
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with serving(CONTENT, monkeypatch) as server:
+        yield server
+
+
+def remote(server, *behaviours):
+    mirrors = tuple(f"{server.url}/{behaviour}/" for behaviour in behaviours)
+    checksum = hashlib.sha256(server.content).hexdigest()
+    return RemoteFile(name="a.mat", sha256=checksum, mirrors=mirrors)
+
+
+def in_cache():
+    return [path.name for path in Path("cache").rglob("*") if path.is_file()]
+
+
+@pytest.mark.parametrize(
+    "fault", ["absent", "corrupt", "cut", "stalls", "slow-headers", "slow-body", "slow-ending"]
+)
+def test_a_faulty_mirror_gives_way_to_the_next(server, fault):
+    assert download(remote(server, fault, "good")).read_bytes() == CONTENT
+    assert server.requests == [(fault, "a.mat"), ("good", "a.mat")]
+    assert in_cache() == ["a.mat"]
+
+
+def test_when_every_mirror_fails_each_fault_is_named_and_nothing_is_cached(server, monkeypatch):
+    monkeypatch.setattr(downloads, "MAX_BYTES", 200_000)
+    with pytest.raises(InputError, match=r"404.*checksum.*stalled.*more than 200,000 bytes"):
+        download(remote(server, "absent", "corrupt", "stalls", "endless"))
+    assert in_cache() == [] and progress.under_way == []
+
+
+def test_a_large_file_arrives_whole_and_its_progress_is_announced(server, monkeypatch):
+    server.content, announced = CONTENT * 250, progress.Activity("", "B")
+    monkeypatch.setattr(progress, "Activity", lambda *arguments: announced)
+    assert download(remote(server, "good")).stat().st_size == 25_600_000
+    assert announced.done == announced.total == 25_600_000
+
+
+def test_only_an_intact_copy_counts_as_cached(server):
+    file = remote(server, "good")
+    assert cached(file) is None
+    path = download(file)
+    assert cached(file) == path
+    path.write_bytes(CONTENT[::-1])
+    assert cached(file) is None
+
+
+def test_a_git_blob_id_verifies_a_file():
+    path = Path("a")
+    path.write_bytes(b"hello\n")
+    file = RemoteFile(name="a", git_blob="ce013625030ba8dba906f756967f9e9ca394464a")
+    assert is_intact(file, path) and not is_intact(RemoteFile(name="a"), path)
+    path.write_bytes(b"hullo\n")
+    assert not is_intact(file, path)
+
+
+def test_a_mirror_without_a_final_slash_is_the_file_itself(server):
+    checksum = remote(server).sha256
+    file = RemoteFile(name="a.mat", sha256=checksum, mirrors=(f"{server.url}/good/b.mat",))
+    assert download(file).name == "a.mat" and server.requests == [("good", "b.mat")]
+
+
+def test_the_environment_replaces_the_mirrors_or_forbids_them(server, monkeypatch):
+    monkeypatch.setenv("DASUITE_MIRROR", f"{server.url}/absent, {server.url}/good/")
+    download(remote(server, "corrupt"))
+    monkeypatch.setenv("DASUITE_OFFLINE", "1")
+    with pytest.raises(InputError, match="DASUITE_OFFLINE"):
+        download(remote(server, "good"))
+    assert server.requests == [("absent", "a.mat"), ("good", "a.mat")]

@@ -1,0 +1,59 @@
+"""A download server on loopback that misbehaves on request."""
+
+import time
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+from dasuite.data import download
+
+
+class Mirror(BaseHTTPRequestHandler):
+    """The first part of the path says how to behave."""
+
+    def do_GET(self):
+        _, behaviour, name = self.path.split("/")
+        self.server.requests.append((behaviour, name))
+        with suppress(ConnectionError):
+            self.serve(behaviour, self.server.content)
+
+    def serve(self, behaviour, content):
+        if behaviour == "absent":
+            self.send_error(404)
+            return
+        length = "" if behaviour == "endless" else f"Content-Length: {len(content)}\r\n"
+        head = f"HTTP/1.0 200 OK\r\n{length}\r\n".encode()
+        body = {"corrupt": content[::-1], "cut": content[:99]}.get(behaviour, content)
+        reply = head + body
+        # The slow ones do serve the right bytes in the end, so only giving up on them is a fault.
+        slow = {"slow-headers": 0, "slow-body": len(head), "slow-ending": len(reply) - 30}
+        start = slow.get(behaviour, len(reply))
+        if behaviour == "stalls":
+            time.sleep(2)
+        self.wfile.write(reply[:start])
+        for byte in reply[start : start + 30]:
+            time.sleep(0.1)
+            self.wfile.write(bytes([byte]))
+        self.wfile.write(reply[start + 30 :])
+        for _ in range(1000 if behaviour == "endless" else 0):
+            self.wfile.write(content)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@contextmanager
+def serving(content, monkeypatch):
+    """The server, with its `url` and `requests`. Downloads are allowed, and give up sooner."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Mirror)
+    server.content, server.requests = content, []
+    server.url = f"http://127.0.0.1:{server.server_port}"
+    Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    monkeypatch.setattr(download, "STALL_SECONDS", 0.5)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.delenv("DASUITE_OFFLINE")
+    try:
+        yield server
+    finally:
+        server.shutdown()
+        server.server_close()
