@@ -1,3 +1,3 @@
 """Methods that learn from their own labels for the target."""
 
-METHODS = {"loop": "Loop"}
+METHODS = {"spl": "SPL", "loop": "Loop"}

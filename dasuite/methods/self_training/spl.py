@@ -1,0 +1,94 @@
+"""Selective pseudo-labelling (Wang and Breckon, AAAI 2020).
+
+X (n x components) holds the labelled rows and the selected target rows. W (n x n) is 1 between
+rows of one label, D holds its row sums, and L = D - W. The projection P (components x dim) holds
+the leading eigenvectors of
+
+    X'DX p = w (X'LX + I) p
+
+with P'(X'LX + I)P = I. Each iteration selects a larger part of every predicted class.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+from scipy.linalg import eigh
+
+from dasuite.arrays import Indices, Labels, Matrix, Vector
+from dasuite.fitted import Chain
+from dasuite.methods.contract import Method, Model, Size, Task
+from dasuite.methods.parameters import Dim, Iterations
+from dasuite.models.classifiers import Embedded
+from dasuite.models.maps import Linear, UnitRows
+from dasuite.models.prototypes import NearestPrototype
+from dasuite.numerics.neighbours import nearest
+from dasuite.numerics.rows import class_means, class_sums, unit_rows
+from dasuite.numerics.spectra import fix_signs, principal_components
+
+K_MEANS_STEPS = 100
+
+
+class SPL(Method):
+    """Selective pseudo-labelling (Wang and Breckon 2020)."""
+
+    components: Annotated[int, Meta(ge=1, description="Principal components to start from.")] = 128
+    dim: Dim = 128
+    iterations: Iterations = 11
+
+    def fit(self, task: Task) -> Iterator[Model]:
+        Xs, Xt = unit_rows(task.labelled), unit_rows(task.target)
+        axes = principal_components(self.components, Xs, Xt).axes
+        dim = task.limit("dim", self.dim, task.limit("components", self.components, axes.shape[1]))
+        Xs, Xt = unit_rows(Xs @ axes), unit_rows(Xt @ axes)
+        mean = np.vstack([Xs, Xt]).mean(axis=0)
+
+        X, y = Xs, task.labels
+        for t in range(1, self.iterations + 1):
+            P = locality_preserving_projection(X, y, task.classes, dim)
+            project = Chain((Linear(P, -mean @ P), UnitRows()))
+            Zs, Zt = project(Xs), project(Xt)
+            means = unit_rows(class_means(Zs, task.labels, task.classes))
+            classify = NearestPrototype((means, unit_rows(k_means(Zt, means))))
+            confidence = classify.confidence(Zt)
+            labels = confidence.argmax(axis=1)
+            embed = Chain((UnitRows(), Linear(axes), UnitRows(), project))
+            yield Model(labels, Embedded(embed, classify), embed, {"Zs": Zs, "Zt": Zt}.copy)
+
+            left_out = max(1 - t / max(self.iterations - 1, 1), 0)
+            selected = most_confident(confidence.max(axis=1), labels, left_out)
+            X, y = np.vstack([Xs, Xt[selected]]), np.r_[task.labels, labels[selected]]
+
+    def extra_floats(self, size: Size) -> int:
+        components = min(self.components, size.width, size.rows)
+        return size.rows * (2 * components + 3 * min(self.dim, components) + 2 * size.classes)
+
+
+def locality_preserving_projection(X: Matrix, y: Labels, classes: int, dim: int) -> Matrix:
+    """P. A row's entry in D is its class's size, and X'WX = S'S for the class sums S."""
+    S = class_sums(X, y, classes)
+    rooted = X * np.sqrt(np.bincount(y))[y, None]
+    XDX = rooted.T @ rooted
+    XLX = XDX - S.T @ S
+    return fix_signs(eigh(XDX, XLX + np.eye(len(XLX)))[1][:, ::-1][:, :dim])
+
+
+def k_means(rows: Matrix, centres: Matrix) -> Matrix:
+    """Lloyd's algorithm from `centres`. A centre that has no row stays where it is."""
+    for _ in range(K_MEANS_STEPS):
+        members = nearest(rows, centres)
+        occupied = np.isin(np.arange(len(centres)), members)[:, None]
+        moved = np.where(occupied, class_means(rows, members, len(centres)), centres)
+        if np.array_equal(moved, centres):
+            break
+        centres = moved
+    return centres
+
+
+def most_confident(confidence: Vector, labels: Labels, left_out: float) -> Indices:
+    """In each class of m rows, those above the one at place floor(m left_out) from the bottom."""
+    sizes = np.bincount(labels)
+    places = np.cumsum(sizes) - sizes + (sizes * left_out).astype(int)
+    ascending = confidence[np.lexsort((confidence, labels))]
+    return np.flatnonzero(confidence > ascending[places[labels]])
