@@ -1,0 +1,160 @@
+"""Features of images, each computed once and kept in the user's cache."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from xxhash import xxh3_128_digest
+
+from dasuite.arrays import AnyArray, Vector, fingerprint
+from dasuite.data.domain import Domain, checked
+from dasuite.data.download import cache_folder
+from dasuite.data.images.backbone import Backbone
+from dasuite.data.images.listing import Listing, list_images
+from dasuite.data.images.pixels import check_image, read_pixels
+from dasuite.errors import InputError
+from dasuite.files import replacing
+from dasuite.progress import activity
+
+BATCH = 8
+CHECKING_THREADS = 4
+
+_readable: set[str] = set()  # checksums of the images that this process has decoded
+
+
+class FeatureCache:
+    """A file per image, named for its content, in a folder per weights, transform and precision."""
+
+    def __init__(self, backbone: Backbone) -> None:
+        self.folder = cache_folder() / "features" / fingerprint(*backbone.description.values())
+
+    def get(self, checksum: str) -> Vector | None:
+        try:
+            stored = (self.folder / checksum).read_bytes()
+        except FileNotFoundError:
+            return None
+        seal, values = stored[:16], stored[16:]
+        return np.frombuffer(values, "<f4") if seal == xxh3_128_digest(values) else None
+
+    def put(self, checksum: str, features: Vector) -> None:
+        values = features.astype("<f4").tobytes()
+        with replacing(self.folder / checksum) as stream:
+            stream.write(xxh3_128_digest(values) + values)
+
+
+def check_folder(folder: Path, backbone: Backbone) -> None:
+    """Refuse a folder that `load_folder` would, in a small part of the time."""
+    _check(_new_images(list_images(folder), FeatureCache(backbone))[1])
+
+
+def load_folder(name: str, folder: Path, backbone: Backbone) -> Domain:
+    """A row per image, labelled by its subfolder if it is in one, and known by its file's name."""
+    listing, cache = list_images(folder), FeatureCache(backbone)
+    known, new = _new_images(listing, cache)
+    if new:
+        _check(new)
+        known |= _extract(name, new, backbone, cache)
+    features = checked(name, np.stack([known[checksum] for checksum in listing.checksums]))
+    others = listing.left_out
+    notes = [f"{name}: files left out as not images: {_some(others)}"] if others else []
+    return Domain(
+        name,
+        features,
+        None if listing.classes is None else _as_text(listing.classes),
+        notes=tuple(_as_text(notes).tolist()),
+        ids=_as_text(listing.names),
+        backbone=backbone.description,
+    )
+
+
+def _some(names: list[str], shown: int = 3) -> str:
+    rest = f" and {len(names) - shown:,} more" if names[shown:] else ""
+    return ", ".join(names[:shown]) + rest
+
+
+def _as_text(names: list[str]) -> AnyArray:
+    """A file's name may hold bytes that are not UTF-8, which could not be written to a table."""
+    return np.array([os.fsencode(name).decode(errors="backslashreplace") for name in names], str)
+
+
+def _new_images(listing: Listing, cache: FeatureCache) -> tuple[dict[str, Vector], dict[str, Path]]:
+    """The features that are cached, and the images whose features are not, both by checksum."""
+    known, new = {}, {}
+    for checksum, path in zip(listing.checksums, listing.paths, strict=True):
+        if (features := cache.get(checksum)) is None:
+            new[checksum] = path
+        else:
+            known[checksum] = features
+    return known, new
+
+
+def _check(images: dict[str, Path]) -> None:
+    def fault(checksum: str) -> str | None:
+        try:
+            check_image(images[checksum])
+        except InputError as error:
+            return str(error)
+        _readable.add(checksum)
+        return None
+
+    faults = {}
+    unseen = [checksum for checksum in images if checksum not in _readable]
+    with (
+        activity("checking images", "image", len(unseen)) as progress,
+        _threads(CHECKING_THREADS) as pool,
+    ):
+        for checksum, found in zip(unseen, pool.map(fault, unseen), strict=True):
+            progress.done += 1
+            if found:
+                faults[str(images[checksum])] = found
+    if faults:
+        first, *others = faults
+        raise InputError(faults[first] + (f" (also at fault: {_some(others)})" if others else ""))
+
+
+def _extract(
+    name: str, images: dict[str, Path], backbone: Backbone, cache: FeatureCache
+) -> dict[str, Vector]:
+    """Each batch is cached as it ends, so that an interrupted extraction resumes."""
+    from dasuite.data.images.network import load_network, one_core_per_batch
+
+    def run(batch: list[str]) -> dict[str, Vector]:
+        sizes = backbone.resize, backbone.crop, backbone.interpolation
+        rows = network(np.stack([read_pixels(images[checksum], *sizes) for checksum in batch]))
+        if not np.isfinite(rows).all():
+            raise InputError(
+                f"{backbone.file} gives features that are not finite; use other weights"
+            )
+        for checksum, row in zip(batch, rows, strict=True):
+            cache.put(checksum, row)
+        return dict(zip(batch, rows, strict=True))
+
+    checksums = list(images)
+    features: dict[str, Vector] = {}
+    batches = [checksums[start : start + BATCH] for start in range(0, len(checksums), BATCH)]
+    with (
+        activity(f"{name}: extracting with {backbone.name}", "image", len(images)) as progress,
+        one_core_per_batch() as cores,
+    ):
+        network = load_network(backbone)
+        with _threads(cores) as pool:
+            for finished in pool.map(run, batches):
+                features |= finished
+                progress.done = len(features)
+    return features
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    """A pool that drops its queue on an error or Ctrl-C, and keeps Pillow's warnings quiet."""
+    pool = ThreadPoolExecutor(count)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="PIL")  # of odd metadata, and of large images
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,135 @@
+"""Which files in a folder are its images, and which class each belongs to."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from xxhash import xxh3_128
+
+from dasuite.arrays import fingerprint
+from dasuite.errors import InputError
+
+# HEIC cannot be read. It is listed so that a phone's photographs are refused, not left out.
+SUFFIXES = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
+    *(".pbm", ".pgm", ".ppm", ".pnm", ".jp2", ".avif", ".heic", ".heif"),
+}
+HIDDEN = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
+NOT_CLASSES = {"images", "unlabelled", "unlabeled"}
+SPLITS = {"train", "training", "val", "valid", "validation", "test", "testing"}
+MAX_FILE_BYTES = 1_000_000_000
+
+Parts = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Listing:
+    folder: Path
+    names: list[str]  # relative to it, in the order of the rows
+    classes: list[str] | None
+    left_out: list[str]  # visible files that are not images
+
+    @cached_property
+    def paths(self) -> list[Path]:
+        return [self.folder / name for name in self.names]
+
+    @cached_property
+    def checksums(self) -> list[str]:
+        return [_image_checksum(path) for path in self.paths]
+
+    @property
+    def checksum(self) -> str:
+        """Of the images and their grouping into classes, whatever either are called."""
+        by_class = defaultdict(list)
+        for row, checksum in enumerate(self.checksums):
+            by_class[self.classes and self.classes[row]].append(checksum)
+        return fingerprint(*sorted(fingerprint(*sorted(each)) for each in by_class.values()))
+
+
+def content_checksum(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, xxh3_128).hexdigest()
+
+
+def list_images(folder: Path) -> Listing:
+    try:
+        files = sorted(_visible_files(folder, (), frozenset()))
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}; give a folder of images") from None
+    images = [parts for parts in files if _is_image(parts)]
+    if not images:
+        raise InputError(
+            f"{folder} holds no images; give a folder of files such as .jpg or .png, "
+            "in a subfolder per class if they are labelled"
+        )
+    left_out = ["/".join(parts) for parts in files if not _is_image(parts)]
+    return Listing(folder, ["/".join(each) for each in images], _classes(folder, images), left_out)
+
+
+def _visible_files(folder: Path, below: Parts, above: frozenset[Path]) -> Iterator[Parts]:
+    """Links are followed, except back into a folder `above`."""
+    if (real := folder.resolve()) in above:
+        return
+    for entry in list(os.scandir(folder)):
+        if entry.name.startswith(HIDDEN):
+            continue
+        if entry.is_dir():
+            yield from _visible_files(Path(entry), (*below, entry.name), above | {real})
+        else:
+            yield (*below, entry.name)
+
+
+def _is_image(parts: Parts) -> bool:
+    return parts[-1][parts[-1].rfind(".") :].lower() in SUFFIXES
+
+
+def _classes(folder: Path, images: list[Parts]) -> list[str] | None:
+    """The name of each image's class folder, or None if they are all loose."""
+    if all(len(parts) == 1 for parts in images):
+        return None
+    tops = {parts[0] for parts in images}
+    if len(tops) == 1:
+        top = tops.pop()
+        if top.lower() in NOT_CLASSES | SPLITS or any(len(parts) > 2 for parts in images):
+            return _classes(folder / top, [parts[1:] for parts in images])
+    if loose := next((parts[0] for parts in images if len(parts) == 1), None):
+        subfolder = next(parts[0] for parts in images if len(parts) > 1)
+        raise InputError(
+            f"{folder} holds both loose images ({loose}) and folders of images ({subfolder}); "
+            "put every image in its class's folder, or none if they are unlabelled"
+        )
+    _refuse_a_level_above_the_classes(folder, images)
+    return [parts[0] for parts in images]
+
+
+def _refuse_a_level_above_the_classes(folder: Path, images: list[Parts]) -> None:
+    """Folders of splits or of domains would pass for classes, and be scored as such."""
+    tops = sorted({parts[0] for parts in images})
+    holders = defaultdict(set)
+    for top, *inner, _ in images:
+        for name in set(inner) - NOT_CLASSES:
+            holders[name].add(top)
+    repeated = any(len(each) > 1 for each in holders.values())
+    if repeated or {top.lower() for top in tops} <= SPLITS | NOT_CLASSES:
+        raise InputError(
+            f"the folders in {folder} ({', '.join(tops[:4])}) look like splits or domains, not "
+            f"classes; give one of them, such as {folder / tops[0]}, or put each class's images "
+            "directly in its folder"
+        )
+
+
+def _image_checksum(path: Path) -> str:
+    try:
+        if not path.is_file():
+            raise InputError(f"{path} is a broken link or not a file; replace or remove it")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over {MAX_FILE_BYTES:,} bytes; scale it down or remove it")
+        return content_checksum(path)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be read ({error.strerror}); replace or remove it"
+        ) from None
