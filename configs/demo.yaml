@@ -1,5 +1,5 @@
 # Needs no download: four distortions of scikit-learn's digits. This is not Office+Caltech10.
-domains: [demo-thick, demo-slanted, demo-blurred, demo-noisy]
+benchmark: demo
 tasks: all
 methods:
   - nn

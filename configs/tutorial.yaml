@@ -1,4 +1,5 @@
-# The usual JDA walk-through: Caltech to Amazon in 20 dimensions.
+# The usual JDA walk-through: Caltech to Amazon in 20 dimensions, beside no adaptation.
 tasks: [caltech->amazon]
 methods:
-  - jda: {kernel: linear, dim: 20, lambda: 1.0, gamma: 2.0, scaling: unit, iterations: 10}
+  - jda: {kernel: linear, dim: 20, lambda: 1.0, scaling: unit, iterations: 10}
+  - nn

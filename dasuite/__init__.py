@@ -7,27 +7,44 @@ if TYPE_CHECKING:
     from dasuite.api import Result, load, run, sweep
     from dasuite.errors import InputError
     from dasuite.estimator import Estimator
+    from dasuite.fitted import Chain
     from dasuite.methods.contract import Method, Model, Needs, Size, Task
+    from dasuite.models.classifiers import Embedded, KernelScores, LinearScores, NearestRow
+    from dasuite.models.maps import Linear, UnitRows
+    from dasuite.predictor import Predictor, load_model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
+    "Chain",
+    "Embedded",
     "Estimator",
     "InputError",
+    "KernelScores",
+    "Linear",
+    "LinearScores",
     "Method",
     "Model",
+    "NearestRow",
     "Needs",
+    "Predictor",
     "Result",
     "Size",
     "Task",
+    "UnitRows",
     "load",
+    "load_model",
     "run",
     "sweep",
 ]
+_LIGHTEST_FIRST = (
+    *("errors", "fitted", "methods.contract", "models.maps", "models.classifiers"),
+    *("predictor", "api", "estimator"),
+)
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for module in ("errors", "methods.contract", "api", "estimator"):
+        for module in _LIGHTEST_FIRST:
             if found := getattr(import_module(f"dasuite.{module}"), name, None):
                 return found
     raise AttributeError(f"module 'dasuite' has no attribute '{name}'")

@@ -1,4 +1,4 @@
-"""The error that bad input raises, and the wording that such errors share."""
+"""The errors that users see, and the wording that they share."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Input that is refused. The message is one line: what, why, and the remedy."""
+
+
+class RunError(RuntimeError):
+    """A method failed on input that was accepted."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

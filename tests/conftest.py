@@ -7,16 +7,14 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 from pathlib import Path
 
 import pytest
+from platformdirs import user_cache_path
 
-from dasuite.data.catalogue import DATASETS, SURF_NAMES
-from dasuite.data.named import find
+from dasuite.data.benchmarks import find_domain
+from dasuite.data.named import search_folders
 from support import blobs, save_mat
 
-# Found once, as a user's command would find them, before any test hides them.
-REAL_FILES = {
-    name: found[0].resolve() for name in DATASETS if (found := find(DATASETS[name], None))
-}
-DATA_FOLDER = Path(os.environ.get("DASUITE_DATA", "data")).resolve()
+# Where a user's command would look, noted before any test hides it.
+DATA_FOLDERS = [folder.resolve() for folder in (*search_folders(None), user_cache_path("dasuite"))]
 
 
 @pytest.fixture(autouse=True)
@@ -30,32 +28,39 @@ def isolated(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-def provide(names):
-    if missing := [name for name in names if name not in REAL_FILES]:
-        pytest.skip(f"no real data for {missing[0]}; run `dasuite data fetch {' '.join(names)}`")
-    Path("data").mkdir(exist_ok=True)
-    for name in names:
-        Path("data", DATASETS[name].file).symlink_to(REAL_FILES[name])
-
-
-@pytest.fixture
-def surf(isolated):
-    provide(SURF_NAMES)
-
-
-@pytest.fixture
-def decaf(surf):
-    provide(("webcam-decaf6", "dslr-decaf6"))
-
-
 @pytest.fixture
 def public_file():
-    """Looks in the data folder for a public feature file that is not a named domain."""
+    """Looks in the data folders for a real file, and skips the test if there is none."""
 
     def path(name):
-        return next(DATA_FOLDER.glob(f"**/{name}"), None) or pytest.skip(f"no real data: {name}")
+        found = (each for folder in DATA_FOLDERS for each in folder.glob(f"**/{name}"))
+        return next(found, None) or pytest.skip(f"no real data: {name}")
 
     return path
+
+
+@pytest.fixture
+def provide(isolated, public_file):
+    """Puts real files in ./data, given by their names or by their domains'."""
+
+    def link(*names):
+        Path("data").mkdir(exist_ok=True)
+        for name in names:
+            file = find_domain(name).entry.file if find_domain(name) else name
+            if not Path("data", file).exists():
+                Path("data", file).symlink_to(public_file(file))
+
+    return link
+
+
+@pytest.fixture
+def surf(provide):
+    provide("caltech", "amazon", "webcam", "dslr")
+
+
+@pytest.fixture
+def decaf(surf, provide):
+    provide("webcam-decaf6", "dslr-decaf6")
 
 
 @pytest.fixture

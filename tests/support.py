@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
 
@@ -12,9 +13,12 @@ from scipy.io import savemat
 
 from dasuite.cli.main import cli
 from dasuite.methods.contract import Task
+from dasuite.methods.parameters import declared
+from dasuite.methods.registry import find_method
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "dasuite"]
+QUICK = {"iterations": 3, "rounds": 4, "epochs": 3, "passes": 2, "hidden": 40, "atoms": 16}
 TWO_FILES = "domains: {s: s.mat, t: t.mat}\n"
 
 
@@ -48,6 +52,21 @@ def make_task(xs, ys, xt, shots=None, shot_labels=None, origins=None):
 def blob_task(**shape):
     xs, ys, xt, _ = blobs(**shape)
     return make_task(standardised(xs), ys, standardised(xt))
+
+
+def quick_method(name):
+    cls = find_method(name)
+    return cls(**{p.name: QUICK[p.name] for p in declared(cls) if p.name in QUICK and p.default})
+
+
+def variants_of(method):
+    """The method, and the same with each other choice of each parameter."""
+    others = [
+        replace(method, **{parameter.attribute: value})
+        for parameter in declared(type(method))
+        for value in ((True, False) if parameter.kind is bool else parameter.choices)
+    ]
+    return list(dict.fromkeys([method, *others]))
 
 
 def last(method, task):

@@ -15,7 +15,7 @@ FOUNDATION = {
     "progress",
     "__version__",
 }
-BELOW_EXPERIMENT = {"methods", "models", "numerics", "data"}
+BELOW_EXPERIMENT = {"methods", "models", "numerics", "data", "predictor"}
 MAY_IMPORT = {
     "numerics": set(),
     "models": {"numerics"},
@@ -23,7 +23,8 @@ MAY_IMPORT = {
     "methods": {"numerics", "models"},
     "experiment": BELOW_EXPERIMENT,
     "report": {"experiment", *BELOW_EXPERIMENT},
-    "api": {"experiment", *BELOW_EXPERIMENT},
+    "predictor": {"data", "models"},
+    "api": {"report", "experiment", *BELOW_EXPERIMENT},
     "estimator": {"experiment", *BELOW_EXPERIMENT},
     "cli": {"report", "experiment", *BELOW_EXPERIMENT},
 } | {name: set() for name in FOUNDATION}

@@ -1,59 +1,101 @@
-"""`dasuite data`: the named domains."""
+"""`dasuite data`: the benchmarks' files, and features from images."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from dasuite.cli.options import data_option, preprocess_option
-from dasuite.data.catalogue import DATASETS, DEMO_NAMES, SURF_NAMES, canonical_name
-from dasuite.errors import InputError, unknown
+from dasuite.cli import options
+from dasuite.cli.console import note, working
+from dasuite.errors import InputError
+
+if TYPE_CHECKING:
+    from dasuite.data.benchmarks import NamedDomain
+    from dasuite.data.sources import DomainSource
 
 domains_argument = click.argument("domains", nargs=-1)
+benchmark_option = click.option(
+    "--benchmark", "benchmarks", multiple=True, metavar="NAME", help="Its domains; repeatable."
+)
 
 
 @click.group("data")
 def command() -> None:
-    """Download, list and preprocess the named domains."""
-
-
-@command.command()
-@domains_argument
-@data_option
-def fetch(domains: tuple[str, ...], data: Path | None) -> None:
-    """Download DOMAINS (by default the four SURF ones) unless they are here already."""
-    from dasuite.data.named import obtain
-
-    names = [canonical_name(text) or text for text in domains or SURF_NAMES]
-    for name in names:
-        if name not in DATASETS:
-            raise unknown("domain to download", name, DATASETS)
-    for name in names:
-        click.echo(f"{name}: {obtain(DATASETS[name], data)[0]}")
+    """List, download and preprocess the benchmarks, or extract features from images."""
 
 
 @command.command("list")
-@data_option
-def list_domains(data: Path | None) -> None:
-    """Show each named domain and where it is. Nothing is downloaded."""
+@benchmark_option
+@options.data_option
+def list_domains(benchmarks: tuple[str, ...], data: Path | None) -> None:
+    """Show each benchmark's domains and where they are. Nothing is downloaded."""
     from tabulate import tabulate
 
-    from dasuite.data.named import find, load_named
+    from dasuite.data.benchmarks import NAMES, find_benchmark
 
-    lines: list[tuple[object, ...]] = []
-    for name, dataset in DATASETS.items():
-        found = find(dataset, data)
-        lines.append((name, *dataset.shape, str(found[0]) if found else "not downloaded"))
-    for name in DEMO_NAMES:
-        lines.append(
-            (name, *load_named(name, data).features.shape, "built in (demo: distorted digits)")
-        )
-    click.echo(tabulate(lines, ["Domain", "Rows", "Width", "Where"]))
+    chosen = [find_benchmark(name) for name in benchmarks or NAMES]
+    lines = [
+        (each.name, member.name, member.entry.rows, each.width, _place(member, data))
+        for each in chosen
+        for member in each.members
+    ]
+    click.echo(tabulate(lines, ["Benchmark", "Domain", "Rows", "Width", "Where"]) + "\n")
+    for each in chosen:
+        click.echo(f"{each.name}: {','.join(each.preprocess)}. Credit: {each.credit}.")
+    if not all(member.entry.checksum for each in chosen for member in each.members):
+        click.echo("Not yet run: the file is known from its public listing, and was never tried.")
+
+
+def _place(member: "NamedDomain", data: Path | None) -> str:
+    from dasuite.data.named import find
+
+    if member.benchmark.archives:
+        from dasuite.data.images import find_folder
+
+        path = find_folder(member, data)
+    elif member.file:
+        path = found[0] if (found := find(member, data)) else None
+    else:
+        return "built in (demo: distorted digits)"
+    return f"{path or 'not downloaded'}{'' if member.entry.checksum else ' (not yet run)'}"
 
 
 @command.command()
 @domains_argument
-@data_option
-@preprocess_option
+@benchmark_option
+@click.option("--splits", type=options.choice("official"), help="Also the published splits.")
+@options.data_option
+def fetch(
+    domains: tuple[str, ...], benchmarks: tuple[str, ...], splits: str | None, data: Path | None
+) -> None:
+    """Download DOMAINS or benchmarks (by default surf) unless they are here already."""
+    from dasuite.data.named import obtain, obtain_splits
+    from dasuite.data.sources import Loading
+
+    sources = _sources(domains, benchmarks)
+    members = [source.named for source in sources if source.named]
+    if own := [source.name for source in sources if not source.named]:
+        raise InputError(f"{own[0]} is not a benchmark's domain; see `dasuite data list`")
+    for source, member in zip(sources, members, strict=True):
+        with working():
+            if source.holds_images:
+                place: object = source.image_folder(Loading(data))
+            else:
+                place = obtain(member, data)[0] if member.file else "built in"
+        click.echo(f"{source.name}: {place}")
+    for each in dict.fromkeys(member.benchmark.splits for member in members) if splits else ():
+        for task in each.files if each else ():
+            assert each
+            with working():
+                path = obtain_splits(each, task, data)
+            click.echo(f"splits of {task}: {path}")
+
+
+@command.command()
+@domains_argument
+@benchmark_option
+@options.data_option
+@options.preprocess_option
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -61,17 +103,32 @@ def list_domains(data: Path | None) -> None:
     show_default=True,
     help="Folder to write to.",
 )
-def prepare(domains: tuple[str, ...], data: Path | None, preprocess: str | None, out: Path) -> None:
-    """Write the preprocessed features of DOMAINS (by default the four SURF ones) as .mat."""
+def prepare(
+    domains: tuple[str, ...],
+    benchmarks: tuple[str, ...],
+    data: Path | None,
+    preprocess: str | None,
+    out: Path,
+) -> None:
+    """Write the preprocessed features of DOMAINS or benchmarks (by default surf) as .mat."""
     from dasuite.data import preprocessing
-    from dasuite.data.sources import locate
+    from dasuite.data.named import identify
+    from dasuite.data.sources import Loading
+    from dasuite.experiment.config.outputs import protect
     from dasuite.report.exports import write_arrays
 
     asked = None if preprocess is None else preprocessing.parse_steps(preprocess)
-    files = {}
-    for text in domains or SURF_NAMES:
-        domain = locate(text).load("source", data)
-        steps = preprocessing.steps_for([domain], asked)
+    sources, loading, files = _sources(domains, benchmarks), Loading(data), {}
+    for source in sources:
+        with working():
+            domain = source.load("source", loading)
+        named = source.named or identify(domain, source.path)
+        if asked is None and not named:
+            raise InputError(
+                f"{source.name} is no benchmark's, and the default for other files is fitted to "
+                "two domains together; give --preprocess"
+            )
+        steps = named.benchmark.preprocess if asked is None and named else asked or ()
         path = out / f"{Path(domain.name).stem}_{'_'.join(steps) or 'raw'}.mat"
         if path in files:
             raise InputError(
@@ -79,6 +136,45 @@ def prepare(domains: tuple[str, ...], data: Path | None, preprocess: str | None,
             )
         files[path] = {"fts": preprocessing.preprocess([domain], steps)[0]}
         files[path] |= {} if domain.labels is None else {"labels": domain.labels}
+    protect((path for source in sources for path in source.inputs(loading)), files)
     for path, arrays in files.items():
         write_arrays(path, arrays)
-        click.echo(path)
+    click.echo("\n".join(map(str, files)))
+
+
+@command.command()
+@click.argument("folder")
+@options.backbone_options
+@options.data_option
+@click.option("--out", required=True, type=options.OutputFile(".npz"), help="File to write: .npz.")
+def extract(folder: str, out: Path, **keys: Any) -> None:
+    """Write the features of a FOLDER of images, or of a benchmark's domain, to a file."""
+    from dasuite.data.sources import as_images, locate
+    from dasuite.experiment.config.outputs import protect
+    from dasuite.experiment.config.sweep_config import loading_of
+    from dasuite.report.exports import write_features
+
+    source, loading = as_images(locate(folder)), loading_of(keys)
+    if not source.holds_images:
+        raise InputError(f"{folder} is not a folder; give one that holds images")
+    protect(filter(None, [loading.weights]), [out])
+    with working():
+        domain = source.load("source", loading)
+    write_features(out, domain)
+    note(domain.notes)
+    click.echo(f"{out}: {len(domain.features)} images, {domain.width} features")
+
+
+def _sources(domains: tuple[str, ...], benchmarks: tuple[str, ...]) -> list["DomainSource"]:
+    """A word may be a benchmark's name too. With one --benchmark, the others are its domains."""
+    from dasuite.data.benchmarks import DEFAULT, NAMES, find_benchmark
+    from dasuite.data.sources import DomainSource, locate
+
+    within = find_benchmark(benchmarks[0]) if domains and len(benchmarks) == 1 else None
+    sources: list[DomainSource] = []
+    for word in domains if within else (*domains, *benchmarks) or (DEFAULT,):
+        if word.lower() in NAMES or word in benchmarks:
+            sources += map(DomainSource.of, find_benchmark(word).members)
+        else:
+            sources.append(locate(word, also_known=NAMES, within=within))
+    return sources

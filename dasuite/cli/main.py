@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import io
 import logging
 import sys
 from typing import Any, NoReturn
@@ -9,9 +10,9 @@ from typing import Any, NoReturn
 import click
 
 from dasuite import __version__
-from dasuite.cli import check, data, methods, report, run, startup, sweep
+from dasuite.cli import check, data, methods, predict, report, run, startup, sweep
 from dasuite.cli.console import BAD_INPUT, FAILED, INTERRUPTED, Notes
-from dasuite.errors import InputError, describe
+from dasuite.errors import InputError, RunError, describe
 
 
 class Application(click.Group):
@@ -26,6 +27,8 @@ class Application(click.Group):
             _stop(error.format_message(), error.exit_code)
         except InputError as error:
             _stop(str(error), BAD_INPUT)
+        except RunError as error:
+            _stop(str(error), FAILED)
         except click.Abort:
             _stop("interrupted", INTERRUPTED)
         except MemoryError as error:
@@ -50,18 +53,21 @@ def _stop(message: str, status: int) -> NoReturn:
 )
 @click.version_option(__version__, prog_name="dasuite")
 def cli() -> None:
-    """Benchmark domain-adaptation methods on Office+Caltech10 and on your own features."""
+    """Benchmark domain-adaptation methods on the field's data sets and on your own files."""
     logger = logging.getLogger("dasuite")
     logger.handlers, logger.propagate = [Notes()], False
     logger.setLevel(logging.INFO)
 
 
-for module in (run, sweep, report, check, methods, data):
+for module in (run, sweep, predict, report, check, methods, data):
     cli.add_command(module.command)
 
 
 def main() -> None:
     startup.prepare(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         cli(prog_name="dasuite")
     finally:

@@ -1,23 +1,18 @@
 """`dasuite run`: one method on one task."""
 
-from dataclasses import replace
-from itertools import count
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
+from dasuite.cli import options
 from dasuite.cli.console import note, working
-from dasuite.cli.options import (
-    OutputFile,
-    data_option,
-    format_option,
-    plot_option,
-    preprocess_option,
-)
-from dasuite.errors import InputError
+from dasuite.errors import InputError, RunError
 
 METHOD_OPTIONS = "dasuite.method_options"
+PARAMETER = "param_"  # starts the name of an option that is a parameter of the method
 
 
 class RunCommand(click.Command):
@@ -34,7 +29,10 @@ class RunCommand(click.Command):
         return super().collect_usage_pieces(ctx)[::-1]  # METHOD comes first
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        return [*ctx.meta.get(METHOD_OPTIONS, ()), *super().get_params(ctx)]
+        """A parameter such as `metric` takes the place of the option of that name."""
+        own = ctx.meta.get(METHOD_OPTIONS, ())
+        taken = {flag for option in own for flag in option.opts}
+        return [*own, *(each for each in super().get_params(ctx) if not taken & {*each.opts})]
 
 
 @click.command("run", cls=RunCommand)
@@ -43,102 +41,90 @@ class RunCommand(click.Command):
     "--src", required=True, multiple=True, metavar="DOMAIN", help="Source; repeat for several."
 )
 @click.option("--tgt", required=True, metavar="DOMAIN", help="Target.")
-@data_option
-@preprocess_option
+@click.option("--benchmark", metavar="NAME", help="Whose domains and defaults to use.")
+@options.data_option
+@options.protocol_options
+@options.column_options
+@options.backbone_options
+@options.jobs_option
+@options.output_options
 @click.option(
-    "--source-per-class", type=int, help="Use at most this many source rows of each class."
+    "--save", type=options.OutputFile(".mat", ".npz"), help="Write the embeddings: .mat or .npz."
 )
-@click.option(
-    "--shots", type=int, help="Label this many target rows of each class; they are not scored."
-)
-@click.option(
-    "--blind", is_flag=True, default=None, help="Hide the target from fitting and preprocessing."
-)
-@click.option("--trials", type=int, help="Repeat with this many random splits.  [default: 1]")
-@click.option("--seed", type=int, help="Seed of the splits and of the method.  [default: 0]")
-@click.option("--src-features", metavar="NAME", help="Variable that holds the source's features.")
-@click.option(
-    "--src-labels", metavar="NAME", help="Variable or column that holds the source's labels."
-)
-@click.option("--tgt-features", metavar="NAME", help="Variable that holds the target's features.")
-@click.option(
-    "--tgt-labels", metavar="NAME", help="Variable or column of the target's labels, or none."
-)
-@click.option(
-    "--predictions", type=OutputFile(".csv"), help="Write each scored row's prediction: .csv."
-)
-@click.option(
-    "--save", type=OutputFile(".mat", ".npz"), help="Write the fitted arrays: .mat or .npz."
-)
-@plot_option
-@format_option
+@options.plot_option
+@options.format_option
 def command(
-    method_name: str,
-    src: tuple[str, ...],
-    tgt: str,
-    data: Path | None,
-    src_features: str | None,
-    src_labels: str | None,
-    tgt_features: str | None,
-    tgt_labels: str | None,
-    predictions: Path | None,
-    save: Path | None,
-    plot: Path | None,
-    style: str,
-    **values: Any,
+    method_name: str, save: Path | None, plot: Path | None, style: str, **values: Any
 ) -> None:
     """Run one method on one task.
 
     METHOD is a name from `dasuite methods`, or file.py:ClassName; `dasuite run METHOD --help` adds
     its parameters. DOMAIN is caltech, amazon, webcam, dslr, another name from `dasuite data list`,
-    or a .mat, .npz, .csv or .tsv file.
+    a file of features or a folder of images.
     """
-    from dasuite.data.sources import locate
-    from dasuite.data.variables import Names
+    import msgspec
+
     from dasuite.experiment.config.entries import single_entry
-    from dasuite.experiment.execution.runner import explain
-    from dasuite.experiment.protocols.transfers import Transfer, load_transfers
+    from dasuite.experiment.config.sweep_config import single_config
+    from dasuite.experiment.diagnostics import diagnose
+    from dasuite.experiment.execution.threads import cores
+    from dasuite.experiment.protocols.membership import load_tasks
+    from dasuite.experiment.protocols.protocol import OPTION_NAMES
     from dasuite.experiment.results.records import document
-    from dasuite.experiment.single import run_trials
+    from dasuite.experiment.trials import run_trials
     from dasuite.methods.registry import find_method
     from dasuite.report import exports
     from dasuite.report.formats import format_results
-    from dasuite.report.tables import run_tables
+    from dasuite.report.run_tables import run_tables
 
-    given = {
-        name.removeprefix("param_"): value for name, value in values.items() if value is not None
-    }
-    entry = single_entry(find_method(method_name), given)
-    sources = tuple(replace(locate(each), names=Names(src_features, src_labels)) for each in src)
-    target = replace(locate(tgt), names=Names(tgt_features, tgt_labels))
-    inputs = {each.path.resolve() for each in (*sources, target) if each.path}
-    for output in filter(None, (predictions, save)):
-        if output.resolve() in inputs:
-            raise InputError(
-                f"{output} is an input, which would be overwritten; choose another name"
-            )
+    keys = options.given(values)
+    own = {key.removeprefix(PARAMETER): keys[key] for key in keys if key.startswith(PARAMETER)}
+    with working():
+        shared = {key: keys.get(key) for key in OPTION_NAMES}
+        entry = single_entry(find_method(method_name), own, shared)
+        config = single_config(entry, keys)
+        config.check_outputs(save, plot)
+        (part,), outputs = config.parts, config.outputs
+        (task,) = load_tasks(part.transfers, part.scope, config.loading)
+        with blaming(entry.name):
+            keep_model = bool(save or plot or outputs.save_model or outputs.probabilities)
+            jobs = keys.get("jobs") or cores()
+            trials = run_trials(task, entry, config.loading.data, True, jobs, keep_model)
+            diagnostics = diagnose(trials)
 
-    with working(entry.method.step) as progress:
-        (transfer,) = load_transfers([Transfer(sources, target)], data)
-        steps = count(1)
-        try:
-            trials = run_trials(transfer, entry, True, lambda: progress(next(steps), None))
-        except InputError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise click.ClickException(f"{entry.name} failed: {explain(error)}") from error
-
-    note(remark for record in trials.records for remark in record.remarks)
-    tables = run_tables(trials.records, trials.baseline)
-    click.echo(format_results(document(trials.records, trials.baseline), tables, style))
-    if predictions:
-        exports.write_predictions(predictions, trials)
-    elif trials.first.split.truth is None and style != "json" and not save:
+    records = trials.records
+    note(remark for record in records for remark in record.remarks)
+    if records[0].accuracy is None and style != "json" and not (save or outputs.files):
         note(["give --predictions FILE.csv to keep the target's predicted labels"])
-    if save:
-        exports.write_run(save, trials)
-        note([f"{save} holds the first trial"] * (len(trials.records) > 1))
-    if plot:
-        from dasuite.report.run_plot import plot_run
+    if len(records) > 1:
+        note(f"{file} holds the first trial" for file in (save, outputs.save_model) if file)
+    results = document(records, trials.baseline)
+    results.diagnostics = msgspec.to_builtins(diagnostics)
+    tables = run_tables(records, trials.baseline, diagnostics, outputs.metric)
+    text = format_results(results, tables, style)
+    try:  # the files come first, so that a closed stdout cannot lose them, nor they the results
+        with working(), blaming(entry.name):
+            exports.write_outputs(outputs, trials)
+            if save:
+                exports.write_run(save, trials)
+            if plot:
+                from dasuite.report.run_plot import plot_run
 
-        plot_run(plot, trials.first)
+                plot_run(plot, trials.first)
+    finally:
+        click.echo(text)
+
+
+@contextmanager
+def blaming(method: str) -> Iterator[None]:
+    """Turn whatever a method raises into one line."""
+    from dasuite.experiment.execution.runner import explain
+
+    try:
+        yield
+    except (InputError, RunError):
+        raise
+    except (Exception, SystemExit) as error:
+        if isinstance(error, OSError) and error.filename:  # said as such, with its own status
+            raise
+        raise RunError(f"{method} failed: {explain(error)}") from error

@@ -1,11 +1,14 @@
 """`dasuite sweep`: the methods and tasks of a config."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from dasuite.cli.console import FAILED, note, working
-from dasuite.cli.options import data_option, format_option
+from dasuite.cli import options
+from dasuite.cli.console import note, working
+from dasuite.cli.run import blaming
+from dasuite.errors import RunError
 
 
 @click.command("sweep")
@@ -18,32 +21,45 @@ from dasuite.cli.options import data_option, format_option
     help="Run this instead of the config's methods; repeatable.",
 )
 @click.option(
-    "--select", metavar="RULE", help="Choose in grids by source-cv, reverse-validation or oracle."
+    "--benchmark",
+    multiple=True,
+    metavar="NAME",
+    help="Run on this instead of the config's domains; repeatable.",
 )
-@data_option
-@click.option("--jobs", type=click.IntRange(min=1), help="Processes to use.  [default: all cores]")
+@click.option("--src", multiple=True, metavar="DOMAIN", help="With --tgt, the one task to run.")
+@click.option("--tgt", metavar="DOMAIN", help="With --src, the one task to run.")
+@click.option(
+    "--select",
+    metavar="RULE",
+    help="Choose among all candidates by consensus, or within grids by source-cv, "
+    "reverse-validation or oracle.",
+)
+@options.data_option
+@options.protocol_options
+@options.column_options
+@options.backbone_options
+@options.jobs_option
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     help="Store results here, and reuse those already stored.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-@format_option
-@click.pass_context
+@options.output_options
+@options.format_option
 def command(
-    ctx: click.Context,
     config: str,
     methods: tuple[str, ...],
-    select: str | None,
-    data: Path | None,
     jobs: int | None,
     out: Path | None,
     scheduler: str | None,
     style: str,
+    **keys: Any,
 ) -> None:
     """Run a config's methods over its tasks.
 
-    CONFIG is a YAML file, or the name of a shipped one such as all12, leaderboard or demo.
+    CONFIG is a YAML file, or the name of a shipped one such as all12, leaderboard, choose or demo.
+    An option replaces the config's key of the same name.
     """
     from dasuite.experiment.config.sweep_config import load_config
     from dasuite.experiment.results.records import document
@@ -52,14 +68,24 @@ def command(
     from dasuite.report.summary import summarise
     from dasuite.report.tables import sweep_tables
 
-    with working("run") as progress:
-        records = run_sweep(
-            load_config(config, methods, select), data, jobs, out, scheduler, progress
-        )
+    with working():
+        loaded = load_config(config, methods, **keys)
+        loaded.check_outputs()
+        done = run_sweep(loaded, jobs, out, scheduler)
+    records, outputs = done.records, loaded.outputs
     note(remark for record in records for remark in record.remarks)
-    tables = (table for section in summarise(records) for table in sweep_tables(section))
-    click.echo(format_results(document(records), tables, style))
-    if failed := [record for record in records if record.status != "ok"]:
-        first = f"{failed[0].name} on {failed[0].task}: {failed[0].error}"
-        click.echo(f"error: {len(failed)} of {len(records)} runs failed, first {first}", err=True)
-        ctx.exit(FAILED)
+    tables = (
+        table for section in summarise(records) for table in sweep_tables(section, outputs.metric)
+    )
+    text = format_results(document(records), tables, style)
+    try:  # the files come first, so that a closed stdout cannot lose them, nor they the results
+        if failed := [record for record in records if record.status != "ok"]:
+            first = f"{failed[0].name} on {failed[0].task}: {failed[0].error}"
+            raise RunError(f"{len(failed)} of {len(records)} runs failed, first {first}")
+        if outputs.files:
+            from dasuite.report.exports import write_outputs
+
+            with working(), blaming("the selected candidate"):
+                write_outputs(outputs, done.chosen())
+    finally:
+        click.echo(text)

@@ -13,7 +13,6 @@ import numpy as np
 from scipy import ndimage
 
 from dasuite.arrays import AnyArray
-from dasuite.data.catalogue import DEMO_NAMES
 from dasuite.data.domain import Domain, make_domain
 
 SLANT = 0.35
@@ -41,7 +40,7 @@ def digits() -> tuple[AnyArray, AnyArray]:
 def demo_rows(name: str) -> AnyArray:
     """Every fourth image of each digit."""
     _, labels = digits()
-    quarter = slice(DEMO_NAMES.index(name), None, len(DEMO_NAMES))
+    quarter = slice(list(DISTORTIONS).index(name), None, len(DISTORTIONS))
     return np.sort(
         np.concatenate([np.flatnonzero(labels == digit)[quarter] for digit in range(10)])
     )

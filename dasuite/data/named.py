@@ -1,63 +1,115 @@
-"""Finding a named domain: in the user's folders, then in the cache, then by download."""
+"""Finding a benchmark's files: in the user's folders, then in the cache, then by download."""
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from dasuite.data.catalogue import DATASETS, Dataset
+from dasuite.arrays import fingerprint
+from dasuite.data import download
+from dasuite.data.benchmarks import (
+    NamedDomain,
+    RemoteFile,
+    Splits,
+    feature_benchmarks,
+    recognise,
+    with_mirrors,
+)
 from dasuite.data.domain import Domain
-from dasuite.data.download import cache_path, download, is_cached
 from dasuite.data.readers import read_domain
 from dasuite.data.variables import Names
 from dasuite.errors import InputError
 
-
-def load_named(name: str, folder: Path | None) -> Domain:
-    if name in DATASETS:
-        return obtain(DATASETS[name], folder)[1]
-    from dasuite.data.demo import demo_domain
-
-    return demo_domain(name)
+# Files that have not been run have no stored checksum of their features; loading one supplies it.
+_loaded: dict[str, NamedDomain] = {}
 
 
-def find(dataset: Dataset, folder: Path | None) -> tuple[Path, Domain] | None:
-    """The first file on this machine that has one of the dataset's names and also its shape."""
-    for path in _candidates(dataset, folder):
-        domain = _read(dataset, path)
-        if domain.features.shape == dataset.shape:
-            return path, domain
-    cached = cache_path(dataset)
-    return (cached, _read(dataset, cached)) if is_cached(dataset) else None
+class NotFoundError(InputError):
+    """A benchmark's file is not here and could not be downloaded."""
 
 
-def obtain(dataset: Dataset, folder: Path | None) -> tuple[Path, Domain]:
-    """As `find`, but downloading the file if it is not here."""
-    if found := find(dataset, folder):
-        return found
+def search_folders(data: Path | None) -> list[Path]:
+    if data and not data.is_dir():
+        raise InputError(f"--data: {data} is not a folder; give the folder that holds the files")
+    given = (str(data or ""), os.environ.get("DASUITE_DATA"), "data")
+    return [Path(folder).expanduser() for folder in given if folder]
+
+
+def candidates(file: RemoteFile, data: Path | None) -> Iterator[Path]:
+    """The files on this machine that go by one of its names, in the order that they are tried."""
+    for folder in search_folders(data):
+        found = [*sorted(folder.glob("*.[mM][aA][tT]")), *sorted(folder.glob("*/*.[mM][aA][tT]"))]
+        for name in (file.name, *file.also_called):
+            yield from (path for path in found if path.name.lower() == name.lower())
+    if cached := download.cached(file):
+        yield cached
+
+
+def _fetch(file: RemoteFile, subject: str, passed_over: str = "") -> Path:
     try:
-        download(dataset)
+        return download.download(file)
     except InputError as error:
-        rows, width = dataset.shape
-        others = "".join(
-            f", {path} is not {rows} x {width}" for path in _candidates(dataset, folder)
-        )
-        raise InputError(
-            f"{dataset.name}: {dataset.file} was not found{others} and {error}; put the file in "
-            "./data or in a folder named by --data or DASUITE_DATA (it is at "
-            f"{dataset.mirrors[0]}{dataset.file})"
+        raise NotFoundError(
+            f"{subject}: {file.name} was not found{passed_over} and {error}; put the file in "
+            f"./data or in a folder named by --data or DASUITE_DATA "
+            f"(it is at {download.addresses(file)[0]})"
         ) from None
-    return cache_path(dataset), _read(dataset, cache_path(dataset))
 
 
-def _read(dataset: Dataset, path: Path) -> Domain:
-    return read_domain(dataset.name, path, "source", Names())
+def find(named: NamedDomain, data: Path | None) -> tuple[Path, Domain] | None:
+    """The first file on this machine that has one of the domain's names and also its shape."""
+    assert named.file
+    for path in candidates(named.file, data):
+        domain = _read(named, path)
+        rows, width = domain.features.shape
+        if width == named.benchmark.width and named.entry.rows in (rows, None):
+            return path, domain
+    return None
 
 
-def _candidates(dataset: Dataset, folder: Path | None) -> Iterator[Path]:
-    if folder and not folder.is_dir():
-        raise InputError(f"--data: {folder} is not a folder; give the folder that holds the files")
-    for root in filter(None, (str(folder or ""), os.environ.get("DASUITE_DATA"), "data")):
-        top = Path(root).expanduser()
-        files = [*sorted(top.glob("*.[mM][aA][tT]")), *sorted(top.glob("*/*.[mM][aA][tT]"))]
-        for name in dict.fromkeys(dataset.file_names):
-            yield from (path for path in files if path.name.lower() == name)
+def obtain(named: NamedDomain, data: Path | None) -> tuple[Path, Domain]:
+    """As `find`, but downloading the file if it is not here."""
+    assert named.file
+    if found := find(named, data):
+        return found
+    shape = f"{named.entry.rows or 'n'} x {named.benchmark.width}"
+    passed_over = "".join(f", {path} is not {shape}" for path in candidates(named.file, data))
+    path = _fetch(named.file, named.name, passed_over)
+    return path, _read(named, path)
+
+
+def obtain_splits(splits: Splits, task: str, data: Path | None) -> Path:
+    file = with_mirrors(splits.files[task], splits.mirrors)
+    intact = (path for path in candidates(file, data) if download.is_intact(file, path))
+    return next(intact, None) or _fetch(file, f"the official splits of {task}")
+
+
+def load_named(named: NamedDomain, data: Path | None) -> Domain:
+    if named.file:
+        domain = obtain(named, data)[1]
+    else:
+        from dasuite.data.demo import demo_domain
+
+        domain = demo_domain(named.name)
+    if not (named.file and named.entry.checksum):
+        _loaded[fingerprint(domain.features)] = named
+    return domain
+
+
+def identify(domain: Domain, path: Path | None = None) -> NamedDomain | None:
+    """The benchmark's domain that these features are, under whatever name they came."""
+    benchmarks = [each for each in feature_benchmarks() if each.width == domain.width]
+    if not benchmarks:
+        return None
+    features = domain.features
+    checksum = fingerprint(features.toarray() if hasattr(features, "toarray") else features)
+    if path and path.suffix.lower() == ".mat":
+        for member in (member for benchmark in benchmarks for member in benchmark.members):
+            if not member.entry.checksum and member.file and download.is_intact(member.file, path):
+                _loaded[checksum] = member
+    return recognise(checksum) or _loaded.get(checksum)
+
+
+def _read(named: NamedDomain, path: Path) -> Domain:
+    names = Names(named.entry.features, named.entry.labels)
+    return replace(read_domain(named.name, path, "source", names), name=named.name)

@@ -1,54 +1,112 @@
 """A whole experiment: plan it, reuse what is stored, and run the rest."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dasuite.experiment.config.sweep_config import Config
-from dasuite.experiment.execution.plan import plan
+from dasuite.data.named import NotFoundError
+from dasuite.errors import InputError, RunError
+from dasuite.experiment.config.sweep_config import Config, Part
+from dasuite.experiment.execution.plan import Run, limit_runs, plan
 from dasuite.experiment.execution.threads import cores
 from dasuite.experiment.execution.workers import run_locally
-from dasuite.experiment.protocols.transfers import load_transfers
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.protocols.membership import load_tasks
+from dasuite.experiment.results.records import Record, group
 from dasuite.experiment.results.store import Store
-from dasuite.experiment.selection.validation import mark_selected
+from dasuite.experiment.selection.choice import contest, mark_selected
+from dasuite.experiment.trials import Trials
+from dasuite.progress import activity
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Sweep:
+    runs: list[Run]
+    records: list[Record]  # one for each method, setting, task and trial, failed ones included
+
+    def chosen(self) -> Trials:
+        """Each trial's selected candidate, or its only one."""
+        pairs = zip(self.runs, self.records, strict=True)
+        found = [(run, record) for run, record in pairs if record.selected or not record.select]
+        found.sort(key=lambda each: each[1].trial)
+        if [record.status for _, record in found] != ["ok"] * self.records[0].protocol.trials:
+            raise RunError("a run failed, so no candidate was selected and no file was written")
+        return Trials([run for run, _ in found], [record for _, record in found])
+
+
 def run_sweep(
-    config: Config,
-    data: Path | None = None,
-    jobs: int | None = None,
-    out: Path | None = None,
-    scheduler: str | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-) -> list[Record]:
-    """One record for each method, setting, task and trial, failed ones included."""
-    runs = plan(load_transfers(config.transfers, data or config.data), config.entries)
+    config: Config, jobs: int | None = None, out: Path | None = None, scheduler: str | None = None
+) -> Sweep:
+    runs = [run for part in config.parts for run in _plan_part(config, part)]
+    limit_runs(len(runs))
+    if config.outputs.files:
+        _check_one_answer([run.record for run in runs])
     store = Store(out) if out else None
     stored = (store.lookup(run.record) for run in runs) if store else ()
     finished = {record.key: record for record in stored if record.status == "ok"}
-    reused = len(finished)
-    pending = list({run.record.key: run for run in runs if run.record.key not in finished}.values())
+    pending = _left_to_do(runs, finished)
     if pending and not scheduler:
         max(pending, key=lambda run: run.memory).require_memory()
     if store:
         store.begin([run.record for run in runs])
-        log.info("%s: %d runs reused, %d to do", out, reused, len(pending))
+        fits = sum(run.record.status != "ok" for run in pending)
+        scoring = f", {len(pending) - fits} to validate" * (fits < len(pending))
+        log.info("%s: %d runs reused, %d to do%s", out, len(finished), fits, scoring)
 
-    def finish(record: Record) -> None:
-        if store:
-            store.save(record)
-        finished[record.key] = record
-        progress(len(finished) - reused, len(pending))
+    with activity("Running", "run", len(pending)) as progress:
 
-    if pending:
-        progress(0, len(pending))
-        if scheduler:
+        def finish(record: Record) -> None:
+            # A stored outcome is not given up for a failure to validate it.
+            if store and (record.status == "ok" or record.key not in finished):
+                store.save(record)
+            finished[record.key] = record
+            progress.done += 1
+
+        if pending and scheduler:
             from dasuite.experiment.execution.cluster import run_on_cluster
 
             run_on_cluster(pending, scheduler, finish)
-        else:
+        elif pending:
             run_locally(pending, jobs or cores(), finish)
-    return mark_selected([run.record.with_outcome_of(finished[run.record.key]) for run in runs])
+    records = [run.record.with_outcome_of(finished[run.record.key]) for run in runs]
+    return Sweep(runs, mark_selected(records))
+
+
+def _plan_part(config: Config, part: Part) -> list[Run]:
+    try:
+        tasks = load_tasks(part.transfers, part.scope, config.loading)
+    except NotFoundError as error:
+        others = [each.scope.name for each in config.parts if each is not part]
+        if not others:
+            raise
+        rest = " ".join(f"--benchmark {name}" for name in others)
+        raise InputError(f"{error}, or leave {part.scope.name} out with {rest}") from None
+    return plan(tasks, part.entries, config.loading.data)
+
+
+def _left_to_do(runs: Sequence[Run], finished: dict[str, Record]) -> list[Run]:
+    """Each distinct run that lacks its outcome or a validation score, with what it has."""
+    wanted: dict[str, Run] = {}
+    for run in runs:
+        same = wanted.setdefault(run.record.key, run)
+        if not set(run.rules) <= set(same.rules):
+            wanted[run.record.key] = replace(same, rules=same.rules + run.rules)
+    return [
+        replace(run, record=finished[key]) if key in finished else run
+        for key, run in wanted.items()
+        if key not in finished or not set(run.rules) <= finished[key].validation_scores.keys()
+    ]
+
+
+def _check_one_answer(records: list[Record]) -> None:
+    """Predictions and a saved model are those of one candidate on one task."""
+    if len({(record.benchmark, record.task) for record in records}) > 1:
+        raise InputError("predictions and a saved model are for one task; give --src and --tgt")
+    first = [record for record in records if record.trial == 0]
+    if len(first) > 1 and (len(group(first, contest)) > 1 or not first[0].select):
+        raise InputError(
+            "predictions and a saved model are one candidate's, and this sweep selects no single "
+            "one; give --select consensus with one protocol for all, or one --method"
+        )

@@ -71,6 +71,14 @@ def normalise(name: object) -> str:
     return str(name).strip().lower().replace("-", "_").removesuffix("_")
 
 
+def as_words(value: object) -> list[str]:
+    """The items of a list, or of text with commas, or a single item, each as text."""
+    if isinstance(value, str):
+        return [word.strip() for word in value.split(",") if word.strip()]
+    items = value if isinstance(value, Iterable) else [] if value is None else [value]
+    return [str(item) for item in items]
+
+
 @cache
 def declared(cls: type) -> tuple[Parameter, ...]:
     """The parameters of a dataclass: its own first, then those that it inherits."""
@@ -119,9 +127,9 @@ def _as_typed(value: object, kind: Any) -> object:
     if type(None) in kinds and value.lower() in ("auto", "none"):
         return None
     if bool in kinds:
-        return {"yes": True, "no": False}.get(value.lower(), value)
+        return {"yes": True, "on": True, "no": False, "off": False}.get(value.lower(), value)
     with suppress(ValueError):
         return int(value)
     with suppress(ValueError):
-        return float(value)
+        return float(value.lower().replace(".inf", "inf"))  # as YAML writes it
     return value

@@ -2,13 +2,15 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from dasuite.errors import unknown
 from dasuite.methods import alignment, baselines, boosting, learned, matching, self_training
 
 if TYPE_CHECKING:
     from dasuite.methods.contract import Method
+
+MethodSpec: TypeAlias = "str | type[Method]"
 
 # Each family lists its methods: the name, which is also that of the module, and the class.
 BUILT_IN = {
@@ -18,8 +20,10 @@ BUILT_IN = {
 }
 
 
-def find_method(name: str, folder: Path = Path()) -> "type[Method]":
+def find_method(name: MethodSpec, folder: Path = Path()) -> "type[Method]":
     """The class that a built-in name or `file.py:ClassName`, relative to `folder`, stands for."""
+    if not isinstance(name, str):
+        return name
     if ".py" in name.lower():
         from dasuite.methods.plugins import load_plugin
 

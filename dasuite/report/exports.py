@@ -1,40 +1,81 @@
-"""Files for other programs: predictions, a run's arrays, and preprocessed features."""
+"""Files for other programs: predictions, models, a run's arrays, and preprocessed features."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.io import savemat
 
-from dasuite.experiment.single import Trials
+from dasuite.arrays import AnyArray
+from dasuite.data.domain import Domain
+from dasuite.experiment.config.outputs import Outputs
+from dasuite.experiment.trials import Predicted, Trials
 from dasuite.files import replacing
 from dasuite.report.formats import as_csv
 
 
-def write_predictions(path: Path, trials: Trials) -> None:
-    lines = [
-        (trial, row, label)
-        for trial, (rows, labels) in enumerate(trials.predictions)
-        for row, label in zip(rows.tolist(), labels, strict=True)
-    ]
+def write_outputs(outputs: Outputs, trials: Trials) -> None:
+    if outputs.predictions:
+        encoding, ids = trials.pair.encoding, trials.pair.ids
+        blocks = (
+            (trial, each, None if ids is None else ids[each.rows])
+            for trial, each in enumerate(trials.predictions(outputs.probabilities))
+        )
+        classes = encoding.names[: encoding.classes]
+        write_text(Path(outputs.predictions), prediction_lines(blocks, classes))
+    if outputs.save_model:
+        trials.first.predictor().save(outputs.save_model)
+
+
+def prediction_lines(
+    blocks: Iterable[tuple[int, Predicted, AnyArray | None]], classes: list[Any]
+) -> Iterator[str]:
+    """CSV text for each block of (trial, predictions, ids), the first with the header."""
+    for number, (trial, predicted, ids) in enumerate(blocks):
+        columns: list[tuple[str, list[Any]]] = [
+            ("trial", [trial] * len(predicted.rows)),
+            ("row", predicted.rows.tolist()),
+            ("prediction", [classes[label] for label in predicted.labels.tolist()]),
+        ]
+        if ids is not None:
+            columns.append(("id", ids.tolist()))
+        if predicted.probabilities is not None:
+            headings = (f"p_{name}" for name in classes)
+            columns += zip(headings, predicted.probabilities.T.tolist(), strict=True)
+        if number == 0:
+            yield as_csv([[heading for heading, _ in columns]])
+        yield as_csv(zip(*(cells for _, cells in columns), strict=True))
+
+
+def write_text(path: Path, parts: Iterable[str]) -> None:
     with replacing(path) as stream:
-        stream.write(as_csv([("trial", "row", "prediction"), *lines]).encode())
+        stream.writelines(part.encode() for part in parts)
 
 
 def write_run(path: Path, trials: Trials) -> None:
     """The first trial's last model."""
     first = trials.first
+    names = np.array(first.class_names[: first.split.task.classes])
     arrays = {
-        "predictions": np.array(first.predictions),
+        "predictions": names[first.labels],
         "rows": first.split.rows,
-        "Ys": np.array([first.class_names[label] for label in first.split.task.labels]),
+        "Ys": names[first.split.task.labels],
         "accuracies": np.array(first.record.iterations, dtype=float),
     }
     write_arrays(path, {**first.arrays(), **arrays})
 
 
+def write_features(path: Path, domain: Domain) -> None:
+    """Features from images, with the file names and the backbone that made them."""
+    arrays = {"X": domain.features.astype(np.float32), "y": domain.labels, "id": domain.ids}
+    present = {name: array for name, array in arrays.items() if array is not None}
+    write_arrays(path, present | {"backbone": np.array(json.dumps(dict(domain.backbone)))})
+
+
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    from scipy.io import savemat
+
     with replacing(path) as stream:
         if path.suffix.lower() == ".npz":
             np.savez(stream, **arrays)

@@ -11,18 +11,15 @@ import dasuite
 from dasuite import InputError, Size, Task
 from dasuite.methods.cache import Cache
 from dasuite.methods.parameters import declared
-from dasuite.methods.registry import BUILT_IN, find_method
-from support import blob_task, blobs, last, make_task, standardised
-
-QUICK = {"iterations": 3, "rounds": 4, "epochs": 3, "passes": 2, "hidden": 40, "atoms": 16}
+from dasuite.methods.registry import BUILT_IN
+from support import blob_task, blobs, last, make_task, quick_method, standardised, variants_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 @pytest.fixture(params=BUILT_IN)
 def method(request):
-    cls = find_method(request.param)
-    return cls(**{p.name: QUICK[p.name] for p in declared(cls) if p.name in QUICK and p.default})
+    return quick_method(request.param)
 
 
 def run(method, *arrays, **options):
@@ -215,7 +212,6 @@ def test_it_is_a_scikit_learn_estimator(method):
 
 def test_every_choice_of_every_parameter_runs(method):
     arrays = blobs(noise=0.3)
-    for parameter in declared(type(method)):
-        for value in (True, False) if parameter.kind is bool else parameter.choices:
-            assert dasuite.run(method, *arrays, **{parameter.name: value}).accuracy > 50
+    for variant in variants_of(method):
+        assert dasuite.run(variant, *arrays).accuracy > 50
     assert method.memory(Size(200, 200, 10, 3)) > method.memory(Size(100, 100, 10, 3))

@@ -39,8 +39,6 @@ class DomainEntry(Declared, frozen=True):
 
 
 class Splits(Declared, frozen=True):
-    trials: int
-    shots: int
     files: dict[str, RemoteFile]  # by task
     mirrors: tuple[str, ...] = ()
 

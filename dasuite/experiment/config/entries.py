@@ -1,21 +1,25 @@
 """A method as an experiment lists it: its settings, its grid if it has one, and its protocol."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, get_args
 
 from dasuite.errors import InputError, unknown
-from dasuite.experiment.protocols.protocol import OPTION_NAMES, Options, Protocol, split_options
+from dasuite.experiment.protocols.protocol import OPTION_NAMES, Options, Protocol
 from dasuite.experiment.results.records import Rule
 from dasuite.methods.contract import Method
 from dasuite.methods.parameters import configure, declared, find_parameter, normalise, settings
-from dasuite.methods.registry import name_of
+from dasuite.methods.registry import is_built_in, name_of
 
 MAX_GRID_POINTS = 10_000
-ENTRY_KEYS = (*OPTION_NAMES, "select", "label")
-RUN_OPTIONS = ("src", "tgt", "data", "predictions", "save", "plot", "format", "help")
+ENTRY_KEYS = (*OPTION_NAMES, "select", "label", "latex")
+# No parameter may have one of these names. One named like any other option takes its place.
+RESERVED = (
+    *("preprocess", "source_per_class", "shots", "blind", "trials", "seed", "select", "label"),
+    *("src", "tgt", "data", "predictions", "save", "plot", "format", "help"),
+)
 
 
 @dataclass(frozen=True)
@@ -24,30 +28,55 @@ class Entry:
 
     method: Method
     options: Options
-    label: str
+    given: dict[str, Any] = field(default_factory=dict)  # the settings that the user chose
     grid: dict[str, list[Any]] = field(default_factory=dict)
     select: Rule | None = None
+    own_label: str | None = None
+    latex: str = ""
+    paper: Mapping[str, Any] = field(default_factory=dict)  # the benchmark's defaults for it
 
     @property
     def name(self) -> str:
         return name_of(type(self.method))
 
     @property
+    def label(self) -> str:
+        """The user's own, or else the name with the settings that are not the defaults."""
+        if self.own_label is not None:
+            return self.own_label
+        changed = (
+            f"{each.name}={show(self.given[each.name])}"
+            for each in declared(type(self.method))
+            if each.name in self.given.keys() - self.grid.keys()
+            and self.given[each.name] != self.paper.get(each.name, each.default)
+        )
+        return " ".join([self.name, *changed])
+
+    @property
     def protocol(self) -> Protocol:
         return self.options.protocol_for(self.name, self.method.needs)
 
+    def under(self, paper_settings: Mapping[str, Mapping[str, Any]]) -> "Entry":
+        """With a benchmark's settings for the method in place of those that were not given."""
+        cls = type(self.method)
+        if not is_built_in(cls) or not (paper := paper_settings.get(self.name)):
+            return self
+        return replace(self, method=configure(cls, {**paper, **self.given}), paper=paper)
 
-def make_entries(cls: type[Method], values: Mapping[str, Any]) -> list[Entry]:
-    """One entry for each point of the grid that the lists among `values` span."""
+
+def make_entries(
+    cls: type[Method], own: Mapping[str, Any], shared: Mapping[str, Any] | None = None
+) -> list[Entry]:
+    """One entry for each point of the grid that the lists among its `own` values span.
+
+    `shared` holds the options that apply unless it has its own.
+    """
     check_names(cls)
-    given, rest = split_options({normalise(key): value for key, value in values.items()})
-    options, rule, label = (
-        Options(**given),
-        parse_rule(rest.pop("select", None)),
-        rest.pop("label", None),
-    )
+    keys, values = split_keys(cls, own, ENTRY_KEYS)
+    keys = {**(shared or {}), **keys}
+    options = Options(**{key: keys[key] for key in OPTION_NAMES if keys.get(key) is not None})
     fixed, grid = {}, {}
-    for key, value in rest.items():
+    for key, value in values.items():
         parameter = find_parameter(cls, key, also_known=ENTRY_KEYS)
         if isinstance(value, list):
             grid[parameter.name] = [parameter.convert(each) for each in value]
@@ -57,42 +86,56 @@ def make_entries(cls: type[Method], values: Mapping[str, Any]) -> list[Entry]:
                 )
         else:
             fixed[parameter.name] = parameter.convert(value)
-    points = math.prod(map(len, grid.values()))
-    if points > MAX_GRID_POINTS:
+    count = math.prod(map(len, grid.values()))
+    if count > MAX_GRID_POINTS:
         raise InputError(
-            f"the grid has {points:,} points and the limit is {MAX_GRID_POINTS:,}; "
-            "list fewer values"
+            f"the grid has {count:,} points and the limit is {MAX_GRID_POINTS:,}; list fewer values"
         )
-    changed = [
-        f"{each.name}={show(fixed[each.name])}"
-        for each in declared(cls)
-        if fixed.get(each.name, each.default) != each.default
+    rule = parse_rule(keys.get("select"))
+    points = (fixed | dict(zip(grid, point, strict=True)) for point in product(*grid.values()))
+    return [
+        Entry(
+            method=configure(cls, given),
+            options=options,
+            given=given,
+            grid=grid,
+            select=rule if grid or rule == "consensus" else None,
+            own_label=None if keys.get("label") is None else str(keys["label"]),
+            latex=str(keys.get("latex") or ""),
+        )
+        for given in points
     ]
-    label = " ".join([name_of(cls), *changed]) if label is None else str(label)
-    methods = [
-        configure(cls, fixed | dict(zip(grid, point, strict=True)))
-        for point in product(*grid.values())
-    ]
-    return [Entry(method, options, label, grid, rule if grid else None) for method in methods]
 
 
-def single_entry(method: Method | type[Method], values: Mapping[str, Any]) -> Entry:
-    """The entry for one run, from a class or from an instance whose settings `values` override."""
+def single_entry(
+    method: Method | type[Method],
+    own: Mapping[str, Any],
+    shared: Mapping[str, Any] | None = None,
+) -> Entry:
+    """The entry for one run, from a class or from an instance whose settings `own` overrides."""
     if isinstance(method, Method):
-        method, values = (
-            type(method),
-            settings(method) | {normalise(k): v for k, v in values.items()},
-        )
-    entry, *others = make_entries(method, values)
+        method, own = type(method), settings(method) | {normalise(k): v for k, v in own.items()}
+    entry, *others = make_entries(method, own, shared)
     if others:
         raise InputError("a list of values is a grid, which needs a sweep; give one value")
     return entry
 
 
+def split_keys(
+    cls: type[Method], values: Mapping[str, Any], options: Collection[str]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The `options` among `values`, and the rest. A parameter of that name is not an option."""
+    names = set(options) - {normalise(each.name) for each in declared(cls)}
+    plain = {normalise(key): value for key, value in values.items()}
+    return (
+        {key: value for key, value in plain.items() if key in names},
+        {key: value for key, value in plain.items() if key not in names},
+    )
+
+
 def check_names(cls: type[Method]) -> None:
-    """A parameter cannot share its name with an option of the experiment."""
     for parameter in declared(cls):
-        if parameter.name in (*ENTRY_KEYS, *RUN_OPTIONS):
+        if parameter.name in RESERVED:
             hint = " and use task.seed" if parameter.name == "seed" else ""
             raise InputError(
                 f"{cls.__name__}: '{parameter.name}' is the name of an option; "

@@ -1,15 +1,27 @@
-"""Reading a config's YAML, by path or by the name of a shipped one."""
+"""Reading a config's YAML, by path or by the name of a shipped one, and its lists and mappings."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from dasuite.errors import InputError, unknown
-from dasuite.methods.parameters import normalise
+from dasuite.methods.parameters import as_words, normalise
 
 MAX_BYTES = 200_000
 MAX_VALUES = 200_000  # aliases can make a short file stand for very many
+KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
+
+
+class _AsTyped(yaml.SafeLoader):
+    """Leaves values as text, for their declared types to read: `1.10` and `no` may be names."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012 (PyYAML's own way to set these)
+        first: [each for each in resolvers if each[0] in KEPT_TAGS]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -35,7 +47,7 @@ def read_yaml(path: Path) -> Any:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"the file is over {MAX_BYTES // 1000} kB; give a YAML config")
     try:
-        loader = yaml.SafeLoader(path.read_bytes())
+        loader = _AsTyped(path.read_bytes())
         root = loader.get_single_node()
         if root is None:
             return None
@@ -66,9 +78,48 @@ def _check_nodes(root: yaml.Node) -> None:
                         f"{what} on line {key.start_mark.line + 1}; give each key once"
                     )
                 seen.add(normalise(key.value))
+                if key.value != "<<":  # even `null` is a name here
+                    key.tag = yaml.resolver.BaseResolver.DEFAULT_SCALAR_TAG
                 pending.append(value)
         elif isinstance(node, yaml.SequenceNode):
             pending.extend(node.value)
         visited += 1
         if visited + len(pending) > MAX_VALUES:
             raise InputError(f"the file stands for over {MAX_VALUES:,} values; use fewer aliases")
+
+
+@contextmanager
+def inside(place: str) -> Iterator[None]:
+    """Say where in a config a fault is."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def as_mapping(value: object, allowed: Sequence[str] | None = None) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        found = "nothing" if value is None else f"{value!r:.60}"
+        raise InputError(f"found {found} where keys and values belong; write `key: value`")
+    for key in value:
+        if allowed and normalise(key) not in allowed:
+            raise unknown("key", key, allowed)
+    return {normalise(key): each for key, each in value.items()}
+
+
+def as_list(value: object) -> list[Any]:
+    """A list; the same written as a mapping, or as words with commas; or a single item."""
+    if isinstance(value, Mapping):
+        return [{key: each} for key, each in value.items()]
+    if isinstance(value, str):
+        return as_words(value)
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def named_items(value: object) -> Iterator[tuple[str | None, Any]]:
+    """The items of `as_list`, each with its name if it has one."""
+    for item in as_list(value):
+        if isinstance(item, Mapping):
+            yield from ((str(name), each) for name, each in item.items())
+        else:
+            yield None, item

@@ -1,51 +1,31 @@
 """Carrying out one run: fit, score each iteration, and record whatever happens."""
 
+import platform
 import time
 import traceback
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from statistics import fmean
 
 import numpy as np
-import scipy.linalg  # noqa: F401 (its BLAS must be loaded for the thread limit to reach it)
+import scipy.linalg  # its BLAS must be loaded for the thread limit to reach it
 from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController
 
-from dasuite.arrays import AnyArray, Labels
+from dasuite.arrays import Labels
 from dasuite.errors import describe
+from dasuite.experiment.execution.outcome import Outcome
 from dasuite.experiment.execution.plan import Run
 from dasuite.experiment.execution.threads import threads_for
-from dasuite.experiment.protocols.splits import Split, make_split
-from dasuite.experiment.results.records import LABEL_FREE_RULES, Record
+from dasuite.experiment.protocols.splits import Split
+from dasuite.experiment.results.records import Record, pack
 from dasuite.experiment.selection.validation import label_free_score
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import PLUGIN_PREFIX, Model, RankWarning
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A finished run, with what its record does not keep."""
-
-    record: Record
-    split: Split
-    model: Model
-    labels: Labels  # of the scored rows
-    class_names: list[Any]
-
-    @property
-    def predictions(self) -> list[Any]:
-        """In the user's own labels."""
-        return [self.class_names[label] for label in self.labels]
-
-    def arrays(self) -> dict[str, AnyArray]:
-        """The model's own. A blind model never had the target, so that is embedded here."""
-        arrays = dict(self.model.arrays())
-        if self.record.protocol.blind and self.model.embed:
-            arrays["Zs"] = self.model.embed(self.split.task.labelled)
-            arrays["Zt"] = self.model.embed(self.split.features)
-        return arrays
 
 
 class Runner:
@@ -58,62 +38,70 @@ class Runner:
         self.cache = Cache()
 
     def record(self, run: Run) -> Record:
-        """The run's record, which says so if it failed."""
+        """The run's record, which says so if it failed. An outcome that it has already is kept."""
         try:
-            return self.outcome(run).record
+            record = run.record if run.record.status == "ok" else self.outcome(run).record
+            scores = dict(record.validation_scores)
+            for rule in (rule for rule in run.rules if rule not in scores):
+                with self._working_on(run):
+                    scores[rule] = label_free_score(rule, run.method, run.split(self.cache).task)
         except (Exception, SystemExit) as error:
             return failed(run, explain(error))
+        return replace(record, validation_scores=scores)
 
     def outcome(self, run: Run) -> Outcome:
+        start, blind = time.perf_counter(), run.record.protocol.blind
+        accuracies, objectives = [], []
+        changed: list[float] = []
+        labels: Labels | None = None
+        with self._working_on(run) as caught:
+            split = run.split(self.cache)
+            for model in run.method.fit(split.task):
+                before, labels = labels, _labels_of(model, split, blind)
+                accuracies.append(split.accuracy(labels))
+                objectives.append(_objective_of(model))
+                changed += [] if before is None else [100 * float(np.mean(labels != before))]
+                self.on_iteration()
+        if labels is None:
+            raise ValueError("fit yielded no model")
+        seconds, recalls = time.perf_counter() - start, split.recalls(labels)
+        raised, names = [each.message for each in caught], run.pair.encoding.names
+        said = (" ".join(str(each).split()) for each in raised if not isinstance(each, RankWarning))
+        record = replace(
+            run.record,
+            status="ok",
+            accuracy=accuracies[-1],
+            iterations=accuracies,
+            balanced_accuracy=fmean(recalls.values()) if recalls else None,
+            objectives=objectives if any(each is not None for each in objectives) else [],
+            changed=changed,
+            predictions=[names[label] for label in labels] if split.truth is None else None,
+            packed_labels=pack(labels),
+            limited={each.parameter: each.rank for each in raised if isinstance(each, RankWarning)},
+            warnings=list(dict.fromkeys(said)),
+            seconds=seconds,
+            standalone_seconds=seconds + self.cache.reused_seconds,
+            libraries=_libraries(),
+        )
+        return Outcome(record, run.pair, split, model, labels)
+
+    @contextmanager
+    def _working_on(self, run: Run) -> Iterator[list[warnings.WarningMessage]]:
         if run.group != self.group:
             self.group, self.cache = run.group, Cache()
+        self.cache.begin_run()
         with (
             self.blas.limit(limits=threads_for(run.size)),
             warnings.catch_warnings(record=True) as caught,
         ):
             warnings.simplefilter("always", RankWarning)
-            outcome = self._fit(run)
-        raised = [each.message for each in caught]
-        outcome.record.limited.update(
-            {w.parameter: w.rank for w in raised if isinstance(w, RankWarning)}
-        )
-        said = dict.fromkeys(
-            " ".join(str(w).split()) for w in raised if not isinstance(w, RankWarning)
-        )
-        outcome.record.warnings.extend(said)
-        return outcome
-
-    def _fit(self, run: Run) -> Outcome:
-        start, planned = time.perf_counter(), run.record
-        split = make_split(run.pair, planned.protocol, planned.trial, self.cache)
-        model, accuracies = None, []
-        for model in run.method.fit(split.task):
-            labels = _labels_of(model, split, planned.protocol.blind)
-            accuracies.append(
-                None if split.truth is None else 100 * float(np.mean(labels == split.truth))
-            )
-            self.on_iteration()
-        if model is None:
-            raise ValueError("fit yielded no model")
-        rule, names = planned.select, run.pair.encoding.names
-        score = label_free_score(rule, run.method, split.task) if rule in LABEL_FREE_RULES else None
-        record = replace(
-            planned,
-            status="ok",
-            accuracy=accuracies[-1],
-            iterations=accuracies,
-            balanced_accuracy=None if split.truth is None else _balanced(labels, split.truth),
-            predictions=[names[label] for label in labels] if split.truth is None else None,
-            selection_score=score,
-            limited={},
-            warnings=[],
-            seconds=time.perf_counter() - start,
-        )
-        return Outcome(record, split, model, labels, names)
+            yield caught
 
 
 def failed(run: Run, reason: str) -> Record:
-    return replace(run.record, status="failed", error=reason)
+    return run.record.with_outcome_of(
+        Record(method="", params={}, source="", target="", status="failed", error=reason)
+    )
 
 
 def explain(error: BaseException) -> str:
@@ -138,7 +126,17 @@ def _labels_of(model: object, split: Split, blind: bool) -> Labels:
     return labels.astype(np.intp)
 
 
-def _balanced(labels: Labels, truth: Labels) -> float:
-    """The mean recall of the target's classes, without the wait for scikit-learn's import."""
-    counts, hits = np.bincount(truth), np.bincount(truth, weights=labels == truth)
-    return 100 * float(np.mean(hits[counts > 0] / counts[counts > 0]))
+def _objective_of(model: Model) -> float | None:
+    """JSON has no word for infinity or NaN."""
+    finite = model.objective is not None and np.isfinite(model.objective)
+    return float(model.objective or 0) if finite else None
+
+
+@cache
+def _libraries() -> dict[str, str]:
+    return {
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+        "scipy": scipy.__version__,
+        "scikit-learn": version("scikit-learn"),  # importing it would take longer than most runs
+    }

@@ -1,18 +1,19 @@
 """A transfer made ready for methods: features preprocessed and labels encoded."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
 
-from dasuite.arrays import Matrix
+from dasuite.arrays import AnyArray, Indices, Matrix
 from dasuite.data.domain import Domain
 from dasuite.data.labels import MAX_CLASSES, Encoding, encode
-from dasuite.data.preprocessing import is_standardised, preprocess, steps_for
+from dasuite.data.preprocessing import DEFAULT_STEPS, is_standardised, preprocess, steps_for
 from dasuite.data.variables import HOW_TO_NAME
-from dasuite.errors import InputError
+from dasuite.errors import InputError, unknown
 from dasuite.experiment.protocols.transfers import Transfer, aligned
+from dasuite.fitted import Chain, Fitted, Map
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +21,16 @@ class Pair:
     names: tuple[str, ...]  # here and below: each source, then the target
     features: tuple[Matrix, ...]
     checksums: tuple[str, ...]
-    steps: tuple[tuple[str, ...], ...]
+    preprocess: tuple[str, ...]  # the protocol's steps
+    steps: tuple[tuple[str, ...], ...]  # those that each domain went through
     encoding: Encoding
     notes: tuple[str, ...]
+    target_rows: Indices  # where in its file each of the target's rows is
+    backbone: Mapping[str, str]
+    target_map: Map = field(default_factory=Chain)  # from raw target rows to `features[-1]`
+    columns: Fitted | None = None
+    ids: AnyArray | None = None  # of the target's rows, as in its file
+    roles: Mapping[str, str] = field(default_factory=dict)  # by domain, for the header
 
     @property
     def widths(self) -> list[int]:
@@ -36,12 +44,31 @@ class Preparer:
         self._on_its_own = cache(lambda domain, steps: preprocess([domain], steps)[0])
         self.pair = cache(self._pair)
 
-    def _pair(self, transfer: Transfer[Domain], asked: tuple[str, ...] | None, blind: bool) -> Pair:
+    def _pair(
+        self,
+        transfer: Transfer[Domain],
+        asked: tuple[str, ...] | None,
+        blind: bool,
+        usual: tuple[str, ...] | None = None,
+        target_classes: tuple[str, ...] = (),
+    ) -> Pair:
+        """The steps are those `asked` for, or else the `usual` ones of the task's benchmark."""
         domains = [
             aligned(each, transfer.sources[0]) for each in (*transfer.sources, transfer.target)
         ]
         *sources, target = domains
         _check_domains(sources, target)
+        names, checksums = tuple(d.name for d in domains), tuple(d.checksum for d in domains)
+        ids, target_rows = target.ids, np.arange(len(target.features))
+        if target_classes:
+            target_rows = rows_of_classes(target, target_classes)
+            assert target.labels is not None
+            target = domains[-1] = replace(
+                target,
+                features=target.features[target_rows],
+                labels=target.labels[target_rows],
+            )
+        asked = usual if asked is None and usual != DEFAULT_STEPS else asked
         encoding, notes = _encode(sources, target)
         if blind and target.width == sources[0].width:
             steps = [steps_for(sources, asked)] * len(domains)
@@ -57,8 +84,31 @@ class Preparer:
                 for domain, applied in zip(domains, steps, strict=True)
                 if "sum" not in applied
             ]
-        names, checksums = tuple(d.name for d in domains), tuple(d.checksum for d in domains)
-        return Pair(names, tuple(features), checksums, tuple(steps), encoding, tuple(notes))
+        return Pair(
+            names=names,
+            features=tuple(features),
+            checksums=checksums,
+            preprocess=DEFAULT_STEPS if asked is None else asked,
+            steps=tuple(steps),
+            encoding=encoding,
+            notes=tuple(notes),
+            target_rows=target_rows,
+            backbone=target.backbone,
+            ids=ids,
+        )
+
+
+def rows_of_classes(target: Domain, classes: tuple[str, ...]) -> Indices:
+    if target.labels is None:
+        raise InputError(
+            f"{target.name} has no labels to keep classes by; leave target_classes out"
+        )
+    encoding = encode([target.labels], np.array(classes))
+    for absent in encoding.names[encoding.classes :]:
+        known = map(str, encoding.names[: encoding.classes])
+        raise InputError(f"target_classes: {unknown(f'class of {target.name}', absent, known)}")
+    assert encoding.target is not None
+    return np.flatnonzero(np.isin(encoding.sources[0], encoding.target))
 
 
 def _check_domains(sources: Sequence[Domain], target: Domain) -> None:

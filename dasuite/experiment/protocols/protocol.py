@@ -1,31 +1,31 @@
 """Protocols: which rows and labels a method gets. They belong to the experiment, not the method."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 from msgspec import Meta
 
-from dasuite.data.preprocessing import DEFAULT_STEPS, parse_steps
+from dasuite.data.preprocessing import parse_steps
 from dasuite.errors import InputError
 from dasuite.methods.contract import Needs
-from dasuite.methods.parameters import validate
+from dasuite.methods.parameters import as_words, validate
 
 DEFAULT_SHOTS = 3
 MAX_TRIALS = 10_000
 
 Count = Annotated[int, Meta(ge=1)]
+SplitKind: TypeAlias = Literal["random", "official"]
 
 
 class Protocol(msgspec.Struct, frozen=True):
-    preprocess: tuple[str, ...] = DEFAULT_STEPS
+    preprocess: tuple[str, ...] = ()
     source_per_class: int | dict[str, int] | None = None
     shots: int = 0
     blind: bool = False
     trials: int = 1
     seed: int = 0
-    splits: Literal["random", "official"] = "random"
+    splits: SplitKind = "random"
     target_classes: tuple[str, ...] = ()  # the only ones kept in the target, if any are given
 
     def source_limit(self, domain: str) -> int | None:
@@ -38,16 +38,20 @@ class Protocol(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Options:
-    """A protocol as the user gave it. What is left out follows from the method's needs."""
+    """A protocol as the user gave it. What is left out follows from the method and the data."""
 
     preprocess: str | list[str] | None = None
     source_per_class: Count | dict[str, Count] | None = None
     shots: Annotated[int, Meta(ge=0)] | None = None
     blind: bool | None = None
-    trials: Annotated[int, Meta(ge=1, le=MAX_TRIALS)] = 1
+    trials: Annotated[int, Meta(ge=1, le=MAX_TRIALS)] | None = None
     seed: Annotated[int, Meta(ge=0, lt=2**62)] = 0
+    splits: SplitKind = "random"
+    target_classes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        # Classes come as text with commas, or as labels of any type; their order means nothing.
+        object.__setattr__(self, "target_classes", sorted(set(as_words(self.target_classes))))
         validate(self)
         parse_steps(self.preprocess or "")
 
@@ -56,6 +60,7 @@ class Options:
         return None if self.preprocess is None else parse_steps(self.preprocess)
 
     def protocol_for(self, method: str, needs: Needs) -> Protocol:
+        """Planning completes it with what depends on the task, such as the default steps."""
         blind = needs.target == "hidden" if self.blind is None else self.blind
         shots = DEFAULT_SHOTS * needs.shots if self.shots is None else self.shots
         if needs.shots and (blind or not shots):
@@ -71,16 +76,18 @@ class Options:
         if blind and needs.target == "required":
             raise InputError(
                 f"{method} adapts to the target's rows, which blind hides; "
-                "leave blind out or use aelm, nn or svm"
+                "leave blind out or use aelm, nn, logistic or svm"
             )
-        steps = DEFAULT_STEPS if self.steps is None else self.steps
-        return Protocol(steps, self.source_per_class, shots, blind, self.trials, self.seed)
+        return Protocol(
+            preprocess=self.steps or (),
+            source_per_class=self.source_per_class,
+            shots=shots,
+            blind=blind,
+            trials=self.trials or 1,
+            seed=self.seed,
+            splits=self.splits,
+            target_classes=self.target_classes,
+        )
 
 
 OPTION_NAMES = tuple(field.name for field in fields(Options))
-
-
-def split_options(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The protocol's options among `values`, and the rest."""
-    options = {key: value for key, value in values.items() if key in OPTION_NAMES}
-    return options, {key: value for key, value in values.items() if key not in options}

@@ -1,6 +1,7 @@
 """One trial's division of a pair into what a method sees and what is scored."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,15 +16,38 @@ from dasuite.numerics.folds import ranks_in_class
 METHOD_STREAM, SHOT_STREAM, FIRST_SOURCE_STREAM = range(3)
 
 
+class GivenRows(NamedTuple):
+    """Rows that are given rather than drawn, as places in their files."""
+
+    source: Indices | None  # None for all of them
+    shots: Indices
+
+
 @dataclass(frozen=True)
 class Split:
     task: Task
-    rows: Indices  # of the target's rows that are scored
+    rows: Indices  # where in the target's file the predicted rows are: all but the shots
     features: Matrix  # of those rows
-    truth: Labels | None
+    truth: Labels | None  # negative for a row that has no label
+
+    def accuracy(self, labels: Labels) -> float | None:
+        """The percentage correct among the rows that have a label."""
+        if self.truth is None:
+            return None
+        return 100 * float(np.mean((labels == self.truth)[self.truth >= 0]))
+
+    def recalls(self, labels: Labels) -> dict[int, float]:
+        """The percentage correct within each class that the target has."""
+        if self.truth is None:
+            return {}
+        truth, hits = self.truth[self.truth >= 0], (labels == self.truth)[self.truth >= 0]
+        counts, correct = np.bincount(truth), np.bincount(truth, weights=hits)
+        return {int(c): 100 * float(correct[c] / counts[c]) for c in np.flatnonzero(counts)}
 
 
-def make_split(pair: Pair, protocol: Protocol, trial: int, cache: Cache) -> Split:
+def make_split(
+    pair: Pair, protocol: Protocol, trial: int, cache: Cache, given: GivenRows | None = None
+) -> Split:
     """The split depends on the seed and the trial alone, so every method gets the same one."""
 
     def rng(stream: int) -> np.random.Generator:
@@ -32,7 +56,9 @@ def make_split(pair: Pair, protocol: Protocol, trial: int, cache: Cache) -> Spli
     sources, labels = [], []
     for index, own_labels in enumerate(pair.encoding.sources):
         kept: AnyArray | slice = slice(None)
-        if limit := protocol.source_limit(pair.names[index]):
+        if given and given.source is not None:
+            kept = given.source
+        elif limit := protocol.source_limit(pair.names[index]):
             kept = ranks_in_class(own_labels, rng(FIRST_SOURCE_STREAM + index)) < limit
         sources.append(pair.features[index][kept])
         labels.append(own_labels[kept])
@@ -40,40 +66,50 @@ def make_split(pair: Pair, protocol: Protocol, trial: int, cache: Cache) -> Spli
     target, truth = pair.features[-1], pair.encoding.target
     is_shot = np.zeros(len(target), dtype=bool)
     if protocol.shots and truth is not None:
-        is_shot = ranks_in_class(truth, rng(SHOT_STREAM)) < protocol.shots
-        is_shot &= truth < pair.encoding.classes
-    scored = read_only(target[~is_shot] if protocol.shots else target)
+        if given:
+            is_shot = np.isin(pair.target_rows, given.shots)
+        else:
+            is_shot = ranks_in_class(truth, rng(SHOT_STREAM)) < protocol.shots
+        is_shot &= (truth >= 0) & (truth < pair.encoding.classes)
+    predicted = read_only(target[~is_shot] if protocol.shots else target)
     task = Task(
         source=read_only(np.vstack(sources) if len(sources) > 1 else sources[0]),
         source_labels=np.concatenate(labels),
         origins=np.repeat(np.arange(len(labels)), [len(each) for each in labels]),
-        target=np.empty((0, target.shape[1])) if protocol.blind else scored,
+        target=np.empty((0, target.shape[1])) if protocol.blind else predicted,
         shots=target[is_shot],
         shot_labels=np.empty(0, dtype=np.intp) if truth is None else truth[is_shot],
         seed=int(rng(METHOD_STREAM).integers(2**31)),
         shared=cache,
     )
-    return Split(task, np.flatnonzero(~is_shot), scored, None if truth is None else truth[~is_shot])
+    scored = None if truth is None or (truth[~is_shot] < 0).all() else truth[~is_shot]
+    return Split(task, pair.target_rows[~is_shot], predicted, scored)
 
 
-def split_size(pair: Pair, protocol: Protocol) -> Size:
+def split_size(pair: Pair, protocol: Protocol, given: GivenRows | None = None) -> Size:
     """The size of every trial's task. Shots that the target cannot give are refused."""
-    encoding, labelled = pair.encoding, 0
-    for name, labels in zip(pair.names, encoding.sources, strict=False):
-        labelled += int(
-            np.bincount(labels).clip(max=protocol.source_limit(name) or len(labels)).sum()
-        )
+    labelled = sum(
+        int(np.bincount(labels).clip(max=protocol.source_limit(name) or len(labels)).sum())
+        for name, labels in zip(pair.names, pair.encoding.sources, strict=False)
+    )
+    if given and given.source is not None:
+        labelled = len(given.source)
     if protocol.shots:
-        if encoding.target is None:
-            raise InputError(
-                f"{pair.names[-1]} has no labels to take shots from; "
-                "use a method that needs none, without shots"
-            )
-        counts = np.bincount(encoding.target)[: encoding.classes]
-        for label in np.flatnonzero((counts > 0) & (counts <= protocol.shots)):
-            raise InputError(
-                f"{pair.names[-1]} has {counts[label]} row(s) of class {encoding.names[label]!r}, "
-                "so "
-                f"{protocol.shots} shots would leave none to score; give fewer shots"
-            )
-    return Size(labelled, len(pair.features[-1]), max(pair.widths), encoding.classes)
+        _check_shots(pair, 0 if given else protocol.shots)
+    width = max(rows.shape[1] for rows in pair.features)
+    return Size(labelled, len(pair.features[-1]), width, pair.encoding.classes)
+
+
+def _check_shots(pair: Pair, drawn: int) -> None:
+    encoding, target = pair.encoding, pair.names[-1]
+    if encoding.target is None:
+        raise InputError(
+            f"{target} has no labels to take shots from; "
+            "use a method that needs none, without shots"
+        )
+    counts = np.bincount(encoding.target[encoding.target >= 0])[: encoding.classes]
+    for label in np.flatnonzero((counts > 0) & (counts <= drawn)):
+        raise InputError(
+            f"{target} has {counts[label]} labelled row(s) of class {encoding.names[label]!r}, so "
+            f"{drawn} shots would leave none to score; give fewer shots"
+        )

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from dasuite.data.domain import Domain, checked
-from dasuite.data.sources import DomainSource
-from dasuite.data.variables import Side
+import numpy as np
+
+from dasuite.data.domain import Domain, checked, make_domain
+from dasuite.data.sources import DomainSource, Loading
+from dasuite.data.variables import Names, Side
+from dasuite.errors import InputError
 
 Kind = TypeVar("Kind")
 
@@ -18,9 +20,13 @@ class Transfer(NamedTuple, Generic[Kind]):
     sources: tuple[Kind, ...]
     target: Kind
 
+    @property
+    def domains(self) -> tuple[Kind, ...]:
+        return (*self.sources, self.target)
+
 
 def load_transfers(
-    transfers: Sequence[Transfer[DomainSource]], folder: Path | None
+    transfers: Sequence[Transfer[DomainSource]], loading: Loading
 ) -> list[Transfer[Domain]]:
     """Read each built-in domain once, and each file once for each role that it plays."""
     everything = {each for sources, target in transfers for each in (*sources, target)}
@@ -29,18 +35,32 @@ def load_transfers(
 
     @cache
     def load(source: DomainSource, side: Side, width: int | None) -> Domain:
-        if source.path is None and side == "target":
+        if not source.is_feature_file and side == "target":
             return load(source, "source", None)
         if source.path and files_called[source.name] > 1:
             variable = f":{source.names.features}" if source.names.features else ""
             source = replace(source, name=f"{source.path}{variable}")
-        return source.load(side, folder, width)
+        return source.load(side, loading, width)
 
     loaded = []
     for sources, target in transfers:
         domains = tuple(load(source, "source", None) for source in sources)
         loaded.append(Transfer(domains, load(target, "target", domains[0].width)))
     return loaded
+
+
+def transfer_from_arrays(
+    source: object, source_labels: object, target: object, target_labels: object, names: Names
+) -> Transfer[Domain]:
+    """For several sources, `source` and `source_labels` are lists. `names` has the id and drop."""
+    if isinstance(source, list | tuple) and source and np.ndim(source[0]) == 2:
+        if not isinstance(source_labels, list | tuple) or len(source_labels) != len(source):
+            raise InputError("there are several sources; give a list with the labels of each")
+        pairs = enumerate(zip(source, source_labels, strict=True), start=1)
+        sources = tuple(make_domain(f"source{number}", *pair) for number, pair in pairs)
+    else:
+        sources = (make_domain("source", source, source_labels),)
+    return Transfer(sources, make_domain("target", target, target_labels))
 
 
 def aligned(domain: Domain, reference: Domain) -> Domain:

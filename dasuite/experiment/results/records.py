@@ -1,18 +1,25 @@
 """The record of one run, and the JSON document that holds many. This is the stored format."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import fmean
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
+import numpy as np
 
+from dasuite.arrays import Labels
 from dasuite.experiment.protocols.protocol import Protocol
 
 SCHEMA = 1
+PACKED_TYPE = "<u2"
 
 Rule: TypeAlias = Literal["source-cv", "reverse-validation", "consensus", "oracle"]
-LABEL_FREE_RULES = ("source-cv", "reverse-validation")  # these fit again, to score a point
+VALIDATION_RULES: tuple[Rule, ...] = (
+    "source-cv",
+    "reverse-validation",
+)  # these fit again, to score a point
 
 Value = TypeVar("Value")
 Key = TypeVar("Key", bound=Hashable)
@@ -42,6 +49,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     iterations: list[float | None] = []
     balanced_accuracy: float | None = None
     objectives: list[float | None] = []  # at each iteration, if the method reports any
+    changed: list[float] = []  # the percentage of rows relabelled by each iteration after the first
     seconds: float = 0.0
     standalone_seconds: float | None = None  # with the shared work that it reused
     limited: dict[str, int] = {}  # parameters lowered to the data's rank
@@ -67,6 +75,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     checksums: dict[str, str] = {}
     known_as: dict[str, str] = {}  # for each domain of a built-in benchmark, its name there
     backbone: dict[str, str] = {}  # name, weights, transform and precision, for images
+    roles: dict[str, str] = {}  # for each of the user's files, what was taken as what
     notes: list[str] = []
     version: str = ""
     libraries: dict[str, str] = {}  # the versions of Python, NumPy, SciPy and scikit-learn
@@ -91,6 +100,11 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
         return canonical(self.method, self.params, self.task, self.protocol, self.trial)
 
     @property
+    def labels(self) -> Labels:
+        """The predicted class numbers."""
+        return np.frombuffer(zlib.decompress(self.packed_labels), PACKED_TYPE).astype(np.intp)
+
+    @property
     def remarks(self) -> list[str]:
         ranks = [
             f"{self.method}: {name} {self.params.get(name)} is above the data's rank; "
@@ -109,6 +123,7 @@ OUTCOME = (
     "iterations",
     "balanced_accuracy",
     "objectives",
+    "changed",
     "seconds",
     "standalone_seconds",
     "libraries",
@@ -118,7 +133,6 @@ OUTCOME = (
     "warnings",
     "error",
     "predictions",
-    "selection_score",
 )
 
 
@@ -127,12 +141,17 @@ class Results(msgspec.Struct):
     results: list[Record]
     planned: dict[str, list[str]] = {}  # each method's tasks, by which a lost record is noticed
     baseline: list[Record] = []  # from `run`: the same splits with no adaptation
+    diagnostics: dict[str, Any] = {}  # from `run`
 
 
 def document(records: list[Record], baseline: Iterable[Record] = ()) -> Results:
     by_name = group(records, lambda record: record.name)
     planned = {name: list(group(own, lambda record: record.task)) for name, own in by_name.items()}
     return Results(SCHEMA, records, planned, list(baseline))
+
+
+def pack(labels: Labels) -> bytes:
+    return zlib.compress(labels.astype(PACKED_TYPE).tobytes())
 
 
 def canonical(*values: object) -> bytes:

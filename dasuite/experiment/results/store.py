@@ -14,7 +14,7 @@ import msgspec
 from dasuite.arrays import fingerprint
 from dasuite.errors import InputError
 from dasuite.experiment.results.records import SCHEMA, Record, Results, canonical, document
-from dasuite.experiment.selection.validation import mark_selected
+from dasuite.experiment.selection.choice import mark_selected
 from dasuite.files import replacing
 
 Stored = TypeVar("Stored")

@@ -1,15 +1,13 @@
-"""Choosing among a grid's points. Only `oracle` reads a target label, through the accuracy."""
+"""Scoring a setting without target labels, by fitting it again on folds of the source."""
 
-import math
 from collections import deque
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.errors import InputError
-from dasuite.experiment.results.records import Record, Rule, canonical, group
+from dasuite.experiment.results.records import Rule
 from dasuite.methods.contract import Method, Model, Task
 from dasuite.numerics.folds import stratified_folds
 
@@ -63,22 +61,3 @@ def _reverse(method: Method, task: Task, pseudo_labels: Labels, held_out: Matrix
     )
     found: Labels = present[final_model(method, reverse).predict(held_out)]
     return found
-
-
-def mark_selected(records: list[Record]) -> list[Record]:
-    """Mark each task and trial's best grid point: the first of a tie, none if a point is lost."""
-
-    def choice(record: Record) -> bytes:
-        return canonical(
-            record.name, record.grid, record.select, record.task, record.protocol, record.trial
-        )
-
-    chosen = set()
-    for points in group((record for record in records if record.select), choice).values():
-        scores = [
-            each.accuracy if each.select == "oracle" else each.selection_score for each in points
-        ]
-        known = [score for score in scores if score is not None]
-        if len(known) == math.prod(map(len, points[0].grid.values())):
-            chosen.add(id(points[scores.index(max(known))]))
-    return [msgspec.structs.replace(record, selected=id(record) in chosen) for record in records]

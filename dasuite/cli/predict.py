@@ -1,0 +1,66 @@
+"""`dasuite predict`: a saved model on new rows."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import click
+
+from dasuite.cli import options
+from dasuite.cli.console import working
+
+
+@click.command("predict")
+@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("file")
+@options.prediction_options
+@click.option("--tgt-features", metavar="NAME", help="Variable that holds the features.")
+@options.id_option
+@options.drop_option
+@options.data_option
+@options.weights_options
+def command(
+    model: Path, file: str, predictions: Path | None, probabilities: bool | None, **keys: Any
+) -> None:
+    """Label the rows of FILE with a MODEL from --save-model.
+
+    FILE holds raw rows of the target's kind, in any format that `run` reads, or is a folder of
+    images. The predictions go to stdout as CSV, unless --predictions names a file.
+    """
+    import numpy as np
+
+    from dasuite.data.sources import locate
+    from dasuite.experiment.config.domains import column_names
+    from dasuite.experiment.config.outputs import protect
+    from dasuite.experiment.config.sweep_config import loading_of
+    from dasuite.experiment.trials import Predicted
+    from dasuite.predictor import load_model
+    from dasuite.progress import activity
+    from dasuite.report.exports import prediction_lines, write_text
+
+    loading = loading_of(keys)
+    protect([model, *locate(file).inputs(loading)], [predictions])
+    predictor = load_model(model)
+
+    def blocks() -> Iterator[tuple[int, Predicted, Any]]:
+        with activity("Predicting", "row") as progress:
+            for rows, ids in predictor.blocks(file, column_names(keys, "target"), loading):
+                found = predictor.probabilities(rows) if probabilities else None
+                labels = predictor.classifier(rows) if found is None else found.argmax(axis=1)
+                yield 0, Predicted(progress.done + np.arange(len(rows)), labels, found), ids
+                progress.done += len(rows)
+
+    lines = prediction_lines(blocks(), predictor.classes.tolist())
+    if predictions:
+        with working():
+            write_text(predictions, lines)
+        return
+    # A bad row late in the file must not leave a reader with what looks like a whole answer.
+    with TemporaryFile("w+", encoding="utf-8", newline="") as held:
+        with working():
+            held.writelines(lines)
+        held.seek(0)
+        shutil.copyfileobj(held, sys.stdout)

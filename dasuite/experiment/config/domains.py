@@ -1,0 +1,129 @@
+"""A config's domains, and the tasks that are written in terms of them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+
+from dasuite.data.benchmarks import DEFAULT, Benchmark, find_benchmark
+from dasuite.data.sources import DomainSource, locate
+from dasuite.data.variables import Names, Side
+from dasuite.errors import InputError, unknown
+from dasuite.experiment.config.yaml_file import as_mapping, inside, named_items
+from dasuite.experiment.protocols.transfers import Transfer
+from dasuite.methods.parameters import as_words, normalise
+
+DOMAIN_KEYS = ("path", "features", "labels", "id", "drop")
+COLUMN_KEYS = ("src_features", "src_labels", "tgt_features", "tgt_labels", "id", "drop")
+ALL, LEAVE_ONE_OUT = "all", "leave_one_out"
+
+
+@dataclass(frozen=True)
+class Domains:
+    folder: Path  # that paths are relative to
+    within: Benchmark | None = None  # whose domains bare names mean
+    own: Mapping[str, DomainSource] = field(default_factory=dict)
+
+    def declaring(self, declared: object) -> "Domains":
+        """The domains of a `domains:` key, whose items may be the names of these ones."""
+        own: dict[str, DomainSource] = {}
+        for name, value in named_items(declared):
+            source = self.find(str(value)) if name is None else self._declare(name, value)
+            if normalise(source.name) in own:
+                raise InputError(f"the domain {source.name} is repeated; give each its own name")
+            own[normalise(source.name)] = source
+        return replace(self, own=own)
+
+    def _declare(self, name: str, value: object) -> DomainSource:
+        with inside(f"domain {name}"):
+            keys = as_mapping(value, DOMAIN_KEYS) if isinstance(value, dict) else {"path": value}
+            if not keys.get("path"):
+                raise InputError("there is no path; give the feature file's")
+        path = self.folder / Path(str(keys["path"])).expanduser()
+        return DomainSource(name, path, _names(keys), base=self.folder)
+
+    def find(self, text: str) -> DomainSource:
+        text = text.strip()
+        own = self.own.get(normalise(text))
+        return own or locate(text, self.folder, tuple(self.own), self.within)
+
+    def holds(self, source: DomainSource) -> bool:
+        if self.own:
+            return source in self.own.values()
+        return bool(source.named and source.named.benchmark is self.within)
+
+    def transfers(self, task: object) -> list[Transfer[DomainSource]]:
+        """The tasks that one item of `tasks:` stands for."""
+        benchmark = self.within or find_benchmark(DEFAULT)
+        domains = [*self.own.values()] or [*map(DomainSource.of, benchmark.members)]
+        if normalise(task) == LEAVE_ONE_OUT and len(domains) > 1:
+            return [Transfer(tuple(d for d in domains if d is not each), each) for each in domains]
+        if normalise(task) == ALL:
+            published = (map(DomainSource.of, pair) for pair in benchmark.pairs)
+            pairs = permutations(domains, 2) if self.own else published
+            return [Transfer((source,), target) for source, target in pairs]
+        sides = re.split("->|→", str(task))
+        if len(sides) != 2:
+            raise unknown(
+                "task", task, ["all", "leave-one-out", "source->target", "one+two->target"]
+            )
+        return [Transfer(tuple(map(self.find, sides[0].split("+"))), self.find(sides[1]))]
+
+    def between(self, sources: object, target: object) -> Transfer[DomainSource]:
+        """The task of `src` and `tgt`, whose names may hold any character."""
+        if not sources or not target:
+            raise InputError("a task needs both --src and --tgt; give the other too")
+        names = sources if isinstance(sources, list | tuple) else [sources]
+        return Transfer(tuple(self.find(str(name)) for name in names), self.find(str(target)))
+
+    def with_canonical_limits(
+        self, values: dict[str, Any], transfers: Sequence[Transfer[DomainSource]]
+    ) -> dict[str, Any]:
+        """`values`, with the domains under `source_per_class` called as records call them."""
+        limits = values.get("source_per_class")
+        if not isinstance(limits, dict):
+            return values
+        named = {self.find(str(name)).name: count for name, count in limits.items()}
+        if len(named) < len(limits):
+            raise InputError("a domain is repeated under source_per_class; give each one once")
+        used = {source.name for transfer in transfers for source in transfer.sources}
+        return values | {"source_per_class": named if used & named.keys() else None}
+
+
+def with_columns(
+    transfer: Transfer[DomainSource], keys: Mapping[str, Any]
+) -> Transfer[DomainSource]:
+    """The task with the variables and columns that the `COLUMN_KEYS` among `keys` name."""
+
+    def named(source: DomainSource, side: Side) -> DomainSource:
+        given = column_names(keys, side)
+        own = source.names
+        return replace(source, names=Names(*(a or b for a, b in zip(own, given, strict=True))))  # type: ignore[arg-type]
+
+    sources = tuple(named(source, "source") for source in transfer.sources)
+    return Transfer(sources, named(transfer.target, "target"))
+
+
+def column_names(keys: Mapping[str, Any], side: Side) -> Names:
+    prefix = "src_" if side == "source" else "tgt_"
+    return _names({key.removeprefix(prefix): keys[key] for key in COLUMN_KEYS if key in keys})
+
+
+def check_tasks(transfers: Sequence[Transfer[DomainSource]]) -> None:
+    if not transfers:
+        raise InputError("there are no tasks; list some under `tasks:`, among two domains or more")
+    seen = set()
+    for sources, target in transfers:
+        if (frozenset(sources), target) in seen:
+            name = f"{'+'.join(each.name for each in sources)}->{target.name}"
+            raise InputError(f"the task {name} is repeated; list it once")
+        seen.add((frozenset(sources), target))
+
+
+def _names(keys: Mapping[str, Any]) -> Names:
+    def text(key: str) -> str | None:
+        return None if keys.get(key) is None else str(keys[key])
+
+    return Names(text("features"), text("labels"), text("id"), tuple(as_words(keys.get("drop"))))

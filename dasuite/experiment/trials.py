@@ -1,0 +1,112 @@
+"""One method on one task, over its trials, with a fitted model at hand."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from dasuite.arrays import Indices, Labels, Matrix
+from dasuite.errors import RunError
+from dasuite.experiment.config.entries import Entry, single_entry
+from dasuite.experiment.execution.outcome import Outcome
+from dasuite.experiment.execution.plan import Run, plan
+from dasuite.experiment.execution.runner import Runner
+from dasuite.experiment.protocols.membership import BenchmarkTask
+from dasuite.experiment.protocols.pairs import Pair
+from dasuite.experiment.results.records import Record
+from dasuite.methods.cache import Cache
+from dasuite.methods.registry import find_method
+from dasuite.progress import activity
+
+
+class Predicted(NamedTuple):
+    """One trial's answer."""
+
+    rows: Indices  # where they are in the target's file
+    labels: Labels
+    probabilities: Matrix | None
+
+
+@dataclass
+class Trials:
+    runs: list[Run]
+    records: list[Record]
+    baseline: list[Record] = field(default_factory=list)
+    kept: Outcome | None = None  # the first trial's, if it ran in this process
+
+    @property
+    def pair(self) -> Pair:
+        return self.runs[0].pair
+
+    @cached_property
+    def first(self) -> Outcome:
+        """A model that stayed in its worker is fitted again; a run is determined by its seed."""
+        return self.kept or Runner().outcome(self.runs[0])
+
+    def predictions(self, with_probabilities: bool) -> Iterator[Predicted]:
+        runner = Runner()
+        for trial, (run, record) in enumerate(zip(self.runs, self.records, strict=True)):
+            if with_probabilities:
+                outcome = runner.outcome(run) if trial else self.first
+                yield Predicted(outcome.split.rows, outcome.labels, outcome.probabilities())
+            else:
+                yield Predicted(run.split(Cache()).rows, record.labels, None)
+
+
+def run_trials(
+    task: BenchmarkTask,
+    entry: Entry,
+    data: Path | None = None,
+    with_baseline: bool = False,
+    jobs: int = 1,
+    keep_model: bool = True,
+) -> Trials:
+    """What the method raises in this process is raised; in a worker, it becomes a `RunError`."""
+    baseline = _baseline(task, entry) if with_baseline else None
+    runs = plan([task], [entry, baseline] if baseline else [entry], data)
+    max(runs, key=lambda run: run.memory).require_memory()
+    count = runs[0].record.protocol.trials
+    spread = runs[keep_model:] if jobs > 1 and count > 1 + keep_model else []
+    here = runs[: len(runs) - len(spread)]
+
+    with activity(entry.name, entry.method.step) as steps:
+
+        def on_iteration() -> None:
+            steps.done += 1
+
+        runner = Runner(on_iteration)
+        kept = runner.outcome(here[0]) if here else None
+        records = [kept.record] if kept else []
+        records += [runner.outcome(run).record for run in here[1:]]
+    records += _in_workers(spread, jobs) if spread else []
+    return Trials(runs[:count], records[:count], records[count:], kept)
+
+
+def _in_workers(runs: list[Run], jobs: int) -> list[Record]:
+    from dasuite.experiment.execution.workers import run_locally
+
+    finished = {}
+    with activity(runs[0].record.method, "run", len(runs)) as progress:
+
+        def finish(record: Record) -> None:
+            if record.status != "ok":
+                raise RunError(f"{record.method} failed: {record.error}")
+            finished[record.key] = record
+            progress.done += 1
+
+        run_locally(runs, jobs, finish)
+    return [finished[run.record.key] for run in runs]
+
+
+def _baseline(task: BenchmarkTask, entry: Entry) -> Entry | None:
+    """No adaptation on the same splits: 1-NN, or across widths an SVM on the shots alone."""
+    protocol, (source, *_, target) = entry.protocol, task.transfer.domains
+    if entry.method.needs.equal_widths or source.width == target.width:
+        baseline = single_entry(find_method("nn"), {})
+    elif protocol.shots:
+        baseline = single_entry(find_method("svm"), {"train_on": "target"})
+    else:
+        return None
+    options = replace(entry.options, shots=protocol.shots, blind=protocol.blind)
+    return None if baseline.method == entry.method else replace(baseline, options=options)

@@ -1,0 +1,81 @@
+"""Fitted preprocessing and a fitted classifier together: what labels new, raw rows."""
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dasuite.arrays import AnyArray, Labels, Matrix
+from dasuite.data.sources import Loading, locate
+from dasuite.data.variables import Names
+from dasuite.errors import InputError
+from dasuite.fitted import Fitted, Map
+from dasuite.models.classifiers import Classifier
+
+BLOCK_ROWS = 8192
+AS_DATA = (
+    "yield Model(labels, predict=C), C being one of dasuite's classifiers such as "
+    "dasuite.LinearScores(weights, intercepts)"
+)
+NO_PROBABILITIES = f"gives no class probabilities; {AS_DATA}, or give Model `probabilities`"
+NOT_SAVABLE = f"yields functions, which cannot be saved; {AS_DATA}, and add `savable = True`"
+
+
+class Predictor(Fitted):
+    """Takes rows of the target's kind: an array, a DataFrame, or the path of a file or folder."""
+
+    columns: Any  # the target's, by which new ones are matched
+    preprocessing: Map
+    classifier: Callable[[Matrix], Labels]  # a plug-in's may be any function, and then not saved
+    classes: AnyArray  # the user's label for each class number
+    about: Mapping[str, Any]  # the method, its settings, the domains and the backbone
+
+    def predict(self, rows: object) -> AnyArray:
+        """Each row's label, as the source's labels were written."""
+        labels = [self.classifier(block) for block, _ in self.blocks(rows)]
+        return self.classes[np.concatenate(labels).astype(np.intp)]
+
+    def predict_proba(self, rows: object) -> Matrix:
+        """Rows x `classes`. Each row's largest is its label."""
+        return np.vstack([self.probabilities(block) for block, _ in self.blocks(rows)])
+
+    def probabilities(self, preprocessed: Matrix) -> Matrix:
+        if not isinstance(self.classifier, Classifier):
+            raise InputError(f"{self.about['method']} {NO_PROBABILITIES}")
+        return self.classifier.probabilities(preprocessed)
+
+    def blocks(
+        self, rows: object, names: Names | None = None, loading: Loading | None = None
+    ) -> Iterator[tuple[Matrix, AnyArray | None]]:
+        """The preprocessed rows with their ids, a few thousand at a time."""
+        for raw, ids in self._read(rows, names or Names(), loading or Loading()):
+            for start in range(0, raw.shape[0], BLOCK_ROWS):
+                block = slice(start, start + BLOCK_ROWS)
+                yield self.preprocessing(raw[block]), None if ids is None else ids[block]
+
+    def save(self, path: str | Path) -> None:
+        from dasuite.models import saving
+
+        try:
+            saving.save(Path(path), self)
+        except saving.UnsavableError as error:
+            raise InputError(f"{self.about['method']} holds {error}: it {NOT_SAVABLE}") from None
+
+    def _read(self, rows: object, names: Names, loading: Loading) -> Iterator[tuple[Any, Any]]:
+        from dasuite.data.domain import make_domain
+
+        if isinstance(rows, str | Path):
+            yield locate(str(rows)).load("target", loading).features, None
+        else:
+            yield make_domain("X", rows).features, None
+
+
+def load_model(path: str | Path) -> Predictor:
+    """The predictor that `--save-model` wrote."""
+    from dasuite.models import saving
+
+    loaded = saving.load(Path(path))
+    if not isinstance(loaded, Predictor):
+        raise InputError(f"{path} is not a saved model; give a file that --save-model wrote")
+    return loaded

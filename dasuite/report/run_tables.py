@@ -1,0 +1,123 @@
+"""The tables of one method on one task."""
+
+from collections.abc import Iterator
+from statistics import fmean
+
+from dasuite.experiment.diagnostics import ClassRow, Diagnostics
+from dasuite.experiment.results.records import Record, at_step
+from dasuite.report import wording
+from dasuite.report.published import quoted
+from dasuite.report.render import Table
+from dasuite.report.summary import Score
+from dasuite.report.tables import thinned
+
+TRACE_ROWS = 20
+CLASS_ROWS = 70
+
+
+def run_tables(
+    records: list[Record], baseline: list[Record], diagnostics: Diagnostics, metric: str
+) -> Iterator[Table]:
+    """A header and the trace; then the result beside the baseline's, or what can be known."""
+    scored = records[0].accuracy is not None
+    yield _trace(records, scored)
+    if not scored:
+        yield _proportions(diagnostics.classes)
+        yield _without_labels(records, baseline, diagnostics)
+        return
+    if diagnostics.unbalanced or metric == "balanced_accuracy":
+        yield _recalls(diagnostics.classes)
+    both = diagnostics.unbalanced or metric != "accuracy"
+    yield _result(
+        records, baseline, [metric, *(m for m in wording.METRICS if both and m != metric)]
+    )
+
+
+def _header(records: list[Record]) -> str:
+    first = records[0]
+    active = {k: v for k, v in (first.params | first.limited).items() if k not in first.inactive}
+    lines = [
+        ("Method", first.method),
+        ("Settings", wording.describe_settings(active) or "none"),
+        ("Task", f"{first.source} -> {first.target}"),
+        ("Data", wording.DEMO_NOTICE if wording.is_demo(first) else ""),
+        *first.roles.items(),
+        ("Preprocessing", wording.describe_preprocessing(records)),
+        ("Protocol", wording.describe_protocol(first)),
+    ]
+    return "\n".join(f"{name}: {value}" for name, value in lines if value)
+
+
+def _trace(records: list[Record], scored: bool) -> Table:
+    steps = thinned(max(len(record.iterations) for record in records), TRACE_ROWS)
+
+    def cell(step: int) -> str:
+        if scored:
+            return str(Score([at_step(record.iterations, step) or 0 for record in records]))
+        # A trial that stopped early changes no more rows.
+        changes = [at_step([*record.changed, 0.0], step - 1) for record in records]
+        return f"{fmean(changes):.2f}" if step else "-"
+
+    header = [records[0].step.capitalize(), "Accuracy (%)" if scored else "Rows changed (%)"]
+    return Table(_header(records), header, [[str(step + 1), cell(step)] for step in steps])
+
+
+def _result(records: list[Record], baseline: list[Record], metrics: list[str]) -> Table:
+    def line(name: str, trials: list[Record]) -> list[str]:
+        return [name, *(str(Score([getattr(each, m) for each in trials])) for m in metrics)]
+
+    lines = [line(records[0].method, records)]
+    if baseline:
+        lines.append(line(f"{baseline[0].name} (no adaptation)", baseline))
+    if found := quoted(records[0]):
+        row, value = found
+        remark = "" if row.tolerance is not None else ", other settings"
+        cells = (f"{value:.{row.decimals}f}" if m == "accuracy" else "" for m in metrics)
+        lines.append([f"{row.name} (quoted from {row.table}{remark})", *cells])
+    header = ["Method", *(wording.METRICS[metric] for metric in metrics)]
+    return Table("Result", header, lines, notes=wording.tuned_notice(records))
+
+
+def _recalls(classes: list[ClassRow]) -> Table:
+    present = sorted((row for row in classes if row.target), key=_by_label)
+    if len(present) > CLASS_ROWS:
+        present.sort(key=lambda row: row.recall or 0)
+    lines = [[str(row.label), f"{row.target:.2f}", f"{row.recall:.2f}"] for row in present]
+    header = ["Class", "Target rows (%)", "Recall (%)"]
+    return _of_classes("Each class of the target", header, lines, "lowest recall")
+
+
+def _proportions(classes: list[ClassRow]) -> Table:
+    classes = sorted(classes, key=_by_label)
+    if len(classes) > CLASS_ROWS:
+        classes.sort(key=lambda row: -abs(row.predicted - row.source))
+    lines = [[str(row.label), f"{row.source:.2f}", f"{row.predicted:.2f}"] for row in classes]
+    header = ["Class", "Source (%)", "Predicted for the target (%)"]
+    return _of_classes("Class proportions", header, lines, "largest difference")
+
+
+def _of_classes(caption: str, header: list[str], lines: list[list[str]], order: str) -> Table:
+    cut = f"The {CLASS_ROWS} classes of {order}, of {len(lines)}; --format json has them all."
+    return Table(caption, header, lines[:CLASS_ROWS], notes=[cut] * (len(lines) > CLASS_ROWS))
+
+
+def _without_labels(records: list[Record], baseline: list[Record], found: Diagnostics) -> Table:
+    plain = baseline[0].name if baseline else ""
+    measures = {
+        f"Agreement with {plain} (no adaptation)": found.agreement_with_baseline,
+        "Domains told apart, before adaptation": found.separability_before,
+        "Domains told apart, after adaptation": found.separability_after,
+    }
+    lines = [[name, f"{value:.2f}"] for name, value in measures.items() if value is not None]
+    notes = ["The target has no labels, so accuracy is unavailable."]
+    if found.separability_before is not None:
+        notes.append(
+            "Told apart: rows whose nearest neighbour is in their own domain; about 50 if the "
+            "domains are alike, 100 if they do not overlap. Overlap proves no label right."
+        )
+    lines = lines or [["Too few rows to compare the domains", "-"]]
+    return Table("Result", ["Measure", "%"], lines, notes=notes + wording.tuned_notice(records))
+
+
+def _by_label(row: ClassRow) -> tuple[bool, object]:
+    return isinstance(row.label, str), row.label
