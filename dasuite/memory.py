@@ -12,10 +12,22 @@ from dasuite.errors import InputError
 FLOAT_BYTES = 8
 CGROUP_ROOT = Path("/sys/fs/cgroup")
 CGROUP_MEMBERSHIP = Path("/proc/self/cgroup")
+# In versions 2 and 1: a group's limit, its usage, and the statistics that count what the kernel
+# frees when memory is short. Files in /dev/shm are not among those.
+CGROUP_FILES = (
+    ("memory.max", "memory.current", ("active_file", "inactive_file", "slab_reclaimable")),
+    (
+        "memory.limit_in_bytes",
+        "memory.usage_in_bytes",
+        ("total_active_file", "total_inactive_file"),
+    ),
+)
+
+resident_limit: int | None = None  # at which a supervisor, such as Dask's, ends this process
 
 
 def available() -> int:
-    """Bytes left under the tightest of the machine, the container and `ulimit`."""
+    """Bytes left under the tightest of the machine, the container, `ulimit` and a supervisor."""
     return max(0, min([psutil.virtual_memory().available, *_room_under_caps()]))
 
 
@@ -29,25 +41,31 @@ def require(needed: int, subject: str, remedy: str) -> None:
         )
 
 
+def control_groups(controller: str) -> Iterator[Path]:
+    """The folders of this process's control group and of those above it, in versions 2 and 1."""
+    for line in CGROUP_MEMBERSHIP.read_text().splitlines() if CGROUP_MEMBERSHIP.exists() else []:
+        _, controllers, group = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            root, own = CGROUP_ROOT / (controllers and controller), Path(group.lstrip("/"))
+            yield from (root / each for each in (own, *own.parents))
+
+
 def _room_under_caps() -> Iterator[int]:
-    if sys.platform != "linux":
-        return
     process = psutil.Process()
     usage = process.memory_info()
+    if resident_limit:
+        yield resident_limit - usage.rss
+    if sys.platform != "linux":
+        return
     for resource, used in ((psutil.RLIMIT_AS, usage.vms), (psutil.RLIMIT_DATA, usage.data)):
         cap, _ = process.rlimit(resource)
         if cap != psutil.RLIM_INFINITY:
             yield cap - used
-    for path in _cgroup_limit_files():
-        with suppress(OSError, ValueError):  # no such controller, or the word "max"
-            yield int(path.read_text()) - usage.rss
-
-
-def _cgroup_limit_files() -> Iterator[Path]:
-    """The limits of this process's control group and of those above it, in versions 2 and 1."""
-    for line in CGROUP_MEMBERSHIP.read_text().splitlines() if CGROUP_MEMBERSHIP.exists() else []:
-        _, controller, group = line.split(":", 2)
-        name = {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controller)
-        if name:
-            own = Path(group.lstrip("/"))
-            yield from (CGROUP_ROOT / controller / each / name for each in (own, *own.parents))
+    for group in control_groups("memory"):
+        for limit_file, usage_file, reclaimable in CGROUP_FILES:
+            with suppress(OSError, ValueError):  # the other version, or the word "max"
+                limit = int((group / limit_file).read_text())
+                yield limit - usage.rss  # all there is to go by in a sandbox with no statistics
+                counts = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
+                freeable = sum(int(counts.get(name, 0)) for name in reclaimable)
+                yield limit - int((group / usage_file).read_text()) + freeable

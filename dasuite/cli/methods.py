@@ -1,9 +1,12 @@
 """`dasuite methods`, and the options that a method's parameters become."""
 
+import json
 import sys
 from typing import TYPE_CHECKING
 
 import click
+
+from dasuite.cli.options import choice
 
 if TYPE_CHECKING:
     from dasuite.methods.contract import Method
@@ -11,11 +14,22 @@ if TYPE_CHECKING:
 
 @click.command("methods")
 @click.argument("name", required=False)
+@click.option(
+    "--format",
+    "style",
+    type=choice("table", "json"),
+    default="table",
+    help="How to print them; json includes every parameter.  [default: table]",
+)
 @click.pass_context
-def command(ctx: click.Context, name: str | None) -> None:
+def command(ctx: click.Context, name: str | None, style: str) -> None:
     """List the methods, or describe one."""
     from dasuite.methods.registry import BUILT_IN, find_method, name_of
 
+    if style == "json":
+        found = [_description(find_method(each)) for each in ([name] if name else BUILT_IN)]
+        click.echo(json.dumps({"methods": found}, indent=2))
+        return
     formatter = ctx.make_formatter()
     if name is None:
         from tabulate import tabulate
@@ -58,6 +72,26 @@ def parameter_options(name: str) -> list[click.Option]:
             )
         )
     return options
+
+
+def _description(cls: "type[Method]") -> dict[str, object]:
+    """A parameter's type, bounds, choices and description are given as in JSON Schema."""
+    from msgspec.json import schema
+
+    from dasuite.methods.parameters import declared
+    from dasuite.methods.registry import name_of
+
+    parameters = [
+        {"name": each.name, "default": each.default, **schema(each.annotation)}
+        for each in declared(cls)
+    ]
+    return {
+        "name": name_of(cls),
+        "description": cls.__doc__,
+        "protocol": _default_protocol(cls),
+        "tuned": cls.tuned,
+        "parameters": parameters,
+    }
 
 
 def _default_protocol(cls: "type[Method]") -> str:

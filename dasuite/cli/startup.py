@@ -14,10 +14,27 @@ def prepare(arguments: list[str]) -> None:
     reserve_stdout()
     # Idle BLAS threads spin. A large run raises their number when it needs them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # They sleep after 2^18 cycles, not 2^26: NumPy and SciPy have a pool each, and take turns.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     # Imports make many objects that live for good; collecting among them is time lost.
     gc.set_threshold(200_000)
-    if arguments[:1] in (["run"], ["sweep"]) and not {"-h", "--help"} & set(arguments):
+    if _runs_methods(arguments):
+        from dasuite.cli.lifetime import watch_children
+
+        watch_children()
         _defer_numpy_extras()
+
+
+def finish(arguments: list[str]) -> None:
+    gc.freeze()  # there is no point in collecting on the way out
+    if _runs_methods(arguments):
+        from dasuite.cli.lifetime import end_children
+
+        end_children()
+
+
+def _runs_methods(arguments: list[str]) -> bool:
+    return arguments[:1] in (["run"], ["sweep"]) and not {"-h", "--help"} & set(arguments)
 
 
 def _defer_numpy_extras() -> None:

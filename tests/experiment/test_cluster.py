@@ -22,6 +22,7 @@ def address(tmp_path):
     ) as local:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", local.scheduler_address]
         options = ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
+        options += ["--memory-limit", "1GB"]
         workers = [subprocess.Popen([*command, *options], cwd="elsewhere") for _ in range(2)]
         yield local.scheduler_address
         for worker in workers:
@@ -52,6 +53,14 @@ def test_the_same_results_without_shared_files_though_a_worker_is_killed(pair, a
         (r.key, "ok", r.iterations) for r in local
     ]
     assert len([call for call in set(calls()) - done if call[:2] == (1, 36)]) == 2
+
+
+def test_a_run_beyond_the_workers_limit_fails_before_it_starts(pair, address):
+    install_plugin()
+    write("mine.py", Path("mine.py").read_text() + "\n    memory = lambda self, size: 10**9\n")
+    write("c.yaml", TWO_FILES + "tasks: [s->t]\nmethods: [mine.py:Mine, nn]")
+    large, small = dasuite.sweep("c.yaml", scheduler=address)
+    assert "needs about 1.0 GB of memory and 0." in large.error and small.status == "ok"
 
 
 def test_an_address_where_nothing_answers(pair, monkeypatch):

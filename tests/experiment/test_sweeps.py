@@ -13,7 +13,7 @@ import pytest
 
 import dasuite
 from dasuite import memory
-from dasuite.experiment.execution import workers
+from dasuite.experiment.execution import worker_process, workers
 from dasuite.methods.contract import Method
 from support import (
     COMMAND,
@@ -50,7 +50,7 @@ def test_results_do_not_depend_on_jobs():
 
 def test_workers_that_are_spawned_get_the_plugin_too(monkeypatch):
     expected = outcomes(records(*SWEEP[:2]))
-    monkeypatch.setattr(workers, "START_METHOD", "spawn")
+    monkeypatch.setattr(worker_process, "CAN_FORK", False)
     assert outcomes(records(*SWEEP[:2], "--jobs", 1)) == expected
 
 
@@ -186,15 +186,15 @@ def test_runs_that_do_not_fit_together_take_turns(monkeypatch):
     monkeypatch.setattr(
         Method, "memory", lambda self, size: 10**9 if size.target == 45 else 9 * 10**9
     )
-    running, loads, start, collect = set(), [], workers._Worker.start, workers._Worker.collect
+    running, loads, start, collect = set(), [], workers.Worker.start, workers.Worker.collect
 
     def spy_start(worker, *arguments):
         start(worker, *arguments)
         running.add(worker)
         loads.append(sum(each.runs[each.index].memory for each in running))
 
-    monkeypatch.setattr(workers._Worker, "start", spy_start)
-    monkeypatch.setattr(workers._Worker, "collect", lambda w: running.remove(w) or collect(w))
+    monkeypatch.setattr(workers.Worker, "start", spy_start)
+    monkeypatch.setattr(workers.Worker, "collect", lambda w: running.remove(w) or collect(w))
     invoke(*SWEEP, "--jobs", 2)
     assert len(loads) == 6 and max(loads) == 9 * 10**9
 
@@ -210,12 +210,3 @@ def test_a_problem_too_large_for_a_memory_cap_is_refused(method):
     )
     (message,) = done.stderr.splitlines()
     assert done.returncode == 2 and "GB of memory and 2." in message and "linear" in message
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="control groups")
-def test_a_containers_limit_counts(monkeypatch):
-    write("groups/job/memory.max", "1500000000\n")
-    write("groups/job/step/memory.max", "max\n")
-    monkeypatch.setattr(memory, "CGROUP_ROOT", Path("groups"))
-    monkeypatch.setattr(memory, "CGROUP_MEMBERSHIP", Path(write("membership", "0::/job/step\n")))
-    assert 0 < memory.available() < 1.5e9

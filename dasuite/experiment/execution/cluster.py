@@ -8,6 +8,7 @@ from functools import cache
 from threading import Lock
 from uuid import uuid4
 
+from dasuite import memory
 from dasuite.errors import InputError, describe
 from dasuite.experiment.execution.plan import Run, package_code
 from dasuite.experiment.execution.runner import Runner, failed
@@ -79,5 +80,15 @@ def _execute(job: Portable[tuple[Method, Size, Record]], pair: Pair, code: str) 
     method, size, record = job.value
     run = Run(method, pair, size, record)
     with _one_at_a_time:
+        memory.resident_limit = _worker_limit()
         run.require_memory()
         return _runner().record(run)
+
+
+def _worker_limit() -> int | None:
+    """The resident size at which Dask would end this worker, and then give its run to the next."""
+    from dask import config
+    from distributed import get_worker
+
+    limit = get_worker().memory_manager.memory_limit
+    return limit and int(limit * (config.get("distributed.worker.memory.terminate") or 1))

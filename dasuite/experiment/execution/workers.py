@@ -4,62 +4,62 @@ The standard pools cannot keep a pair of domains on the worker that holds its sh
 run back until there is memory for it, or outlive a worker that a method has crashed.
 """
 
-import multiprocessing
-import os
-import signal
-import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Sequence
-from multiprocessing.connection import Connection, wait
-from threading import Thread
-from typing import Any
+from contextlib import ExitStack
+from multiprocessing.connection import wait
 
 from dasuite import memory
 from dasuite.experiment.execution.plan import Run
-from dasuite.experiment.execution.runner import Runner, failed
 from dasuite.experiment.execution.threads import threads_for
+from dasuite.experiment.execution.worker_process import Worker
 from dasuite.experiment.results.records import Record
-from dasuite.methods.cache import LEAST_BYTES
-from dasuite.portable import Portable
+from dasuite.methods.cache import capacity
 
-WORKER_BYTES = LEAST_BYTES + 100_000_000  # with its libraries
+LIBRARY_BYTES = 100_000_000
 PATIENCE_SECONDS = 0.25
-# A fork has the data and the imports already, but is safe only on Linux.
-START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
 
 def run_locally(runs: Sequence[Run], jobs: int, finish: Callable[[Record], None]) -> None:
     """Pass each run's record to `finish` as it ends. No worker outlives the call."""
-    free = memory.available()
-    needs = [run.memory for run in runs]
-    jobs = max(1, min(jobs, len(runs), free // (WORKER_BYTES + max(1, min(needs)))))
-    room = max(1, free - jobs * WORKER_BYTES)
-    # A run that uses every core takes all the room, which makes it run alone.
-    needs = [
-        room if threads_for(run.size) > 1 else need for run, need in zip(runs, needs, strict=True)
-    ]
+    if not runs:
+        return
+    jobs, needs, room = _share_memory(runs, jobs)
     backlog = Backlog(runs)
-    workers: list[_Worker] = []
-    try:
-        workers += (_Worker(runs) for _ in range(jobs))
+    with ExitStack() as stack:
+        workers = [Worker(runs) for _ in range(jobs)]
+        for worker in workers:
+            stack.callback(worker.stop)
         patient = True
         while backlog or any(worker.index is not None for worker in workers):
-            for worker in workers:
-                if worker.index is not None:
-                    continue
+            idle = [worker for worker in workers if worker.index is None]
+            for worker in idle:
                 taken = sum(needs[each.index] for each in workers if each.index is not None)
                 group = backlog.group_for(worker.group, [each.group for each in workers], patient)
                 if group and (not taken or taken + needs[backlog.peek(group)] <= room):
-                    worker.start(group, backlog.take(group))
-            busy = {worker.pipe: worker for worker in workers if worker.index is not None}
-            ready = wait(list(busy), PATIENCE_SECONDS)
-            patient = bool(ready)
-            for pipe, worker in busy.items():
-                if pipe in ready:
+                    worker.assign(backlog.take(group))
+            for worker in idle:  # in a second pass, so that new interpreters load side by side
+                if worker.index is not None:
+                    worker.start()
+            busy = [worker for worker in workers if worker.index is not None]
+            patient = bool(wait([worker.pipe for worker in busy], PATIENCE_SECONDS))
+            for worker in busy:
+                if worker.has_ended_its_run():
                     finish(worker.collect())
-    finally:
-        for worker in workers:
-            worker.stop()
+
+
+def _share_memory(runs: Sequence[Run], jobs: int) -> tuple[int, list[int], int]:
+    """How many workers fit, the bytes that each run needs, and the bytes that runs have in all."""
+    sizes = {run.size for run in runs}
+    data = memory.FLOAT_BYTES * max(size.rows * size.width for size in sizes)
+    per_worker, free = LIBRARY_BYTES + capacity(data), memory.available()
+    needs = [run.memory for run in runs]
+    jobs = max(1, min(jobs, len(runs), free // (per_worker + min(needs))))
+    room = max(1, free - jobs * per_worker)
+    # A run that uses every core takes all the room, which makes it run alone.
+    large = {size for size in sizes if threads_for(size) > 1}
+    needs = [room if run.size in large else need for run, need in zip(runs, needs, strict=True)]
+    return jobs, needs, room
 
 
 class Backlog:
@@ -95,60 +95,3 @@ class Backlog:
         if not self.groups[group]:
             del self.groups[group]
         return index
-
-
-class _Worker:
-    def __init__(self, runs: Sequence[Run]) -> None:
-        self.runs = runs
-        self.index: int | None = None  # of the run that it is busy with
-        self.group: object = None
-        self._launch()
-
-    def _launch(self) -> None:
-        context: Any = multiprocessing.get_context(START_METHOD)
-        self.pipe, far_end = context.Pipe()
-        self.process = context.Process(target=_serve, args=(far_end, Portable(self.runs)))
-        self.process.start()
-        far_end.close()
-
-    def start(self, group: object, index: int) -> None:
-        if not self.process.is_alive():
-            self._launch()
-        self.group, self.index = group, index
-        self.pipe.send(index)
-
-    def collect(self) -> Record:
-        assert self.index is not None
-        run, self.index = self.runs[self.index], None
-        try:
-            record: Record = self.pipe.recv()
-        except (EOFError, ConnectionError):
-            self.stop()
-            return failed(
-                run,
-                f"its process died with exit code {self.process.exitcode}: "
-                "it crashed or ran out of memory",
-            )
-        return record
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.join()
-        self.pipe.close()
-
-
-def _serve(pipe: Connection, runs: Portable[Sequence[Run]]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers
-    Thread(target=_end_with_parent, daemon=True).start()
-    runner = Runner()
-    while True:
-        record = runner.record(runs.value[pipe.recv()])
-        sys.stdout.flush()
-        pipe.send(record)
-
-
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)
