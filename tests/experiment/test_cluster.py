@@ -14,12 +14,15 @@ from dasuite.experiment.execution import cluster
 from support import TWO_FILES, calls, install_plugin, refusal, wait_until, write
 
 
+def scheduler():
+    pages = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    return LocalCluster(n_workers=0, host="127.0.0.1", scheduler_port=0, scheduler_kwargs=pages)
+
+
 @pytest.fixture
 def address(tmp_path):
     Path("elsewhere").mkdir()
-    with LocalCluster(
-        n_workers=0, host="127.0.0.1", scheduler_port=0, dashboard_address=None
-    ) as local:
+    with scheduler() as local:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", local.scheduler_address]
         options = ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
         options += ["--memory-limit", "1GB"]
@@ -65,9 +68,7 @@ def test_a_run_beyond_the_workers_limit_fails_before_it_starts(pair, address):
 
 def test_an_address_where_nothing_answers(pair, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
-    with LocalCluster(
-        n_workers=0, host="127.0.0.1", scheduler_port=0, dashboard_address=None
-    ) as local:
+    with scheduler() as local:
         closed = local.scheduler_address
     config = write("c.yaml", TWO_FILES + "methods: [nn]")
     assert "no Dask scheduler answers" in refusal("sweep", config, "--scheduler", closed)

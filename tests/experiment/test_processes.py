@@ -38,10 +38,11 @@ PARENT = """
                 child = multiprocessing.Process(target=linger)
                 try:
                     child.start()
+                    open("waiting", "w").close()
                     time.sleep(300)
                 finally:
                     child.join()
-            yield Model(task.labels[: len(task.target)], None)
+            yield Model([0] * len(task.target), None)
 """
 
 
@@ -90,7 +91,7 @@ def test_a_plugins_children_end_with_the_command(parent, name, how, status):
     )
     try:
         if how:
-            wait_until(lambda: len(started()) == 3)
+            wait_until(lambda: len(started()) == 3 and Path("waiting").exists())
             process.send_signal(how)
         assert b"Traceback" not in process.communicate(timeout=30)[1]  # they hold stderr open
     finally:
@@ -146,7 +147,7 @@ def test_the_command_forks_for_a_plugin(pair):
         class Forked(Method):
             def fit(self, task):
                 assert LOADED_IN == os.getppid()
-                yield Model(task.labels[: len(task.target)], None)
+                yield Model([0] * len(task.target), None)
     """
     write("forked.py", plugin)
     write("c.yaml", TWO_FILES + "methods: [forked.py:Forked]")
@@ -162,7 +163,7 @@ def test_a_method_that_a_new_interpreter_cannot_load_runs_in_the_caller(pair, mo
 
         class Homebound(Method):
             def fit(self, task):
-                yield Model(task.labels[: len(task.target)], None)
+                yield Model([0] * len(task.target), None)
     """
     write("homebound.py", plugin)
     write("c.yaml", TWO_FILES + "methods: [homebound.py:Homebound, nn]")
