@@ -4,13 +4,13 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from threading import Event, Lock, Thread
 
 import click
 
-from dasuite.progress import Activity, activity, under_way
+from dasuite.progress import Activity, under_way
 
 FAILED, BAD_INPUT, DIFFERENT, INTERRUPTED = 1, 2, 3, 130
 REDRAW_SECONDS = 0.2
@@ -52,7 +52,7 @@ def reserve_stdout() -> None:
 
 
 @contextmanager
-def working(unit: str = "") -> Iterator[Callable[[int, int | None], None]]:
+def working() -> Iterator[None]:
     """Show the innermost activity: a bar on a terminal, and elsewhere a line now and then.
 
     Whatever a user's own method prints goes to stderr meanwhile, so that stdout holds the results
@@ -64,9 +64,8 @@ def working(unit: str = "") -> Iterator[Callable[[int, int | None], None]]:
     ticker.daemon = True
     ticker.start()
     try:
-        with redirect_stdout(sys.stderr), ExitStack() as stack:
-            own = stack.enter_context(activity("Running", unit)) if unit else Activity("", "")
-            yield lambda done, total: vars(own).update(done=done, total=total)
+        with redirect_stdout(sys.stderr):
+            yield
     finally:
         ended.set()
         ticker.join()

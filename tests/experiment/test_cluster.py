@@ -39,7 +39,7 @@ def test_the_same_results_without_shared_files_though_a_worker_is_killed(pair, a
     plugin = Path("mine.py").read_text().replace("import numpy", "import beside\nimport numpy")
     write("mine.py", plugin.replace("len(rows), self.guess", "len(rows), beside.same(self.guess)"))
     mine = f"mine.py:Mine: {{guess: [0, 1, 2], note_to: '{Path('calls').resolve()}'}}"
-    write("c.yaml", TWO_FILES + f"methods: [jda, covboost, {mine}]")
+    write("c.yaml", TWO_FILES + f"methods: [jda: {{dim: [2, 3], select: source-cv}}, {mine}]")
     local = dasuite.sweep("c.yaml")
     done = set(calls())
 
@@ -52,8 +52,8 @@ def test_the_same_results_without_shared_files_though_a_worker_is_killed(pair, a
         finally:
             write("calls/on-1-36", "behave")
         found = remote.result(timeout=60)
-    assert [(r.key, r.status, r.iterations) for r in found] == [
-        (r.key, "ok", r.iterations) for r in local
+    assert [(r.key, r.status, r.iterations, r.validation_scores) for r in found] == [
+        (r.key, "ok", r.iterations, r.validation_scores) for r in local
     ]
     assert len([call for call in set(calls()) - done if call[:2] == (1, 36)]) == 2
 

@@ -6,6 +6,7 @@ from asyncio import CancelledError
 from collections.abc import Callable, Sequence
 from functools import cache
 from threading import Lock
+from typing import Any
 from uuid import uuid4
 
 from dasuite import memory
@@ -14,7 +15,6 @@ from dasuite.experiment.execution.plan import Run, package_code
 from dasuite.experiment.execution.runner import Runner, failed
 from dasuite.experiment.protocols.pairs import Pair
 from dasuite.experiment.results.records import Record
-from dasuite.methods.contract import Method, Size
 from dasuite.portable import Portable
 
 CONNECT_SECONDS = 5
@@ -50,7 +50,7 @@ def run_on_cluster(runs: Sequence[Run], address: str, finish: Callable[[Record],
         futures = {
             client.submit(
                 _execute,
-                Portable((run.method, run.size, run.record)),
+                Portable(vars(run) | {"pair": None}),
                 pairs[run.pair],
                 package_code(),
                 key=f"run-{uuid4().hex}",
@@ -74,11 +74,10 @@ def _runner() -> Runner:
     return Runner()
 
 
-def _execute(job: Portable[tuple[Method, Size, Record]], pair: Pair, code: str) -> Record:
+def _execute(job: Portable[dict[str, Any]], pair: Pair, code: str) -> Record:
     if code != package_code():
         raise RuntimeError("the worker has another version of dasuite; install the client's on it")
-    method, size, record = job.value
-    run = Run(method, pair, size, record)
+    run = Run(**job.value | {"pair": pair})
     with _one_at_a_time:
         memory.resident_limit = _worker_limit()
         run.require_memory()

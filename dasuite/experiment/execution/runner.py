@@ -14,13 +14,12 @@ from statistics import fmean
 import numpy as np
 import scipy.linalg  # its BLAS must be loaded for the thread limit to reach it
 from msgspec.structs import replace
-from threadpoolctl import ThreadpoolController
 
 from dasuite.arrays import Labels
 from dasuite.errors import describe
 from dasuite.experiment.execution.outcome import Outcome
 from dasuite.experiment.execution.plan import Run
-from dasuite.experiment.execution.threads import threads_for
+from dasuite.experiment.execution.threads import limited_to, threads_for
 from dasuite.experiment.protocols.splits import Split
 from dasuite.experiment.results.records import Record, pack
 from dasuite.experiment.selection.validation import label_free_score
@@ -33,7 +32,6 @@ class Runner:
 
     def __init__(self, on_iteration: Callable[[], object] = lambda: None) -> None:
         self.on_iteration = on_iteration
-        self.blas = ThreadpoolController()
         self.group: frozenset[str] = frozenset()
         self.cache = Cache()
 
@@ -91,7 +89,7 @@ class Runner:
             self.group, self.cache = run.group, Cache()
         self.cache.begin_run()
         with (
-            self.blas.limit(limits=threads_for(run.size)),
+            limited_to(threads_for(run.size)),
             warnings.catch_warnings(record=True) as caught,
         ):
             warnings.simplefilter("always", RankWarning)
