@@ -50,7 +50,7 @@ def run_on_cluster(runs: Sequence[Run], address: str, finish: Callable[[Record],
         futures = {
             client.submit(
                 _execute,
-                Portable(vars(run) | {"pair": None}),
+                Portable({name: part for name, part in vars(run).items() if name != "pair"}),
                 pairs[run.pair],
                 package_code(),
                 key=f"run-{uuid4().hex}",
@@ -77,7 +77,7 @@ def _runner() -> Runner:
 def _execute(job: Portable[dict[str, Any]], pair: Pair, code: str) -> Record:
     if code != package_code():
         raise RuntimeError("the worker has another version of dasuite; install the client's on it")
-    run = Run(**job.value | {"pair": pair})
+    run = Run(pair=pair, **job.value)
     with _one_at_a_time:
         memory.resident_limit = _worker_limit()
         run.require_memory()
