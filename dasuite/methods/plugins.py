@@ -11,6 +11,7 @@ from modulefinder import ModuleFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from uuid import uuid4
 
 from dasuite.arrays import fingerprint
 from dasuite.errors import InputError, describe, unknown
@@ -83,6 +84,13 @@ def load_plugin(spec: str, folder: Path) -> type[Method]:
         raise InputError(f"{spec} has no fit(self, task); add one")
     declared(methods[name])
     return Origin(script, name).load()
+
+
+def identified(cls: type[Method]) -> type[Method]:
+    """A class from a script or a notebook may depend on any variable, so each use is new code."""
+    if cls not in _origins:
+        cls.code = uuid4().hex
+    return cls
 
 
 def origin_of(method: Method) -> Origin | None:
