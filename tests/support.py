@@ -7,11 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
 
+import msgspec
 import numpy as np
 from click.testing import CliRunner
 from scipy.io import savemat
 
 from dasuite.cli.main import cli
+from dasuite.data import benchmarks
 from dasuite.methods.contract import Task
 from dasuite.methods.parameters import declared
 from dasuite.methods.registry import find_method
@@ -71,6 +73,15 @@ def variants_of(method):
 
 def last(method, task):
     return list(method.fit(task))[-1]
+
+
+def redeclare(monkeypatch, name, **changes):
+    """Change part of a benchmark's declaration."""
+    read, changed = (
+        benchmarks._read,
+        msgspec.structs.replace(benchmarks.find_benchmark(name), **changes),
+    )
+    monkeypatch.setattr(benchmarks, "_read", lambda each: changed if each == name else read(each))
 
 
 def save_mat(path, **variables):

@@ -57,8 +57,9 @@ class Parameter:
                 if normalise(choice) == normalise(value):
                     return choice
             raise unknown(self.name, value, map(str, self.choices))
+        value = _as_typed(value, self.kind)
         try:
-            converted = msgspec.convert(_as_typed(value, self.kind), self.annotation, strict=False)
+            converted = msgspec.convert(value, self.annotation, strict=False)
         except msgspec.ValidationError as error:
             raise InputError(f"{self.name} cannot be {value!r}: {error}") from None
         if isinstance(converted, float) and not math.isfinite(converted):

@@ -1,21 +1,21 @@
-"""Finding and downloading the named domains, against a server on loopback."""
+"""Finding, recognising and downloading the benchmarks' domains."""
 
 import hashlib
-import time
-from contextlib import suppress
-from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Thread
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from scipy.io import loadmat
 
 import dasuite
-from dasuite.data import download
-from dasuite.data.catalogue import DATASETS
-from support import invoke, refusal, save_mat, standardised
+from dasuite.data import named
+from dasuite.data.benchmarks import NAMES, feature_benchmarks, find_benchmark, find_domain
+from dasuite.data.domain import make_domain
+from dasuite.methods.parameters import configure
+from dasuite.methods.registry import find_method
+from mirror import serving
+from support import invoke, records, redeclare, refusal, save_mat, standardised
 
 CACHED = Path("cache/dasuite/dslr_SURF_L10.mat")
 
@@ -27,85 +27,61 @@ def dslr(path, fill=0, width=800):
     return counts
 
 
-class Mirror(BaseHTTPRequestHandler):
-    """The first part of the path says how to behave."""
-
-    def do_GET(self):
-        _, behaviour, name = self.path.split("/")
-        self.server.requests.append((behaviour, name))
-        content = self.server.content
-        if behaviour == "absent":
-            self.send_error(404)
-            return
-        self.send_response(200)
-        self.send_header("Content-Length", str(len(content)))
-        self.end_headers()
-        with suppress(ConnectionError):
-            if behaviour == "stalls":
-                time.sleep(1)
-            for byte in content[:40] if behaviour == "trickles" else ():
-                self.wfile.write(bytes([byte]))
-                time.sleep(0.05)
-            self.wfile.write(
-                {"good": content, "corrupt": content[::-1]}.get(behaviour, content[:99])
-            )
-
-    def log_message(self, *arguments):
-        pass
+@pytest.mark.parametrize("name", NAMES)
+def test_a_benchmarks_file_is_consistent(name):
+    benchmark = find_benchmark(name)
+    count = len(benchmark.domains)
+    assert len(set(benchmark.pairs)) == count * (count - 1) and benchmark.credit
+    assert all(len(row.cells) == len(benchmark.tasks) for row in benchmark.published)
+    for member in benchmark.members if benchmark.files else ():
+        assert member.file.mirrors and (member.file.sha256 or member.file.git_blob)
+        assert bool(member.file.sha256) == bool(member.entry.checksum)
+    for method, settings in benchmark.settings.items():
+        configure(find_method(method), settings)
+    if not all(entry.checksum for entry in benchmark.domains):
+        assert all(row.tolerance is None for row in benchmark.published)
 
 
-@pytest.fixture
-def mirrors(monkeypatch):
-    dslr("served.mat")
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Mirror)
-    server.content, server.requests = Path("served.mat").read_bytes(), []
-    Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    checksum = hashlib.sha256(server.content).hexdigest()
-    monkeypatch.setitem(DATASETS, "dslr", replace(DATASETS["dslr"], sha256=checksum))
-    monkeypatch.setattr(download, "STALL_SECONDS", 0.3)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.delenv("DASUITE_OFFLINE")
-
-    def use(*behaviours):
-        urls = [f"http://127.0.0.1:{server.server_port}/{each}" for each in behaviours]
-        monkeypatch.setenv("DASUITE_MIRROR", ",".join(urls))
-        return server.requests
-
-    yield use
-    server.shutdown()
-    server.server_close()
+def test_each_domain_has_one_name_of_its_own():
+    members = [member for each in feature_benchmarks() for member in each.members]
+    assert all(find_domain(member.name.upper()) == member for member in members)
+    assert [find_domain(word).name for word in ("A", "amazon_decaf6", "USPS", "pie2")] == [
+        *("amazon", "amazon-decaf6", "usps", "pie07")
+    ]
+    assert find_domain("amazon", find_benchmark("office31")).name == "amazon-office31"
+    assert find_domain("U") is None
 
 
-@pytest.mark.parametrize("fault", ["absent", "corrupt", "cut", "stalls", "trickles"])
-def test_a_faulty_mirror_gives_way_to_the_next(mirrors, fault):
-    requests = mirrors(fault, "good")
-    invoke("data", "fetch", "D")
-    assert requests == [(fault, CACHED.name), ("good", CACHED.name)]
-    assert CACHED.read_bytes() == Path("served.mat").read_bytes()
+def test_the_first_use_downloads_and_a_damaged_cache_is_replaced(monkeypatch):
+    counts, surf = dslr("served.mat"), find_benchmark("surf")
+    content = Path("served.mat").read_bytes()
+    known = {"sha256": hashlib.sha256(content).hexdigest(), "bytes": len(content)}
+    redeclare(monkeypatch, "surf", files=tuple(replace(file, **known) for file in surf.files))
+    with serving(content, monkeypatch) as server:
+        monkeypatch.setenv("DASUITE_MIRROR", f"{server.url}/absent")
+        message = refusal("run", "nn", "--src", "dslr", "--tgt", "demo-noisy")
+        assert all(word in message for word in ("404", CACHED.name, "--data"))
+        monkeypatch.setenv("DASUITE_MIRROR", f"{server.url}/good")
+        requests = server.requests
+        requests.clear()
+        assert CACHED.name in invoke("data", "fetch", "D").stdout
+        assert np.array_equal(dasuite.load("dslr")[0], counts) and len(requests) == 1
+        CACHED.write_bytes(b"damaged")
+        assert np.array_equal(dasuite.load("dslr")[0], counts) and len(requests) == 2
 
 
-def test_when_every_mirror_fails_nothing_is_cached(mirrors):
-    mirrors("absent", "corrupt", "trickles")
-    message = refusal("run", "nn", "--src", "dslr", "--tgt", "demo-noisy")
-    assert all(word in message for word in ("404", "checksum", "stalled", CACHED.name, "--data"))
-    assert not list(Path().glob("cache/**/*.*"))
-
-
-def test_the_first_use_downloads_and_a_damaged_cache_is_replaced(mirrors):
-    requests = mirrors("good")
-    first, _ = dasuite.load("dslr")
-    dasuite.load("dslr")
-    assert len(requests) == 1
-    CACHED.write_bytes(b"damaged")
-    assert np.array_equal(dasuite.load("dslr")[0], first) and len(requests) == 2
-
-
-def test_offline_asks_no_mirror_and_never_substitutes_the_demo(mirrors, monkeypatch):
-    requests = mirrors("good")
-    monkeypatch.setenv("DASUITE_OFFLINE", "1")
+def test_offline_never_substitutes_the_demo():
     assert "DASUITE_OFFLINE" in refusal("sweep", "all12")
-    assert "not downloaded" in invoke("data", "list").stdout
-    assert requests == []
+
+
+def test_the_list_marks_what_has_not_been_run():
+    lines = {
+        line.split()[1]: line
+        for line in invoke("data", "list").stdout.split("\n\n")[0].splitlines()
+    }
+    assert lines["usps"].endswith("not downloaded")
+    assert all("not yet run" in lines[name] for name in ("pie05", "art", "amazon-decaf6"))
+    assert "not yet run" not in lines["dslr-decaf6"]
 
 
 def test_the_order_of_folders_and_the_names_that_files_go_by(monkeypatch):
@@ -127,3 +103,77 @@ def test_prepare_writes_the_normalised_features():
         written["fts"], standardised(counts / counts.sum(axis=1, keepdims=True)), atol=1e-12
     )
     assert written["labels"].shape == (157, 1)
+
+
+def test_a_named_domains_file_is_never_overwritten():
+    counts = dslr("data/dslr_SURF_L10.mat")
+    task = "--src", "dslr", "--tgt", "demo-noisy"
+    assert "overwritten" in refusal("run", "pa", *task, "--save", "data/../data/dslr_SURF_L10.mat")
+    assert np.array_equal(dasuite.load("dslr")[0], counts)
+
+
+# How each file that cannot be had for testing is laid out, by the programs that load it.
+LAYOUTS = {
+    "pie": lambda x, y: {"fea": x, "gnd": y[:, None] + 1},
+    "decaf6": lambda x, y: {"feas": x, "labels": y[:, None] + 1},
+    "office31": lambda x, y: {"resnet50_features": x[:, :, None, None], "labels": y[None]},
+    "office-home": lambda x, y: {"resnet50_features": x[:, :, None, None], "labels": y[None]},
+}
+
+
+@pytest.fixture
+def generated(monkeypatch):
+    """Small files in a benchmark's layout, which its declaration is changed to expect."""
+    monkeypatch.setattr(named, "_loaded", {})
+
+    def generate(name, folder="data"):
+        benchmark, rng, files = find_benchmark(name), np.random.default_rng(0), []
+        labels, centres = np.arange(12) % 3, rng.random((3, benchmark.width))
+        Path(folder).mkdir()
+        for file in benchmark.files:
+            rows = (centres[labels] + rng.random((12, benchmark.width))).astype(np.float32)
+            content = Path(
+                save_mat(f"{folder}/{file.name}", **LAYOUTS[name](rows, labels))
+            ).read_bytes()
+            blob = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+            files.append(replace(file, git_blob=blob, sha256="", bytes=None))
+        domains = tuple(replace(entry, rows=12, checksum="") for entry in benchmark.domains)
+        redeclare(monkeypatch, name, domains=domains, files=tuple(files))
+        return benchmark
+
+    return generate
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_benchmarks_that_have_not_been_run_work_on_files_of_their_layout(generated, name):
+    benchmark = generated(name)
+    found = records("sweep", "all12", "--benchmark", name, "--method", "nn", "--jobs", 1)
+    assert [each["accuracy"] for each in found] == [100] * len(benchmark.tasks)
+    assert {(each["benchmark"], *each["protocol"]["preprocess"]) for each in found} == {
+        (name, *benchmark.preprocess)
+    }
+
+
+def test_a_file_known_only_by_its_git_id_is_recognised_under_any_name(generated):
+    generated("pie", "elsewhere")
+    files = [Path("elsewhere", f"PIE0{n}.mat").rename(f"{n}.mat") for n in (5, 7)]
+    (record,) = records("run", "jda", "--src", files[0], "--tgt", files[1])
+    assert (record["benchmark"], record["params"]["kernel"]) == ("pie", "primal")
+    assert record["known_as"] == {"5.mat": "pie05", "7.mat": "pie07"}
+
+
+def test_loaded_arrays_keep_their_benchmarks_defaults_even_without_labels(generated):
+    generated("pie")
+    (record,) = dasuite.run("jda", *dasuite.load("pie05"), dasuite.load("pie07")[0]).records
+    assert (record.protocol.preprocess, record.params["lambda"], record.label) == (
+        ("l2",),
+        0.1,
+        "jda",
+    )
+    assert named.identify(make_domain("other", dasuite.load("pie05")[0] + 1)) is None
+
+
+def test_without_a_benchmarks_files_the_paper_says_how_to_leave_it_out():
+    message = refusal("sweep", "jda_paper")
+    assert "USPS_vs_MNIST.mat" in message and "https://" in message
+    assert "leave digits out with --benchmark coil --benchmark pie --benchmark surf" in message

@@ -13,18 +13,18 @@ def load(text, **options):
 def task_names(config):
     return [
         "+".join(s.name for s in sources) + "->" + target.name
-        for sources, target in config.transfers
+        for sources, target in config.parts[0].transfers
     ]
 
 
 @pytest.mark.parametrize("name", shipped_configs())
 def test_shipped_configs_load_by_name(name):
-    assert load_config(name).entries
+    assert load_config(name).parts[0].entries
 
 
 def test_the_leaderboard_has_every_method_that_needs_no_target_labels():
     expected = {name for name in BUILT_IN if not find_method(name)().needs.shots}
-    assert {entry.name for entry in load_config("leaderboard").entries} == expected
+    assert {entry.name for entry in load_config("leaderboard").parts[0].entries} == expected
 
 
 def test_ways_to_write_tasks():
@@ -37,9 +37,11 @@ def test_ways_to_write_tasks():
 
 
 def test_values_as_people_type_them():
-    (entry,) = load(
-        "Source-Per-Class: {A: '5'}\nMethods:\n- JDA: {Lambda: 1e-3, kernel: RBF, dim: 2e1}"
-    ).entries
+    (entry,) = (
+        load("Source-Per-Class: {A: '5'}\nMethods:\n- JDA: {Lambda: 1e-3, kernel: RBF, dim: 2e1}")
+        .parts[0]
+        .entries
+    )
     assert (entry.method.lambda_, entry.method.kernel, entry.method.dim) == (0.001, "rbf", 20)
     assert entry.protocol.source_per_class == {"amazon": 5}
 
@@ -49,7 +51,7 @@ def test_lists_are_grids_and_a_methods_own_options_win():
         "shots: 2\nselect: oracle\nmethods: [nn, jda: "
         "{dim: [5, 6], lambda: [1, 2], shots: 1, preprocess: [l2, zscore]}]"
     )
-    nn, *grid = config.entries
+    nn, *grid = config.parts[0].entries
     assert (nn.protocol.shots, nn.select) == (2, None)
     assert [(each.method.dim, each.method.lambda_) for each in grid] == [
         (5, 1),
@@ -63,7 +65,7 @@ def test_lists_are_grids_and_a_methods_own_options_win():
 
 
 def test_method_option_replaces_the_list_and_keeps_listed_settings():
-    entries = load("methods: [nn, jda: {dim: 7}]", only=["tca", "JDA"]).entries
+    entries = load("methods: [nn, jda: {dim: 7}]", only=["tca", "JDA"]).parts[0].entries
     assert [entry.label for entry in entries] == ["tca", "jda dim=7"]
 
 
@@ -79,6 +81,84 @@ def test_paths_are_relative_to_the_config():
         ("Mine", "other"),
         ("other", "Mine"),
     ]
+
+
+def test_names_and_labels_stay_as_typed():
+    names = ["1.1", "1.10", "2019_01", "on", "no", "null"]
+    domains = ", ".join(f"{name}: {index}.csv" for index, name in enumerate(names))
+    (part,) = load(f"domains: {{{domains}}}\nblind: no\nmethods: [nn: {{label: 1.50}}]").parts
+    assert list(dict.fromkeys(each.sources[0].name for each in part.transfers)) == names
+    assert (part.entries[0].label, part.entries[0].protocol.blind) == ("1.50", False)
+
+
+@pytest.mark.parametrize("config", shipped_configs())
+def test_every_config_runs_on_any_benchmark(config):
+    parts = load_config(config, benchmark=["digits", "office31"]).parts
+    for part, name in zip(parts, ["digits", "office31"], strict=True):
+        owners = {each.named.benchmark.name for task in part.transfers for each in task.domains}
+        assert owners == {name} == {part.scope.name}
+
+
+def test_tasks_and_sampling_follow_the_benchmark():
+    text = "tasks: [A->W, C->D]\nsource_per_class: {amazon: 20}\nmethods: [nn]"
+    decaf, office, digits = load(text, benchmark="decaf6, office31, digits").parts
+    assert [len(part.transfers) for part in (decaf, office, digits)] == [2, 1, 2]
+    assert decaf.entries[0].protocol.source_per_class == {"amazon-decaf6": 20}
+    assert digits.entries[0].protocol.source_per_class is None
+
+
+def test_the_jda_paper_has_its_36_tasks():
+    assert sum(len(part.transfers) for part in load_config("jda_paper").parts) == 36
+
+
+def test_a_config_declares_benchmarks_of_its_own(pair):
+    config = write(
+        "c.yaml",
+        """
+        domains: {s: s.mat, t: t.mat}
+        preprocess: none
+        benchmark:
+          - plain: {domains: [s, t], tasks: [s->t]}
+          - scaled: {domains: {a: s.mat, b: t.mat}, preprocess: [l2]}
+        methods: [nn]
+        """,
+    )
+
+    def found(*options):
+        return [
+            (each["benchmark"], each["source"], each["protocol"]["preprocess"])
+            for each in records("sweep", config, *options)
+        ]
+
+    assert found() == [("plain", "s", []), ("scaled", "a", ["l2"]), ("scaled", "b", ["l2"])]
+    assert found("--benchmark", "Scaled", "--preprocess", "zscore")[0] == (
+        "scaled",
+        "a",
+        ["zscore"],
+    )
+
+
+def test_a_benchmarks_settings_are_defaults_that_the_users_own_replace():
+    paper = {"jda": {"kernel": "primal", "lambda": 0.1}}
+    entries = load("benchmark: digits\nmethods: [jda, jda: {kernel: linear}, tca]").parts[0].entries
+    found = [
+        (e.label, e.method.kernel, e.method.lambda_) for e in (e.under(paper) for e in entries)
+    ]
+    assert found == [
+        ("jda", "primal", 0.1),
+        ("jda kernel=linear", "linear", 0.1),
+        ("tca", "linear", 1),
+    ]
+
+
+def test_src_and_tgt_replace_the_tasks_and_are_relative_to_the_caller():
+    config = write("sub/c.yaml", "benchmark: digits\nmethods: [nn]")
+    (part,) = load_config(config, src=["a+b.csv"], tgt="c.csv", id="key").parts
+    (transfer,) = part.transfers
+    assert [(str(each.path), each.names.id) for each in transfer.domains] == [
+        *(("a+b.csv", "key"), ("c.csv", "key"))
+    ]
+    assert part.scope.built_in is None
 
 
 BOMB = "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
@@ -112,6 +192,13 @@ BOMB = "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
         ("methods:\n- jda:\n  dim: 3", "indent"),
         ("methods: [jda]\nblind: true", "blind hides"),
         ("tasks: all", "no methods"),
+        ("methods: [nn]\nbenchmark: digts", "did you mean 'digits'"),
+        ("methods: [nn]\nbenchmark: [coil, COIL]", "benchmark is repeated"),
+        ("methods: [nn]\nbenchmark: [coil, digits]\ntasks: [C->A]", "none of the benchmarks"),
+        ("methods: [nn]\nsrc: amazon", "both --src and --tgt"),
+        ("methods: [nn]\nsplits: oficial", "did you mean 'official'"),
+        ("methods: [nn]\nmetric: f1", "balanced_accuracy"),
+        ("methods: [nn]\nsave_model: m.pkl", "must end in .npz"),
         ("", "found nothing"),
         ("methods: [nn", "not valid YAML"),
         ("methods: !!python/object/apply:print [x]", "not valid YAML"),

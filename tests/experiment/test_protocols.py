@@ -1,9 +1,13 @@
+import hashlib
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import dasuite
 from dasuite import Method, Model, Needs
-from support import blobs, invoke, records, refusal, save_mat
+from dasuite.data.benchmarks import RemoteFile, Splits
+from support import blobs, invoke, records, redeclare, refusal, save_mat, standardised
 
 XS, YS, XT, YT = blobs()
 
@@ -85,9 +89,63 @@ def test_trials_show_the_mean_and_its_standard_error(pair):
         ("nn --src s.mat", "s.mat is repeated"),
         ("nn --src t.mat", "both source and target"),
         ("nn --src narrow.mat", "sources differ in width"),
+        ("nn --splits official", "only for the one-source tasks of surf"),
+        ("nn --target-classes 0,7", "unknown class of t.mat '7'"),
+        ("nn --target-classes 0 --tgt-labels none", "no labels to keep classes by"),
         ("nn --source-per-class 0", "source_per_class cannot be 0"),
     ],
 )
 def test_impossible_combinations(pair, arguments, reason):
     save_mat("narrow.mat", X=XS[:, :5], y=YS)
     assert reason in refusal("run", *arguments.split(), *pair)
+
+
+def test_target_classes_are_cut_before_preprocessing_and_rows_keep_their_places():
+    (task,), result = tasks_seen(target_classes=[2, "0.0"], preprocess="zscore")
+    assert np.array_equal(result.rows, np.flatnonzero(YT != 1)) and task.classes == 3
+    np.testing.assert_allclose(task.target, standardised(XT[YT != 1]))
+    assert result.accuracy == 50
+
+
+def test_tables_name_partial_adaptation(pair):
+    assert "partial" in invoke("run", "nn", *pair, "--target-classes", "0,2").stdout
+
+
+@pytest.fixture
+def official(monkeypatch):
+    """Two trials for the demo's first task: each trial's source rows and shots, from 0."""
+    (_, ys), (_, yt) = dasuite.load("demo-thick"), dasuite.load("demo-slanted")
+    train = {"source": np.empty(2, object), "target": np.empty(2, object)}
+    for side, labels, count in (("source", ys, 4), ("target", yt, 3)):
+        for trial in range(2):
+            rows = [np.flatnonzero(labels == c)[trial::2][:count] for c in range(10)]
+            train[side][trial] = np.concatenate(rows) + 1
+    Path("data").mkdir()
+    content = Path(save_mat("data/splits.mat", train=train)).read_bytes()
+    file = RemoteFile(name="splits.mat", sha256=hashlib.sha256(content).hexdigest())
+    redeclare(monkeypatch, "demo", splits=Splits(files={"T->S": file}))
+    return [(source - 1, shots - 1) for source, shots in zip(*train.values(), strict=True)]
+
+
+@pytest.mark.parametrize("shots", [0, 3])
+def test_official_splits_give_each_trial_its_rows(official, shots):
+    xs, _, xt, _ = arrays = *dasuite.load("demo-thick"), *dasuite.load("demo-slanted")
+    seen, result = tasks_seen(*arrays, splits="official", shots=shots, preprocess="none")
+    assert result.records[0].protocol.trials == 2
+    for task, (source, labelled) in zip(seen, official, strict=True):
+        labelled = np.sort(labelled)[: 10 * shots]
+        assert np.array_equal(task.source, xs[source]) and np.array_equal(task.shots, xt[labelled])
+        assert np.array_equal(task.target, np.delete(xt, labelled, axis=0))
+
+
+@pytest.mark.parametrize(
+    ("option", "reason"),
+    [
+        ("--shots 2", "have 3 shots"),
+        ("--trials 3", "are 2 official"),
+        ("--source-per-class 5", "4 rows per class"),
+    ],
+)
+def test_options_at_odds_with_the_official_splits(official, option, reason):
+    task = "--src", "demo-thick", "--tgt", "demo-slanted", "--splits", "official"
+    assert reason in refusal("run", "nn", *task, *option.split())
