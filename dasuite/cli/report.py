@@ -1,7 +1,7 @@
 """`dasuite report`: tables and figures from stored results."""
 
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -10,7 +10,17 @@ from dasuite.cli.options import choice, format_option, plot_option
 
 
 @click.command("report")
-@click.argument("results", type=click.Path(path_type=Path))
+@click.argument("results", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--benchmark", "benchmarks", multiple=True, metavar="NAME", help="Only this one; repeatable."
+)
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    metavar="LABEL",
+    help="Only the rows of this label or method; repeatable.",
+)
 @click.option(
     "--metric",
     type=choice("accuracy", "balanced-accuracy"),
@@ -19,52 +29,95 @@ from dasuite.cli.options import choice, format_option, plot_option
     help="The figure to report.",
 )
 @click.option(
-    "--baseline", metavar="METHOD", help="Test each method against this one, paired by task."
+    "--select",
+    metavar="RULE",
+    help="Choose again among the stored runs: by source-cv, reverse-validation, consensus or "
+    "oracle, or none to show every grid point.",
+)
+@click.option("--baseline", metavar="ROW", help="Test each row against this one, paired by task.")
+@click.option(
+    "--table",
+    "kinds",
+    multiple=True,
+    type=choice("results", "summary", "ranks", "runtime", "settings", "iterations"),
+    help="Print only this kind of table; repeatable.  [default: all but runtime and iterations]",
 )
 @click.option("--iterations", is_flag=True, help="Add the tables of accuracy per iteration.")
+@click.option(
+    "--order",
+    type=choice("mean", "config"),
+    default="mean",
+    show_default=True,
+    help="Put the best row first, or keep the config's order.",
+)
+@click.option("--caption", metavar="TEXT", help="Begin each table's caption with this.")
+@click.option("--label", metavar="NAME", help="In LaTeX, label the table tab:NAME.")
 @plot_option
 @click.option(
     "--figure",
-    type=choice("iterations", "heatmap", "sensitivity"),
+    type=choice("iterations", "convergence", "sensitivity", "heatmap", "critical-difference"),
     help="Draw only this kind of panel.",
+)
+@click.option("--per-task", is_flag=True, help="Draw curves for each task, not for their mean.")
+@click.option("--no-titles", is_flag=True, help="Leave the titles off a figure.")
+@click.option(
+    "--width",
+    type=click.FloatRange(2, 20),
+    metavar="INCHES",
+    help="Width of the figure, or of the page's text for LaTeX tables.  [default: 7 and 6.5]",
 )
 @format_option
 def command(
-    results: Path,
+    results: tuple[Path, ...],
+    benchmarks: tuple[str, ...],
+    methods: tuple[str, ...],
     metric: str,
+    select: str | None,
     baseline: str | None,
+    kinds: tuple[str, ...],
     iterations: bool,
+    order: Literal["mean", "config"],
+    caption: str | None,
+    label: str | None,
     plot: Path | None,
     figure: str | None,
+    per_task: bool,
+    no_titles: bool,
+    width: float | None,
     style: str,
 ) -> None:
     """Print tables and draw figures from stored results.
 
-    RESULTS is a folder from `sweep --out`, or a file saved from `--format json`.
+    Each of RESULTS is a folder from `sweep --out`, or a file saved from `--format json`. Where two
+    hold the same result, the one given last is shown.
     """
-    from dasuite.experiment.results.store import load_results
+    from dasuite.experiment.results.records import document
+    from dasuite.experiment.results.store import load_together
+    from dasuite.report.contents import Contents, only, report_tables
     from dasuite.report.formats import format_results
-    from dasuite.report.render import Table
-    from dasuite.report.summary import summarise
-    from dasuite.report.tables import sweep_tables
+    from dasuite.report.tables import sections_of
 
-    if figure and not plot:
-        raise click.UsageError("--figure chooses what --plot draws; give --plot FILE as well")
-    stored, metric = load_results(results), metric.replace("-", "_")
-    sections = summarise(stored.results)
+    for option, given in {"figure": figure, "per-task": per_task, "no-titles": no_titles}.items():
+        if given and not plot:
+            raise click.UsageError(
+                f"--{option} changes what --plot draws; give --plot FILE as well"
+            )
+    stored, metric = load_together(results), metric.replace("-", "_")
+    records = only(stored.results, "--benchmark", benchmarks, lambda each: [each.benchmark])
+    records = only(records, "--method", methods, lambda each: [each.name, each.method])
+    if select:
+        from dasuite.experiment.config.entries import parse_rule
+        from dasuite.experiment.selection.choice import with_rule
 
-    def tables() -> Iterator[Table]:
-        from dasuite.report.statistics import check_baseline, statistics_table
-
-        if baseline:
-            check_baseline(sections, baseline)
-        for section in sections:
-            yield from sweep_tables(section, metric, traces=iterations)
-            yield from filter(None, [statistics_table(section, metric, baseline)])
-
-    note(remark for record in stored.results for remark in record.remarks)
-    click.echo(format_results(stored, tables(), style))
+        records = with_rule(records, parse_rule(select))
+    if records is not stored.results:
+        stored = document(records, stored.baseline)
+    sections = sections_of(records, order)
+    contents = Contents(kinds, iterations, metric, baseline, caption, label)
+    note(remark for record in records for remark in record.remarks)
+    click.echo(format_results(stored, report_tables(records, sections, contents), style, width))
     if plot:
-        from dasuite.report.result_plots import plot_results
+        from dasuite.report.figures import WIDTH
+        from dasuite.report.result_plots import Look, plot_results
 
-        plot_results(plot, sections, metric, figure)
+        plot_results(plot, sections, metric, Look(figure, per_task, not no_titles, width or WIDTH))

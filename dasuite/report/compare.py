@@ -1,102 +1,165 @@
-"""Checking results against published figures or against other results."""
+"""Checking results against other results, and what any check finds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from dasuite.data.catalogue import INITIALS, SURF_NAMES
+import msgspec
+from msgspec.structs import replace
+
 from dasuite.errors import InputError
-from dasuite.experiment.results.records import Record, Results, group
-from dasuite.report.published import cell_name, initials, published_for, published_rows
-from dasuite.report.summary import point_of
-from dasuite.report.wording import describe_settings, short_task
+from dasuite.experiment.results.identity import (
+    Identity,
+    changed_settings,
+    identity,
+    is_chosen,
+    point_of,
+)
+from dasuite.experiment.results.records import Record, Results, canonical, group
+from dasuite.report.naming import heading
+from dasuite.report.wording import describe_run, describe_settings
 
 ROUNDING = 1e-9
+
+
+class Difference(msgspec.Struct, frozen=True, kw_only=True):
+    message: str
+    status: str  # different, failed, missing or unreadable
+    label: str = ""
+    benchmark: str = ""
+    task: str = ""
+    trial: int | None = None  # None for a mean over the trials
+    accuracy: float | None = None
+    expected: float | None = None
+    tolerance: float | None = None
 
 
 @dataclass
 class Comparison:
     compared: int = 0
-    differences: list[str] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def add(
-        self, title: str, record: Record | None, expected: float, tolerance: float, source: str
-    ) -> None:
+    def add(self, title: str, cell: Difference, found: Record | float | None, source: str) -> None:
+        """Compare `found` with what `cell` expects. A record stands for its accuracy."""
+        assert cell.expected is not None and cell.tolerance is not None
         self.compared += 1
-        if record is None or record.accuracy is None:
-            state = f"failed ({record.error})" if record and record.error else "missing"
-            self.differences.append(f"{title}: {state}; expected {expected:.2f} ({source})")
-        elif not abs(record.accuracy - expected) <= tolerance + ROUNDING:
-            self.differences.append(
-                f"{title}: {record.accuracy:.2f} against {expected:.2f} ({source}); "
-                f"off by {record.accuracy - expected:+.3f}, tolerance {tolerance:g}"
+        record = found if isinstance(found, Record) else None
+        accuracy = found.accuracy if isinstance(found, Record) else found
+        if accuracy is None:
+            status = "failed" if record and record.status == "failed" else "missing"
+            unscored = "the target has no labels" if record and record.status == "ok" else None
+            why = f" ({reason})" if (reason := unscored or (record and record.error)) else ""
+            message = f"{title}: {status}{why}; expected {cell.expected:.2f} ({source})"
+            self.differences.append(replace(cell, message=message, status=status))
+        elif not abs(accuracy - cell.expected) <= cell.tolerance + ROUNDING:
+            message = (
+                f"{title}: {accuracy:.2f} against {cell.expected:.2f} ({source}); "
+                f"off by {accuracy - cell.expected:+.3f}, tolerance {cell.tolerance:g}"
             )
-
-
-def against_published(results: Results, tolerance: float | None) -> Comparison:
-    """A method is expected on the tasks planned for it, or on all twelve if there is no plan."""
-    comparison = Comparison()
-    checked = [
-        r for r in results.results if (row := published_for(r)) and row.tolerance is not None
-    ]
-    present = {name for record in results.results for name in record.checksums}
-    letters = {name: INITIALS[name] for name in SURF_NAMES if name not in present}
-    letters |= initials(results.results)
-    for name, records in group(checked, lambda record: record.name).items():
-        row = published_for(records[0])
-        assert row and row.tolerance is not None
-        found = group(records, lambda record: cell_name(record.task, initials([record])))
-        planned = {cell_name(task, letters) for task in results.planned.get(name, [])} or row.cells
-        for cell, expected in row.cells.items():
-            runs: list[Record | None] = [*found.get(cell, [None] * (cell in planned))]
-            for record in runs:
-                allowed = row.tolerance if tolerance is None else tolerance
-                comparison.add(
-                    f"{name} {cell.replace('-', '->')}",
-                    record,
-                    expected,
-                    allowed,
-                    f"quoted from {row.table}",
-                )
-    names = {record.name for record in results.results}
-    for name in results.planned.keys() - names:
-        if any(row.method == name and row.tolerance is not None for row in published_rows()):
-            comparison.differences.append(f"{name}: planned, but every run is missing")
-    if not comparison.compared:
-        raise InputError(
-            "there is nothing to compare: no run has the data, protocol and settings of a "
-            "published row that can be checked; sweep all12 or leaderboard on the real data"
-        )
-    if skipped := sorted(names - {record.name for record in checked}):
-        comparison.notes.append(
-            f"not checked, having no published row with the same settings: {', '.join(skipped)}"
-        )
-    return comparison
+            self.differences.append(replace(cell, message=message, accuracy=accuracy))
 
 
 def against_results(results: Results, reference: Results, tolerance: float | None) -> Comparison:
-    """Every run that has an accuracy in `reference` is expected."""
+    """Every run that has an accuracy in `reference` is expected, and so is each choice in a grid."""
     comparison = Comparison()
-    ours = {record.run: record for record in results.results}
-    expected = {record.run: record for record in reference.results if record.accuracy is not None}
-    if not expected.keys() & ours.keys():
+    expected = [record for record in reference.results if record.accuracy is not None]
+    pairs = list(_paired(results.results, expected, reference.results))
+    if not any(ours for ours, _ in pairs):
         raise InputError(
-            "there is nothing to compare: the two share no scored run with the same method, "
-            "settings, task and protocol; give results of the same config"
+            "there is nothing to compare: the two share no scored run with the same label, "
+            "benchmark, task and protocol; give results of the same config"
         )
-    for run, record in expected.items():
-        assert record.accuracy is not None
-        other_data = run in ours and ours[run].checksums != record.checksums
+    several = len({record.benchmark for record in expected}) > 1
+    chosen = {identity(each).cell: each for each in results.results if each.selected}
+    for ours, theirs in pairs:
+        place = _place(theirs, several)
+        cell = Difference(
+            message="",
+            status="different",
+            label=describe_run(theirs),
+            benchmark=theirs.benchmark,
+            task=theirs.task,
+            trial=theirs.trial,
+            expected=theirs.accuracy,
+            tolerance=tolerance or 0,
+        )
+        other_data = ours and _contents(ours) != _contents(theirs)
         source = "the reference, whose data differs" if other_data else "the reference"
-        comparison.add(_title(record), ours.get(run), record.accuracy, tolerance or 0, source)
-    if extra := len(ours.keys() - expected.keys()):
-        comparison.notes.append(f"not checked, having no accuracy in the reference: {extra} run(s)")
+        comparison.add(f"{cell.label} {place}", cell, ours, source)
+        if ours is None or ours.status != "ok":
+            continue
+        comparison.notes += _changes(ours, theirs)
+        if is_chosen(theirs) and theirs.selected and ours.select and not ours.selected:
+            choice = chosen.get(identity(ours).cell)
+            point = describe_settings(point_of(choice)) if choice else "nothing"
+            title = f"{theirs.name} {place}, where {ours.select} now chooses {point}"
+            comparison.add(title, replace(cell, label=theirs.name), choice, source)
+    if not comparison.differences:
+        comparison.notes = [each for each in comparison.notes if not each.startswith("versions")]
+    matched = {id(ours) for ours, _ in pairs}
+    if extra := [record for record in results.results if id(record) not in matched]:
+        names = ", ".join(dict.fromkeys(record.name for record in extra))
+        comparison.notes.append(
+            f"not checked, having no accuracy in the reference: {len(extra)} run(s) of {names}"
+        )
     return comparison
 
 
-def _title(record: Record) -> str:
-    trial = f"trial {record.trial}" if record.protocol.trials > 1 else ""
-    return " ".join(
-        filter(
-            None, [record.name, describe_settings(point_of(record)), short_task(record.task), trial]
-        )
+def _paired(
+    results: list[Record], expected: list[Record], reference: list[Record]
+) -> Iterator[tuple[Record | None, Record]]:
+    """Each expected run with ours: by identity, or else as the same computation renamed."""
+    ours = group(results, identity)
+    claimed: set[Identity] = {identity(record) for record in reference}
+    spare = group((r for key, own in ours.items() if key not in claimed for r in own), _computation)
+    for theirs in expected:
+        if same := ours.get(identity(theirs)):
+            yield from ((record, theirs) for record in same)
+            continue
+        alike = spare.get(_computation(theirs), [])
+        alike = [each for each in alike if not changed_settings(each.params, theirs.params)]
+        alike = [each for each in alike if each.name == theirs.name] or alike
+        if alike:
+            spare[_computation(theirs)].remove(alike[0])
+        yield next(iter(alike), None), theirs
+
+
+def _computation(record: Record) -> bytes:
+    """A run without its names or its settings."""
+    names = [*record.sources, record.target]
+    return canonical(
+        record.method,
+        _contents(record),
+        [record.preprocessing.get(name) for name in names],
+        [record.protocol.source_limit(name) for name in record.sources],
+        replace(record.protocol, preprocess=(), source_per_class=None),
+        record.backbone.get("name"),
+        record.trial,
     )
+
+
+def _contents(record: Record) -> list[str]:
+    return [record.checksums.get(name, name) for name in (*record.sources, record.target)]
+
+
+def _changes(ours: Record, theirs: Record) -> Iterator[str]:
+    """How the two versions of a result differ, whether or not their accuracies do."""
+    if ours.name != theirs.name:
+        yield f"{ours.name} is compared with the reference's {theirs.name}"
+    if ours.params != theirs.params:
+        now = {n: v for n, v in ours.params.items() if (n, v) not in theirs.params.items()}
+        then = {n: v for n, v in theirs.params.items() if (n, v) not in ours.params.items()}
+        yield (
+            f"the settings of {ours.name} differ: {describe_settings(now) or 'nothing'} here, "
+            f"{describe_settings(then) or 'nothing'} in the reference"
+        )
+    if _contents(ours) != _contents(theirs):
+        yield f"the data of {ours.task} differs from the reference's"
+    if libraries := changed_settings(ours.libraries, theirs.libraries):
+        versions = (f"{n} {ours.libraries[n]} against {theirs.libraries[n]}" for n in libraries)
+        yield f"versions differ from the reference's: {', '.join(versions)}"
+
+
+def _place(record: Record, with_benchmark: bool) -> str:
+    trial = f"trial {record.trial}" if record.protocol.trials > 1 else ""
+    return " ".join(filter(None, [record.benchmark * with_benchmark, heading(record), trial]))

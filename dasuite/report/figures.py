@@ -1,13 +1,14 @@
 """What every figure shares: its style, its captions and how it is saved."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from textwrap import fill
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.image import AxesImage
@@ -16,11 +17,12 @@ from dasuite.arrays import Matrix
 from dasuite.files import replacing
 
 WIDTH = 7.0  # inches: a two-column page
-CAPTION_CHARACTERS = 120
-MAX_ANNOTATED_COLUMNS = 21
+CHARACTER = 0.062  # the width of one in inches, on average
+LINE = 0.16  # and the height of a line of them
+ANNOTATED_CELL = 0.26  # the least width that holds a figure
 # Okabe and Ito's colours, which survive colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-MARKERS = "os^Dv"
+MARKERS = "os^Dv"  # their number and the colours' are coprime, which gives 40 styles
 STYLE: dict[Any, Any] = {
     "font.size": 8,
     "axes.titlesize": 8,
@@ -35,17 +37,42 @@ STYLE: dict[Any, Any] = {
 }
 
 
+class Panel(NamedTuple):
+    kind: str
+    title: str
+    height: float  # without its title
+    draw: Callable[[FigureBase], None]
+
+
 @contextmanager
-def drawing(path: Path, height: float) -> Iterator[Figure]:
+def drawing(path: Path, height: float, width: float = WIDTH) -> Iterator[Figure]:
     with mpl.rc_context(STYLE):
-        figure = Figure(figsize=(WIDTH, height), layout="constrained")
+        figure = Figure(figsize=(width, height), layout="constrained")
         yield figure
         with replacing(path) as stream:
             figure.savefig(stream, format=path.suffix[1:].lower(), dpi=200)
 
 
-def caption(panel: FigureBase, text: str) -> None:
-    panel.suptitle(fill(arrows(text), CAPTION_CHARACTERS), x=0.01, ha="left")
+def folded(text: str, width: float) -> str:
+    return fill(arrows(text), int(width / CHARACTER))
+
+
+def caption(panel: FigureBase, text: str, width: float = WIDTH) -> None:
+    panel.suptitle(folded(text, width), x=0.01, ha="left")
+
+
+def legend_shape(names: Sequence[str], width: float) -> tuple[int, float]:
+    """The columns and the height of a legend that fits the width."""
+    entry = 0.6 + CHARACTER * max(map(len, names), default=0)
+    columns = max(1, min(len(names), int(width / entry)))
+    return columns, 0.1 * bool(names) + 1.1 * LINE * -(-len(names) // columns)
+
+
+def legend(panel: FigureBase, lines: Sequence[Artist], names: Sequence[str], width: float) -> None:
+    """Under the plots, where it covers no data."""
+    # Matplotlib hides a name that starts with an underscore.
+    shown = [f" {name}" if name.startswith("_") else name for name in names]
+    panel.legend(lines, shown, loc="outside lower center", ncols=legend_shape(names, width)[0])
 
 
 def arrows(text: str) -> str:
@@ -57,11 +84,17 @@ def line_style(index: int) -> dict[str, Any]:
 
 
 def heat_map(
-    axes: Axes, shades: Matrix, texts: list[list[str]], rows: list[str], columns: list[str]
+    axes: Axes,
+    shades: Matrix,
+    texts: list[list[str]],
+    rows: list[str],
+    columns: list[str],
+    width: float = WIDTH,
 ) -> AxesImage:
     """Cells shaded from 0 to 1, with `texts` written in them if there is room."""
     image = axes.imshow(shades, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
-    slanted = sum(map(len, columns)) > 70 or max(map(len, columns)) > 7
+    cell = (width - 0.2 - CHARACTER * max(map(len, rows))) / len(columns)
+    slanted = CHARACTER * (max(map(len, columns)) + 3) > cell
     axes.set_xticks(
         range(len(columns)),
         columns,
@@ -72,10 +105,10 @@ def heat_map(
     axes.set_yticks(range(len(rows)), rows)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    if len(columns) <= MAX_ANNOTATED_COLUMNS:
+    if cell >= ANNOTATED_CELL:
         for (row, column), shade in np.ndenumerate(shades):
             colour = "white" if shade > 0.6 else "black"
             axes.text(
-                column, row, texts[row][column], ha="center", va="center", color=colour, size=6.5
+                column, row, texts[row][column], ha="center", va="center", color=colour, size=7
             )
     return image

@@ -8,19 +8,29 @@ import msgspec
 
 from dasuite.experiment.results.records import Record, Results
 from dasuite.report import wording
-from dasuite.report.render import RENDERERS, Table
+from dasuite.report.render import Table, as_markdown, as_text
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def format_results(results: Results, tables: Iterable[Table], style: str) -> str:
-    """JSON and CSV hold the records themselves, and the other formats hold `tables`."""
+def format_results(
+    results: Results, tables: Iterable[Table], style: str, inches: float | None = None
+) -> str:
+    """JSON and CSV hold the records. The others hold `tables`, LaTeX for a page of `inches`."""
     if style == "json":
-        return msgspec.json.format(msgspec.json.encode(results), indent=1).decode()
+        return as_json(results)
     if style == "csv":
         lines = [_csv_fields(record) for record in results.results]
         return as_csv([list(lines[0]), *(list(line.values()) for line in lines)]).rstrip("\n")
-    return "\n\n".join(map(RENDERERS[style], tables))
+    if style == "latex":
+        from dasuite.report.latex import as_latex
+
+        return "\n\n".join(as_latex(tables, inches))
+    return "\n\n".join(map(as_markdown if style == "markdown" else as_text, tables))
+
+
+def as_json(content: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(content), indent=1).decode()
 
 
 def as_csv(lines: Iterable[Sequence[object]]) -> str:
@@ -55,4 +65,7 @@ def _csv_fields(record: Record) -> dict[str, object]:
         "selected": record.selected if record.select else None,
         "tuned_on_target": record.tuned,
         "error": record.error,
+        "benchmark": record.benchmark,
+        "backbone": wording.describe_backbone(record),
+        "standalone_seconds": record.standalone_seconds,
     }

@@ -1,84 +1,87 @@
 """Figures quoted from the literature. They are displayed and compared, and feed no result."""
 
-import csv
-from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
+from statistics import fmean
+from typing import Any, NamedTuple
 
-from dasuite.data.catalogue import INITIALS
-from dasuite.data.preprocessing import DEFAULT_STEPS
+from dasuite.data.benchmarks import Benchmark, Published
+from dasuite.experiment.results.identity import changed_settings
 from dasuite.experiment.results.records import Record
-from dasuite.methods.parameters import settings
-from dasuite.methods.registry import find_method
-
-# The content of the four SURF domains, by which they are known under any name.
-SURF_CHECKSUMS = {
-    "2b39df02e999b82edb0c8808b4d7d511": "caltech",
-    "06651594389b558881443669df8b2062": "amazon",
-    "e9922e7dd14d450b4cd3086f8ca71b01": "webcam",
-    "adfa7780f4608f2136e1f997f71216c3": "dslr",
-}
+from dasuite.methods.parameters import configure, settings
+from dasuite.methods.registry import BUILT_IN, find_method
+from dasuite.report.naming import members_of
 
 
-@dataclass(frozen=True)
-class Published:
-    name: str
-    table: str
-    method: str  # ours, if this row is the one to show beside it
-    decimals: int
-    tolerance: float | None  # None where the paper's settings are not ours
-    cells: dict[str, float]  # by task, as in C-A
-    mean: float
+class Quote(NamedTuple):
+    """One cell of a published row."""
 
-    def show(self, value: float) -> str:
-        return f"{value:.{self.decimals}f}"
+    benchmark: Benchmark
+    row: Published
+    place: int  # among the benchmark's tasks
 
+    @property
+    def value(self) -> float:
+        return self.row.cells[self.place]
 
-@cache
-def published_rows() -> list[Published]:
-    text = files("dasuite.report").joinpath("published.csv").read_text(encoding="utf-8")
-    return [
-        Published(
-            name=row["method"],
-            table=row["table"],
-            method=row["dasuite_method"],
-            decimals=int(row["decimals"]),
-            tolerance=float(row["tolerance"]) if row["tolerance"] else None,
-            cells={task: float(value) for task, value in row.items() if "-" in task},
-            mean=float(row["mean"]),
-        )
-        for row in csv.DictReader(text.splitlines())
-    ]
+    @property
+    def has_been_run(self) -> bool:
+        return all(domain.checksum for domain in self.benchmark.domains)
+
+    @property
+    def caveat(self) -> str:
+        """What to say of a row that is never checked."""
+        if self.row.tolerance is not None:
+            return ""
+        return "other settings" if self.has_been_run else "unchecked"
+
+    def __str__(self) -> str:
+        return printed(self.row, self.value)
 
 
-def published_for(record: Record) -> Published | None:
-    """The row that `record` belongs beside, if its data, protocol and settings are the paper's."""
-    protocol = record.protocol
-    row = next((row for row in published_rows() if row.method == record.method), None)
-    standard = protocol.preprocess == DEFAULT_STEPS and not (
-        protocol.shots or protocol.blind or protocol.source_per_class or record.select
-    )
-    if row and standard and cell_name(record.task, initials([record])) in row.cells:
-        return row if record.params == settings(find_method(record.method)()) else None
-    return None
+def printed(row: Published, value: float) -> str:
+    return f"{value:.{row.decimals}f}"
+
+
+def mean_of(row: Published) -> float:
+    return fmean(row.cells) if row.mean is None else row.mean
 
 
 def quoted(record: Record) -> tuple[Published, float] | None:
-    """The row of `published_for`, with its figure for the record's task."""
-    row = published_for(record)
-    return (row, row.cells[cell_name(record.task, initials([record]))]) if row else None
+    return (quote.row, quote.value) if (quote := quote_for(record)) else None
 
 
-def initials(records: Iterable[Record]) -> dict[str, str]:
-    """The papers' letter for each of the records' domains that is a SURF domain."""
-    return {
-        name: INITIALS[SURF_CHECKSUMS[checksum]]
-        for record in records
-        for name, checksum in record.checksums.items()
-        if checksum in SURF_CHECKSUMS
-    }
+def quote_for(record: Record) -> Quote | None:
+    """The cell that `record` belongs beside, if its data, protocol and settings are the paper's."""
+    members = members_of(record)
+    if len(members) != 2 or not members[0] or record.method not in BUILT_IN:
+        return None
+    benchmark, pair = members[0].benchmark, tuple(members)
+    kind = record.method, record.protocol.splits
+    row = next((row for row in benchmark.published if (row.method, row.splits) == kind), None)
+    if not row or pair not in benchmark.pairs:
+        return None
+    same_content = all(
+        member and member.entry.checksum in ("", record.checksums.get(name))
+        for name, member in zip((record.source, record.target), members, strict=True)
+    )
+    theirs = paper_settings(benchmark, record.method)
+    same_settings = not changed_settings(record.params, theirs, record.inactive)
+    if same_content and same_settings and _has_protocol_of(benchmark, record):
+        return Quote(benchmark, row, benchmark.pairs.index(pair))
+    return None
 
 
-def cell_name(task: str, letters: dict[str, str]) -> str:
-    return "-".join(letters.get(name, "") for name in task.split("->"))
+@cache
+def paper_settings(benchmark: Benchmark, method: str) -> dict[str, Any]:
+    return settings(configure(find_method(method), benchmark.settings.get(method, {})))
+
+
+def _has_protocol_of(benchmark: Benchmark, record: Record) -> bool:
+    protocol = record.protocol
+    if protocol.shots or protocol.blind or protocol.target_classes or record.select:
+        return False
+    if record.backbone or {*record.preprocessing.values()} != {benchmark.preprocess}:
+        return False
+    if protocol.splits == "official":
+        return benchmark.splits is not None and protocol.trials == benchmark.splits.trials
+    return not protocol.source_per_class

@@ -1,35 +1,11 @@
-"""A table as plain text, Markdown or LaTeX. Users' text stays text in each."""
+"""A table as plain text or Markdown. Users' text stays text in each."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from textwrap import fill
 
-from tabulate import DataRow, TableFormat, tabulate
-
 TEXT_WIDTH = 100
-LATEX_WIDTH = 110  # a wider table would be shrunk past reading
-SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-WITHOUT_GRAPHICX = r"\providecommand{\resizebox}[3]{#3}% load graphicx to shrink a wide table"
-
-COMPACT = TableFormat(
-    None, None, None, None, None, DataRow("", " ", ""), padding=0, with_header_hide=None
-)
-BOOKTABS = TableFormat(
-    None, None, None, None, None, DataRow("", " & ", r" \\"), padding=0, with_header_hide=None
-)
-LATEX_ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # after \\, a bracket or a star would be read as its argument
-    "*": "{*}",
-    "±": r"$\pm$",
-    "->": r"$\rightarrow$",
-}
 
 
 @dataclass(frozen=True)
@@ -40,6 +16,8 @@ class Table:
     labels: int = 1  # leading columns that name a row, and are repeated when a table is split
     best: set[tuple[int, int]] = field(default_factory=set)  # (row, column)
     notes: list[str] = field(default_factory=list)
+    name: str = "results"  # by which LaTeX refers to it
+    latex: dict[str, str] = field(default_factory=dict)  # the source that users gave for labels
 
     def cells(self, escape: Callable[[str], str], bold: str = "{}") -> list[list[str]]:
         """The header, then the rows."""
@@ -51,20 +29,28 @@ class Table:
             for r, row in enumerate([self.header, *self.rows], start=-1)
         ]
 
-    def alignment(self, columns: int) -> list[str]:
-        return ["left"] * self.labels + ["right"] * (columns - self.labels)
-
-    def blocks(self, cells: list[list[str]], width: int) -> Iterator[list[list[str]]]:
-        """`cells` in as few groups of columns as fit `width`, about equally many in each."""
-        widths = [1 + max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
-        room, values = width + 1 - sum(widths[: self.labels]), widths[self.labels :]
-        for count in range(1, len(values) + 1):
-            size = -(-len(values) // count)
+    def blocks(self, widths: Sequence[float], room: float) -> Iterator[list[int]]:
+        """The columns in as few groups as fit `room`, about equally many in each."""
+        room -= sum(widths[: self.labels])
+        values = len(widths) - self.labels
+        for count in range(1, values + 1):
+            size = -(-values // count)
             starts = range(self.labels, len(widths), size)
             if all(sum(widths[start : start + size]) <= room for start in starts):
                 break
         for start in starts:
-            yield [row[: self.labels] + row[start : start + size] for row in cells]
+            yield [*range(self.labels), *range(start, min(start + size, len(widths)))]
+
+    def aligned(self, cells: list[list[str]], columns: list[int], separator: str) -> list[str]:
+        """Those `columns` of `cells`, padded so that labels line up left and figures right."""
+        widths = {column: max(len(row[column]) for row in cells) for column in columns}
+        return [
+            separator.join(
+                row[c].ljust(widths[c]) if c < self.labels else row[c].rjust(widths[c])
+                for c in columns
+            )
+            for row in cells
+        ]
 
 
 def one_line(text: str) -> str:
@@ -72,9 +58,10 @@ def one_line(text: str) -> str:
 
 
 def as_text(table: Table) -> str:
-    parts = []
-    for block in table.blocks(table.cells(one_line), TEXT_WIDTH):
-        header, *lines = _lines(table, block, COMPACT)
+    cells, parts = table.cells(one_line), []
+    widths = [1 + max(map(len, column)) for column in zip(*cells, strict=True)]
+    for columns in table.blocks(widths, TEXT_WIDTH + 1):
+        header, *lines = map(str.rstrip, table.aligned(cells, columns, " "))
         parts.append("\n".join([header, "-" * len(header), *lines]))
     notes = [wrap(note) for note in table.notes]
     return "\n".join([wrap(table.caption), "", "\n\n".join(parts), *([""] * bool(notes)), *notes])
@@ -89,10 +76,11 @@ def wrap(text: str) -> str:
 
 
 def as_markdown(table: Table) -> str:
+    from tabulate import tabulate
+
     header, *rows = table.cells(escape_markdown, bold="**{}**")
-    body = tabulate(
-        rows, header, "pipe", disable_numparse=True, colalign=table.alignment(len(header))
-    )
+    sides = ["left" if column < table.labels else "right" for column in range(len(header))]
+    body = tabulate(rows, header, "pipe", disable_numparse=True, colalign=sides)
     return "\n\n".join(
         [*map(escape_markdown, table.caption.split("\n")), body, *map(escape_markdown, table.notes)]
     )
@@ -100,28 +88,3 @@ def as_markdown(table: Table) -> str:
 
 def escape_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<|&~$]|^[#>+-](?=.)", r"\\\g<0>", one_line(text))
-
-
-def as_latex(table: Table) -> str:
-    lines = [r"\begin{table}", r"\centering", rf"\caption{{{escape_latex(table.caption)}}}"]
-    lines += [r"\smallskip\small\setlength{\tabcolsep}{3pt}", WITHOUT_GRAPHICX]
-    for block in table.blocks(table.cells(escape_latex, bold=r"\textbf{{{}}}"), LATEX_WIDTH):
-        header, *rows = _lines(table, block, BOOKTABS)
-        columns = "".join(side[0] for side in table.alignment(len(block[0])))
-        lines += [SHRINK_TO_FIT, rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header]
-        lines += [r"\midrule", *rows, r"\bottomrule", r"\end{tabular}}\par\smallskip"]
-    lines += [rf"{{\scriptsize {escape_latex(note)}\par}}" for note in table.notes]
-    return "\n".join([*lines, r"\end{table}"])
-
-
-def escape_latex(text: str) -> str:
-    return re.sub("->|.", lambda match: LATEX_ESCAPES.get(match[0], match[0]), one_line(text))
-
-
-def _lines(table: Table, block: list[list[str]], style: TableFormat) -> list[str]:
-    # As a plain row the header takes no padding, which lets twelve tasks fit the width.
-    aligned = table.alignment(len(block[0]))
-    return tabulate(block, tablefmt=style, disable_numparse=True, colalign=aligned).splitlines()
-
-
-RENDERERS = {"table": as_text, "markdown": as_markdown, "latex": as_latex}

@@ -12,17 +12,18 @@ from threadpoolctl import threadpool_limits
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.experiment.execution.outcome import Outcome
-from dasuite.report.figures import caption, drawing, heat_map
+from dasuite.report.figures import CHARACTER, caption, drawing, heat_map
 from dasuite.report.summary import summarise
 
 MAX_POINTS = 500  # of each domain
 MAX_NAMED_CLASSES = 20
+MATRIX_WIDTH = 3.4  # inches
 
 
 def plot_run(path: Path, outcome: Outcome) -> None:
     task, record, arrays = outcome.split.task, outcome.record, outcome.arrays()
     truth = outcome.split.truth
-    classes = outcome.labels if truth is None else truth
+    classes = outcome.labels if truth is None else np.where(truth < 0, outcome.labels, truth)
     views = [("Before", task.source, task.source_labels, outcome.split.features)]
     if "Zs" in arrays and "Zt" in arrays:
         views.append(("After", arrays["Zs"], task.labels[-len(arrays["Zs"]) :], arrays["Zt"]))
@@ -34,7 +35,8 @@ def plot_run(path: Path, outcome: Outcome) -> None:
             axes.set_title(f"{title} (t-SNE)")
             _scatter(axes, palette, (source, labels), (target, classes))
         handles = [Line2D([], [], color="grey", marker=m, linestyle="", markersize=5) for m in "ox"]
-        names = ["source", "target" if truth is not None else "target (predicted)"]
+        guessed = " (predicted)" if truth is None else " (some predicted)" * bool(truth.min() < 0)
+        names = ["source", f"target{guessed}"]
         if len(outcome.class_names) <= MAX_NAMED_CLASSES:
             names += map(str, outcome.class_names)
             handles += [
@@ -91,12 +93,17 @@ def _confusion(axes: Axes, outcome: Outcome, truth: Labels) -> None:
 
     names = outcome.class_names
     order = sorted(range(len(names)), key=lambda i: (isinstance(names[i], str), names[i]))
-    counts = confusion_matrix(truth, outcome.labels, labels=order)
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    counts = confusion_matrix(truth[truth >= 0], outcome.labels[truth >= 0], labels=order)
+    proportions = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     ticks = [str(names[i]) for i in order]
-    image = heat_map(axes, shares, [[str(n or "") for n in line] for line in counts], ticks, ticks)
+    texts = [[str(count or "") for count in line] for line in counts]
+    image = heat_map(
+        axes, proportions, texts, ticks, ticks, MATRIX_WIDTH + CHARACTER * max(map(len, ticks))
+    )
+    if len(ticks) > MAX_NAMED_CLASSES:
+        axes.set(xticks=[], yticks=[])
     axes.set(xlabel="Predicted class", ylabel="True class", aspect="equal")
     axes.set_title(f"Target rows: accuracy {outcome.record.accuracy:.2f}%")
     axes.figure.colorbar(
-        image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), label="Share of the true class"
+        image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), label="Proportion of the true class"
     )

@@ -1,75 +1,148 @@
-"""Comparing methods across tasks: mean ranks, and a paired test against a baseline."""
+"""Comparing methods across tasks, after Demsar (JMLR 2006): ranks, and tests paired by task."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.stats import rankdata, wilcoxon
+from scipy import stats
 
-from dasuite.arrays import Vector
+from dasuite.arrays import Matrix, Vector
 from dasuite.errors import InputError, unknown
+from dasuite.report.layout import latex_labels
+from dasuite.report.overview import Suite
 from dasuite.report.render import Table
 from dasuite.report.summary import Row, Section
 from dasuite.report.wording import METRICS, tuned_notice
 
 DECIMALS = 9  # so that rounding error neither makes nor breaks a tie
+LEVEL = 0.05
 
 
-def statistics_table(section: Section, metric: str, baseline: str | None) -> Table | None:
-    """Over the methods that have every task. None if fewer than two do."""
-    scored = [(row, row.scores(section.tasks, metric)) for row in section.ranked(metric)]
-    rows = [row for row, scores in scored if scores]
-    if len(rows) < 2:
+@dataclass(frozen=True)
+class Ranking:
+    rows: list[Row]  # the methods that have every task
+    figures: Matrix  # methods x tasks
+    left_out: list[Row]
+
+    @cached_property
+    def mean_ranks(self) -> Vector:
+        ranks: Vector = stats.rankdata(-self.figures.round(DECIMALS), axis=0).mean(axis=1)
+        return ranks
+
+    @property
+    def critical_difference(self) -> float:
+        """The least difference in mean rank that Nemenyi's test finds significant."""
+        methods, tasks = self.figures.shape
+        q = stats.studentized_range.ppf(1 - LEVEL, methods, np.inf) / np.sqrt(2)
+        return float(q * np.sqrt(methods * (methods + 1) / (6 * tasks)))
+
+    @property
+    def friedman(self) -> str:
+        """Empty where the test does not apply: under three methods, one task, or nothing but ties."""
+        methods, tasks = self.figures.shape
+        figures = self.figures.round(DECIMALS)
+        if methods < 3 or tasks < 2 or not np.ptp(figures, axis=0).any():
+            return ""
+        statistic, p = stats.friedmanchisquare(*figures)
+        return f"Friedman's test: chi-squared({methods - 1}) = {statistic:.2f}, p = {p:.3g}."
+
+
+def rank(suite: Suite, metric: str) -> Ranking | None:
+    """None if fewer than two methods have every task."""
+    rows, figures, left_out = [], [], []
+    for line in suite.lines(metric):
+        scores = [
+            row.scores(section.tasks, metric) if row else None
+            for row, section in zip(line.rows, suite.sections, strict=True)
+        ]
+        if all(scores):
+            rows.append(line.first)
+            figures.append([score.mean for own in scores for score in own or ()])
+        else:
+            left_out.append(line.first)
+    return Ranking(rows, np.array(figures), left_out) if len(rows) > 1 else None
+
+
+def holm(p_values: Vector) -> Vector:
+    """Holm's step-down adjustment of the p-values of several tests."""
+    order = np.argsort(p_values)
+    adjusted = np.empty_like(p_values)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def statistics_table(suite: Suite, metric: str, baseline: str | None) -> Table | None:
+    if not (ranking := rank(suite, metric)):
         return None
-    figures = np.array([[score.mean for score in scores] for _, scores in scored if scores])
-    ranks = rankdata(-figures.round(DECIMALS), axis=0).mean(axis=1)
+    rows = ranking.rows
     header = ["Method", "Mean", "Mean rank"]
     lines = [
-        [row.title, f"{own.mean():.2f}", f"{rank:.2f}"]
-        for row, own, rank in zip(rows, figures, ranks, strict=True)
+        [row.title, f"{own.mean():.2f}", f"{mean_rank:.2f}"]
+        for row, own, mean_rank in zip(rows, ranking.figures, ranking.mean_ranks, strict=True)
     ]
-    notes = [
-        f"{row.title} is left out, as it lacks a task." for row, scores in scored if not scores
-    ]
-    if baseline and (matches := _matching(rows, baseline)):
-        header += ["Win/tie/loss", "p"]
-        for index, line in enumerate(lines):
-            line += (
-                ["-", "-"]
-                if index == matches[0]
-                else _against(figures[index] - figures[matches[0]])
-            )
+    notes = [f"{row.title} is left out, as it lacks a task." for row in ranking.left_out]
+    if friedman := ranking.friedman:
         notes.append(
-            f"p: two-sided Wilcoxon signed-rank test against {rows[matches[0]].title}, "
-            "paired by task and not "
-            "corrected for multiple comparisons. Tasks that share a domain are not independent."
+            f"{friedman} Mean ranks {ranking.critical_difference:.2f} or more apart differ at the "
+            f"{LEVEL:.0%} level (Nemenyi)."
+        )
+    named = matching([*rows, *ranking.left_out], baseline) if baseline else []
+    if named and named[0] < len(rows):
+        title = rows[named[0]].title
+        header += [f"Win/tie/loss vs {title}", "p", "Holm p"]
+        for line, cells in zip(lines, _against(ranking.figures, named[0]), strict=True):
+            line += cells
+        notes.append(
+            f"Win/tie/loss: the tasks on which the row's method is above, level with and below "
+            f"{title}. p: two-sided Wilcoxon signed-rank test, paired by task; Holm p corrects it "
+            f"for {len(rows) - 1} comparison(s)."
         )
     elif baseline:
         notes.append(f"No test: {baseline} has no complete row under this protocol.")
-    subject = f"{METRICS[metric]} and rank over {section.scope}"
+    notes += ["Tasks that share a domain are not independent."] * bool(friedman or named)
     return Table(
-        section.caption(subject), header, lines, notes=notes + tuned_notice(section.records)
+        suite.caption(f"{METRICS[metric]} and rank over {suite.scope}"),
+        header,
+        lines,
+        notes=notes + tuned_notice(suite.records),
+        name=f"ranks-{suite.name}",
+        latex=latex_labels(rows),
     )
 
 
-def check_baseline(sections: list[Section], baseline: str) -> None:
-    matches = [len(_matching(section.rows, baseline)) for section in sections]
-    if not any(matches):
-        raise unknown(
-            "--baseline", baseline, dict.fromkeys(r.title for s in sections for r in s.rows)
-        )
-    if max(matches) > 1:
-        titles = [s.rows[i].title for s in sections for i in _matching(s.rows, baseline)]
-        raise InputError(
-            f"--baseline {baseline} fits several rows; name one, such as '{titles[0]}'"
-        )
-
-
-def _matching(rows: list[Row], name: str) -> list[int]:
-    exact = [i for i, row in enumerate(rows) if row.title.lower() == name.lower()]
-    return exact or [
-        i for i, row in enumerate(rows) if row.records[0].method.lower() == name.lower()
+def check_baseline(sections: Sequence[Section], baseline: str) -> None:
+    fitting = [
+        list(dict.fromkeys(section.rows[i].title for i in matching(section.rows, baseline)))
+        for section in sections
     ]
+    if not any(fitting):
+        raise unknown("--baseline", baseline, (r.title for s in sections for r in s.rows))
+    if len(titles := max(fitting, key=len)) > 1:
+        listed = ", ".join(f"'{title}'" for title in titles[:5]) + ", ..." * (len(titles) > 5)
+        raise InputError(f"--baseline {baseline} fits several rows; name one of {listed}")
 
 
-def _against(differences: Vector) -> list[str]:
-    differences = differences.round(DECIMALS)
-    tally = "/".join(str(np.count_nonzero(np.sign(differences) == sign)) for sign in (1, 0, -1))
-    return [tally, f"{wilcoxon(differences).pvalue if differences.any() else 1:.3g}"]
+def matching(rows: Sequence[Row], name: str) -> list[int]:
+    """The rows of that title as tables print it, or else of that label, or else of that method."""
+    names = [(row.title, row.records[0].name, row.records[0].method) for row in rows]
+    for kind in range(3):
+        for fold in (str, str.lower):
+            if found := [i for i, own in enumerate(names) if fold(own[kind]) == fold(name)]:
+                return found
+    return []
+
+
+def _against(figures: Matrix, baseline: int) -> list[list[str]]:
+    differences = (np.delete(figures, baseline, axis=0) - figures[baseline]).round(DECIMALS)
+    p_values = np.array([stats.wilcoxon(own).pvalue if own.any() else 1.0 for own in differences])
+    cells = [
+        [
+            "/".join(str(np.count_nonzero(np.sign(own) == sign)) for sign in (1, 0, -1)),
+            f"{p:.3g}",
+            f"{corrected:.3g}",
+        ]
+        for own, p, corrected in zip(differences, p_values, holm(p_values), strict=True)
+    ]
+    cells.insert(baseline, ["-"] * 3)
+    return cells

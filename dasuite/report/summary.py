@@ -1,14 +1,17 @@
-"""Records arranged as methods by tasks, with a section for each protocol."""
+"""Records arranged as methods by tasks, with a section for each benchmark and protocol."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean, stdev
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
-from dasuite.data.catalogue import DEMO_NAMES, SURF_NAMES
-from dasuite.experiment.results.records import Record, canonical, group
-from dasuite.report import wording
+from dasuite.experiment.results.identity import is_chosen, point_of, row_of, table_of, task_of
+from dasuite.experiment.results.records import Record, TaskName, canonical, group
+from dasuite.report import naming, wording
 
-DOMAIN_ORDER = {name: place for place, name in enumerate((*SURF_NAMES, *DEMO_NAMES))}
+Order: TypeAlias = Literal["mean", "config"]
 
 
 @dataclass(frozen=True)
@@ -32,38 +35,39 @@ class Row:
     name: str
     point: dict[str, Any]  # its place in a grid that no rule selects from
     records: list[Record]
-    by_task: dict[str, list[Record]]
+    by_task: dict[TaskName, list[Record]]
 
     @property
     def title(self) -> str:
         return f"{self.name} {wording.describe_settings(self.point)}".strip()
 
-    def counted(self, task: str) -> list[Record]:
+    def counted(self, task: TaskName) -> list[Record]:
         """The records behind the task's figure, in the order of their trials."""
-        records = (each for each in self.by_task.get(task, []) if each.selected or not each.select)
+        records = (r for r in self.by_task.get(task, []) if r.selected or not is_chosen(r))
         by_trial = {each.trial: each for each in records if each.status == "ok"}
         return [by_trial[trial] for trial in sorted(by_trial)]
 
-    def score(self, task: str, metric: str = "accuracy") -> Score | str:
+    def score(self, task: TaskName, metric: str = "accuracy") -> Score | str:
         """The figure, or a word for why there is none. Fewer trials than planned give none."""
         if task not in self.by_task:
             return "-"
         counted = self.counted(task)
         if len(counted) < self.records[0].protocol.trials:
-            return (
-                "failed"
-                if any(each.status == "failed" for each in self.by_task[task])
-                else "missing"
-            )
-        values = [getattr(record, metric) for record in counted]
-        return "n/a" if None in values else Score(values)
+            failed = any(each.status == "failed" for each in self.by_task[task])
+            return "failed" if failed else "missing"
+        if metric == "seconds":
+            values = [self._seconds(task, record.trial) for record in counted]
+        else:
+            values = [getattr(record, metric) for record in counted]
+        known = [value for value in values if value is not None]
+        return Score(known) if len(known) == len(values) else "n/a"
 
-    def scores(self, tasks: list[str], metric: str = "accuracy") -> list[Score] | None:
+    def scores(self, tasks: list[TaskName], metric: str = "accuracy") -> list[Score] | None:
         """Every task's figure, or None if one is absent."""
         found = [score for task in tasks if isinstance(score := self.score(task, metric), Score)]
         return found if len(found) == len(tasks) else None
 
-    def mean(self, tasks: list[str], metric: str = "accuracy") -> Score | None:
+    def mean(self, tasks: list[TaskName], metric: str = "accuracy") -> Score | None:
         scores = self.scores(tasks, metric)
         if scores is None:
             return None
@@ -71,77 +75,90 @@ class Row:
             [fmean(trial) for trial in zip(*(score.trials for score in scores), strict=True)]
         )
 
-    def figures(self, tasks: list[str], metric: str) -> list[Score | str]:
+    def figures(self, tasks: list[TaskName], metric: str) -> list[Score | str]:
         """Each task's figure, then the mean."""
         return [*(self.score(task, metric) for task in tasks), self.mean(tasks, metric) or "n/a"]
+
+    def _seconds(self, task: TaskName, trial: int) -> float | None:
+        """A chosen point costs what its whole grid does."""
+        times = [each.standalone_seconds for each in self.by_task[task] if each.trial == trial]
+        return None if None in times else sum(filter(None, times))
 
 
 @dataclass(frozen=True)
 class Section:
     records: list[Record]
-    tasks: list[str]
+    examples: dict[TaskName, Record]  # a record of each task, in the order of the columns
     rows: list[Row]
+    order: Order = "mean"
+
+    @cached_property
+    def tasks(self) -> list[TaskName]:
+        return list(self.examples)
+
+    @cached_property
+    def headings(self) -> dict[TaskName, str]:
+        return {task: naming.heading(record) for task, record in self.examples.items()}
+
+    @property
+    def benchmark(self) -> str:
+        return self.records[0].benchmark
 
     @property
     def scope(self) -> str:
-        return (
-            f"{len(self.tasks)} tasks" if len(self.tasks) > 1 else wording.short_task(self.tasks[0])
-        )
+        return f"{len(self.tasks)} tasks" if len(self.tasks) > 1 else self.headings[self.tasks[0]]
 
     def caption(self, subject: str, rows: list[Row] | None = None) -> str:
         """`subject`, then all that a reader must know about how the figures were made."""
         first = self.records[0]
-        rules = dict.fromkeys(row.records[0].select for row in rows or self.rows)
-        selection = ", ".join(wording.RULES[rule] for rule in rules if rule) or "none"
-        demo = f" on {wording.DEMO_NOTICE}" if wording.is_demo(first) else ""
-        return (
-            f"{subject}{demo}. Protocol: {wording.describe_protocol(first)}. "
-            f"Preprocessing: {wording.describe_preprocessing(self.records)}. Selection: "
-            f"{selection}."
-        )
+        title, backbone = naming.benchmark_title(first), wording.describe_backbone(first)
+        sentences = [
+            f"{subject} on {title}" if title else subject,
+            f"Backbone: {backbone}" if backbone else "",
+            f"Protocol: {wording.describe_protocol(first)}",
+            f"Preprocessing: {wording.describe_preprocessing(self.records)}",
+            f"Selection: {wording.describe_selection(r.records[0] for r in rows or self.rows)}",
+        ]
+        return " ".join(f"{sentence}." for sentence in sentences if sentence)
 
     def ranked(self, metric: str) -> list[Row]:
         """The best mean first, and rows without one last. A grid keeps its own order."""
-        if any(row.point for row in self.rows):
+        if self.order == "config" or any(row.point for row in self.rows):
             return self.rows
         means = [row.mean(self.tasks, metric) for row in self.rows]
         order = sorted(range(len(means)), key=lambda i: -m.mean if (m := means[i]) else 1)
         return [self.rows[i] for i in order]
 
 
-def summarise(records: list[Record]) -> list[Section]:
-    def protocol(record: Record) -> bytes:
-        return canonical(
-            record.protocol, wording.describe_protocol(record), wording.is_demo(record)
-        )
+def summarise(records: Sequence[Record], order: Order = "mean") -> list[Section]:
+    examples = {(record.benchmark, record.task_name): record for record in records}
+    demo = {task: naming.is_demo(record) for task, record in examples.items()}
 
-    return [_section(members) for members in group(records, protocol).values()]
+    def section(record: Record) -> tuple[bytes, str, bool]:
+        # Several sources and unequal widths follow from the task, and are protocols too.
+        described = wording.describe_protocol(record)
+        return table_of(record), described, demo[record.benchmark, record.task_name]
 
-
-def point_of(record: Record) -> dict[str, Any]:
-    return {name: record.params.get(name) for name in record.grid}
-
-
-def _section(records: list[Record]) -> Section:
-    def identity(record: Record) -> bytes:
-        if record.select:
-            fixed = {
-                name: value for name, value in record.params.items() if name not in record.grid
-            }
-            return canonical(record.name, record.method, fixed, record.grid, record.select)
-        return canonical(record.name, record.method, record.params)
-
-    rows = []
-    for members in group(records, identity).values():
-        first = members[0]
-        name = f"{first.name} [{first.select}]" if first.select else first.name
-        point = {} if first.select else point_of(first)
-        rows.append(Row(name, point, members, group(members, lambda record: record.task)))
-    tasks = sorted(dict.fromkeys(record.task for record in records), key=_paper_order)
-    return Section(records, tasks, rows)
+    return [_section(members, order) for members in group(records, section).values()]
 
 
-def _paper_order(task: str) -> list[int]:
-    """By source and then target; by target alone if there are several sources."""
-    places = [DOMAIN_ORDER.get(name, -1) for name in wording.domains_in(task)]
-    return [len(DOMAIN_ORDER)] if -1 in places else places if len(places) == 2 else places[-1:]
+def _section(records: list[Record], order: Order) -> Section:
+    def row(record: Record) -> tuple[bytes, bytes]:
+        return row_of(record), canonical(record.grid) if is_chosen(record) else b""
+
+    rows = [_row(members) for members in group(records, row).values()]
+    uses = Counter(row.name for row in rows if not row.point)
+    for place, each in enumerate(rows):
+        if uses[each.name] > 1 and not each.point:  # two grids under one label and rule
+            grid = wording.describe_settings(each.records[0].grid)
+            rows[place] = replace(each, name=f"{each.name} {grid}")
+    examples = {task: own[0] for task, own in group(records, task_of).items()}
+    columns = dict(sorted(examples.items(), key=lambda item: naming.paper_order(item[1])))
+    return Section(records, columns, rows, order)
+
+
+def _row(records: list[Record]) -> Row:
+    first, by_task = records[0], group(records, task_of)
+    if is_chosen(first):
+        return Row(f"{first.name} [{first.select}]", {}, records, by_task)
+    return Row(first.name, point_of(first), records, by_task)

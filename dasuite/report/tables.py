@@ -1,134 +1,91 @@
-"""The tables that the commands print."""
+"""The tables of one benchmark and protocol, and the set of them that a sweep prints."""
 
 from collections import Counter
 from collections.abc import Iterator
 
-from dasuite.data.catalogue import DEMO_NAMES, INITIALS
 from dasuite.experiment.config.entries import show
+from dasuite.experiment.results.identity import is_chosen, point_of
 from dasuite.experiment.results.records import Record, at_step, group, mean_trace
-from dasuite.report import wording
-from dasuite.report.published import Published, published_for, quoted
+from dasuite.report import naming, wording
+from dasuite.report.layout import best_cells, latex_labels, row_labels
+from dasuite.report.overview import comparable, summary_table
+from dasuite.report.published import Quote, mean_of, quote_for
 from dasuite.report.render import Table
-from dasuite.report.summary import Row, Score, Section, point_of
+from dasuite.report.summary import Order, Row, Score, Section, summarise
 
 TRACE_COLUMNS = 12
-TRACE_ROWS = 20
 
 
-def sweep_tables(
-    section: Section, metric: str = "accuracy", traces: bool = True
-) -> Iterator[Table]:
-    for row in section.rows:
-        if traces and not row.point and any(len(record.iterations) > 1 for record in row.records):
-            yield trace_table(section, row)
-        if row.records[0].select:
-            yield choice_table(section, row)
-    yield results_table(section, metric)
+def result_tables(records: list[Record], metric: str = "accuracy") -> Iterator[Table]:
+    """Each benchmark's traces, choices and results, then methods by benchmarks."""
+    sections = sections_of(records)
+    for section in sections:
+        yield from trace_tables(section)
+        yield from choice_tables(section)
+        yield results_table(section, metric)
+    yield from (summary_table(suite, metric) for suite in comparable(sections) if suite.spans)
+    yield from consensus_tables(records, metric)
+
+
+def sections_of(records: list[Record], order: Order = "mean") -> list[Section]:
+    """The candidates of a consensus span preprocessings, and have tables of their own."""
+    return summarise([record for record in records if record.select != "consensus"], order)
+
+
+def consensus_tables(records: list[Record], metric: str) -> Iterator[Table]:
+    if candidates := [record for record in records if record.select == "consensus"]:
+        from dasuite.report.ranking import ranking_tables
+
+        yield from ranking_tables(candidates, metric)
 
 
 def results_table(section: Section, metric: str) -> Table:
     """Methods by tasks, with the mean and, where there is one, the published mean."""
     rows, tasks = section.ranked(metric), section.tasks
-    grid = list(dict.fromkeys(name for row in rows for name in row.point))
-    header = ["Method", *grid, *map(wording.short_task, tasks), "Mean"]
-    labels = [
-        [row.name, *(show(row.point[n]) if n in row.point else "" for n in grid)] for row in rows
-    ]
+    names, labels = row_labels(rows)
+    header = [*names, *section.headings.values(), "Mean"]
     scores = [row.figures(tasks, metric) for row in rows]
     cells = [[*label, *map(str, figures)] for label, figures in zip(labels, scores, strict=True)]
-    best = {
-        (r, 1 + len(grid) + c)
-        for c, column in enumerate(zip(*scores, strict=True))
-        for r in _best(column)
-    }
     notes = _gaps(section)
 
-    quotes = [_published_mean(row, tasks) if metric == "accuracy" else None for row in rows]
+    quotes = [_quoted_row(row, section) if metric == "accuracy" else None for row in rows]
     if any(quotes):
         header.append("Quoted")
         for line, quote in zip(cells, quotes, strict=True):
-            line.append(f"{quote.mean:.2f}" if quote else "")
+            line.append(f"{mean_of(quote.row):.2f}" if quote else "")
         notes += _credits([quote for quote in quotes if quote])
-    notes += wording.tuned_notice(section.records)
-    if wording.is_demo(section.records[0]):
-        notes.append(", ".join(f"{INITIALS[name]} = {name}" for name in DEMO_NAMES) + ".")
+    notes += wording.tuned_notice(section.records) + naming.legend([*section.examples.values()])
     return Table(
-        section.caption(wording.METRICS[metric]), header, cells, 1 + len(grid), best, notes
+        section.caption(wording.METRICS[metric]),
+        header,
+        cells,
+        len(names),
+        best_cells(scores, len(names)),
+        notes,
+        f"results-{section.benchmark}",
+        latex_labels(rows),
     )
 
 
-def trace_table(section: Section, row: Row) -> Table:
-    """Tasks by iterations."""
-    scored = [task for task in section.tasks if isinstance(row.score(task), Score)]
-    steps = thinned(max(len(record.iterations) for record in row.records), TRACE_COLUMNS)
-
-    def line(name: str, records: list[Record], gap: object) -> list[str]:
-        trace = mean_trace(records)
-        return [
-            name,
-            *(f"{at_step(trace, s):.2f}" if trace else str(gap) for s in steps),
-        ]
-
-    lines = [
-        line(wording.short_task(task), row.counted(task) if task in scored else [], row.score(task))
-        for task in section.tasks
-    ]
-    complete = (
-        [each for task in scored for each in row.counted(task)] if scored == section.tasks else []
-    )
-    caption = section.caption(f"{row.name}: accuracy (%) by {row.records[0].step}", [row])
-    return Table(
-        caption,
-        ["Task", *(str(step + 1) for step in steps)],
-        [*lines, line("Mean", complete, "n/a")],
-    )
+def trace_tables(section: Section) -> Iterator[Table]:
+    """Tasks by iterations, for each iterative method that is not a point of a grid."""
+    for row in section.rows:
+        if not row.point and any(len(record.iterations) > 1 for record in row.records):
+            yield _trace_table(section, row)
 
 
-def choice_table(section: Section, row: Row) -> Table:
-    """The point that the rule chose for each task; over several trials, the most frequent one."""
-    grid, lines = list(row.records[0].grid), []
-    for task in section.tasks:
-        points = Counter(tuple(map(show, point_of(each).values())) for each in row.counted(task))
-        lines.append(
-            [
-                wording.short_task(task),
-                *(points.most_common(1)[0][0] if points else ["-"] * len(grid)),
-            ]
-        )
-    often = " most often" if row.records[0].protocol.trials > 1 else ""
-    return Table(
-        section.caption(f"{row.name}: settings chosen{often}", [row]), ["Task", *grid], lines
-    )
-
-
-def run_tables(records: list[Record], baseline: list[Record]) -> list[Table]:
-    """One method on one task: a header and its trace, then its result beside the baseline's."""
-    first = records[0]
-    header = {
-        "Method": first.method,
-        "Settings": wording.describe_settings(first.params | first.limited) or "none",
-        "Task": f"{first.source} -> {first.target}",
-        "Data": wording.DEMO_NOTICE if wording.is_demo(first) else "",
-        "Preprocessing": wording.describe_preprocessing(records),
-        "Protocol": wording.describe_protocol(first),
-    }
-    caption = "\n".join(f"{name}: {value}" for name, value in header.items() if value)
-    steps = thinned(max(len(record.iterations) for record in records), TRACE_ROWS)
-    trace = [[str(step + 1), _score_at(records, step)] for step in steps]
-    lines = [[first.method, _score_at(records, -1)]]
-    if baseline:
-        lines.append([f"{baseline[0].name} (no adaptation)", _score_at(baseline, -1)])
-    if found := quoted(first):
-        row, value = found
-        remark = "" if row.tolerance is not None else ", other settings"
-        lines.append([f"{row.name} (quoted from {row.table}{remark})", row.show(value)])
-    notes = ["The target has no labels, so accuracy is unavailable."] * (first.accuracy is None)
-    return [
-        Table(caption, [first.step.capitalize(), "Accuracy (%)"], trace),
-        Table(
-            "Result", ["Method", "Accuracy (%)"], lines, notes=notes + wording.tuned_notice(records)
-        ),
-    ]
+def choice_tables(section: Section) -> Iterator[Table]:
+    """The point that a rule chose for each task; over several trials, the most frequent one."""
+    for row in section.rows:
+        if not is_chosen(row.records[0]):
+            continue
+        grid, lines = list(row.records[0].grid), []
+        for task, heading in section.headings.items():
+            points = Counter(tuple(map(show, point_of(r).values())) for r in row.counted(task))
+            lines.append([heading, *(points.most_common(1)[0][0] if points else "-" * len(grid))])
+        often = " most often" if row.records[0].protocol.trials > 1 else ""
+        caption = section.caption(f"{row.name}: settings chosen{often}", [row])
+        yield Table(caption, ["Task", *grid], lines, name=f"settings-{section.benchmark}")
 
 
 def thinned(count: int, most: int) -> list[int]:
@@ -138,44 +95,57 @@ def thinned(count: int, most: int) -> list[int]:
     return sorted({0, *range(stride - 1, count, stride), count - 1})
 
 
-def _score_at(records: list[Record], step: int) -> str:
-    values = [at_step(record.iterations, step) for record in records]
-    known = [value for value in values if value is not None]
-    return str(Score(known)) if known else "n/a"
+def _trace_table(section: Section, row: Row) -> Table:
+    scored = [task for task in section.tasks if isinstance(row.score(task), Score)]
+    steps = thinned(max(len(record.iterations) for record in row.records), TRACE_COLUMNS)
+
+    def line(name: str, records: list[Record], gap: object) -> list[str]:
+        trace = mean_trace(records)
+        return [name, *(f"{at_step(trace, s):.2f}" if trace else str(gap) for s in steps)]
+
+    lines = [
+        line(heading, row.counted(task) if task in scored else [], row.score(task))
+        for task, heading in section.headings.items()
+    ]
+    complete = (
+        [each for task in scored for each in row.counted(task)] if scored == section.tasks else []
+    )
+    return Table(
+        section.caption(f"{row.name}: accuracy (%) by {row.records[0].step}", [row]),
+        ["Task", *(str(step + 1) for step in steps)],
+        [*lines, line("Mean", complete, "n/a")],
+        name=f"iterations-{section.benchmark}",
+    )
 
 
-def _best(column: tuple[Score | str, ...]) -> list[int]:
-    """The rows that lead a column as printed, if there is more than one to lead."""
-    means = {r: round(score.mean, 2) for r, score in enumerate(column) if isinstance(score, Score)}
-    top = max(means.values(), default=0)
-    return [r for r, mean in means.items() if mean == top and len(means) > 1]
-
-
-def _published_mean(row: Row, tasks: list[str]) -> Published | None:
-    """The published row, if the table's mean is over the same twelve tasks."""
-    if row.point:
+def _quoted_row(row: Row, section: Section) -> Quote | None:
+    """A cell of the published row, if the table's mean is over the same tasks as the paper's."""
+    if row.point or len(row.by_task) < len(section.tasks):
         return None
-    found = [published_for(row.by_task[task][0]) if task in row.by_task else None for task in tasks]
-    return found[0] if found[0] and all(found) and len(tasks) == len(found[0].cells) else None
+    found = [quote_for(row.by_task[task][0]) for task in section.tasks]
+    if not (first := found[0]):
+        return None
+    places = [quote.place if quote and quote.row is first.row else -1 for quote in found]
+    return first if sorted(places) == list(range(len(first.row.cells))) else None
 
 
-def _credits(quotes: list[Published]) -> Iterator[str]:
-    tables = ", ".join(f"{quote.method} {quote.table}" for quote in quotes)
+def _credits(quotes: list[Quote]) -> Iterator[str]:
+    tables = ", ".join(f"{quote.row.method} {quote.row.table}" for quote in quotes)
     yield f"Quoted: published means, not measured here ({tables})."
-    if differing := [quote.method for quote in quotes if quote.tolerance is None]:
-        yield f"The papers' settings differ from ours for {', '.join(differing)}."
+    if unchecked := [quote.row.method for quote in quotes if quote.caveat]:
+        differ = "differ" if quotes[0].has_been_run else "may differ"
+        yield f"The papers' settings {differ} from ours for {', '.join(unchecked)}."
 
 
 def _gaps(section: Section) -> list[str]:
     lost = [record for record in section.records if record.status != "ok"]
     notes = []
-    for (name, error), records in group(lost, lambda each: (each.name, each.error)).items():
-        tasks = ", ".join(dict.fromkeys(wording.short_task(record.task) for record in records))
-        notes.append(
-            f"{name} failed on {tasks}: {error}"
-            if error
-            else f"{name} has not finished on {tasks}."
-        )
+    for (name, status, error), records in group(
+        lost, lambda r: (r.name, r.status, r.error)
+    ).items():
+        tasks = ", ".join(dict.fromkeys(map(naming.heading, records)))
+        state = "failed" if status == "failed" else "is missing" if error else "has not finished"
+        notes.append(f"{name} {state} on {tasks}" + (f": {error}" if error else "."))
     if any(record.status == "ok" and record.accuracy is None for record in section.records):
         notes.append("n/a: the target has no labels; its predictions are in the JSON records.")
     return notes

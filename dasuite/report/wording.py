@@ -1,11 +1,12 @@
-"""How tasks, settings and protocols are put into words."""
+"""How settings and protocols are put into words."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dasuite.data.catalogue import DEMO_NAMES, INITIALS
 from dasuite.experiment.config.entries import show
+from dasuite.experiment.results.identity import point_of
 from dasuite.experiment.results.records import Record
+from dasuite.report.naming import is_demo as is_demo
 
 DEMO_NOTICE = "DEMO DATA (distorted digits), not Office+Caltech10"
 METRICS = {"accuracy": "Accuracy (%)", "balanced_accuracy": "Balanced accuracy (%)"}
@@ -13,38 +14,35 @@ RULES = {
     "oracle": "oracle (settings chosen by looking at the target's labels)",
     "source-cv": "source-cv (no target labels)",
     "reverse-validation": "reverse-validation (no target labels)",
+    "consensus": "consensus (no target labels)",
 }
-
-
-def domains_in(task: str) -> list[str]:
-    return task.replace("->", "+").split("+")
-
-
-def short_task(task: str) -> str:
-    """C->A for caltech->amazon; names without an initial stay as they are."""
-    sides = (side.split("+") for side in task.split("->"))
-    return "->".join("+".join(INITIALS.get(name, name) for name in side) for side in sides)
-
-
-def is_demo(record: Record) -> bool:
-    return any(name in DEMO_NAMES for name in domains_in(record.task))
 
 
 def describe_settings(params: Mapping[str, Any]) -> str:
     return " ".join(f"{name}={show(value)}" for name, value in params.items())
 
 
+def describe_run(record: Record) -> str:
+    """Its label and its place in its grid."""
+    return f"{record.name} {describe_settings(point_of(record))}".strip()
+
+
 def describe_protocol(record: Record) -> str:
     protocol, limit = record.protocol, record.protocol.source_per_class
+    official = protocol.splits == "official"
     parts = ["unsupervised"]
     if protocol.blind:
         parts = ["blind (no target row seen)"]
     elif protocol.shots:
         parts = [f"few-shot ({protocol.shots} labelled target rows per class, not scored)"]
+    if protocol.target_classes:
+        parts.append(f"partial adaptation (target classes {', '.join(protocol.target_classes)})")
     if len(record.widths) > 2:
         parts.append("several sources")
     if len(set(record.widths)) > 1:
         parts.append("different feature widths")
+    if official:
+        parts.append("official splits")
     if isinstance(limit, dict):
         counts = ", ".join(f"{name} {count}" for name, count in limit.items())
         parts.append(f"sampled source (rows per class: {counts})")
@@ -52,7 +50,7 @@ def describe_protocol(record: Record) -> str:
         parts.append(f"sampled source ({limit} rows per class)")
     if protocol.trials > 1:
         parts.append(f"{protocol.trials} trials (mean ± standard error)")
-    if protocol.trials > 1 or protocol.seed or protocol.shots or limit:
+    if protocol.seed or (not official and (protocol.trials > 1 or protocol.shots or limit)):
         parts.append(f"seed {protocol.seed}")
     return ", ".join(parts)
 
@@ -61,13 +59,29 @@ def describe_preprocessing(records: list[Record]) -> str:
     """Of records with one protocol."""
     protocol = records[0].protocol
     applied = {name: steps for record in records for name, steps in record.preprocessing.items()}
-    skipping = [name for name, steps in applied.items() if steps != protocol.preprocess]
+    skipping: dict[str, list[str]] = {}
+    for name, steps in applied.items():
+        if steps != protocol.preprocess:
+            skipped = [step for step in protocol.preprocess if step not in steps]
+            only_skips = set(steps) < set(protocol.preprocess)
+            change = f"no {' or '.join(skipped)}" if only_skips else ",".join(steps)
+            skipping.setdefault(change, []).append(name)
     text = ",".join(protocol.preprocess) or "none"
     if skipping:
-        text += f" (no sum for {', '.join(skipping)})"
+        changes = (f"{change} for {', '.join(names)}" for change, names in skipping.items())
+        text += f" ({'; '.join(changes)})"
     if protocol.blind and "zscore" in protocol.preprocess:
         text += " with the source's statistics"
     return text
+
+
+def describe_backbone(record: Record) -> str:
+    name, precision = record.backbone.get("name", ""), record.backbone.get("precision")
+    return f"{name} in {precision}" if precision else name
+
+
+def describe_selection(records: Iterable[Record]) -> str:
+    return ", ".join(dict.fromkeys(RULES[each.select] for each in records if each.select)) or "none"
 
 
 def tuned_notice(records: Iterable[Record]) -> list[str]:

@@ -6,15 +6,20 @@ sweeps/NAME.json   written before the runs start, so that an unfinished one show
 
 import logging
 import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from dasuite.arrays import fingerprint
 from dasuite.errors import InputError
+from dasuite.experiment.results.history import current_results, retired_code
+from dasuite.experiment.results.identity import Identity, identity
 from dasuite.experiment.results.records import SCHEMA, Record, Results, canonical, document
 from dasuite.experiment.selection.choice import mark_selected
+from dasuite.experiment.results.upgrade import completed
 from dasuite.files import replacing
 
 Stored = TypeVar("Stored")
@@ -34,6 +39,11 @@ class _Version(msgspec.Struct):
     schema: int
 
 
+class Loaded(NamedTuple):
+    document: Results
+    damaged: list[Path]  # lists of runs that could not be read, and may hide newer results
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -46,49 +56,72 @@ class Store:
         _write(self._path(record), Results(SCHEMA, [record]))
 
     def lookup(self, planned: Record) -> Record:
-        """`planned` with its stored outcome, or as it is if none can be read."""
+        """`planned` with its stored outcome, or still `missing` if none can be read."""
+        path = self._path(planned)
         try:
-            return planned.with_outcome_of(_read(self._path(planned), Results).results[0])
-        except (FileNotFoundError, InputError, IndexError):
+            return planned.with_outcome_of(_read(path, Results).results[0])
+        except FileNotFoundError:
             return planned
+        except (InputError, IndexError):
+            return replace(planned, error=f"{path} cannot be read; sweep it again")
 
-    def records(self) -> list[Record]:
-        """Every run of the latest sweep, and what earlier sweeps finished besides."""
-        sweeps = [_read(path, _Sweep) for path in (self.folder / "sweeps").glob("*.json")]
-        if not sweeps:
-            raise InputError(
-                f"{self.folder} holds no results; give a folder that sweep --out wrote"
-            )
-        sweeps.sort(key=lambda sweep: sweep.started)
-        latest = {}
-        for sweep in sweeps:
-            for record in map(self.lookup, sweep.runs):
-                if sweep is sweeps[-1] or record.status != "missing":
-                    latest[record.run, canonical(record.name, record.grid, record.select)] = record
-        current = dict(
-            item for sweep in sweeps for run in sweep.runs for item in run.checksums.items()
-        )
-        kept = [record for record in latest.values() if record.checksums.items() <= current.items()]
-        if len(kept) < len(latest):
-            log.info(
-                "left out %d earlier runs whose data has since changed", len(latest) - len(kept)
-            )
-        return mark_selected(kept)
+    def load(self) -> Loaded:
+        """Every run of the latest sweep, and what earlier sweeps finished that still holds."""
+        readable, damaged = [], []
+        for path in sorted((self.folder / "sweeps").glob("*.json")):
+            try:
+                readable.append(_read(path, _Sweep))
+            except InputError as error:
+                damaged.append((path, error))
+        if not readable:
+            empty = f"{self.folder} holds no results; give a folder that sweep --out wrote"
+            raise damaged[0][1] if damaged else InputError(empty)
+        for path, _ in damaged:
+            log.info("%s cannot be read, so its runs are left out; repeat that sweep", path)
+        readable.sort(key=lambda sweep: sweep.started)
+        sweeps = [[self.lookup(completed(run)) for run in sweep.runs] for sweep in readable]
+        records = mark_selected(current_results(sweeps, retired_code(sweeps)))
+        return Loaded(document(records), [path for path, _ in damaged])
 
     def _path(self, record: Record) -> Path:
         return self.folder / "records" / f"{Path(record.key).name}.json"
 
 
-def load_results(path: Path) -> Results:
+def load_results(path: Path) -> Loaded:
     """From a results folder or a saved JSON document."""
     if not path.exists():
         raise InputError(
             f"{path} does not exist; give a --out folder or a saved --format json file"
         )
-    results = document(Store(path).records()) if path.is_dir() else _read(path, Results)
-    if not results.results:
+    if path.is_dir():
+        loaded = Store(path).load()
+    else:
+        saved = _read(path, Results)
+        records, baseline = [*map(completed, saved.results)], [*map(completed, saved.baseline)]
+        loaded = Loaded(replace(saved, results=records, baseline=baseline), [])
+    if not loaded.document.results:
         raise InputError(f"{path} holds no results; give the output of a sweep or a run")
-    return results
+    return loaded
+
+
+def load_together(paths: Sequence[Path]) -> Results:
+    """Several folders and files, as if each had been swept after the one before it."""
+    documents = [load_results(path).document for path in paths]
+    if len(documents) == 1:
+        return documents[0]
+    found: dict[Identity, tuple[Path, float]] = {}
+    replaced = {}
+    for path, each in zip(paths, documents, strict=True):
+        for record in each.results:
+            if record.accuracy is not None:
+                earlier, accuracy = found.get(key := identity(record), (path, record.accuracy))
+                if accuracy != record.accuracy:
+                    replaced[record.name, earlier, path] = None
+                found[key] = path, record.accuracy
+    for name, earlier, path in replaced:
+        log.info("%s differs between %s and %s; the one given last is shown", name, earlier, path)
+    records = current_results([each.results for each in documents], retired=set())
+    return document(mark_selected(records), [run for each in documents for run in each.baseline])
 
 
 def _write(path: Path, content: msgspec.Struct) -> None:

@@ -1,0 +1,87 @@
+"""Choosing what a report holds: which records, and which tables of them."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from dasuite.errors import InputError, unknown
+from dasuite.experiment.results.records import Record
+from dasuite.report.overview import comparable, runtime_table, summary_table
+from dasuite.report.render import Table
+from dasuite.report.summary import Section
+from dasuite.report.tables import choice_tables, consensus_tables, results_table, trace_tables
+
+USUAL = ("settings", "results", "summary", "ranks")
+
+
+@dataclass(frozen=True)
+class Contents:
+    kinds: Collection[str] = ()  # of the only tables to give
+    iterations: bool = False
+    metric: str = "accuracy"
+    baseline: str | None = None
+    caption: str | None = None
+    label: str | None = None
+
+
+def only(
+    records: list[Record], option: str, names: Sequence[str], of: Callable[[Record], Sequence[str]]
+) -> list[Record]:
+    """The records that go by one of `names`, or all if none is given.
+
+    `of` gives a record's names, of which a later one counts only where no earlier one fits.
+    """
+    known = dict.fromkeys(map(tuple, map(of, records)))
+    wanted = set()
+    for name in names:
+        fits = (
+            {own for own in known if own[i].lower() == name.lower()}
+            for i in range(len(of(records[0])))
+        )
+        if not (found := next(filter(None, fits), None)):
+            raise unknown(option, name, (own[0] for own in known if own[0]))
+        wanted |= found
+    return [record for record in records if tuple(of(record)) in wanted] if names else records
+
+
+def report_tables(
+    records: list[Record], sections: list[Section], contents: Contents
+) -> Iterator[Table]:
+    tables = list(_tables(records, sections, contents))
+    if not tables:
+        raise InputError(
+            f"these results hold nothing for --table {' or '.join(contents.kinds)}; leave it out "
+            "to see what they hold"
+        )
+    for table in tables:
+        name = table.name
+        if contents.label:
+            name = contents.label + f"-{table.name}" * (len(tables) > 1)
+        caption = " ".join(filter(None, [contents.caption, table.caption]))
+        yield replace(table, name=name, caption=caption)
+
+
+def _tables(records: list[Record], sections: list[Section], contents: Contents) -> Iterable[Table]:
+    kinds = {*(contents.kinds or USUAL), *["iterations"] * contents.iterations}
+    metric, suites = contents.metric, comparable(sections)
+    if contents.baseline:
+        from dasuite.report.statistics import check_baseline
+
+        check_baseline(sections, contents.baseline)
+    for section in sections:
+        if "iterations" in kinds:
+            yield from trace_tables(section)
+        if "settings" in kinds:
+            yield from choice_tables(section)
+        if "results" in kinds:
+            yield results_table(section, metric)
+    if "results" in kinds:
+        yield from consensus_tables(records, metric)
+    for suite in suites:
+        if "summary" in kinds and (suite.spans or contents.kinds):
+            yield summary_table(suite, metric)
+        if "ranks" in kinds:
+            from dasuite.report.statistics import statistics_table
+
+            yield from filter(None, [statistics_table(suite, metric, contents.baseline)])
+        if "runtime" in kinds:
+            yield runtime_table(suite, metric)

@@ -1,0 +1,132 @@
+"""Tables as LaTeX floats that need only booktabs. One too wide is split, and never shrunk."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from dasuite.report.render import Table, one_line
+
+# Lengths are in TeX's points.
+POINTS_PER_INCH = 72.27
+PAGE_INCHES = 6.5  # the text of a two-column article
+COLUMN_GAP = 18
+FONT, PADDING = 8, 3
+TIGHT_FONT, TIGHT_PADDING = 7, 1.5
+MAX_LINES = 50  # of one float, which cannot break across pages
+RULES_AND_HEADER = 3  # their height, in lines
+
+# Widths in Computer Modern at these sizes, in ems.
+WIDTHS = {".": 0.32, ",": 0.32, " ": 0.38, "±": 0.88, "-": 0.5, ">": 0.64, "=": 0.88, "+": 0.88}
+CAPITAL, WIDE_LETTER, OTHER, BOLD = 0.84, 1.08, 0.56, 1.14
+
+ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after \\, a bracket or a star would be read as its argument
+    "*": "{*}",
+    "±": r"$\pm$",
+    "->": r"$\rightarrow$",
+}
+GREEK = {
+    unicodedata.lookup(f"GREEK {case} LETTER {name.upper().replace('LAMBDA', 'LAMDA')}"): name
+    for case, names in {
+        "SMALL": "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho "
+        "sigma tau upsilon phi chi psi omega",
+        "CAPITAL": "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega",
+    }.items()
+    for name in names.split()
+}
+ESCAPES |= {letter: f"$\\{name}$" for letter, name in GREEK.items()}
+
+
+def as_latex(tables: Iterable[Table], inches: float | None = None) -> Iterator[str]:
+    """A float for each table, on a page whose text is that wide. No two share a label."""
+    page, uses = POINTS_PER_INCH * (inches or PAGE_INCHES), Counter[str]()
+    for table in tables:
+        label = re.sub(r"[^A-Za-z0-9]+", "-", table.name).strip("-")
+        uses[label] += 1
+        yield from _floats(table, label + f"-{uses[label]}" * (uses[label] > 1), page)
+
+
+def escape_latex(text: str) -> str:
+    return re.sub("->|.", lambda match: ESCAPES.get(match[0], match[0]), one_line(text))
+
+
+def _floats(table: Table, label: str, page: float) -> Iterator[str]:
+    tight = _widths(table, TIGHT_FONT, TIGHT_PADDING)
+    roomy = _widths(table, FONT, PADDING)
+    blocks = list(table.blocks(tight, page))
+    width = max(sum(roomy[column] for column in columns) for columns in blocks)
+    kind = "table" if width <= (page - COLUMN_GAP) / 2 else "table*"
+    parts = list(_pages(table, blocks))
+    for number, tabulars in enumerate(parts):
+        caption = escape_latex(table.caption) + " Continued." * (number > 0)
+        lines = [rf"\begin{{{kind}}}", r"\centering", rf"\caption{{{caption}}}"]
+        lines += [rf"\label{{tab:{label}}}"] * (number == 0)
+        lines += [rf"\smallskip{_font(FONT, PADDING)}"]
+        if kind == "table*":
+            lines += [rf"\ifdim\linewidth<{width:.0f}pt {_font(TIGHT_FONT, TIGHT_PADDING)}\fi"]
+        lines += tabulars
+        lines += [rf"{escape_latex(note)}\par" for note in table.notes if tabulars is parts[-1]]
+        yield "\n".join([*lines, rf"\end{{{kind}}}"])
+
+
+def _pages(table: Table, blocks: list[list[int]]) -> Iterator[list[str]]:
+    """The lines of each float's tabulars."""
+    header, *rows = table.cells(escape_latex, bold=r"\textbf{{{}}}")
+    for row, (label, *_) in zip(rows, table.rows, strict=True):
+        row[0] = _label(label, table.latex)
+    lines: list[str] = []
+    height = 0
+    for start in range(0, max(len(rows), 1), MAX_LINES):
+        part = rows[start : start + MAX_LINES]
+        for columns in blocks:
+            if lines and height + len(part) > MAX_LINES:
+                yield lines
+                lines, height = [], 0
+            top, *body = (rf"{line} \\" for line in table.aligned([header, *part], columns, " & "))
+            sides = "".join("l" if column < table.labels else "r" for column in columns)
+            # In a box, a table wider than a narrow page stays centred on it.
+            lines += [rf"\makebox[\linewidth]{{\begin{{tabular}}{{{sides}}}", r"\toprule", top]
+            lines += [r"\midrule", *body, r"\bottomrule", r"\end{tabular}}\par\smallskip"]
+            height += len(part) + RULES_AND_HEADER
+    yield lines
+
+
+def _label(text: str, sources: dict[str, str]) -> str:
+    """A row's name is its label, then perhaps its rule or its grid point."""
+    label = max(
+        (each for each in sources if f"{text} ".startswith(f"{each} ")), key=len, default=""
+    )
+    if not label or sources[label] == "":
+        return escape_latex(text)
+    return f"{{{sources[label]}}}{escape_latex(text.removeprefix(label))}"
+
+
+def _font(size: int, padding: float) -> str:
+    return rf"\fontsize{{{size}}}{{{size + 2}}}\selectfont\setlength{{\tabcolsep}}{{{padding}pt}}"
+
+
+def _widths(table: Table, size: int, padding: float) -> list[float]:
+    """An estimate of each column's, on the generous side."""
+    return [
+        2 * padding
+        + size
+        * max(
+            _ems(row[c]) * (BOLD if (r, c) in table.best else 1)
+            for r, row in enumerate([table.header, *table.rows], start=-1)
+        )
+        for c in range(len(table.header))
+    ]
+
+
+def _ems(text: str) -> float:
+    return sum(
+        WIDE_LETTER if each in "WMm" else CAPITAL if each.isupper() else WIDTHS.get(each, OTHER)
+        for each in text
+    )
