@@ -93,7 +93,7 @@ def command(
     """
     from dasuite.experiment.results.records import document
     from dasuite.experiment.results.store import load_together
-    from dasuite.report.contents import Contents, only, report_tables
+    from dasuite.report.contents import Contents, chosen_again, only, report_tables
     from dasuite.report.formats import format_results
     from dasuite.report.tables import sections_of
 
@@ -106,10 +106,7 @@ def command(
     records = only(stored.results, "--benchmark", benchmarks, lambda each: [each.benchmark])
     records = only(records, "--method", methods, lambda each: [each.name, each.method])
     if select:
-        from dasuite.experiment.config.entries import parse_rule
-        from dasuite.experiment.selection.choice import with_rule
-
-        records = with_rule(records, parse_rule(select))
+        records = chosen_again(records, select)
     if records is not stored.results:
         stored = document(records, stored.baseline)
     sections = sections_of(records, order)

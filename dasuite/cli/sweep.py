@@ -65,8 +65,7 @@ def command(
     from dasuite.experiment.results.records import document
     from dasuite.experiment.sweep import run_sweep
     from dasuite.report.formats import format_results
-    from dasuite.report.summary import summarise
-    from dasuite.report.tables import sweep_tables
+    from dasuite.report.tables import result_tables
 
     with working():
         loaded = load_config(config, methods, **keys)
@@ -74,10 +73,7 @@ def command(
         done = run_sweep(loaded, jobs, out, scheduler)
     records, outputs = done.records, loaded.outputs
     note(remark for record in records for remark in record.remarks)
-    tables = (
-        table for section in summarise(records) for table in sweep_tables(section, outputs.metric)
-    )
-    text = format_results(document(records), tables, style)
+    text = format_results(document(records), result_tables(records, outputs.metric), style)
     try:  # the files come first, so that a closed stdout cannot lose them, nor they the results
         if failed := [record for record in records if record.status != "ok"]:
             first = f"{failed[0].name} on {failed[0].task}: {failed[0].error}"

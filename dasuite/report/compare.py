@@ -11,10 +11,9 @@ from dasuite.experiment.results.identity import (
     Identity,
     changed_settings,
     identity,
-    is_chosen,
-    point_of,
 )
 from dasuite.experiment.results.records import Record, Results, canonical, group
+from dasuite.experiment.selection.choice import contest
 from dasuite.report.naming import heading
 from dasuite.report.wording import describe_run, describe_settings
 
@@ -60,7 +59,7 @@ class Comparison:
 
 
 def against_results(results: Results, reference: Results, tolerance: float | None) -> Comparison:
-    """Every run that has an accuracy in `reference` is expected, and so is each choice in a grid."""
+    """Every run that has an accuracy in `reference` is expected, and each choice among them."""
     comparison = Comparison()
     expected = [record for record in reference.results if record.accuracy is not None]
     pairs = list(_paired(results.results, expected, reference.results))
@@ -70,7 +69,7 @@ def against_results(results: Results, reference: Results, tolerance: float | Non
             "benchmark, task and protocol; give results of the same config"
         )
     several = len({record.benchmark for record in expected}) > 1
-    chosen = {identity(each).cell: each for each in results.results if each.selected}
+    chosen = {contest(each): each for each in results.results if each.selected}
     for ours, theirs in pairs:
         place = _place(theirs, several)
         cell = Difference(
@@ -89,13 +88,11 @@ def against_results(results: Results, reference: Results, tolerance: float | Non
         if ours is None or ours.status != "ok":
             continue
         comparison.notes += _changes(ours, theirs)
-        if is_chosen(theirs) and theirs.selected and ours.select and not ours.selected:
-            choice = chosen.get(identity(ours).cell)
-            point = describe_settings(point_of(choice)) if choice else "nothing"
-            title = f"{theirs.name} {place}, where {ours.select} now chooses {point}"
-            comparison.add(title, replace(cell, label=theirs.name), choice, source)
-    if not comparison.differences:
-        comparison.notes = [each for each in comparison.notes if not each.startswith("versions")]
+        if theirs.selected and ours.select == theirs.select and not ours.selected:
+            choice = chosen.get(contest(ours))
+            name = describe_run(choice) if choice else "nothing"
+            title = f"{place}, where {ours.select} chooses {name} in place of {cell.label}"
+            comparison.add(title, cell, choice, source)
     matched = {id(ours) for ours, _ in pairs}
     if extra := [record for record in results.results if id(record) not in matched]:
         names = ", ".join(dict.fromkeys(record.name for record in extra))

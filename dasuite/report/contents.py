@@ -3,8 +3,13 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from dasuite.errors import InputError, unknown
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.config.entries import parse_rule
+from dasuite.experiment.results.identity import identity
+from dasuite.experiment.results.records import Record, group
+from dasuite.experiment.selection.choice import with_rule
 from dasuite.report.overview import comparable, runtime_table, summary_table
 from dasuite.report.render import Table
 from dasuite.report.summary import Section
@@ -41,6 +46,13 @@ def only(
             raise unknown(option, name, (own[0] for own in known if own[0]))
         wanted |= found
     return [record for record in records if tuple(of(record)) in wanted] if names else records
+
+
+def chosen_again(records: list[Record], rule_name: str) -> list[Record]:
+    """Under another rule. A run that was swept under several rules counts once."""
+    rule = parse_rule(rule_name)
+    runs = group(records, lambda record: identity(structs.replace(record, select=None)))
+    return with_rule([max(own, key=lambda r: r.select == rule) for own in runs.values()], rule)
 
 
 def report_tables(

@@ -2,8 +2,15 @@
 
 from pathlib import PurePath
 
-from dasuite.data.benchmarks import DEFAULT, NAMES, Benchmark, NamedDomain, find_benchmark
-from dasuite.data.benchmarks import recognise as by_content
+from dasuite.data.benchmarks import (
+    DEFAULT,
+    NAMES,
+    Benchmark,
+    NamedDomain,
+    find_benchmark,
+    find_domain,
+    recognise,
+)
 from dasuite.experiment.results.records import Record, TaskName
 
 DEMO = "demo"
@@ -19,12 +26,23 @@ def member_of(record: Record, domain: str) -> NamedDomain | None:
         return None
     if benchmark := built_in(record):
         return benchmark.member(record.known_as[domain])
-    return by_content(record.checksums[domain]) if domain in record.checksums else None
+    return recognise(record.checksums.get(domain, "none")) or find_domain(domain)
 
 
 def members_of(record: Record) -> list[NamedDomain | None]:
     """Each source's, then the target's."""
     return [member_of(record, domain) for domain in (*record.sources, record.target)]
+
+
+def altered(record: Record) -> list[str]:
+    """The domains that are a benchmark's by name or by features, but not in all their content."""
+    return [
+        name
+        for name, checksum in record.checksums.items()
+        if (member := member_of(record, name))
+        and checksum != (member.entry.checksum or checksum)
+        and checksum != member.entry.features_checksum
+    ]
 
 
 def is_demo(record: Record) -> bool:

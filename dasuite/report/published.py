@@ -9,7 +9,7 @@ from dasuite.experiment.results.identity import changed_settings
 from dasuite.experiment.results.records import Record
 from dasuite.methods.parameters import configure, settings
 from dasuite.methods.registry import BUILT_IN, find_method
-from dasuite.report.naming import members_of
+from dasuite.report.naming import altered, members_of
 
 
 class Quote(NamedTuple):
@@ -46,10 +46,6 @@ def mean_of(row: Published) -> float:
     return fmean(row.cells) if row.mean is None else row.mean
 
 
-def quoted(record: Record) -> tuple[Published, float] | None:
-    return (quote.row, quote.value) if (quote := quote_for(record)) else None
-
-
 def quote_for(record: Record) -> Quote | None:
     """The cell that `record` belongs beside, if its data, protocol and settings are the paper's."""
     members = members_of(record)
@@ -60,13 +56,9 @@ def quote_for(record: Record) -> Quote | None:
     row = next((row for row in benchmark.published if (row.method, row.splits) == kind), None)
     if not row or pair not in benchmark.pairs:
         return None
-    same_content = all(
-        member and member.entry.checksum in ("", record.checksums.get(name))
-        for name, member in zip((record.source, record.target), members, strict=True)
-    )
     theirs = paper_settings(benchmark, record.method)
     same_settings = not changed_settings(record.params, theirs, record.inactive)
-    if same_content and same_settings and _has_protocol_of(benchmark, record):
+    if same_settings and not altered(record) and _has_protocol_of(benchmark, record):
         return Quote(benchmark, row, benchmark.pairs.index(pair))
     return None
 

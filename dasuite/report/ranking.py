@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from dasuite.experiment.results.records import Record, canonical, group
 from dasuite.experiment.selection.choice import contest
-from dasuite.report import wording
+from dasuite.report import naming, wording
 from dasuite.report.render import Table
 from dasuite.report.summary import Score
 
@@ -22,12 +22,14 @@ def ranking_tables(records: list[Record], metric: str = "accuracy") -> Iterator[
 
 def _ranking(records: list[Record], metric: str) -> Table:
     first = next((each for each in records if not each.protocol.blind), records[0])
-    candidates = list(group(records, lambda each: canonical(_title(each), each.protocol)).values())
+    candidates = list(
+        group(records, lambda each: canonical(wording.describe_run(each), each.protocol)).values()
+    )
     candidates.sort(key=lambda trials: -fmean(each.selection_score or 0 for each in trials))
     labelled = any(record.accuracy is not None for record in records)
     lines = [
         [
-            _title(trials[0]),
+            wording.describe_run(trials[0]),
             wording.describe_preprocessing(trials),
             _figure(trials, "selection_score"),
             *([_figure(trials, metric)] if labelled else []),
@@ -36,21 +38,22 @@ def _ranking(records: list[Record], metric: str) -> Table:
         for trials in candidates
     ]
     header = ["Method", "Preprocessing", "Score", *[wording.METRICS[metric]] * labelled, "Choice"]
+    title = naming.benchmark_title(first)
     caption = (
-        f"{first.source} -> {first.target}: candidates by their label-free score. "
+        f"{first.source} -> {first.target}{f' on {title}' * bool(title)}: "
+        "candidates by their label-free score. "
         f"Protocol: {wording.describe_protocol(first)}. Selection: consensus (no target labels)."
     )
     notes = [SCORE + " Accuracy plays no part in the choice." * labelled]
     notes += [f"{name}: {roles}" for name, roles in first.roles.items()]
     if lost := [each for each in records if each.status != "ok"]:
-        notes += dict.fromkeys(f"{_title(each)}: {each.error or 'not finished'}" for each in lost)
+        notes += dict.fromkeys(
+            f"{wording.describe_run(each)}: {each.error or 'not finished'}" for each in lost
+        )
         notes.append("Nothing is selected while a candidate has no result.")
-    return Table(caption, header, lines, labels=2, notes=notes + wording.tuned_notice(records))
-
-
-def _title(record: Record) -> str:
-    point = {name: record.params.get(name) for name in record.grid}
-    return f"{record.name} {wording.describe_settings(point)}".strip()
+    notes += wording.tuned_notice(records)
+    latex = {record.name: record.latex for record in records}
+    return Table(caption, header, lines, labels=2, notes=notes, name="candidates", latex=latex)
 
 
 def _figure(trials: list[Record], field: str) -> str:

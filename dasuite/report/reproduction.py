@@ -41,7 +41,8 @@ def against_published(results: Results, tolerance: float | None) -> Comparison:
             for in_part in [(name, benchmark) in checked]
         }
         comparison.notes.append(
-            f"not checked, having no published row with the same settings: {', '.join(sorted(names))}"
+            "not checked, having no published row with the same data, protocol and settings: "
+            + ", ".join(sorted(names))
         )
     return comparison
 

@@ -5,8 +5,8 @@ from statistics import fmean
 
 from dasuite.experiment.diagnostics import ClassRow, Diagnostics
 from dasuite.experiment.results.records import Record, at_step
-from dasuite.report import wording
-from dasuite.report.published import quoted
+from dasuite.report import naming, wording
+from dasuite.report.published import quote_for
 from dasuite.report.render import Table
 from dasuite.report.summary import Score
 from dasuite.report.tables import thinned
@@ -40,7 +40,8 @@ def _header(records: list[Record]) -> str:
         ("Method", first.method),
         ("Settings", wording.describe_settings(active) or "none"),
         ("Task", f"{first.source} -> {first.target}"),
-        ("Data", wording.DEMO_NOTICE if wording.is_demo(first) else ""),
+        ("Data", naming.benchmark_title(first)),
+        ("Backbone", wording.describe_backbone(first)),
         *first.roles.items(),
         ("Preprocessing", wording.describe_preprocessing(records)),
         ("Protocol", wording.describe_protocol(first)),
@@ -69,11 +70,10 @@ def _result(records: list[Record], baseline: list[Record], metrics: list[str]) -
     lines = [line(records[0].method, records)]
     if baseline:
         lines.append(line(f"{baseline[0].name} (no adaptation)", baseline))
-    if found := quoted(records[0]):
-        row, value = found
-        remark = "" if row.tolerance is not None else ", other settings"
-        cells = (f"{value:.{row.decimals}f}" if m == "accuracy" else "" for m in metrics)
-        lines.append([f"{row.name} (quoted from {row.table}{remark})", *cells])
+    if quote := quote_for(records[0]):
+        source = ", ".join(filter(None, [quote.row.table, quote.caveat]))
+        cells = (str(quote) if metric == "accuracy" else "" for metric in metrics)
+        lines.append([f"{quote.row.name} (quoted from {source})", *cells])
     header = ["Method", *(wording.METRICS[metric] for metric in metrics)]
     return Table("Result", header, lines, notes=wording.tuned_notice(records))
 

@@ -39,7 +39,7 @@ class Ranking:
 
     @property
     def friedman(self) -> str:
-        """Empty where the test does not apply: under three methods, one task, or nothing but ties."""
+        """Empty with fewer than three methods, with one task, or with nothing but ties."""
         methods, tasks = self.figures.shape
         figures = self.figures.round(DECIMALS)
         if methods < 3 or tasks < 2 or not np.ptp(figures, axis=0).any():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dasuite.experiment.config.entries import show
 from dasuite.experiment.results.identity import is_chosen, point_of
-from dasuite.experiment.results.records import Record, at_step, group, mean_trace
+from dasuite.experiment.results.records import VALIDATION_RULES, Record, at_step, group, mean_trace
 from dasuite.report import naming, wording
 from dasuite.report.layout import best_cells, latex_labels, row_labels
 from dasuite.report.overview import comparable, summary_table
@@ -146,6 +146,18 @@ def _gaps(section: Section) -> list[str]:
         tasks = ", ".join(dict.fromkeys(map(naming.heading, records)))
         state = "failed" if status == "failed" else "is missing" if error else "has not finished"
         notes.append(f"{name} {state} on {tasks}" + (f": {error}" if error else "."))
+    unscored = (
+        record.name
+        for record in section.records
+        if record.status == "ok"
+        and record.select in VALIDATION_RULES
+        and record.selection_score is None
+    )
+    notes += [f"{name} has not been validated; sweep it again." for name in dict.fromkeys(unscored)]
+    if other := dict.fromkeys(
+        name for each in section.examples.values() for name in naming.altered(each)
+    ):
+        notes.append(f"The content of {', '.join(other)} differs from the benchmark's own.")
     if any(record.status == "ok" and record.accuracy is None for record in section.records):
         notes.append("n/a: the target has no labels; its predictions are in the JSON records.")
     return notes

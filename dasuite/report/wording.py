@@ -6,9 +6,7 @@ from typing import Any
 from dasuite.experiment.config.entries import show
 from dasuite.experiment.results.identity import point_of
 from dasuite.experiment.results.records import Record
-from dasuite.report.naming import is_demo as is_demo
 
-DEMO_NOTICE = "DEMO DATA (distorted digits), not Office+Caltech10"
 METRICS = {"accuracy": "Accuracy (%)", "balanced_accuracy": "Balanced accuracy (%)"}
 RULES = {
     "oracle": "oracle (settings chosen by looking at the target's labels)",

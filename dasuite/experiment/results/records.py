@@ -95,11 +95,6 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
         return self.label or self.method
 
     @property
-    def run(self) -> bytes:
-        """What makes records of two sweeps the same run, whatever the code and the data were."""
-        return canonical(self.method, self.params, self.task, self.protocol, self.trial)
-
-    @property
     def labels(self) -> Labels:
         """The predicted class numbers."""
         return np.frombuffer(zlib.decompress(self.packed_labels), PACKED_TYPE).astype(np.intp)

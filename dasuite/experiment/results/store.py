@@ -18,8 +18,8 @@ from dasuite.errors import InputError
 from dasuite.experiment.results.history import current_results, retired_code
 from dasuite.experiment.results.identity import Identity, identity
 from dasuite.experiment.results.records import SCHEMA, Record, Results, canonical, document
-from dasuite.experiment.selection.choice import mark_selected
 from dasuite.experiment.results.upgrade import completed
+from dasuite.experiment.selection.choice import mark_selected
 from dasuite.files import replacing
 
 Stored = TypeVar("Stored")
@@ -59,7 +59,7 @@ class Store:
         """`planned` with its stored outcome, or still `missing` if none can be read."""
         path = self._path(planned)
         try:
-            return planned.with_outcome_of(_read(path, Results).results[0])
+            return planned.with_outcome_of(completed(_read(path, Results).results[0]))
         except FileNotFoundError:
             return planned
         except (InputError, IndexError):

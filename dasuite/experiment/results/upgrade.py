@@ -20,12 +20,15 @@ def completed(record: Record) -> Record:
         for name in (*sources, record.target)
         if name in record.checksums and (member := _recognise(record.checksums[name]))
     }
+    rule, score = record.select, record.selection_score
+    scores: dict[str, float] = {rule: score} if rule and score is not None else {}
     owners = dict.fromkeys(member.benchmark.name for member in members.values())
     return replace(
         record,
         sources=sources,
         benchmark="+".join(owners) if members.keys() == {*sources, record.target} else "",
         known_as={name: member.entry.name for name, member in members.items()},
+        validation_scores=scores,
     )
 
 
