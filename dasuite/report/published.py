@@ -11,6 +11,8 @@ from dasuite.methods.parameters import configure, settings
 from dasuite.methods.registry import BUILT_IN, find_method
 from dasuite.report.naming import altered, members_of
 
+OFFICIAL_TRIALS = 20  # a published row on the official splits is the mean over all of them
+
 
 class Quote(NamedTuple):
     """One cell of a published row."""
@@ -75,5 +77,5 @@ def _has_protocol_of(benchmark: Benchmark, record: Record) -> bool:
     if record.backbone or {*record.preprocessing.values()} != {benchmark.preprocess}:
         return False
     if protocol.splits == "official":
-        return benchmark.splits is not None and protocol.trials == benchmark.splits.trials
+        return protocol.trials == OFFICIAL_TRIALS
     return not protocol.source_per_class

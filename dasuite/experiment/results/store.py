@@ -110,7 +110,7 @@ def load_together(paths: Sequence[Path]) -> Results:
     if len(documents) == 1:
         return documents[0]
     found: dict[Identity, tuple[Path, float]] = {}
-    replaced = {}
+    replaced: dict[tuple[str, Path, Path], None] = {}
     for path, each in zip(paths, documents, strict=True):
         for record in each.results:
             if record.accuracy is not None:
