@@ -3,9 +3,10 @@ import pytest
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 import dasuite
 from dasuite import Estimator, InputError
@@ -61,3 +62,70 @@ def test_misuse():
         Estimator("jda").fit(XS, YS, target=XT[:, :4])
     with pytest.raises(ValueError, match="4 features"):
         Estimator("nn").fit(XS, YS).predict(XT[:, :4])
+
+
+class OnItself(Estimator):
+    """scikit-learn's checks pass no target, so the source serves as its own."""
+
+    def fit(self, X, y):
+        return super().fit(X, y, target=X)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("estimator", [Estimator("nn"), OnItself("tca")], ids=["nn", "tca"])
+def test_scikit_learns_own_checks(estimator):
+    results = check_estimator(estimator, on_fail=None)
+    assert len(results) > 50
+    assert [each["check_name"] for each in results if each["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize("names", [["Cat", "cat", "1_1"], [2.0, -1.0, 7.0], [True, False, False]])
+def test_labels_come_back_as_given_and_probabilities_follow_classes(names):
+    names = np.array(names)
+    estimator = Estimator("jda", dim=3).fit(XS, names[YS], target=XT)
+    labels, probabilities = estimator.predict(XT), estimator.predict_proba(XT)
+    assert labels.dtype == names.dtype and estimator.classes_.tolist() == sorted(
+        set(names.tolist())
+    )
+    assert np.array_equal(estimator.classes_[probabilities.argmax(axis=1)], labels)
+    assert np.mean(labels == names[YT]) > 0.6
+
+
+def test_origins_reach_the_method_as_several_sources():
+    origins, shots = np.arange(45) % 2, {"shots": XT[::6], "shot_labels": YT[::6]}
+    estimator = Estimator("mstradaboost", rounds=3)
+    apart = estimator.fit(XS, YS, target=XT, origins=origins, **shots).predict_proba(XT)
+    assert np.mean(estimator.transduction_ == YT) > 0.6
+    assert not np.allclose(apart, estimator.fit(XS, YS, target=XT, **shots).predict_proba(XT))
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_cross_validation_leaves_a_target_of_the_sources_length_whole(routing):
+    def lengths(estimator, target):
+        options = {"params": {"target": target}, "return_estimator": True, "error_score": "raise"}
+        fits = cross_validate(estimator, XS[:36], YS[:36], cv=2, **options)["estimator"]
+        inner = (getattr(each, "best_estimator_", each) for each in fits)
+        return [
+            len((each[-1] if isinstance(each, Pipeline) else each).transduction_) for each in inner
+        ]
+
+    adapt = Estimator("sa", dim=2)
+    with config_context(enable_metadata_routing=routing):
+        assert (
+            lengths(adapt, XT) == lengths(GridSearchCV(adapt, {"dim": [2]}, cv=2), XT) == [36, 36]
+        )
+        if routing:
+            steps = [("scale", StandardScaler()), ("adapt", adapt)]
+            pipeline = Pipeline(steps, transform_input=["target"])
+            assert lengths(pipeline, (XT,)) == [36, 36]
+            with pytest.raises(InputError, match="inside a tuple"):
+                lengths(pipeline, XT)
+
+
+def test_dataframes_are_matched_by_heading():
+    pandas = pytest.importorskip("pandas")
+    source, target = (pandas.DataFrame(x, columns=list("abcdefghijkl")) for x in (XS, XT))
+    turned, expected = target.iloc[:, ::-1], Estimator("sa", dim=3).fit(XS, YS, target=XT)
+    estimator = Estimator("sa", dim=3).fit(source, pandas.Series(YS), target=turned)
+    assert np.array_equal(estimator.transduction_, expected.transduction_)
+    assert np.array_equal(estimator.predict(turned), expected.predict(XT))

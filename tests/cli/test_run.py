@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,8 @@ import pytest
 from scipy.io import loadmat
 
 import dasuite
-from support import blobs, install_plugin, invoke, records, refusal, save_mat, write
+from dasuite.experiment.diagnostics import separability
+from support import COMMAND, blobs, calls, install_plugin, invoke, records, refusal, save_mat, write
 
 
 def imported_by(*arguments):
@@ -34,10 +36,13 @@ def test_the_header_the_trace_and_the_baseline(pair):
     output = invoke("run", "jda", *pair, "--dim", 3, "--lambda", "1e-2", "--iterations", 4).stdout
     lines = [line.split() for line in output.splitlines()]
     result = dasuite.run("jda", *blobs(), dim=3, lambda_=0.01, iterations=4)
-    assert "dim=3 lambda=0.01" in output and ["Preprocessing:", "sum,zscore"] in lines
+    assert (
+        "dim=3 lambda=0.01" in output
+        and ["Preprocessing:", ",".join(result.records[0].protocol.preprocess)] in lines
+    )
     assert all([str(i + 1), f"{value:.2f}"] in lines for i, value in enumerate(result.iterations))
     assert ["nn", "(no", "adaptation)", f"{dasuite.run('nn', *blobs()).accuracy:.2f}"] in lines
-    assert "quoted" not in output
+    assert "quoted" not in output and "gamma" not in output
 
 
 def test_a_long_trace_is_thinned_but_recorded_whole(pair):
@@ -131,6 +136,11 @@ def test_plot(pair, method, name, start):
         ("jda --lambda 0", "lambda cannot be"),
         ("jda --save a.txt", ".mat or .npz"),
         ("jda --save s.mat", "would be overwritten"),
+        ("jda --save a.npz --save-model ./a.npz", "two outputs"),
+        ("jda --save s.mat/a.mat", "s.mat is not a folder"),
+        ("jda --probabilities", "give --predictions"),
+        ("jda --benchmark digts", "did you mean 'digits'"),
+        ("jda --backbone resnet50", "is a feature file"),
         ("jda --tgt absent.mat", "absent.mat is not a file"),
         ("jda --data absent", "absent"),
     ],
@@ -163,3 +173,81 @@ def test_a_plugin_gets_options_and_its_prints_stay_out_of_the_results(pair):
 def test_faulty_plugins(pair, spec, body, cause):
     write("m.py", f"from dasuite import Method\nclass Mine(Method):\n    {body}\n")
     assert cause in refusal("run", spec, *pair)
+
+
+def test_an_input_is_not_overwritten_under_another_name(pair):
+    os.link("t.mat", "hard.mat")
+    Path("soft.mat").symlink_to("s.mat")
+    for name in ("hard.mat", "soft.mat"):
+        assert "overwritten" in refusal("run", "nn", *pair, "--save", name)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="closes descriptors as POSIX does")
+@pytest.mark.parametrize("how", ["closed", "broken pipe"])
+def test_outputs_are_written_even_if_stdout_is_closed(pair, how):
+    command = [*COMMAND, "run", "nn", *pair, "--predictions", "p.csv", "--save", "a.npz"]
+    if how == "closed":
+        subprocess.run(command, preexec_fn=lambda: os.close(1), check=True)
+    else:
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            process.stdout.close()
+    assert len(Path("p.csv").read_text().splitlines()) == 37 and Path("a.npz").exists()
+
+
+def test_text_is_utf8_whatever_the_console(pair):
+    Path("t.mat").rename("目標.mat")
+    command = [*COMMAND, "run", "nn", *pair[:3], "目標.mat"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "-> 目標.mat" in printed.decode("utf-8")
+
+
+def test_trials_are_spread_over_workers_with_the_same_results(pair):
+    arguments = "run", "jda", *pair, "--shots", 1, "--trials", 4, "--predictions"
+    alone, spread = (records(*arguments, f"{jobs}.csv", "--jobs", jobs) for jobs in (1, 2))
+    assert [each["iterations"] for each in alone] == [each["iterations"] for each in spread]
+    assert Path("1.csv").read_text() == Path("2.csv").read_text()
+    plugin = "run", install_plugin() + ":Mine", *pair, "--trials", 4, "--jobs", 2
+    invoke(*plugin)
+    assert len(calls()) == 4 and os.getpid() not in {process for *_, process in calls()}
+    Path("calls/on-0-36").write_text("raise")
+    assert "Mine failed: RuntimeError: told to" in invoke(*plugin, status=1).stderr
+
+
+def test_without_labels_it_prints_what_can_be_known(pair):
+    xs, ys, xt, _ = blobs(noise=2)
+    arguments = ["run", "jda", "--dim", 3, "--src", save_mat("s.mat", X=xs[5:], y=ys[5:])]
+    arguments += ["--tgt", save_mat("t.mat", X=xt)]
+    first, second, plain = (
+        dasuite.run(name, xs[5:], ys[5:], xt, **options).predictions
+        for name, options in [
+            ("jda", {"dim": 3, "iterations": 1}),
+            ("jda", {"dim": 3, "iterations": 2}),
+            ("nn", {}),
+        ]
+    )
+    output = invoke(*arguments, "--iterations", 2).stdout
+    lines = [line.split() for line in output.splitlines()]
+    assert "n/a" not in output and ["2", f"{100 * np.mean(first != second):.2f}"] in lines
+    assert ["0", "25.00", f"{100 * np.mean(second == 0):.2f}"] in lines
+    assert f"(no adaptation) {100 * np.mean(second == plain):.2f}" in " ".join(output.split())
+    found = json.loads(invoke(*arguments, "--format", "json").stdout)["diagnostics"]
+    assert {"separability_before", "separability_after"} <= found.keys()
+
+
+def test_separability_is_chance_for_like_domains_whatever_their_sizes():
+    rows = np.random.default_rng(0).normal(size=(900, 5))
+    assert separability(np.repeat(rows[:700], 2, axis=0), rows[700:]) == pytest.approx(50, abs=7)
+    assert separability(rows[:700], rows[700:] + 5) == 100
+
+
+def test_unbalanced_classes_add_balanced_accuracy_and_recalls(pair):
+    assert "alanced" not in invoke("run", "nn", *pair).stdout
+    assert "Recall" in invoke("run", "nn", *pair, "--metric", "balanced-accuracy").stdout
+    xs, ys, xt, yt = blobs(noise=2)
+    task = "--src", save_mat("s.mat", X=xs, y=ys), "--tgt", save_mat("t.mat", X=xt[8:], y=yt[8:])
+    result = dasuite.run("nn", xs, ys, xt[8:], yt[8:], metric="balanced-accuracy")
+    recalls = [100 * np.mean(result.predictions[yt[8:] == c] == c) for c in range(3)]
+    lines = [line.split() for line in invoke("run", "nn", *task).stdout.splitlines()]
+    assert ["nn", f"{result.accuracy:.2f}", f"{np.mean(recalls):.2f}"] in lines
+    assert ["0", "14.29", f"{recalls[0]:.2f}"] in lines
+    assert result.score == pytest.approx(np.mean(recalls))
