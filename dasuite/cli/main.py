@@ -1,7 +1,6 @@
 """The `dasuite` command, and how its errors become one line and an exit status."""
 
 import errno
-import gc
 import io
 import logging
 import sys
@@ -71,4 +70,4 @@ def main() -> None:
     try:
         cli(prog_name="dasuite")
     finally:
-        gc.freeze()  # there is no point in collecting on the way out
+        startup.finish(sys.argv[1:])

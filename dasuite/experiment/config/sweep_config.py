@@ -18,7 +18,7 @@ from dasuite.experiment.protocols.transfers import Transfer
 from dasuite.experiment.results.records import canonical
 from dasuite.methods.contract import Method
 from dasuite.methods.parameters import settings
-from dasuite.methods.registry import MethodSpec, find_method
+from dasuite.methods.registry import MethodSpec, find_method, is_built_in
 
 LOADING_KEYS = ("data", "backbone", "weights", "device")
 TASK_KEYS = ("benchmark", "src", "tgt", *COLUMN_KEYS)
@@ -69,7 +69,7 @@ def load_config(
     asked = {k: v for k, v in as_mapping(asked, TOP_KEYS).items() if v is not None and v != ()}
     file = None if isinstance(config, Mapping) else find_config(config)
     folder = file.parent if file else Path()
-    wanted = [find_method(each) for each in only]
+    wanted = [_find(each, Path()) for each in only]
     with inside(str(file or "the config")):
         top = as_mapping(read_yaml(file) if file else config, TOP_KEYS)
         top |= {
@@ -108,7 +108,7 @@ def _is_text(keys: Mapping[str, Any], key: str) -> bool:
 
 def _method(item: object, folder: Path) -> ListedMethod:
     if not isinstance(item, dict):
-        return find_method(item if isinstance(item, type) else str(item), folder), {}
+        return _find(item, folder), {}
     if len(item) != 1:
         raise InputError(
             f"one item of `methods:` has the keys {', '.join(map(str, item))}; "
@@ -117,7 +117,15 @@ def _method(item: object, folder: Path) -> ListedMethod:
     ((name, values),) = item.items()
     with inside(str(name)):
         own = {} if values is None else as_mapping(values)
-    return find_method(name, folder), own
+    return _find(name, folder), own
+
+
+def _find(method: object, folder: Path) -> type[Method]:
+    if not (isinstance(method, type) and issubclass(method, Method)):
+        return find_method(str(method), folder)
+    from dasuite.methods.plugins import identified
+
+    return method if is_built_in(method) else identified(method)
 
 
 def _part(
