@@ -31,15 +31,15 @@ def choose_backbone(name: str | None, weights: Path | None = None, device: str =
     if weights and not (weights := Path(weights).expanduser().absolute()).is_file():
         raise InputError(f"--weights: {weights} is not a file; give a .safetensors or .pth file")
     checksum = content_checksum(weights) if weights else HUB
-    backbone = _recalled(name, checksum)
+    backbone = _recalled(name, checksum, device)
     if backbone is None:
         from dasuite.data.images.network import look_up
 
-        backbone = look_up(name, weights)
+        backbone = look_up(name, weights, fastest_precision(device))
         for known_as in {(name, checksum), (backbone.name, backbone.weights)}:
-            with replacing(_note(*known_as)) as stream:
+            with replacing(_note(*known_as, device)) as stream:
                 stream.write(msgspec.json.encode(backbone))
-    return replace(backbone, device=device, precision=fastest_precision(device))
+    return replace(backbone, device=device)
 
 
 def backbone_of(
@@ -47,7 +47,7 @@ def backbone_of(
 ) -> Backbone:
     """The backbone behind `Domain.backbone`. It has the same weights, wherever they now are."""
     name, checksum = description.get("name", ""), description.get("weights", "")
-    if weights is None and (recalled := _recalled(name, checksum)):
+    if weights is None and (recalled := _recalled(name, checksum, device)):
         weights = Path(recalled.file)
     backbone = choose_backbone(name, weights, device)
     if backbone.weights != checksum:
@@ -60,7 +60,7 @@ def backbone_of(
             f"the model was fitted on images prepared by '{description.get('transform')}', "
             f"and {name} now uses '{backbone.transform}'; fit it again"
         )
-    # Emulated bfloat16 is several times slower than float32, and no nearer to the real thing.
+    # A model fitted in bfloat16 gets float32 where that is faster; the two were seen to agree.
     exact = description.get("precision") == "float32"
     return replace(backbone, precision="float32") if exact else backbone
 
@@ -71,14 +71,15 @@ def fastest_precision(device: str) -> str:
     return "bfloat16" if BFLOAT16_FLAGS.intersection(flags) else "float32"
 
 
-def _note(name: str, checksum: str) -> Path:
+def _note(name: str, checksum: str, device: str) -> Path:
     """What timm said of a backbone is noted, because importing it to ask again takes seconds."""
-    return cache_folder() / "backbones" / f"{fingerprint(name, checksum)}.json"
+    key = fingerprint(name, checksum, fastest_precision(device))
+    return cache_folder() / "backbones" / f"{key}.json"
 
 
-def _recalled(name: str, checksum: str) -> Backbone | None:
+def _recalled(name: str, checksum: str, device: str) -> Backbone | None:
     with suppress(OSError, msgspec.DecodeError):
-        backbone = msgspec.json.decode(_note(name, checksum).read_bytes(), type=Backbone)
+        backbone = msgspec.json.decode(_note(name, checksum, device).read_bytes(), type=Backbone)
         if content_checksum(Path(backbone.file)) == backbone.weights:
             return backbone
     return None

@@ -91,10 +91,10 @@ def _classes(folder: Path, images: list[Parts]) -> list[str] | None:
     """The name of each image's class folder, or None if they are all loose."""
     if all(len(parts) == 1 for parts in images):
         return None
-    tops = {parts[0] for parts in images}
-    if len(tops) == 1:
-        top = tops.pop()
-        if top.lower() in NOT_CLASSES | SPLITS or any(len(parts) > 2 for parts in images):
+    top = images[0][0]
+    if all(parts[0] == top for parts in images):
+        holds_only_folders = all(_subfolders(parts) for parts in images)
+        if holds_only_folders or top.lower() in NOT_CLASSES | SPLITS:
             return _classes(folder / top, [parts[1:] for parts in images])
     if loose := next((parts[0] for parts in images if len(parts) == 1), None):
         subfolder = next(parts[0] for parts in images if len(parts) > 1)
@@ -106,15 +106,21 @@ def _classes(folder: Path, images: list[Parts]) -> list[str] | None:
     return [parts[0] for parts in images]
 
 
+def _subfolders(parts: Parts) -> list[str]:
+    """The folders between an image and its top folder whose names could be a class's."""
+    return [name for name in parts[1:-1] if name.lower() not in NOT_CLASSES]
+
+
 def _refuse_a_level_above_the_classes(folder: Path, images: list[Parts]) -> None:
     """Folders of splits or of domains would pass for classes, and be scored as such."""
     tops = sorted({parts[0] for parts in images})
     holders = defaultdict(set)
-    for top, *inner, _ in images:
-        for name in set(inner) - NOT_CLASSES:
-            holders[name].add(top)
-    repeated = any(len(each) > 1 for each in holders.values())
-    if repeated or {top.lower() for top in tops} <= SPLITS | NOT_CLASSES:
+    for parts in images:
+        for name in _subfolders(parts):
+            holders[name].add(parts[0])
+    nesting = {top for each in holders.values() for top in each}
+    telltale = {top for top in tops if top.lower() in SPLITS | NOT_CLASSES}
+    if any(len(each) > 1 for each in holders.values()) or telltale & nesting or telltale == {*tops}:
         raise InputError(
             f"the folders in {folder} ({', '.join(tops[:4])}) look like splits or domains, not "
             f"classes; give one of them, such as {folder / tops[0]}, or put each class's images "

@@ -2,8 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from copy import deepcopy
+from dataclasses import replace
 from difflib import get_close_matches
+from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -12,6 +17,7 @@ from dasuite.arrays import AnyArray, Matrix
 from dasuite.data.download import is_offline
 from dasuite.data.images.backbone import TIMM_NAMES, Backbone
 from dasuite.data.images.listing import content_checksum
+from dasuite.data.images.pixels import read_pixels
 from dasuite.errors import InputError, describe
 
 try:
@@ -25,32 +31,36 @@ except ImportError as error:
     ) from None
 
 MAX_BATCHES_AT_ONCE = 16  # bounds the memory; any further cores are shared out among them
-CROP_FRACTION = 224 / 256
+SMALLEST_COSINE = 0.999
+MARGIN = 16 / 224  # what the crop leaves out on each side
 DINOV2_CROP = 224  # its own 518 takes seven times the arithmetic
 
 
-def look_up(name: str, weights: Path | None) -> Backbone:
-    """The backbone as timm configures it, with the hub's weights unless a file is given."""
+def look_up(name: str, weights: Path | None, precision: str) -> Backbone:
+    """The backbone as timm configures it, in `precision` unless that changes its features."""
     config = _configuration(name)
     full_name = f"{config.architecture}.{config.tag}" if config.tag else config.architecture
     file = weights or _hub_weights(name, config)
     crop = DINOV2_CROP if "dinov2" in config.architecture else config.input_size[-1]
-    return Backbone(
+    exact = Backbone(
         name={full: short for short, full in TIMM_NAMES.items()}.get(full_name, full_name),
         file=str(file),
         weights=content_checksum(file),
-        resize=round(crop / CROP_FRACTION),
+        resize=crop + 2 * round(crop * MARGIN),
         crop=crop,
         interpolation=config.interpolation,
         mean=tuple(config.mean),
         std=tuple(config.std),
     )
+    _pretrained(exact.name, exact.file, exact.weights, exact.crop)  # refuses the wrong file now
+    rounded = replace(exact, precision=precision)
+    return rounded if precision == exact.precision or _agree(exact, rounded) else exact
 
 
 def load_network(backbone: Backbone) -> Callable[[AnyArray], Matrix]:
     """The function from images x crop x crop x 3 bytes to images x features."""
     dtype = getattr(torch, backbone.precision)
-    model = _pretrained(backbone).eval()
+    model = deepcopy(_pretrained(backbone.name, backbone.file, backbone.weights, backbone.crop))
     try:
         mean, std = 255 * torch.tensor([backbone.mean, backbone.std], device=backbone.device)
         model = model.to(backbone.device, dtype, memory_format=torch.channels_last)
@@ -77,6 +87,16 @@ def one_core_per_batch() -> Iterator[int]:
         yield at_once
     finally:
         torch.set_num_threads(cores)
+
+
+def _agree(exact: Backbone, rounded: Backbone) -> bool:
+    """Whether they give one photograph the same features. Some networks amplify rounding."""
+    from matplotlib import get_data_path
+
+    photograph = Path(get_data_path(), "sample_data", "grace_hopper.jpg")
+    pixels = np.stack([read_pixels(photograph, exact.resize, exact.crop, exact.interpolation)])
+    (a,), (b,) = (load_network(backbone)(pixels) for backbone in (exact, rounded))
+    return bool(a @ b >= SMALLEST_COSINE * np.linalg.norm(a) * np.linalg.norm(b))
 
 
 def _configuration(name: str) -> Any:
@@ -113,19 +133,21 @@ def _hub_weights(name: str, config: Any) -> Path:
     )
 
 
-def _pretrained(backbone: Backbone) -> Any:
-    config = _configuration(backbone.name)
+@lru_cache(maxsize=1)
+def _pretrained(name: str, file: str, checksum: str, crop: int) -> Any:
+    """The network without its classifier. `checksum` keeps a changed file from being recalled."""
+    config = _configuration(name)
     heads = [config.classifier] if isinstance(config.classifier, str) else config.classifier or ()
     in_head = tuple(f"{head}." for head in heads)
-    size = {"img_size": backbone.crop} if backbone.crop != config.input_size[-1] else {}
+    size = {"img_size": crop} if crop != config.input_size[-1] else {}
     try:
         # If timm drops the classifier itself, it leaves whatever else the file lacks random.
-        state = timm.models.load_state_dict(backbone.file)
+        state = timm.models.load_state_dict(file)
         body = {key: value for key, value in state.items() if not key.startswith(in_head)}
         if not body:
             raise ValueError("there are no weights in it")
-        return timm.create_model(
-            TIMM_NAMES.get(backbone.name, backbone.name),
+        model = timm.create_model(
+            TIMM_NAMES.get(name, name),
             pretrained=True,
             pretrained_cfg_overlay={"state_dict": body, "num_classes": 0, "label_offset": 0},
             num_classes=0,
@@ -133,6 +155,20 @@ def _pretrained(backbone: Backbone) -> Any:
         )
     except Exception as error:
         raise InputError(
-            f"{backbone.file} does not hold the weights of {backbone.name} "
-            f"({describe(error)[:160]}); name their architecture with --backbone"
+            f"{file} does not hold the weights of {name} ({shorten(describe(error), 160)}); "
+            "give a .safetensors or .pth file, and name its architecture with --backbone"
         ) from None
+    return _without_needless_work(model.eval())
+
+
+def _without_needless_work(model: Any) -> Any:
+    """The same function in fewer operations."""
+    if type(model) is timm.models.ResNet:
+        # Each batch normalisation is folded into the convolution before it.
+        return import_module("torch.fx.experimental.optimization").fuse(model, inplace=True)
+    if type(model) is timm.models.VisionTransformer and model.global_pool == "token":
+        last = model.blocks[-1]
+        if type(last) is timm.models.vision_transformer.Block:
+            # Only the class token is read after the last block, so only it needs that block's MLP.
+            last.mlp.register_forward_pre_hook(lambda _, tokens: tokens[0][:, :1])
+    return model

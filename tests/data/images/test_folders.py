@@ -1,0 +1,202 @@
+"""Folders as people keep them, the cache of their features, and the choice of backbone."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from dasuite.data.images import backbone_of, check_folder, choice, choose_backbone, load_folder
+from dasuite.data.images.listing import list_images
+from dasuite.data.images.pixels import read_pixels
+from dasuite.errors import InputError
+from pictures import NETWORK, noise, save_image, save_images, use_stand_in
+from support import write
+
+TWENTY = [f"{label}/{number}.png" for label in ("cat", "dog") for number in range(10)]
+
+
+@pytest.fixture(autouse=True)
+def network(isolated, monkeypatch):
+    return use_stand_in(monkeypatch)
+
+
+def load(folder, backbone=None):
+    return load_folder("pets", Path(folder), backbone or choose_backbone(None))
+
+
+def test_each_row_has_its_own_image_label_and_name():
+    domain = load(save_images("pets", *TWENTY[::-1]))
+    assert domain.ids.tolist() == TWENTY
+    assert domain.labels.tolist() == ["cat"] * 10 + ["dog"] * 10
+    expected = [read_pixels(Path("pets", name), 8, 6, "bicubic").ravel() for name in TWENTY]
+    assert np.array_equal(domain.features, expected)
+    assert list(domain.backbone) == ["name", "weights", "transform", "precision"]
+
+
+def test_strays_are_left_out_and_any_extension_in_any_case_is_kept():
+    kept = ["cat/a.JPG", "cat/b.jpeg", "cat/old/c.Png", "dog/d.webp", "dog/e.TIF"]
+    save_images("pets", *kept, ".thumbnails/a.png", "cat/.ipynb_checkpoints/a.png")
+    for name in ("README.txt", "cat/Thumbs.db", "dog/._d.jpg", "__MACOSX/cat/a.jpg", ".DS_Store"):
+        write(f"pets/{name}", "not an image")
+    Path("pets/empty").mkdir()
+    domain = load("pets")
+    assert domain.ids.tolist() == kept
+    assert domain.notes == ("pets: files left out as not images: README.txt, cat/Thumbs.db",)
+
+
+@pytest.mark.parametrize(
+    ("names", "classes"),
+    [
+        ("a.png b.png", None),
+        ("Images/a.png Images/b.png", None),
+        ("unlabeled/a.png", None),
+        ("cat/a.png cat/b.png", ["cat", "cat"]),
+        ("images/cat/a.png images/dog/a.png", ["cat", "dog"]),
+        ("pets/images/cat/a.png pets/images/dog/a.png", ["cat", "dog"]),
+        ("cat/images/a.png dog/images/a.png", ["cat", "dog"]),
+        ("cat/images/a.png", ["cat"]),
+        ("cat/a.png cat/old/b.png", ["cat", "cat"]),
+    ],
+)
+def test_the_level_that_holds_the_classes(names, classes):
+    listing = list_images(save_images("pets", *names.split()))
+    assert (listing.names, listing.classes) == (names.split(), classes)
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        ("", "No such file"),
+        (".hidden/a.png", "holds no images"),
+        ("a.png cat/b.png", r"loose images \(a.png\)"),
+        ("lab/cat/a.png field/cat/a.png", "splits or domains"),
+        ("train/a.png test/a.png", "splits or domains"),
+        ("train/cat/a.png train/dog/a.png extra/a.png", "splits or domains"),
+        ("images/cat/a.png images/dog/a.png plots/a.png", "splits or domains"),
+    ],
+)
+def test_a_layout_that_could_be_misread_is_refused(names, cause):
+    with pytest.raises(InputError, match=cause):
+        list_images(save_images("pets", *names.split()))
+
+
+def test_links_are_followed_but_not_in_circles():
+    save_images("pets", "cat/a.png")
+    Path("pets/dog").symlink_to(save_images("elsewhere", "b.png").absolute())
+    Path("pets/cat/again").symlink_to("..")
+    assert load("pets").ids.tolist() == ["cat/a.png", "dog/b.png"]
+    Path("pets/cat/gone.png").symlink_to("nowhere")
+    with pytest.raises(InputError, match=r"gone\.png is a broken link"):
+        load("pets")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems forbid such names")
+def test_a_name_that_is_not_utf8_can_be_written():
+    assert load(save_images("pets", os.fsdecode(b"caf\xe9.png"))).ids.tolist() == [r"caf\xe9.png"]
+
+
+@pytest.mark.parametrize("step", [load, lambda folder: check_folder(folder, choose_backbone(None))])
+def test_bad_images_are_named_before_any_is_extracted(network, step):
+    folder = save_images("pets", *TWENTY)
+    write("pets/dog/y.jpg", "<html>"), write("pets/dog/z.heic", "a phone's photograph")
+    with pytest.raises(InputError, match=r"y\.jpg is not an image.*z\.heic"):
+        step(folder)
+    assert network.images == 0
+
+
+def test_the_cache_follows_content_and_not_names(network):
+    before = load(save_images("pets", *TWENTY)).features
+    Path("pets").rename("moved")
+    assert np.array_equal(load("moved").features, before) and network.images == 20
+    save_image("moved/cat/3.png", noise(99))
+    changed = (load("moved").features != before).any(axis=1)
+    assert np.flatnonzero(changed).tolist() == [3] and network.images == 21
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"name": "other"},
+        {"weights": "other"},
+        {"resize": 9},
+        {"crop": 4},
+        {"interpolation": "bilinear"},
+        {"mean": (0, 0, 0)},
+        {"std": (1, 1, 1)},
+        {"precision": "other"},
+    ],
+    ids=str,
+)
+def test_whatever_decides_the_features_is_in_the_key(network, change):
+    load(save_images("pets", "a.png"))
+    load("pets", replace(choose_backbone(None), **change))
+    assert network.images == 2
+
+
+def test_an_interrupted_extraction_resumes(network):
+    network.fails_after = 16
+    with pytest.raises(KeyboardInterrupt):
+        load(save_images("pets", *TWENTY))
+    network.images = 0
+    assert len(load("pets").features) == 20 and network.images == 4
+
+
+def test_a_damaged_cache_is_made_again(network):
+    before = load(save_images("pets", "a.png", "b.png")).features
+    stored = next(Path("cache").glob("dasuite/features/*/*"))
+    stored.write_bytes(stored.read_bytes()[:-4] + b"\1\2\3\4")
+    for note in Path("cache").glob("dasuite/backbones/*"):
+        note.write_text("{")
+    assert np.array_equal(load("pets").features, before) and network.images == 3
+
+
+def test_a_second_run_imports_none_of_the_heavy_libraries(monkeypatch):
+    load(save_images("pets", "a.png"))
+    program = f"""
+import sys, pathlib, platformdirs
+platformdirs.user_cache_path = lambda name: pathlib.Path("cache", name)
+from dasuite.data.images import choose_backbone, load_folder
+assert load_folder("pets", pathlib.Path("pets"), choose_backbone(None)).features.shape == (1, 108)
+assert not {{"torch", "timm", "PIL", "huggingface_hub", "{NETWORK}"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_without_the_extra_the_error_gives_the_install_command(monkeypatch):
+    monkeypatch.delitem(sys.modules, NETWORK)
+    monkeypatch.setitem(sys.modules, "timm", None)
+    with pytest.raises(InputError, match=r"pip install .*\[images\]"):
+        choose_backbone(None)
+
+
+def test_changed_weights_are_noticed(network):
+    first = choose_backbone("hf-hub:timm/ResNet18")
+    assert choose_backbone("resnet18").weights == first.weights and network.look_ups == 1
+    Path("hub.safetensors").write_text("newer")
+    assert choose_backbone("resnet18").weights != first.weights
+    with pytest.raises(InputError, match="other weights"):
+        backbone_of(first.description)
+
+
+def test_a_saved_description_finds_its_own_weights_again():
+    description = choose_backbone("resnet18", Path(write("mine.pth", "tuned"))).description
+    assert backbone_of(description).description == description
+    Path("mine.pth").rename("moved.pth")
+    with pytest.raises(InputError, match="--weights"):
+        backbone_of(description)
+    assert backbone_of(description, weights=Path("moved.pth")).description == description
+    with pytest.raises(InputError, match="prepared by 'another'"):
+        backbone_of(description | {"transform": "another"})
+
+
+def test_the_precision_follows_the_processor(monkeypatch):
+    monkeypatch.setattr(choice, "PROCESSOR", Path(write("cpuinfo", "flags : avx2 avx512f")))
+    exact = choose_backbone(None)
+    write("cpuinfo", "flags : avx2 avx512_bf16 amx_tile")
+    assert (exact.precision, choose_backbone(None).precision) == ("float32", "bfloat16")
+    assert choose_backbone(None, device="cuda").precision == "float32"
+    assert backbone_of(exact.description).precision == "float32"
