@@ -1,21 +1,25 @@
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 import dasuite
 import literal
 from dasuite.methods.learned.aelm import AELM
-from support import blob_task, blobs, last
+from support import blobs, last, make_task, standardised
 
 
-@pytest.mark.parametrize("hidden", [10, 80])
+@pytest.mark.parametrize(("hidden", "width"), [(10, 12), (80, 12), (20, 70), (200, 70)])
 @pytest.mark.parametrize("augment", ["concatenate", "average"])
-def test_equals_its_equations(augment, hidden):
-    task = blob_task(noise=2)
+def test_equals_its_equations(augment, hidden, width):
+    xs, ys, xt, _ = blobs(noise=2, width=width)
+    order = np.random.default_rng(0).permutation(45)[:40]  # mixed classes of unequal size
+    xs[order[0]] = xs[order[ys[order] == ys[order[0]]][1]]  # a duplicate lowers a class's rank
+    task = make_task(standardised(xs)[order], ys[order], standardised(xt))
     rng = task.rng()
-    w, b = rng.standard_normal((12, hidden)), rng.standard_normal(hidden)
+    w, b = rng.standard_normal((width, hidden)), rng.standard_normal(hidden)
 
     def units(x):
-        return 1 / (1 + np.exp(-(x @ np.tile(w, (x.shape[1] // 12, 1)) + b)))
+        return 1 / (1 + np.exp(-(x @ np.tile(w, (x.shape[1] // width, 1)) + b)))
 
     def autoencoder(x):
         return np.linalg.inv(units(x).T @ units(x) + np.eye(hidden) / 2) @ units(x).T @ x
@@ -28,7 +32,10 @@ def test_equals_its_equations(augment, hidden):
     rebuilt = [units(target) @ autoencoder(source[task.labels == c]) for c in range(3)]
     model = last(AELM(hidden=hidden, c=2, augment=augment), task)
     np.testing.assert_allclose(model.embed(task.target), target, atol=1e-9)
-    assert np.array_equal(model.labels, np.linalg.norm(rebuilt - target, axis=2).argmin(axis=0))
+    errors = np.sum((rebuilt - target) ** 2, axis=2).T
+    assert np.array_equal(model.labels, errors.argmin(axis=1))
+    expected = softmax(-model.predict.classify.sharpness * errors, axis=1)
+    np.testing.assert_allclose(model.predict.probabilities(task.target), expected, atol=1e-8)
 
 
 @pytest.mark.parametrize("method", ["aelm", "nn", "svm"])

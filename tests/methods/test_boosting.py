@@ -56,13 +56,13 @@ def test_the_loop_equals_its_literal_form(method):
         np.testing.assert_allclose(model.arrays()["A"], vote, atol=1e-10)
 
 
-def test_density_ratios_compare_a_target_only_and_a_source_only_classifier():
+def test_conditional_ratios_compare_a_target_only_and_a_source_only_classifier():
     task, _ = three_sources()
     x, y = task.source[task.origins == 1], task.source_labels[task.origins == 1]
     by_target = softmax(5 * literal.unit(x) @ fit(task.shots, task.shot_labels), axis=1)
     by_source = softmax(5 * held_out_scores(x, y, np.ones(40)), axis=1)
     expected = np.clip((by_target / by_source)[range(40), y], 0.5, 2)
-    np.testing.assert_allclose(CovBoost(clip=2).density_ratios(Pool(task, 1, 1.0)), expected)
+    np.testing.assert_allclose(CovBoost(clip=2).conditional_ratios(Pool(task, 1, 1.0)), expected)
 
 
 @pytest.mark.parametrize("shots", [1, 3])

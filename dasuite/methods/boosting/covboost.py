@@ -1,11 +1,13 @@
 """Covariate-shift multi-source boosting (Yang, Wu, Sun and Xie, J. Electron. Inf. Technol. 2015).
 
-A source row is weighted by the density ratio pt(y|x) / ps(y|x) of a target-only and a source-only
-classifier. A source's transferability is the target-only error minus that of its own candidate.
-Sources are drawn by transferability, and the least target error plus weighted source error wins.
+A source row is weighted by pt(y|x) / ps(y|x), from a target-only and a source-only classifier. A
+source's transferability is the target-only error minus that of its own candidate. Sources are
+drawn by transferability, and the least target error plus weighted source error wins.
 
 Reconstruction: the paper's equations were not available, so this follows its prose. It is binary
-there. The target-only candidate also competes, its own error standing in for a source's.
+there, and defines the weight as a ratio of joint densities, pt(x, y) / ps(x, y), which it then
+approximates from the same two classifiers. The target-only candidate also competes here, its own
+error standing in for a source's.
 """
 
 from typing import Annotated
@@ -14,9 +16,9 @@ import numpy as np
 from msgspec import Meta
 
 from dasuite.arrays import Vector
-from dasuite.methods.boosting.rounds import NO_SOURCE, Boosting, Candidate, Pool
+from dasuite.methods.boosting.rounds import LEAST_WEIGHT, NO_SOURCE, Boosting, Candidate, Pool
 from dasuite.methods.contract import Task
-from dasuite.numerics.ridge import WeightedRidge, ridge
+from dasuite.numerics.ridge import ridge
 from dasuite.numerics.rows import softmax
 
 SHARPNESS = 5.0  # turns least-squares scores into probabilities
@@ -26,24 +28,24 @@ class CovBoost(Boosting):
     """Covariate-shift multi-source boosting (Yang et al. 2015)."""
 
     draws: Annotated[int, Meta(ge=1, le=1000, description="Sources drawn at each round.")] = 2
-    clip: Annotated[float, Meta(ge=1, description="Bound on a density ratio and its inverse.")] = (
-        5.0
-    )
+    clip: Annotated[
+        float, Meta(ge=1, description="Bound on a source row's weight ratio, and on its inverse.")
+    ] = 5.0
 
     def pools(self, task: Task) -> list[Pool]:
         sources = self.source_pools(task)
         for pool in sources:
-            ratios = self.density_ratios(pool)
-            pool.weights = pool.weights * ratios / ratios.mean()
+            ratios = self.conditional_ratios(pool)
+            pool.start_from(pool.weights * ratios / ratios.mean())
         return [Pool(task, NO_SOURCE, self.ridge), *sources]
 
-    def density_ratios(self, pool: Pool) -> Vector:
+    def conditional_ratios(self, pool: Pool) -> Vector:
+        """pt(y|x) / ps(y|x) for each source row x and its own label y."""
         rows, labels = pool.rows[pool.source], pool.labels[pool.source]
         by_target = rows @ ridge(pool.rows[pool.shots], pool.targets[pool.shots], self.ridge)
-        by_source = WeightedRidge(rows, self.ridge).fit(
-            pool.targets[pool.source], np.ones(len(rows))
-        )
-        ratios = softmax(SHARPNESS * by_target) / softmax(SHARPNESS * by_source.held_out)
+        source_only = np.r_[np.full(pool.shots.stop, LEAST_WEIGHT), np.ones(len(rows))]
+        by_source = pool.learner.fit(source_only, source_only).held_out[pool.source]
+        ratios = softmax(SHARPNESS * by_target) / softmax(SHARPNESS * by_source)
         own: Vector = ratios[np.arange(len(rows)), labels]
         return own.clip(1 / self.clip, self.clip)
 

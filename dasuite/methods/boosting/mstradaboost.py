@@ -1,7 +1,7 @@
 """MultiSourceTrAdaBoost (Yao and Doretto, CVPR 2010).
 
 Each round fits one candidate for each source together with the shots, and keeps the one with the
-least error on the shots. It is `covboost` without the density ratio and without the gate.
+least error on the shots. It is `covboost` without the ratio of conditionals and without the draw.
 """
 
 from dasuite.methods.boosting.rounds import Boosting, Pool

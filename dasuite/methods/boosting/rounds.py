@@ -1,8 +1,13 @@
 """The boosting loop of `adaboost`, `mstradaboost` and `covboost`.
 
-Each round fits candidate classifiers, keeps one, raises the weight of the shots that it misses
-(SAMME, Zhu et al. 2009) and lowers the weight of the source rows that it misses (TrAdaBoost).
-The prediction is the winners' weighted vote, taken on their scores.
+Each round fits candidate classifiers and keeps one, with coefficients B (width x classes) and
+weighted error e on the shots. For C classes, n source rows and T rounds:
+
+    alpha = rate log((C - 1) (1 - e) / e)           its vote (SAMME, Zhu et al. 2009)
+    w <- w exp(alpha)                               for each shot that it misses
+    w <- w / (1 + sqrt(2 log(n) / T))               for each source row that it misses (TrAdaBoost)
+
+A row x goes to the class with the largest x sum(alpha B).
 
 A linear SVM fits a few wide rows perfectly, so training errors say nothing. The base learner is
 therefore a least-squares SVM on unit rows, and every error is a leave-one-out one.
@@ -17,17 +22,21 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from dasuite.arrays import Indices, Labels, Matrix, Vector
-from dasuite.methods.contract import Method, Model, Needs, Task
+from dasuite.arrays import Indices, Matrix, Vector
+from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.methods.parameters import Iterations
-from dasuite.numerics.ridge import WeightedRidge
+from dasuite.models.classifiers import Embedded, LinearScores
+from dasuite.models.maps import UnitRows
+from dasuite.models.sharpness import sharpness
 from dasuite.numerics.rows import one_hot, unit_rows
+from dasuite.numerics.weighted_ridge import DUAL_ROWS_PER_COLUMN, RidgeFit, weighted_ridge
 
 NO_SOURCE = -1
 SOURCE_WEIGHT = 0.5  # a source row's mean starting weight, against a shot's 1
 LEAST_WEIGHT = 1e-12
 LEAST_ERROR = 0.02
 CHANCE_MARGIN = 0.01  # errors are kept this far below chance, so that every vote counts a little
+SPREAD = 1.7  # of an unseen row's log-probabilities over the classes
 
 
 class Pool:
@@ -40,12 +49,20 @@ class Pool:
         self.rows = unit_rows(np.vstack([task.shots, task.source[chosen]]))
         self.labels = np.concatenate([task.shot_labels, task.source_labels[chosen]])
         self.targets = one_hot(self.labels, task.classes) - 1 / task.classes
-        self.weights: Vector = np.full(np.count_nonzero(chosen), SOURCE_WEIGHT)
-        self.learner = WeightedRidge(self.rows, penalty)
+        self.learner = weighted_ridge(self.rows, self.targets, penalty)
         self.one_shot = np.bincount(task.shot_labels).max() == 1
+        self.start_from(np.full(np.count_nonzero(chosen), SOURCE_WEIGHT))
+
+    def start_from(self, weights: Vector) -> None:
+        self.weights = weights
+        # A source row's weight only falls, and the shots' weights keep a mean of 1.
+        self.ceilings = np.r_[np.full(self.shots.stop, 2.0 * self.shots.stop), weights]
+
+    def fit(self, shot_weights: Vector) -> RidgeFit:
+        return self.learner.fit(np.r_[shot_weights, self.weights], self.ceilings)
 
     def candidate(self, shot_weights: Vector) -> "Candidate":
-        fit = self.learner.fit(self.targets, np.r_[shot_weights, self.weights])
+        fit = self.fit(shot_weights)
         missed = fit.held_out.argmax(axis=1) != self.labels
         missed_shots = missed[self.shots].astype(float)
         # A class's only shot is always missed once it is left out. Judge a source by how it
@@ -53,17 +70,16 @@ class Pool:
         if self.one_shot and self.origin == NO_SOURCE:
             missed_shots[:] = 1 - 1 / self.targets.shape[1]
         elif self.one_shot:
-            unseen = np.r_[np.full(len(shot_weights), LEAST_WEIGHT), self.weights]
-            scores = self.rows[self.shots] @ self.learner.fit(self.targets, unseen).coefficients
+            scores = self.fit(np.full(len(shot_weights), LEAST_WEIGHT)).held_out[self.shots]
             missed_shots[:] = scores.argmax(axis=1) != self.labels[self.shots]
         error = float(np.average(missed_shots, weights=shot_weights))
-        return Candidate(self, fit.coefficients, missed_shots, missed[self.source], error)
+        return Candidate(self, fit, missed_shots, missed[self.source], error)
 
 
 @dataclass(frozen=True)
 class Candidate:
     pool: Pool
-    coefficients: Matrix
+    fit: RidgeFit
     missed_shots: Vector
     missed_source: NDArray[np.bool_]
     target_error: float
@@ -78,7 +94,9 @@ class Boosting(Method):
 
     rounds: Iterations = 30
     ridge: Annotated[float, Meta(ge=1e-6, description="Penalty of the least-squares SVM.")] = 1.0
-    rate: Annotated[float, Meta(gt=0, le=1, description="Share of SAMME's step.")] = 0.1
+    rate: Annotated[
+        float, Meta(gt=0, le=1, description="Learning rate; 1 takes SAMME's full step.")
+    ] = 0.1
 
     @abstractmethod
     def pools(self, task: Task) -> list[Pool]: ...
@@ -90,28 +108,35 @@ class Boosting(Method):
         return [Pool(task, origin, self.ridge) for origin in np.unique(task.origins)]
 
     def fit(self, task: Task) -> Iterator[Model]:
-        pools, rng = self.pools(task), task.rng()
+        pools, rng, C = self.pools(task), task.rng(), task.classes
         shot_weights = np.ones(len(task.shots))
-        vote = np.zeros((task.shots.shape[1], task.classes))
+        vote = np.zeros((task.shots.shape[1], C))
+        held_out = np.zeros((len(task.shots), C))  # the vote on each shot, had it been left out
+        checked = None if pools[0].one_shot else task.shot_labels
         winners: list[int] = []
         for _ in range(self.rounds):
             best = self.choose([pool.candidate(shot_weights) for pool in pools], rng)
-            error = np.clip(best.target_error, LEAST_ERROR, 1 - 1 / task.classes - CHANCE_MARGIN)
-            say = self.rate * np.log((1 - error) / error * (task.classes - 1))
-            vote = vote + say * best.coefficients
-            shot_weights = shot_weights * np.exp(say * best.missed_shots)
+            error = np.clip(best.target_error, LEAST_ERROR, 1 - 1 / C - CHANCE_MARGIN)
+            alpha = self.rate * np.log((1 - error) / error * (C - 1))
+            vote = vote + alpha * best.fit.coefficients()
+            held_out += alpha * best.fit.held_out[best.pool.shots]
+            shot_weights = shot_weights * np.exp(alpha * best.missed_shots)
             shot_weights = np.maximum(shot_weights / shot_weights.mean(), LEAST_WEIGHT)
             if best.pool.origin != NO_SOURCE:
                 decay = 1 + np.sqrt(2 * np.log(len(best.missed_source)) / self.rounds)
                 lowered = best.pool.weights / decay**best.missed_source
                 best.pool.weights = np.maximum(lowered, LEAST_WEIGHT)
             winners.append(best.pool.origin)
-            yield _model(task.target, vote, np.array(winners))
+            yield _model(task.target, vote, sharpness(held_out, checked, SPREAD), np.array(winners))
+
+    def extra_floats(self, size: Size) -> int:
+        gram_side = min(size.labelled, int(DUAL_ROWS_PER_COLUMN * size.width))
+        return 3 * gram_side**2
 
 
-def _model(target: Matrix, vote: Matrix, winners: Indices) -> Model:
-    def predict(rows: Matrix) -> Labels:
-        labels: Labels = (rows @ vote).argmax(axis=1)  # a row's length cannot change the winner
-        return labels
-
-    return Model(predict(target), predict, arrays=lambda: {"A": vote, "winners": winners})
+def _model(target: Matrix, vote: Matrix, scale: float, winners: Indices) -> Model:
+    scores = LinearScores(scale * vote, np.zeros(vote.shape[1]))
+    labels = scores(target)  # a row's length cannot change the winner
+    return Model(
+        labels, Embedded(UnitRows(), scores), arrays=lambda: {"A": vote, "winners": winners}
+    )

@@ -2,26 +2,36 @@
 
     B = argmin |HB - X|^2 + |B|^2 / c,    H = sigmoid(XW + b) with W and b random and fixed
 
-One such autoencoder is fitted to the whole source, and every row is augmented with its
-reconstruction. Then one is fitted to each class's augmented rows, with the same W and b. A row
-goes to the class that reconstructs it best. No target row is seen.
+X is n x d, W is d x hidden and B is hidden x d. One such autoencoder is fitted to the whole source,
+and every row is augmented with its reconstruction: A = [X, HB]. Then one is fitted to each class's
+rows of A, with the same W and b. A row goes to the class that reconstructs it best. No target row
+is seen.
 
 Reconstruction: the description followed leaves open whether augmenting concatenates or averages,
 so both are offered. Rows are scaled to unit length first.
 """
 
-from collections.abc import Callable, Iterator
-from functools import partial, reduce
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Literal
 
-import numpy as np
 from msgspec import Meta
 
-from dasuite.arrays import Labels, Matrix
+from dasuite.fitted import Chain
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
-from dasuite.models.training import in_blocks
-from dasuite.numerics.ridge import ridge_factors
-from dasuite.numerics.rows import squared_lengths, unit_rows
+from dasuite.models.autoencoders import (
+    SigmoidLayer,
+    WithReconstruction,
+    fit_class_decoders,
+    fit_decoder,
+)
+from dasuite.models.classifiers import Embedded
+from dasuite.models.maps import UnitRows
+from dasuite.models.sharpness import sharpness
+from dasuite.numerics.rows import unit_rows
+
+SPREAD = 3.2  # of a source row's log-probabilities over the classes
+SPREAD_ROWS = 64  # are enough to measure it on
 
 
 class AELM(Method):
@@ -38,40 +48,23 @@ class AELM(Method):
     ] = "concatenate"
 
     def fit(self, task: Task) -> Iterator[Model]:
-        rng, width = task.rng(), task.labelled.shape[1]
-        weights = rng.standard_normal((width, self.hidden))
-        bias = rng.standard_normal(self.hidden)
+        X, y, rng = unit_rows(task.labelled), task.labels, task.rng()
+        W = rng.standard_normal((X.shape[1], self.hidden))
+        b = rng.standard_normal(self.hidden)
+        hidden = SigmoidLayer(W, b)
 
-        def hidden(rows: Matrix) -> Matrix:
-            if rows.shape[1] > width:  # W serves both halves
-                rows = rows[:, :width] + rows[:, width:]
-            units: Matrix = (1 + np.tanh((rows @ weights + bias) / 2)) / 2  # cannot overflow
-            return units
+        H = hidden(X)
+        decoder = fit_decoder(H, X, 1 / self.c)
+        augment = WithReconstruction(hidden, decoder, self.augment == "concatenate")
+        A = augment.join(X, decoder(H))
+        by_class = fit_class_decoders(hidden, A, y, 1 / self.c)
 
-        def autoencoder(rows: Matrix) -> Callable[[Matrix], Matrix]:
-            """The map from hidden units back to rows."""
-            return partial(reduce, np.matmul, ridge_factors(hidden(rows), rows, 1 / self.c))
-
-        decode = autoencoder(unit_rows(task.labelled))
-
-        def augment(rows: Matrix) -> Matrix:
-            rows = unit_rows(rows)
-            rebuilt = decode(hidden(rows))
-            if self.augment == "average":
-                return (rows + rebuilt) / 2
-            return np.hstack([rows, rebuilt])
-
-        classes = (task.labelled[task.labels == label] for label in range(task.classes))
-        decoders = [autoencoder(augment(rows)) for rows in classes]
-
-        @in_blocks
-        def classify(rows: Matrix) -> Labels:
-            rows = augment(rows)
-            units = hidden(rows)
-            best: Labels = np.argmin([squared_lengths(d(units) - rows) for d in decoders], axis=0)
-            return best
-
-        yield Model(labels=classify(task.target), predict=classify, embed=augment)
+        sample = slice(None, None, 1 + len(A) // SPREAD_ROWS)
+        scale = sharpness(by_class.scores(A[sample]), y[sample], SPREAD)
+        embed = Chain((UnitRows(), augment))
+        predict = Embedded(embed, replace(by_class, sharpness=scale))
+        del X, H, A
+        yield Model(predict(task.target), predict, embed)
 
     def extra_floats(self, size: Size) -> int:
         decoders = 2 * size.width * min(size.labelled, self.hidden * size.classes)

@@ -12,43 +12,32 @@ unit length, distances are multiplied by `scale`, and an epoch is one full-batch
 """
 
 from collections.abc import Iterator
-from functools import partial
-from itertools import combinations
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal
 
-import autograd.numpy as anp
 import numpy as np
-from autograd import grad
-from autograd.tracer import getval
 from msgspec import Meta
 
 from dasuite.arrays import Indices, Labels, Matrix
+from dasuite.fitted import Chain
 from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.methods.embedding import components, embedded_model, undirected
+from dasuite.methods.learned.tpn_losses import (
+    POOLED,
+    Batch,
+    Loss,
+    gaussian_class_loss,
+    linear_class_loss,
+    prediction_loss,
+)
 from dasuite.methods.parameters import Dim, Iterations
-from dasuite.models.training import train
+from dasuite.models.classifiers import LinearScores
+from dasuite.models.maps import Linear
+from dasuite.models.networks import UnitNetwork
 from dasuite.numerics.adam import Adam
-from dasuite.numerics.rows import class_averager, class_means
-from dasuite.numerics.spectra import Components
+from dasuite.numerics.rows import class_means, softmax, squared_lengths
 
-Traced = Any  # an array, or autograd's stand-in for one
-
-
-class Batch(NamedTuple):
-    """The source's rows, then the target rows that have a pseudo-label."""
-
-    rows: Matrix
-    labels: Labels
-    source_rows: int
-
-    def averagers(self) -> tuple[Matrix, Matrix, Matrix]:
-        """The matrices that take embeddings to source, target and pooled prototypes."""
-        classes = int(self.labels.max()) + 1
-        in_source = np.arange(len(self.labels)) < self.source_rows
-        source = class_averager(np.where(in_source, self.labels, -1), classes)
-        target = class_averager(np.where(in_source, -1, self.labels), classes)
-        target = np.where(target.any(axis=0), target, source)  # no row: the source's prototype
-        return source.T, target.T, class_averager(self.labels, classes).T
+# Training on its own pseudo-labels makes p(c|x) far too confident, so a model reports it softened.
+SOFTENING = 0.3
 
 
 class TPN(Method):
@@ -71,22 +60,28 @@ class TPN(Method):
     rate: Annotated[float, Meta(gt=0, description="Adam's step size.")] = 0.003
     epochs: Iterations = 40
 
+    @property
+    def inactive(self) -> set[str]:
+        if not self.alpha:
+            return {"kernel", "gamma"}
+        return {"gamma"} if self.kernel == "linear" else set()
+
     def fit(self, task: Task) -> Iterator[Model]:
         joint = components(task, self.components, *undirected(task), parameter="components")
-        rows = joint.project(np.vstack([task.labelled, task.target]))
-        layers = self.initial_layers(rows.shape[1], task.rng())
-        optimiser = Adam(self.rate)
-        embedded = embed(layers, rows)
-        kept, labels = self.pseudo_label(embedded, task.labels)
-        for _ in range(self.epochs):
-            batch = Batch(rows[kept], labels, len(task.labels))
-            layers = optimiser.step(layers, grad(self.objective)(layers, batch))
-            embedded = embed(layers, rows)
-            kept, labels = self.pseudo_label(embedded, task.labels)
-            pooled = class_means(embedded[kept], labels, task.classes)
-            source, target = np.split(embedded, [len(task.labels)])
-            classify = train("nn", pooled, np.arange(task.classes))
-            yield embedded_model(classify, source, target, partial(_embed_new, layers, joint))
+        reduce = Linear(joint.axes, -joint.mean @ joint.axes)
+        X, ns = np.vstack([reduce(task.labelled), reduce(task.target)]), len(task.labels)
+        layers, optimiser = self.initial_layers(X.shape[1], task.rng()), Adam(self.rate)
+        for epoch in range(self.epochs + 1):
+            f = UnitNetwork(tuple(layers))
+            Z = f(X)
+            kept, labels = self.pseudo_label(Z, task.labels)
+            batch, Z_kept = Batch(labels, ns), Z[kept]
+            loss = self.objective(Z_kept, batch)
+            if epoch:
+                classifier = _by_distance(batch.prototypes(Z_kept)[POOLED], SOFTENING * self.scale)
+                embed = Chain((reduce, f))
+                yield embedded_model(classifier, Z[:ns], Z[ns:], embed, objective=loss.value)
+            layers = optimiser.step(layers, f.gradients(X[kept], loss.gradient))
 
     def initial_layers(self, width: int, rng: np.random.Generator) -> list[Matrix]:
         """Weights with which f starts as the leading components, or close to them."""
@@ -97,65 +92,29 @@ class TPN(Method):
         mixing = rng.standard_normal((width, self.hidden)) / np.sqrt(self.hidden)
         return [mixing, 2 * mixing.T @ leading]
 
-    def pseudo_label(self, embedded: Matrix, labels: Labels) -> tuple[Indices, Labels]:
+    def pseudo_label(self, Z: Matrix, labels: Labels) -> tuple[Indices, Labels]:
         """The source's rows and the confident target rows, and their labels."""
-        source, target = np.split(embedded, [len(labels)])
-        prototypes = class_means(source, labels, int(labels.max()) + 1)
-        probabilities = np.exp(self.log_probabilities(target, prototypes))
-        confident = np.flatnonzero(probabilities.max(axis=1) > self.threshold)
+        Zs, Zt = np.split(Z, [len(labels)])
+        prototypes = class_means(Zs, labels, int(labels.max()) + 1)
+        p = softmax(_by_distance(prototypes, self.scale).scores(Zt))
+        confident = np.flatnonzero(p.max(axis=1) > self.threshold)
         kept = np.r_[np.arange(len(labels)), len(labels) + confident]
-        return kept, np.r_[labels, probabilities[confident].argmax(axis=1)]
+        return kept, np.r_[labels, p.argmax(axis=1)[confident]]
 
-    def objective(self, layers: list[Traced], batch: Batch) -> Traced:
-        source_loss, class_loss, row_loss = self.losses(layers, batch)
-        return source_loss + self.alpha * class_loss + self.beta * row_loss
-
-    def losses(self, layers: list[Traced], batch: Batch) -> tuple[Traced, Traced, Traced]:
-        """Ls, Lg and Lt."""
-        embedded, averagers = embed(layers, batch.rows), batch.averagers()
-        prototypes = [anp.dot(averager, embedded) for averager in averagers]
-        logs = [self.log_probabilities(embedded, each) for each in prototypes]
-        source_loss = -anp.sum(logs[0] * (averagers[0].T > 0)) / batch.source_rows
+    def objective(self, Z: Matrix, batch: Batch) -> Loss:
+        """Ls + alpha Lg + beta Lt."""
+        value, gradient = prediction_loss(Z, batch, self.scale, self.beta)
         if self.kernel == "linear":
-            distances = sum(anp.sum((p - q) ** 2) for p, q in combinations(prototypes, 2))
+            Lg = linear_class_loss(Z, batch)
         else:
-            distances = self._gaussian_distances(embedded, batch.labels, averagers)
-        pairs = combinations([(anp.exp(log), log) for log in logs], 2)
-        divergence = sum(anp.sum((p - q) * (log_p - log_q)) for (p, log_p), (q, log_q) in pairs) / 2
-        return source_loss, distances / len(averagers[0]), divergence / len(batch.rows)
-
-    def log_probabilities(self, embedded: Traced, prototypes: Traced) -> Traced:
-        # A row's own squared length is the same for every class, and cancels.
-        logits = self.scale * (2 * anp.dot(embedded, prototypes.T) - anp.sum(prototypes**2, axis=1))
-        logits = logits - getval(logits).max(axis=1, keepdims=True)
-        return logits - anp.log(anp.sum(anp.exp(logits), axis=1, keepdims=True))
-
-    def _gaussian_distances(
-        self, embedded: Traced, labels: Labels, averagers: tuple[Matrix, ...]
-    ) -> Traced:
-        total = 0.0
-        for label in range(len(averagers[0])):
-            members = np.flatnonzero(labels == label)
-            rows = embedded[members]
-            lengths = anp.sum(rows**2, axis=1)
-            gram = anp.exp(self.gamma * (2 * anp.dot(rows, rows.T) - lengths - lengths[:, None]))
-            gaps = np.array([(p - q)[label, members] for p, q in combinations(averagers, 2)])
-            total = total + anp.sum(anp.dot(gaps, gram) * gaps)
-        return total
+            Lg = gaussian_class_loss(Z, batch, self.gamma)
+        return Loss(value + self.alpha * Lg.value, gradient + self.alpha * Lg.gradient)
 
     def extra_floats(self, size: Size) -> int:
-        grams = 8 * size.rows**2 // size.classes if self.kernel == "gaussian" else 0
         layers = 8 * (self.components + self.dim) * max(self.hidden, self.dim)
-        return grams + layers + 8 * size.rows * (self.dim + self.hidden + 6 * size.classes)
+        return layers + 8 * size.rows * (self.dim + self.hidden)
 
 
-def embed(layers: list[Traced], rows: Matrix) -> Traced:
-    """f: linear maps with ReLU between them, then unit length."""
-    output = anp.dot(rows, layers[0])
-    for layer in layers[1:]:
-        output = anp.dot(anp.maximum(output, 0), layer)
-    return output * (anp.sum(output * output, axis=1, keepdims=True) + 1e-100) ** -0.5
-
-
-def _embed_new(layers: list[Matrix], joint: Components, rows: Matrix) -> Traced:
-    return embed(layers, joint.project(rows))
+def _by_distance(prototypes: Matrix, scale: float) -> LinearScores:
+    """-scale |z - prototype|^2, less the row's own squared length, which cancels in a softmax."""
+    return LinearScores(2 * scale * prototypes.T, -scale * squared_lengths(prototypes))
