@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
-from typing import Any, TypeVar
+from typing import TypeVar
 from uuid import uuid4
 
 from dasuite.data.benchmarks import RemoteFile
@@ -57,10 +57,8 @@ def cached(file: RemoteFile) -> Path | None:
     return path if is_intact(file, path) else None
 
 
-def download(file: RemoteFile | Any) -> Path:
+def download(file: RemoteFile) -> Path:
     """Cache the file from the first mirror that serves it intact."""
-    if not isinstance(file, RemoteFile):
-        file = _remote(file)
 
     def keep(received: Path) -> Path:
         if not is_intact(file, received):
@@ -139,16 +137,3 @@ def _chunks(url: str, limit: int, progress: Activity) -> Iterator[bytes]:
         raise MirrorError("the transfer stalled") from None
     finally:
         abandoned.set()
-
-
-# For the catalogue's datasets, until named.py reads the benchmarks.
-def _remote(dataset: Any) -> RemoteFile:
-    return RemoteFile(name=dataset.file, sha256=dataset.sha256, mirrors=dataset.mirrors)
-
-
-def cache_path(dataset: Any) -> Path:
-    return cache_folder() / str(dataset.file)
-
-
-def is_cached(dataset: Any) -> bool:
-    return cached(_remote(dataset)) is not None

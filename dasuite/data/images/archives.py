@@ -1,6 +1,5 @@
 """Finding a benchmark's images: in the user's folders, then in the cache, then by download."""
 
-import os
 import shutil
 import tarfile
 import zlib
@@ -13,15 +12,11 @@ from tempfile import TemporaryDirectory
 from dasuite.data.benchmarks import Archive, Benchmark, DomainEntry, NamedDomain, RemoteFile
 from dasuite.data.download import MAX_BYTES, MirrorError, cache_folder, from_mirrors
 from dasuite.data.images.listing import list_images
+from dasuite.data.named import NotFoundError, search_folders
 from dasuite.errors import InputError, describe
 from dasuite.progress import activity
 
 MAX_MEMBERS = 200_000
-
-
-def search_folders(data: Path | None) -> list[Path]:
-    given = (str(data or ""), os.environ.get("DASUITE_DATA"), "data")
-    return [Path(folder).expanduser() for folder in given if folder]
 
 
 def find_folder(domain: NamedDomain, data: Path | None) -> Path | None:
@@ -49,7 +44,7 @@ def benchmark_folder(domain: NamedDomain, data: Path | None) -> Path:
             return _in_cache(domain)
         except InputError as fault:
             faults.append(str(fault))
-    raise InputError(
+    raise NotFoundError(
         f"{domain.name}: the images of {benchmark.name} were not found, and "
         f"{', and '.join(dict.fromkeys(faults))}; put their archive, or its contents, in ./data "
         f"or in a folder named by --data or DASUITE_DATA (it is at {benchmark.archives[0].url})"
@@ -128,7 +123,7 @@ def _install(benchmark: Benchmark, archive: Archive, path: Path) -> None:
         for member in benchmark.members:
             if _difference(member.entry, _in_cache(member)):
                 shutil.rmtree(_in_cache(member), ignore_errors=True)
-                with suppress(FileExistsError):
+                with suppress(OSError):  # another process has just put the same images there
                     unpacked[member.entry.file.lower()].rename(_in_cache(member))
 
 

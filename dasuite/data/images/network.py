@@ -11,6 +11,7 @@ from pathlib import Path
 from textwrap import shorten
 from typing import Any
 
+import joblib  # type: ignore[import-untyped, unused-ignore]
 import numpy as np
 
 from dasuite.arrays import AnyArray, Matrix
@@ -26,8 +27,8 @@ try:
     import torch  # type: ignore[import-not-found, unused-ignore]
 except ImportError as error:
     raise InputError(
-        f"images need PyTorch and timm ({describe(error)}); install them with "
-        "pip install 'dasuite[images]'"
+        f"images need PyTorch and timm ({describe(error)}); install dasuite with its extra, "
+        "as in pip install '.[images]'"
     ) from None
 
 MAX_BATCHES_AT_ONCE = 16  # bounds the memory; any further cores are shared out among them
@@ -80,13 +81,14 @@ def load_network(backbone: Backbone) -> Callable[[AnyArray], Matrix]:
 @contextmanager
 def one_core_per_batch() -> Iterator[int]:
     """How many batches to run at once. That keeps cores busier than sharing out each layer."""
-    cores = torch.get_num_threads()
+    before = torch.get_num_threads()
+    cores = min(before, joblib.cpu_count())  # PyTorch does not see a container's quota
     at_once = min(cores, MAX_BATCHES_AT_ONCE)
     torch.set_num_threads(cores // at_once)
     try:
         yield at_once
     finally:
-        torch.set_num_threads(cores)
+        torch.set_num_threads(before)
 
 
 def _agree(exact: Backbone, rounded: Backbone) -> bool:

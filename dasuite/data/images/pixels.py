@@ -1,8 +1,9 @@
 """An image file as the 8-bit RGB pixels that a viewer shows."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,9 +15,12 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 MAX_PIXELS = 120_000_000  # above a 108-megapixel photograph
+MANY_PIXELS = 16_000_000
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "JPEG2000", "AVIF")
 # A JPEG is decoded at a fraction of its size if that still leaves this many times what is needed.
 OVERSAMPLING = 3
+
+_one_at_a_time = Lock()  # or each core could hold a gigabyte of one large image
 
 
 def check_image(path: Path) -> None:
@@ -44,9 +48,10 @@ def _decoded(path: Path, smallest_side: int) -> Iterator["Image"]:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             image.draft(None, (smallest_side, smallest_side))
-            image.load()
-            ImageOps.exif_transpose(image, in_place=True)
-            yield _as_rgb(image)
+            with _one_at_a_time if image.width * image.height > MANY_PIXELS else nullcontext():
+                image.load()
+                ImageOps.exif_transpose(image, in_place=True)
+                yield _as_rgb(image)
     except Image.DecompressionBombError:
         raise InputError(
             f"{path} has more than {MAX_PIXELS:,} pixels; scale it down or remove it"
