@@ -92,7 +92,7 @@ def command(
     hold the same result, the one given last is shown.
     """
     from dasuite.experiment.results.records import document
-    from dasuite.experiment.results.store import load_together
+    from dasuite.experiment.results.together import load_together
     from dasuite.report.contents import Contents, chosen_again, only, report_tables
     from dasuite.report.formats import format_results
     from dasuite.report.tables import sections_of

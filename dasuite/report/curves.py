@@ -33,23 +33,30 @@ class Curves(NamedTuple):
 
 def curve_panels(section: Section, metric: str, per_task: bool, width: float) -> Iterator[Panel]:
     views = {"": section.tasks}
-    scope = f"mean over {section.scope}"
+    scope = f"as the mean over {section.scope}"
     if per_task:
         views = {section.headings[task]: [task] for task in section.tasks[:MAX_TASKS]}
-        scope = "each task" if len(views) == len(section.tasks) else f"the first {MAX_TASKS} tasks"
+        scope = (
+            "for each task"
+            if len(views) == len(section.tasks)
+            else f"for the first {MAX_TASKS} tasks"
+        )
 
     def panel(kind: str, subject: str, curves: Curves) -> Panel:
         rows, _ = _arrangement(len(curves.plots), width)
         height = rows * SMALL_PLOT_HEIGHT + 0.3 if len(curves.plots) > 1 else ONE_PLOT_HEIGHT
         height += legend_shape([name for name in curves.names if name], width)[1]
-        title = section.caption(f"{subject} ({scope})")
+        title = section.caption(f"{subject}, {scope}")
         return Panel(kind, title, height, partial(_draw, curves, width))
 
     complete = [row for row in section.ranked(metric) if row.scores(section.tasks)]
     if iterative := _settled(
         [r for r in complete if any(len(x.iterations) > 1 for x in r.records)]
     ):
-        rows = [*iterative[:MAX_CURVES], *(row for row in complete if row.name == "nn")]
+        rows = [
+            *iterative[:MAX_CURVES],
+            *(row for row in complete if row.records[0].method == "nn" and not row.point),
+        ]
         plots = {name: [mean_trace(_runs(r, tasks)) for r in rows] for name, tasks in views.items()}
         steps = {row.records[0].step for row in iterative}
         step = steps.pop() if len(steps) == 1 else "iteration"
@@ -125,8 +132,9 @@ def _draw(curves: Curves, width: float, panel: FigureBase) -> None:
     for place, (heading, traces) in enumerate(curves.plots.items()):
         axes, lines = panel.add_subplot(rows, columns, place + 1), []
         for index, trace in enumerate(traces):
-            if len(trace) == 1 and not curves.ticks and curves.names[index] == "nn":
-                lines.append(axes.axhline(trace[0], color="grey", linestyle="--"))
+            if len(trace) == 1 < (longest := max(map(len, traces))):
+                style = line_style(index) | {"marker": "", "linestyle": "--"}
+                lines += axes.plot([1, longest], trace * 2, **style)
             else:
                 steps = range(1, len(trace) + 1)
                 lines += axes.plot(

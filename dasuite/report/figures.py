@@ -19,7 +19,6 @@ from dasuite.files import replacing
 WIDTH = 7.0  # inches: a two-column page
 CHARACTER = 0.062  # the width of one in inches, on average
 LINE = 0.16  # and the height of a line of them
-ANNOTATED_CELL = 0.26  # the least width that holds a figure
 # Okabe and Ito's colours, which survive colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 MARKERS = "os^Dv"  # their number and the colours' are coprime, which gives 40 styles
@@ -94,7 +93,7 @@ def heat_map(
     """Cells shaded from 0 to 1, with `texts` written in them if there is room."""
     image = axes.imshow(shades, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
     cell = (width - 0.2 - CHARACTER * max(map(len, rows))) / len(columns)
-    slanted = CHARACTER * (max(map(len, columns)) + 3) > cell
+    slanted = CHARACTER * (max(map(len, columns)) + 0.5) > cell
     axes.set_xticks(
         range(len(columns)),
         columns,
@@ -105,7 +104,8 @@ def heat_map(
     axes.set_yticks(range(len(rows)), rows)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    if cell >= ANNOTATED_CELL:
+    figures = [text for line in texts for text in line if text[:1].isdigit()]
+    if CHARACTER * max(map(len, figures), default=0) <= cell:
         for (row, column), shade in np.ndenumerate(shades):
             colour = "white" if shade > 0.6 else "black"
             axes.text(

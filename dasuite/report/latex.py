@@ -72,7 +72,8 @@ def _floats(table: Table, label: str, page: float) -> Iterator[str]:
         if kind == "table*":
             lines += [rf"\ifdim\linewidth<{width:.0f}pt {_font(TIGHT_FONT, TIGHT_PADDING)}\fi"]
         lines += tabulars
-        lines += [rf"{escape_latex(note)}\par" for note in table.notes if tabulars is parts[-1]]
+        if table.notes and tabulars is parts[-1]:
+            lines += [r"\raggedright", *map(escape_latex, table.notes), r"\par"]
         yield "\n".join([*lines, rf"\end{{{kind}}}"])
 
 
@@ -114,15 +115,14 @@ def _font(size: int, padding: float) -> str:
 
 def _widths(table: Table, size: int, padding: float) -> list[float]:
     """An estimate of each column's, on the generous side."""
-    return [
-        2 * padding
-        + size
-        * max(
-            _ems(row[c]) * (BOLD if (r, c) in table.best else 1)
-            for r, row in enumerate([table.header, *table.rows], start=-1)
-        )
-        for c in range(len(table.header))
+    ems = [
+        [_ems(cell) * (BOLD if (r, c) in table.best else 1) for c, cell in enumerate(row)]
+        for r, row in enumerate([table.header, *table.rows], start=-1)
     ]
+    for row, (label, *_) in zip(ems[1:], table.rows, strict=True):
+        if (source := _label(label, table.latex)) != escape_latex(label):
+            row[0] = BOLD * _ems(re.sub(r"\\[a-zA-Z]+|[{}$^_]", "", source) + " ")
+    return [2 * padding + size * max(column) for column in zip(*ems, strict=True)]
 
 
 def _ems(text: str) -> float:

@@ -56,7 +56,9 @@ def benchmark_title(record: Record) -> str:
         titles = [find_benchmark(name).title for name in names if name != DEMO]
     else:
         titles = [record.benchmark] if record.benchmark else []
-    return " and ".join(titles + [find_benchmark(DEMO).title] * is_demo(record))
+    return ", ".join(
+        filter(None, [" and ".join(titles), find_benchmark(DEMO).title * is_demo(record)])
+    )
 
 
 def domain_heading(record: Record, domain: str) -> str:

@@ -45,6 +45,12 @@ class Suite:
         return [record for section in self.sections for record in section.records]
 
     @property
+    def keeps_order(self) -> bool:
+        """Whether rows stay as the config lists them, which a grid's always do."""
+        gridded = any(row.point for section in self.sections for row in section.rows)
+        return gridded or self.sections[0].order == "config"
+
+    @property
     def name(self) -> str:
         return "all" if self.spans else self.sections[0].benchmark
 
@@ -87,7 +93,7 @@ class Suite:
         by_title = [{row.title: row for row in section.rows} for section in self.sections]
         titles = dict.fromkeys(title for rows in by_title for title in rows)
         lines = [Line([rows.get(title) for rows in by_title]) for title in titles]
-        if self.sections[0].order == "config" or any(line.first.point for line in lines):
+        if self.keeps_order:
             return lines
 
         def worse(line: Line) -> tuple[int, float]:
@@ -109,7 +115,9 @@ class Suite:
         notes = []
         for heading, section in zip(self.headings, self.sections, strict=True):
             title = naming.benchmark_title(section.records[0])
-            facts = [title * (title != heading), section.scope, _features(section)]
+            if not naming.built_in(section.records[0]):  # its title begins with its heading
+                title = title.removeprefix(section.benchmark).removeprefix(", ")
+            facts = [title, section.scope, _features(section)]
             notes.append(f"{heading}: {'; '.join(filter(None, facts))}.")
         for line in self.lines("accuracy"):
             if len({(row.records[0].method, row.records[0].code) for row in line.rows if row}) > 1:

@@ -4,7 +4,7 @@ from functools import cache
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from dasuite.data.benchmarks import Benchmark, Published
+from dasuite.data.benchmarks import Benchmark, Published, feature_benchmarks
 from dasuite.experiment.results.identity import changed_settings
 from dasuite.experiment.results.records import Record
 from dasuite.methods.parameters import configure, settings
@@ -63,6 +63,16 @@ def quote_for(record: Record) -> Quote | None:
     if same_settings and not altered(record) and _has_protocol_of(benchmark, record):
         return Quote(benchmark, row, benchmark.pairs.index(pair))
     return None
+
+
+def checkable_methods() -> dict[tuple[str, str], list[str]]:
+    """For each benchmark and kind of splits, the methods that have a row with a tolerance."""
+    found: dict[tuple[str, str], list[str]] = {}
+    for benchmark in feature_benchmarks():
+        for row in benchmark.published:
+            if row.tolerance is not None and row.method in BUILT_IN:
+                found.setdefault((benchmark.name, row.splits), []).append(row.method)
+    return found
 
 
 @cache

@@ -28,11 +28,9 @@ def rank_panel(suite: Suite, metric: str, width: float) -> Panel | None:
         folded(f"{ranking.rows[i].title} ({ranking.mean_ranks[i]:.2f})", 0.33 * width)
         for i in order
     ]
-    subject = (
-        f"Mean rank over {suite.scope}; a bar joins methods that Nemenyi's test cannot tell apart "
-        f"at the {LEVEL:.0%} level"
-    )
-    title = " ".join([suite.caption(subject), ranking.friedman, *tuned_notice(suite.records)])
+    key = f"A bar joins methods that Nemenyi's test cannot tell apart at the {LEVEL:.0%} level."
+    caption = suite.caption(f"Mean rank over {suite.scope}")
+    title = " ".join([caption, key, ranking.friedman, *tuned_notice(suite.records)])
     height = LINE * (ABOVE_THE_AXIS + 1 + max(_depths(names, len(bars))))
     return Panel("critical-difference", title, height, partial(_draw, ranking, names, bars, width))
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from dasuite.data.benchmarks import DEFAULT, Benchmark, feature_benchmarks
+from dasuite.data.benchmarks import DEFAULT, Benchmark
 from dasuite.errors import InputError
 from dasuite.experiment.results.records import Record, Results, TaskName, group
 from dasuite.report.compare import Comparison, Difference
 from dasuite.report.naming import member_of
-from dasuite.report.published import Quote, paper_settings, quote_for
+from dasuite.report.published import Quote, checkable_methods, paper_settings, quote_for
 from dasuite.report.summary import Row, Score, summarise
 
 
@@ -106,8 +106,7 @@ def _aliases(benchmark: Benchmark, records: list[Record]) -> dict[str, set[str]]
 
 
 def _lost_methods(results: Results) -> Iterator[Difference]:
-    rows = [row for benchmark in feature_benchmarks() for row in benchmark.published]
-    checkable = {row.method for row in rows if row.tolerance is not None}
+    checkable = {method for methods in checkable_methods().values() for method in methods}
     for name in sorted(checkable & results.planned.keys() - {r.name for r in results.results}):
         message = f"{name}: planned, but every run is missing"
         yield Difference(message=message, status="missing", label=name)

@@ -63,10 +63,10 @@ def _panels(sections: list[Section], metric: str, look: Look) -> Iterator[Panel]
         yield from curve_panels(section, metric, look.per_task, look.width)
         if any(record.accuracy is not None for record in section.records):
             rows = section.ranked(metric)[:MAX_HEAT_MAP_ROWS]
-            part = f", first {len(rows)} of {len(section.rows)} rows" * (
+            part = f" The first {len(rows)} of {len(section.rows)} rows." * (
                 len(rows) < len(section.rows)
             )
-            text = section.caption(f"{METRICS[metric]} (darker being better within a column{part})")
+            text = f"{section.caption(METRICS[metric])} Darker is better within a column.{part}"
             title = " ".join([text, *tuned_notice(section.records)])
             draw = partial(_heat_map, section, rows, metric, look.width)
             yield Panel("heatmap", title, 0.7 + 0.2 * len(rows), draw)

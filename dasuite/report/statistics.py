@@ -61,7 +61,10 @@ def rank(suite: Suite, metric: str) -> Ranking | None:
             figures.append([score.mean for own in scores for score in own or ()])
         else:
             left_out.append(line.first)
-    return Ranking(rows, np.array(figures), left_out) if len(rows) > 1 else None
+    if len(rows) < 2:
+        return None
+    order = sorted(range(len(rows)), key=lambda i: 0 if suite.keeps_order else -sum(figures[i]))
+    return Ranking([rows[i] for i in order], np.array(figures)[order], left_out)
 
 
 def holm(p_values: Vector) -> Vector:
@@ -96,7 +99,7 @@ def statistics_table(suite: Suite, metric: str, baseline: str | None) -> Table |
         notes.append(
             f"Win/tie/loss: the tasks on which the row's method is above, level with and below "
             f"{title}. p: two-sided Wilcoxon signed-rank test, paired by task; Holm p corrects it "
-            f"for {len(rows) - 1} comparison(s)."
+            f"for the number of rows tested, {len(rows) - 1}."
         )
     elif baseline:
         notes.append(f"No test: {baseline} has no complete row under this protocol.")

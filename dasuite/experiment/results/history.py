@@ -16,6 +16,8 @@ from dasuite.experiment.results.records import Record, canonical, group
 
 Code = tuple[str, str]  # a method, and the fingerprint of its code
 
+NO_OUTCOME = Record(method="", params={}, source="", target="", status="missing")
+
 log = logging.getLogger(__name__)
 
 
@@ -28,21 +30,20 @@ def current_results(sweeps: Sequence[list[Record]], retired: set[Code]) -> list[
     kept: dict[Identity, Record] = {}
     outdated: dict[Identity, tuple[Record, str]] = {}
     versions = _Versions()
-    for sweep in reversed(_on_current_data(sweeps)):
+    for age, sweep in enumerate(reversed(_on_current_data(sweeps))):
         runs = {identity(record): record for record in sweep}
-        begun = {(key.table, key.row) for key, run in runs.items() if run.status != "missing"}
-        recomputed = {(key.table, key.row) for key, run in runs.items() if _redone(run, kept, key)}
+        # A row that was interrupted, and that no later sweep took up, keeps its missing runs.
+        begun = {key.line for key, run in runs.items() if run.status != "missing"}
+        begun -= versions.rows.keys()
+        redone = {key.line for key, run in runs.items() if _redone(run, kept.get(key))}
         accepted = {}
         for key, record in runs.items():
-            row = key.table, key.row
-            stale = (record.method, record.code) in retired or row in recomputed
+            if record.status == "missing" and age and key.line not in begun:
+                continue
+            stale = (record.method, record.code) in retired or key.line in redone
             if reason := "code" if stale else versions.conflict(key, record):
-                if record.status != "missing":
-                    outdated.setdefault(key, (record, reason))
-            elif key in kept:
-                if kept[key].status == "missing" and kept[key].key == record.key:
-                    kept[key] = kept[key].with_outcome_of(record)
-            elif record.status != "missing" or not kept or row in begun - versions.rows.keys():
+                outdated.setdefault(key, (record, reason))
+            elif key not in kept or kept[key].status == "missing":
                 accepted[key] = record
         kept |= accepted
         versions.add(accepted)
@@ -68,10 +69,9 @@ def retired_code(sweeps: Sequence[list[Record]]) -> set[Code]:
 
 def _lineage(record: Record) -> Hashable:
     """A label that the user did not give is the method's name and changes with its settings."""
-    given = record.name.split(" ")[0] != record.method or not all(
-        "=" in word for word in record.name.split(" ")[1:]
-    )
-    return record.method, record.name if given else None, record.version
+    first, *settings = record.name.split(" ")
+    made_up = first == record.method and all("=" in word for word in settings)
+    return record.method, None if made_up else record.name, record.version
 
 
 class _Versions:
@@ -83,22 +83,22 @@ class _Versions:
 
     def add(self, records: dict[Identity, Record]) -> None:
         for key, record in records.items():
-            self.rows.setdefault((key.table, key.row), record)
+            self.rows.setdefault(key.line, record)
             fixed = {name: v for name, v in record.params.items() if name not in record.grid}
             version = canonical(record.method, record.code, fixed, record.select)
             self.labels.setdefault((key.table, record.name), {}).setdefault(version, record)
 
     def conflict(self, key: Identity, record: Record) -> str | None:
-        if row := self.rows.get((key.table, key.row)):
+        if row := self.rows.get(key.line):
             return what_changed(record, row)
         peers = self.labels.get((key.table, record.name), {}).values()
         reasons = [what_changed(record, peer) for peer in peers]
         return reasons[0] if reasons and all(reasons) else None
 
 
-def _redone(record: Record, kept: dict[Identity, Record], key: Identity) -> bool:
+def _redone(record: Record, later: Record | None) -> bool:
     """The first release stored no fingerprint of the code, but an edit changed its keys."""
-    return not record.code and key in kept and kept[key].key != record.key
+    return not record.code and later is not None and later.key != record.key
 
 
 def _gaps(
@@ -106,21 +106,20 @@ def _gaps(
 ) -> Iterator[tuple[Identity, Record]]:
     filled, left_out = {key.cell for key in kept}, Counter[tuple[str, str]]()
     for key, (old, reason) in outdated.items():
-        new = versions.rows.get((key.table, key.row))
+        new = versions.rows.get(key.line)
         if key.cell in filled:
             continue
         left_out[old.name, reason] += 1
         if new:
             point = {name: old.params[name] for name in new.grid if name in old.params}
-            empty = Record(method="", params={}, source="", target="", status="missing")
             gap = replace(
-                old.with_outcome_of(empty),
+                old.with_outcome_of(NO_OUTCOME),
                 method=new.method,
                 params=new.params | point,
                 grid=new.grid if is_chosen(new) else old.grid,
                 code=new.code,
                 key="",
-                error=f"outdated, as its {reason} changed; sweep it again",
+                error=f"outdated, as its {reason} changed; sweep again",
             )
             yield key, gap
     for (name, reason), count in left_out.items():

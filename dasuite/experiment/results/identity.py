@@ -19,6 +19,11 @@ class Identity(NamedTuple):
     point: bytes
 
     @property
+    def line(self) -> tuple[bytes, bytes]:
+        """Its row in its table."""
+        return self.table, self.row
+
+    @property
     def cell(self) -> "Identity":
         """What the points of a grid have in common, where a rule chooses among them."""
         return self._replace(point=b"")

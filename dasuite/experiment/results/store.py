@@ -6,7 +6,6 @@ sweeps/NAME.json   written before the runs start, so that an unfinished one show
 
 import logging
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -16,7 +15,6 @@ from msgspec.structs import replace
 from dasuite.arrays import fingerprint
 from dasuite.errors import InputError
 from dasuite.experiment.results.history import current_results, retired_code
-from dasuite.experiment.results.identity import Identity, identity
 from dasuite.experiment.results.records import SCHEMA, Record, Results, canonical, document
 from dasuite.experiment.results.upgrade import completed
 from dasuite.experiment.selection.choice import mark_selected
@@ -102,26 +100,6 @@ def load_results(path: Path) -> Loaded:
     if not loaded.document.results:
         raise InputError(f"{path} holds no results; give the output of a sweep or a run")
     return loaded
-
-
-def load_together(paths: Sequence[Path]) -> Results:
-    """Several folders and files, as if each had been swept after the one before it."""
-    documents = [load_results(path).document for path in paths]
-    if len(documents) == 1:
-        return documents[0]
-    found: dict[Identity, tuple[Path, float]] = {}
-    replaced: dict[tuple[str, Path, Path], None] = {}
-    for path, each in zip(paths, documents, strict=True):
-        for record in each.results:
-            if record.accuracy is not None:
-                earlier, accuracy = found.get(key := identity(record), (path, record.accuracy))
-                if accuracy != record.accuracy:
-                    replaced[record.name, earlier, path] = None
-                found[key] = path, record.accuracy
-    for name, earlier, path in replaced:
-        log.info("%s differs between %s and %s; the one given last is shown", name, earlier, path)
-    records = current_results([each.results for each in documents], retired=set())
-    return document(mark_selected(records), [run for each in documents for run in each.baseline])
 
 
 def _write(path: Path, content: msgspec.Struct) -> None:
