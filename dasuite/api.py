@@ -9,8 +9,8 @@ from typing import Any
 
 from dasuite.arrays import AnyArray, Matrix
 from dasuite.data.benchmarks import find_benchmark
+from dasuite.data.names import Side
 from dasuite.data.sources import as_images, locate
-from dasuite.data.variables import Side
 from dasuite.errors import InputError
 from dasuite.experiment.config.domains import COLUMN_KEYS, column_names
 from dasuite.experiment.config.entries import Entry, single_entry, split_keys

@@ -32,3 +32,8 @@ def read_only(array: AnyArray) -> AnyArray:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def is_sparse(rows: object) -> bool:
+    """Whether it is one of SciPy's sparse matrices, without importing SciPy."""
+    return hasattr(rows, "toarray")

@@ -1,6 +1,6 @@
 """The errors that users see, and the wording that they share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -24,3 +24,8 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
 def describe(error: BaseException) -> str:
     """Someone else's exception, on one line."""
     return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
+
+
+def some(items: Sequence[object], most: int = 5) -> str:
+    """The first few, as Python would write them."""
+    return ", ".join(map(repr, items[:most])) + (", ..." if len(items) > most else "")

@@ -9,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from dasuite.arrays import AnyArray
-from dasuite.data.variables import Names
+from dasuite.data.names import Names
 from dasuite.experiment.config.entries import single_entry
 from dasuite.experiment.protocols.membership import BenchmarkTask
 from dasuite.experiment.protocols.splits import GivenRows

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from dasuite.arrays import AnyArray, Labels, Matrix
+from dasuite.data.names import Names
 from dasuite.data.sources import Loading, locate
-from dasuite.data.variables import Names
 from dasuite.errors import InputError
 from dasuite.fitted import Fitted, Map
 from dasuite.models.classifiers import Classifier

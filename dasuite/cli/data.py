@@ -134,7 +134,7 @@ def prepare(
             raise InputError(
                 f"two domains would be written to {path}; prepare them into different folders"
             )
-        files[path] = {"fts": preprocessing.preprocess([domain], steps)[0]}
+        files[path] = {"fts": preprocessing.preprocess([domain], steps)[0].features}
         files[path] |= {} if domain.labels is None else {"labels": domain.labels}
     protect((path for source in sources for path in source.inputs(loading)), files)
     for path, arrays in files.items():

@@ -6,8 +6,9 @@ from collections import Counter
 from typing import NamedTuple, TypeAlias
 
 from dasuite.data.labels import MISSING
-from dasuite.data.variables import HOW_TO_NAME, LABEL_WORDS, Names
+from dasuite.data.names import HOW_TO_NAME, LABEL_WORDS, Names
 from dasuite.errors import InputError, unknown
+from dasuite.fitted import Fitted
 
 Line: TypeAlias = tuple[int, list[str]]  # its number in the file, and its cells
 
@@ -16,6 +17,11 @@ ROW_NAME_HEADING = re.compile(
     r"|#|unnamed: \d+|index|idx|row|(sample|row|image)?[ _]?id"
     r"|(file|image)[ _]?(name|path)?|path|name"
 )
+
+
+class Columns(Fitted):
+    width: int
+    headings: tuple[str, ...] = ()
 
 
 class Layout(NamedTuple):

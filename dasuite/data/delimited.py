@@ -11,9 +11,9 @@ from typing import TextIO
 import numpy as np
 
 from dasuite.arrays import AnyArray, Vector
-from dasuite.data.columns import Layout, Line, find_layout, is_number
+from dasuite.data.columns import Columns, Layout, Line, find_layout, is_number
 from dasuite.data.domain import Domain, make_domain, require_room
-from dasuite.data.variables import Names
+from dasuite.data.names import Names
 from dasuite.errors import InputError
 
 SAMPLE_LINES = 200
@@ -71,7 +71,7 @@ def _read_body(name: str, lines: Iterator[Line], layout: Layout) -> Domain:
     if labels and labels[-1].lower() in TOTALS and labels.count(labels[-1]) == 1:
         raise InputError(f"{name}: the last line is labelled '{labels[-1]}'; remove that summary")
     domain = make_domain(name, np.array(rows), _typed(labels) if labels else None)
-    return replace(domain, columns=layout.columns, notes=layout.notes)
+    return replace(domain, columns=Columns(domain.width, layout.columns), notes=layout.notes)
 
 
 def _typed(labels: list[str]) -> AnyArray:

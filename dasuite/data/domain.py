@@ -7,26 +7,37 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from dasuite import memory
-from dasuite.arrays import AnyArray, Matrix, fingerprint, read_only
+from dasuite.arrays import AnyArray, Matrix, fingerprint, is_sparse, read_only
+from dasuite.data.columns import Columns
 from dasuite.data.labels import clean_labels
 from dasuite.errors import InputError
 
 LARGEST_VALUE = 1e60  # its fourth power, which some methods form, is still a float
 SMALL_CELLS = 1_000_000
 WORKING_COPIES = 3  # as read, as floats, and preprocessed
+WIDEST_MADE_DENSE = 4096  # a sparse matrix with more columns stays sparse
 
 
 @dataclass(frozen=True, eq=False)
 class Domain:
     name: str
-    features: Matrix  # one row per sample
-    labels: AnyArray | None  # as the user wrote them
-    columns: tuple[str, ...] = ()  # names from a header
+    features: Matrix  # one row per sample; a CSR array if they came sparse and are wide
+    labels: AnyArray | None  # as the user wrote them, with None for a row that has none
+    columns: Columns | None = None  # how they were found in a file or a data frame
     notes: tuple[str, ...] = ()
     ids: AnyArray | None = None  # what identifies each row, as text
     backbone: Mapping[str, str] = field(default_factory=dict)  # what made features from images
+    roles: str = ""  # where in the user's file the labels and features were
+    unmatched: str = ""  # how its headings differ from the source's
+    exact_labels: bool = False  # from a program, so that "Cat" and "cat" are meant to differ
+    trusted: bool = False  # so that labels that look mistaken are taken as they are
+
+    @property
+    def rows(self) -> int:
+        return int(self.features.shape[0])
 
     @property
     def width(self) -> int:
@@ -35,37 +46,66 @@ class Domain:
     @cached_property
     def checksum(self) -> str:
         """Of the content, so that it is the same whatever kind of file held it."""
-        return fingerprint(self.features, *([] if self.labels is None else self.labels.tolist()))
+        return fingerprint(*self._content, *([] if self.labels is None else self.labels.tolist()))
+
+    @cached_property
+    def features_checksum(self) -> str:
+        return fingerprint(*self._content)
+
+    @property
+    def _content(self) -> list[object]:
+        rows: Any = self.features
+        if not is_sparse(rows):
+            return [rows]
+        return [*rows.shape, rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data]
+
+    @cached_property
+    def has_negatives(self) -> bool:
+        return bool(self.features.min() < 0)
+
+    @cached_property
+    def is_standardised(self) -> bool:
+        """Whether every column has mean 0 and, unless it is constant, a deviation of about 1."""
+        rows = self.features
+        # The first few columns settle most cases.
+        if is_sparse(rows) or any(np.abs(x.mean(axis=0)).max() > 1e-3 for x in (rows[:, :8], rows)):
+            return False
+        spread = rows.std(axis=0)
+        unit = np.abs(spread - 1) < 1e-3 + 1 / len(rows)  # with either convention for the divisor
+        return bool(unit.any() and (unit | (spread < 1e-6)).all())
 
 
-def make_domain(name: str, features: object, labels: object = None) -> Domain:
+def make_domain(name: str, features: object, labels: object = None, exact: bool = False) -> Domain:
     """A domain from arrays in any of the forms that users keep them in."""
     matrix = as_matrix(name, features)
-    cleaned = None if labels is None else clean_labels(name, labels)
-    if cleaned is not None and len(cleaned) != len(matrix):
+    cleaned = None if labels is None else clean_labels(name, labels, exact)
+    if cleaned is not None and len(cleaned) != matrix.shape[0]:
         if len(cleaned) != matrix.shape[1]:
             raise InputError(
                 f"{name}: there are {len(cleaned)} labels for features of shape {matrix.shape}; "
                 "give one label per row"
             )
         matrix = matrix.T
-    return Domain(name, checked(name, matrix), cleaned)
+    return Domain(name, checked(name, matrix), cleaned, exact_labels=exact)
 
 
-def as_matrix(name: str, features: Any) -> AnyArray:
-    if math.prod(getattr(features, "shape", ())) > SMALL_CELLS:
-        require_room(name, math.prod(features.shape))
-    if hasattr(features, "toarray"):  # sparse
-        features = features.toarray()
-    try:
-        matrix = np.asarray(features)
-        if matrix.dtype.kind == "O":
-            matrix = matrix.astype(float)
-    except (TypeError, ValueError):
-        raise InputError(f"{name}: the features are not a matrix of numbers; give one") from None
-    if matrix.ndim > 2:
-        matrix = np.squeeze(matrix)
-    if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind not in "biuf":
+def as_matrix(name: str, features: Any) -> Any:
+    """A dense or sparse matrix of real numbers, either way round."""
+    matrix = features
+    if not is_sparse(features):
+        if math.prod(getattr(features, "shape", ())) > SMALL_CELLS:
+            require_room(name, math.prod(features.shape))
+        try:
+            matrix = np.asarray(features)
+            if matrix.dtype.kind == "O":
+                matrix = matrix.astype(float)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"{name}: the features are not a matrix of numbers; give one"
+            ) from None
+        if matrix.ndim > 2:
+            matrix = matrix.reshape(len(matrix), -1) if _is_flat(matrix) else np.squeeze(matrix)
+    if matrix.ndim != 2 or 0 in matrix.shape or matrix.dtype.kind not in "biuf":
         raise InputError(
             f"{name}: the features are {matrix.dtype} of shape {matrix.shape}; "
             "give a matrix of real numbers with a row per sample"
@@ -73,20 +113,36 @@ def as_matrix(name: str, features: Any) -> AnyArray:
     return matrix
 
 
-def checked(name: str, matrix: AnyArray) -> Matrix:
+def _is_flat(array: AnyArray) -> bool:
+    return all(length == 1 for length in array.shape[2:]) and array.shape[1] > 1
+
+
+def checked(name: str, matrix: Any, first_row: int = 0) -> Matrix:
     """`matrix` as read-only float64 rows, refused if a value is not finite."""
-    rows = np.ascontiguousarray(matrix).astype(float, copy=False)  # reordering bytes is cheaper
+    rows: Any
+    if is_sparse(matrix) and matrix.shape[1] > WIDEST_MADE_DENSE:
+        require_room(name, matrix.nnz + sum(matrix.shape))
+        rows = csr_array(matrix, dtype=float, copy=True)
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+    else:
+        if is_sparse(matrix):
+            require_room(name, math.prod(matrix.shape))
+            matrix = matrix.toarray()
+        # Reordering the bytes is cheaper before they are widened.
+        rows = read_only(np.ascontiguousarray(matrix).astype(float, copy=False))
     if matrix.dtype.kind == "f" and not max(-rows.min(), rows.max()) <= LARGEST_VALUE:
-        row, column = np.argwhere(~(np.abs(rows) <= LARGEST_VALUE))[0]
-        value = rows[row, column]
+        cells = csr_array(rows).tocoo()
+        bad = np.argmin(np.abs(cells.data) <= LARGEST_VALUE)
+        value = cells.data[bad]
         what = (
             "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else f"{value:g}, too large"
         )
         raise InputError(
-            f"{name}: row {row + 1}, column {column + 1} (counting from 1) is {what}; "
-            "correct it or remove the row"
+            f"{name}: row {first_row + cells.row[bad] + 1}, column {cells.col[bad] + 1} "
+            f"(counting from 1) is {what}; correct it or remove the row"
         )
-    return read_only(rows)
+    return rows  # type: ignore[no-any-return]
 
 
 def require_room(name: str, cells: int) -> None:

@@ -1,25 +1,30 @@
 """Users' labels, of any type, and the class numbers that methods see."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
-from dasuite.arrays import AnyArray, Labels
+from dasuite.arrays import AnyArray, Labels, is_sparse
 from dasuite.errors import InputError
 
 MAX_CLASSES = 2000
-MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "?"}
+UNLABELLED = -1  # the class number of a target row that has no label
+MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "?"}
+TRUTH_VALUES = {"false": 0, "true": 1}
 
 
-def clean_labels(name: str, raw: object) -> AnyArray | None:
-    """One integer, float or text label per row, or None if every label is missing."""
-    labels = np.atleast_1d(np.squeeze(raw))  # type: ignore[call-overload]
-    if labels.dtype.kind == "O":  # as pandas holds text, and sometimes numbers
-        labels = np.array(labels.tolist())
-    if labels.ndim == 2 and np.isin(labels, (0, 1)).all():
+def clean_labels(name: str, raw: Any, exact: bool = False) -> AnyArray | None:
+    """One label per row, None where it is missing; or None if every label is missing.
+
+    Unless `exact`, text is trimmed and whole floats become integers.
+    """
+    labels = np.atleast_1d(np.squeeze(np.asarray(raw.toarray() if is_sparse(raw) else raw)))
+    if labels.ndim == 2 and labels.dtype.kind in "biuf" and np.isin(labels, (0, 1)).all():
         axes = [axis for axis in (1, 0) if (labels.sum(axis=axis) == 1).all()]
         labels = labels.argmax(axis=axes[0]) if axes else labels  # one-hot
     if labels.ndim != 1 or labels.dtype.kind not in "biufUSO":
@@ -29,23 +34,46 @@ def clean_labels(name: str, raw: object) -> AnyArray | None:
     if labels.dtype.kind == "S":
         labels = np.char.decode(labels, "utf-8")
     if labels.dtype.kind in "UO":
-        labels = np.array(
-            ["" if label is None else str(label).strip() for label in labels], dtype=str
-        )
-        missing = np.isin(np.char.lower(labels), list(MISSING))
+        present = np.array([not _is_missing(each, exact) for each in labels.tolist()], dtype=bool)
+        given = np.array(labels[present].tolist())  # pandas holds text and numbers as objects
+        if given.dtype.kind in "UO" and not exact:
+            given = np.char.strip(given.astype(str))
     else:
-        missing = ~np.isfinite(labels)
-    if missing.all():
+        present = np.isfinite(labels)
+        given = labels[present]
+    if not present.any():
         return None
-    if missing.any():
-        raise InputError(
-            f"{name}: row {missing.argmax() + 1} (counting from 1) has a missing or NaN label; "
-            "label every row or none"
-        )
-    if labels.dtype.kind in "fu" and (labels % 1 == 0).all() and np.abs(labels).max() < 2**53:
-        labels = labels.astype(np.int64)
-    cleaned: AnyArray = labels
-    return cleaned
+    whole = given.dtype.kind in "fu" and (given % 1 == 0).all() and np.abs(given).max() < 2**53
+    if whole and not exact:
+        given = given.astype(np.int64)
+    if present.all():
+        return given
+    partial = np.full(len(labels), None)
+    partial[present] = given.tolist()
+    return partial
+
+
+def _is_missing(label: object, exact: bool) -> bool:
+    if isinstance(label, str):
+        return not label if exact else label.strip().lower() in MISSING
+    return label is None or str(label).lower() in MISSING  # NaN, and pandas' own mark
+
+
+def labels_from_text(cells: AnyArray, decimal: str = ".") -> AnyArray:
+    """Numbers if that loses nothing of how the labels were written, and otherwise the text."""
+    numbers: dict[str, float] = {}
+    for cell in set(cells.tolist()):
+        text = cell.replace(decimal, ".")
+        if cell.lower() in MISSING:
+            numbers[cell] = math.nan
+        elif re.fullmatch(r"[+-]?(?!0\d|\d{16})\d+(\.\d*)?(e[+-]\d+)?", text, re.IGNORECASE):
+            numbers[cell] = float(text)
+        else:
+            return cells
+    fractions = [number for number in numbers.values() if number % 1 > 0]
+    if len(set(fractions)) < len(fractions):  # such as the sections 1.1 and 1.10
+        return cells
+    return np.array([numbers[cell] for cell in cells.tolist()])
 
 
 class Encoding(NamedTuple):
@@ -54,32 +82,51 @@ class Encoding(NamedTuple):
     names: list[object]  # the sources' classes, then any that only the target has
     classes: int  # how many the sources have
     sources: list[Labels]
-    target: Labels | None
+    target: Labels | None  # with UNLABELLED for a row that has no label
 
 
-def encode(sources: Sequence[AnyArray], target: AnyArray | None) -> Encoding:
-    numbers: dict[object, int] = {}
+def encode(sources: Sequence[AnyArray], target: AnyArray | None, exact: bool = False) -> Encoding:
+    """If `exact`, labels that one source spells differently are different classes."""
     names: list[object] = []
+    spelt: dict[object, int] = {None: UNLABELLED}
+    meant: dict[object, int] = {}
 
-    def number(labels: AnyArray) -> Labels:
-        distinct, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-        values = distinct.tolist()
-        for index in np.argsort(first):
-            if numbers.setdefault(_identity(values[index]), len(names)) == len(names):
-                names.append(values[index])
-        return np.array([numbers[_identity(value)] for value in values], dtype=np.intp)[inverse]
+    def number(labels: AnyArray, keep_apart: bool) -> Labels:
+        values, before = labels.tolist(), len(names)
+        for label in dict.fromkeys(values):
+            if label not in spelt:
+                found = meant.setdefault(identity(label), len(names))
+                spelt[label] = len(names) if keep_apart and found >= before else found
+                if spelt[label] == len(names):
+                    names.append(label)
+        return np.fromiter(map(spelt.__getitem__, values), np.intp, len(values))
 
-    encoded = [number(labels) for labels in sources]
+    encoded = [number(labels, exact) for labels in sources]
     classes = len(names)
-    return Encoding(names, classes, encoded, None if target is None else number(target))
+    return Encoding(names, classes, encoded, None if target is None else number(target, False))
 
 
-def _identity(label: object) -> object:
-    """What makes two labels one class: 1, 1.0 and "1" agree, as do "Bike" and "bike"."""
+def identity(label: object) -> object:
+    """What makes two labels one class: 1, 1.0, "1" and "True" agree, as do "Bike" and "bike"."""
     if not isinstance(label, str):
         # A label stored as float32 in one file and as float64 in another.
         return float(f"{label:.7g}") if isinstance(label, float) and label % 1 else label
     text = " ".join(normalize("NFKC", label).split()).removesuffix(".")
-    if re.fullmatch(r"[+-]?\d+(\.\d+)?", text):
-        return _identity(float(text)) if "." in text else int(text)
-    return text.casefold() if len(text) > 1 else text  # "a" and "A" may be letters to tell apart
+    if whole := re.fullmatch(r"([+-]?\d+)(\.0+)?", text):
+        return int(whole[1])
+    if re.fullmatch(r"[+-]?\d+\.\d*[1-9]", text):
+        return identity(float(text))
+    folded = text.casefold() if len(text) > 1 else text  # "a" and "A" may be letters to tell apart
+    return TRUTH_VALUES.get(folded, folded)
+
+
+def class_counts(numbers: Labels, names: Sequence[object], most: int = 10) -> str:
+    """Such as `2 classes: normal 90, faulty 10`."""
+    counts = Counter(numbers.tolist())
+    unlabelled = counts.pop(UNLABELLED, 0)
+    if len(counts) > most:
+        text = f"{len(counts)} classes of {min(counts.values())} to {max(counts.values())} rows"
+    else:
+        each = ", ".join(f"{names[number]} ({counts[number]})" for number in sorted(counts))
+        text = f"{len(counts)} class{'es' * (len(counts) != 1)}: {each}"
+    return text + (f", and {unlabelled} rows without" if unlabelled else "")

@@ -16,8 +16,8 @@ from dasuite.data.benchmarks import (
     with_mirrors,
 )
 from dasuite.data.domain import Domain
+from dasuite.data.names import Names
 from dasuite.data.readers import read_domain
-from dasuite.data.variables import Names
 from dasuite.errors import InputError
 
 # Files that have not been run have no stored checksum of their features; loading one supplies it.

@@ -1,17 +1,36 @@
-"""The steps that each domain goes through before any method sees it."""
+"""The steps that domains go through before any method sees them, fitted as maps."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
+from scipy.sparse import csr_array, vstack
 
-from dasuite.arrays import Matrix, read_only
-from dasuite.data.domain import Domain
+from dasuite import memory
+from dasuite.arrays import Matrix, Vector, is_sparse, read_only
+from dasuite.data.domain import WIDEST_MADE_DENSE, Domain
 from dasuite.errors import InputError, unknown
-from dasuite.numerics.rows import squared_lengths, unit_rows
+from dasuite.fitted import Chain, Map
+from dasuite.models import scaling
+from dasuite.numerics.columns import column_means, nonzero_sizes, row_count, squared_deviations
 
-STEPS = ("sum", "zscore", "l2", "sqrt")
-DEFAULT_STEPS = ("sum", "zscore")
+ROW_STEPS: dict[str, Map] = {
+    "sum": scaling.Proportions(),
+    "l2": scaling.DampedLengths(),
+    "sqrt": scaling.SquareRoots(),
+}
+STEPS = ("joint", "zscore", *ROW_STEPS)
+OWN_DATA_STEPS = ("joint",)
+DEFAULT_STEPS = ("sum", "zscore")  # of the default benchmark
 CONSTANT_TOLERANCE = 1e-12  # a spread this small beside the mean is rounding error
+DAMPING = 0.9
+FEWEST_COUNT_COLUMNS = 100
+
+
+class Prepared(NamedTuple):
+    features: Matrix
+    map: Map  # gives them from the domain's raw rows
 
 
 def parse_steps(steps: str | Iterable[str]) -> tuple[str, ...]:
@@ -26,57 +45,160 @@ def parse_steps(steps: str | Iterable[str]) -> tuple[str, ...]:
     return names
 
 
-def steps_for(domains: Sequence[Domain], asked: tuple[str, ...] | None) -> tuple[str, ...]:
-    """The steps asked for, or else the default: features with negative values are no histogram."""
+def steps_for(
+    domains: Sequence[Domain], asked: tuple[str, ...] | None, usual: tuple[str, ...] | None
+) -> tuple[str, ...]:
+    """The steps `asked` for, or else the `usual` ones of the benchmark, or else the default."""
     if asked is not None:
         return asked
-    negative = any(domain.features.min() < 0 for domain in domains)
-    return tuple(step for step in DEFAULT_STEPS if not (negative and step == "sum"))
+    raw = [domain for domain in domains if not domain.is_standardised]
+    if len(raw) < len(domains) and all(map(has_standard_units, raw)):
+        return ()
+    if usual is not None:
+        signed = "sum" in usual and any(domain.has_negatives for domain in raw)
+        return tuple(step for step in usual if not (signed and step == "sum"))
+    # One side's units are gone, so the other can only be brought to the same state.
+    return OWN_DATA_STEPS if len(raw) == len(domains) else ("zscore",)
+
+
+def has_standard_units(domain: Domain) -> bool:
+    """Whether the domain could have been standardised, if only with another's statistics."""
+    if not domain.has_negatives or is_sparse(domain.features):
+        return False
+    return bool(0.2 < np.median(np.sqrt(np.mean(domain.features**2, axis=0))) < 5)
 
 
 def preprocess(
-    fitted_on: Sequence[Domain], steps: Sequence[str], also: Sequence[Domain] = ()
-) -> list[Matrix]:
-    """The features of `fitted_on`, then of `also`, with statistics from `fitted_on` alone."""
-    domains = [*fitted_on, *also]
-    parts = [domain.features for domain in domains]
-    for step in steps:
-        if step == "zscore":
-            parts = _standardise(parts, len(fitted_on))
+    domains: Sequence[Domain], steps: Sequence[str], blind: bool = False
+) -> list[Prepared]:
+    """Domains of one width. If `blind`, every statistic is from all but the last, pooled."""
+    fitting = _Fitting(domains, blind)
+    for index, step in enumerate(steps):
+        if fitting.rotated and step != "l2":
+            raise InputError(
+                f"the preprocess step '{step}' would make wide sparse features dense; "
+                "after zscore or joint, give only l2"
+            )
+        if step == "joint":
+            fitting.joint()
+        elif step == "zscore":
+            fitting.zscore()
         else:
-            parts = [_by_row(step, d.name, rows) for d, rows in zip(domains, parts, strict=True)]
-    return [read_only(rows) for rows in parts]
+            fitting.by_row(ROW_STEPS[step], only_raw="zscore" in steps[index:])
+    fitting.make_dense()
+    done = zip(fitting.parts, fitting.maps, strict=True)
+    return [Prepared(read_only(rows), Chain(tuple(maps))) for rows, maps in done]
 
 
-def is_standardised(rows: Matrix) -> bool:
-    """Whether every column has mean 0 and, unless it is constant, a deviation of about 1."""
-    spread = rows.std(axis=0)
-    unit = np.abs(spread - 1) < 1e-3 + 1 / len(rows)  # with either convention for the divisor
-    return bool(
-        np.abs(rows.mean(axis=0)).max() < 1e-3 and unit.any() and (unit | (spread < 1e-6)).all()
-    )
+class _Fitting:
+    """Each domain's rows so far, and the maps that gave them.
 
+    Sparse rows stay sparse until they are centred. They are first given coordinates in their own
+    span, which changes no length and commutes with centring.
+    """
 
-def _standardise(parts: Sequence[Matrix], fitted: int) -> list[Matrix]:
-    """By the mean and population deviation of the first `fitted` parts. Constants become 0."""
-    count = sum(map(len, parts[:fitted]))
-    mean = np.sum([rows.sum(axis=0) for rows in parts[:fitted]], axis=0) / count
-    centred = [rows - mean for rows in parts]
-    spread = np.sqrt(np.sum([squared_lengths(rows.T) for rows in centred[:fitted]], axis=0) / count)
-    for rows in centred:
-        rows /= np.where(spread > CONSTANT_TOLERANCE * np.abs(mean), spread, np.inf)
-    return centred
+    def __init__(self, domains: Sequence[Domain], blind: bool) -> None:
+        self.domains, self.blind = domains, blind
+        self.parts: list[Any] = [domain.features for domain in domains]
+        self.maps: list[list[Map]] = [[] for _ in domains]
+        self.narrowed = self.rotated = False
 
+    @property
+    def seen(self) -> list[Any]:
+        return self.parts[:-1] if self.blind else self.parts
 
-def _by_row(step: str, name: str, rows: Matrix) -> Matrix:
-    if step == "l2":
-        return unit_rows(rows)
-    if rows.min() < 0:
-        raise InputError(
-            f"{name} has negative values at the preprocess step '{step}', "
-            "which is for histograms; leave that step out"
+    @property
+    def sparse(self) -> bool:
+        return any(map(is_sparse, self.parts))
+
+    def apply(self, step: Map, only: int | None = None) -> None:
+        for index in range(len(self.parts)) if only is None else [only]:
+            try:
+                self.parts[index] = step(self.parts[index])
+            except InputError as error:
+                raise InputError(f"{self.domains[index].name}: {error}") from None
+            self.maps[index].append(step)
+
+    def by_row(self, step: Map, only_raw: bool) -> None:
+        """A domain that arrives standardised is past the steps that lead up to `zscore`."""
+        for index, domain in enumerate(self.domains):
+            if not (only_raw and domain.is_standardised):
+                self.apply(step, index)
+
+    def zscore(self) -> None:
+        self.drop_empty_columns()
+        groups = [None] if self.blind else list(range(len(self.parts)))
+
+        def rows_of(group: int | None) -> list[Any]:
+            return self.seen if group is None else [self.parts[group]]
+
+        sparse = self.sparse
+        for group in groups:
+            mean, spread = _moments(rows_of(group), row_count(rows_of(group)))
+            step = scaling.DividedColumns(spread) if sparse else scaling.Standardised(mean, spread)
+            self.apply(step, group)
+        self.make_dense()
+        for group in groups if sparse else []:
+            self.apply(scaling.Standardised(column_means(rows_of(group))), group)
+
+    def joint(self) -> None:
+        """The spread is per non-zero cell, so that a rare value does not outweigh the rest."""
+        self.drop_empty_columns()
+        nonzeros, sizes = nonzero_sizes(self.seen)
+        self.apply(scaling.Asinh(sizes))
+        mean, spread = _moments(self.seen, np.maximum(nonzeros, 1))
+        counts = self._are_counts(nonzeros, mean / spread)
+        if not counts and not self.sparse:
+            self.apply(scaling.Standardised(mean, spread))
+            return
+        self.apply(scaling.DividedColumns(spread))
+        if counts:
+            squares = sum(np.sum(scaling.row_lengths(rows) ** 2) for rows in self.seen)
+            self.apply(scaling.DampedLengths(float(squares / row_count(self.seen)) ** 0.5, DAMPING))
+        self.make_dense()
+        self.apply(scaling.Standardised(column_means(self.seen)))
+
+    def _are_counts(self, nonzeros: Vector, offsets: Vector) -> bool:
+        """Like words or histograms, where a row's length tells its size more than its class."""
+        used = nonzeros[nonzeros > 0]
+        return bool(
+            len(used) >= FEWEST_COUNT_COLUMNS
+            and used.mean() < row_count(self.seen) / 2
+            and 0 < offsets.max() < 3
+            and all(rows.min() >= 0 for rows in self.seen)
         )
-    if step == "sqrt":
-        return np.sqrt(rows)
-    totals = rows.sum(axis=1, keepdims=True)
-    return rows / np.where(totals > 0, totals, 1)
+
+    def drop_empty_columns(self) -> None:
+        if self.sparse and not self.narrowed:
+            used = np.unique(np.concatenate([[0], *(csr_array(x).indices for x in self.seen)]))
+            wide = len(used) > max(WIDEST_MADE_DENSE, row_count(self.seen))
+            self._require_room(row_count(self.seen) if wide else len(used))
+            self.apply(scaling.KeptColumns(used, wide))
+            self.narrowed = True
+
+    def make_dense(self) -> None:
+        self.drop_empty_columns()
+        if self.sparse:
+            self.apply(_span(csr_array(vstack(self.seen))))
+            self.rotated = True
+
+    def _require_room(self, width: int) -> None:
+        rows, names = row_count(self.parts), " and ".join(domain.name for domain in self.domains)
+        memory.require(
+            3 * memory.FLOAT_BYTES * rows * width,
+            f"reducing {names} to {rows:,} rows of width {width:,}",
+            "use fewer rows",
+        )
+
+
+def _moments(parts: Sequence[Any], cells: int | Vector) -> tuple[Vector, Vector]:
+    """Each column's mean, and its spread over that many cells. A constant's is infinite."""
+    mean = column_means(parts)
+    spread = np.sqrt(squared_deviations(parts, mean) / cells)
+    return mean, np.where(spread > CONSTANT_TOLERANCE * np.abs(mean), spread, np.inf)
+
+
+def _span(rows: csr_array) -> Map:
+    """By a pivoted Cholesky factor of the rows' inner products, which picks independent rows."""
+    factor, pivots, rank, _ = dpstrf(scaling.inner_products(rows, rows).T, lower=1, overwrite_a=1)
+    return scaling.SpanCoordinates(rows[pivots[:rank] - 1], np.tril(factor[:rank, :rank]))

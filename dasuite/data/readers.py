@@ -11,11 +11,8 @@ import numpy as np
 from scipy.sparse import issparse
 
 from dasuite.data.domain import Domain, require_room
+from dasuite.data.names import FEATURE_WORDS, LABEL_WORDS, Names, Side
 from dasuite.data.variables import (
-    FEATURE_WORDS,
-    LABEL_WORDS,
-    Names,
-    Side,
     domain_from_variables,
     side_of,
 )

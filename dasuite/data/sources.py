@@ -15,8 +15,8 @@ from dasuite.data.benchmarks import (
 )
 from dasuite.data.domain import Domain
 from dasuite.data.named import candidates, load_named
+from dasuite.data.names import Names, Side
 from dasuite.data.readers import read_domain
-from dasuite.data.variables import Names, Side
 from dasuite.errors import InputError, unknown
 
 if TYPE_CHECKING:

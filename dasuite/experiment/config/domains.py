@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from dasuite.data.benchmarks import DEFAULT, Benchmark, find_benchmark
+from dasuite.data.names import Names, Side
 from dasuite.data.sources import DomainSource, locate
-from dasuite.data.variables import Names, Side
 from dasuite.errors import InputError, unknown
 from dasuite.experiment.config.yaml_file import as_mapping, inside, named_items
 from dasuite.experiment.protocols.transfers import Transfer

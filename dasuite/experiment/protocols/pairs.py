@@ -1,47 +1,52 @@
 """A transfer made ready for methods: features preprocessed and labels encoded."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from dasuite.arrays import AnyArray, Indices, Matrix
+from dasuite.arrays import AnyArray, Indices, Labels, Matrix, is_sparse
+from dasuite.data.classes import encode_domains, rows_of_classes
+from dasuite.data.columns import Columns
 from dasuite.data.domain import Domain
-from dasuite.data.labels import MAX_CLASSES, Encoding, encode
-from dasuite.data.preprocessing import DEFAULT_STEPS, is_standardised, preprocess, steps_for
-from dasuite.data.variables import HOW_TO_NAME
-from dasuite.errors import InputError, unknown
+from dasuite.data.labels import Encoding, class_counts
+from dasuite.data.named import identify
+from dasuite.data.preprocessing import Prepared, has_standard_units, preprocess, steps_for
+from dasuite.errors import InputError
 from dasuite.experiment.protocols.transfers import Transfer, aligned
-from dasuite.fitted import Chain, Fitted, Map
+from dasuite.fitted import Map
 
 
 @dataclass(frozen=True, eq=False)
 class Pair:
     names: tuple[str, ...]  # here and below: each source, then the target
     features: tuple[Matrix, ...]
+    widths: list[int]  # before preprocessing, which reduces wide sparse features
     checksums: tuple[str, ...]
-    preprocess: tuple[str, ...]  # the protocol's steps
-    steps: tuple[tuple[str, ...], ...]  # those that each domain went through
+    preprocess: tuple[str, ...]
     encoding: Encoding
     notes: tuple[str, ...]
     target_rows: Indices  # where in its file each of the target's rows is
     backbone: Mapping[str, str]
-    target_map: Map = field(default_factory=Chain)  # from raw target rows to `features[-1]`
-    columns: Fitted | None = None
-    ids: AnyArray | None = None  # of the target's rows, as in its file
-    roles: Mapping[str, str] = field(default_factory=dict)  # by domain, for the header
+    target_map: Map  # from raw target rows to `features[-1]`
+    columns: Columns  # by which new rows of the target's kind are read
+    ids: AnyArray | None  # of the target's rows, as in its file
+    roles: Mapping[str, str]  # by domain, for the header
+    unmatched: str  # how the target's headings differ from the source's, if the widths do
 
     @property
-    def widths(self) -> list[int]:
-        return [rows.shape[1] for rows in self.features]
+    def steps(self) -> tuple[tuple[str, ...], ...]:
+        return (self.preprocess,) * len(self.names)
 
 
 class Preparer:
-    """Makes pairs, preprocessing each domain once however many pairs it is in."""
+    """Makes pairs. Those that would preprocess a domain alike share one copy of it."""
 
     def __init__(self) -> None:
-        self._on_its_own = cache(lambda domain, steps: preprocess([domain], steps)[0])
+        self._preprocess = cache(preprocess)
         self.pair = cache(self._pair)
 
     def _pair(
@@ -53,125 +58,135 @@ class Preparer:
         target_classes: tuple[str, ...] = (),
     ) -> Pair:
         """The steps are those `asked` for, or else the `usual` ones of the task's benchmark."""
-        domains = [
-            aligned(each, transfer.sources[0]) for each in (*transfer.sources, transfer.target)
-        ]
-        *sources, target = domains
-        _check_domains(sources, target)
-        names, checksums = tuple(d.name for d in domains), tuple(d.checksum for d in domains)
-        ids, target_rows = target.ids, np.arange(len(target.features))
+        whole = [aligned(each, transfer.sources[0]) for each in transfer.domains]
+        *sources, target = whole
+        _check_sources(sources)
+        target_rows = np.arange(target.rows)
         if target_classes:
             target_rows = rows_of_classes(target, target_classes)
             assert target.labels is not None
-            target = domains[-1] = replace(
-                target,
-                features=target.features[target_rows],
-                labels=target.labels[target_rows],
-            )
-        asked = usual if asked is None and usual != DEFAULT_STEPS else asked
-        encoding, notes = _encode(sources, target)
-        if blind and target.width == sources[0].width:
-            steps = [steps_for(sources, asked)] * len(domains)
-            notes += _check_blind(sources, target, steps[0])
-            features = preprocess(sources, steps[0], also=[target])
-        else:
-            steps = [steps_for([domain], asked) for domain in domains]
-            features = list(map(self._on_its_own, domains, steps))
-        notes += [note for domain in domains for note in domain.notes]
-        if asked is None:
-            notes += [
-                f"{domain.name}: skipped 'sum', as features with negative values are not histograms"
-                for domain, applied in zip(domains, steps, strict=True)
-                if "sum" not in applied
-            ]
+            features, labels = target.features[target_rows], target.labels[target_rows]
+            target = replace(target, features=features, labels=labels)
+        domains = (*sources, target)
+        encoding, notes = encode_domains(sources, target, confirmed=bool(target_classes))
+        notes += _check_overlap(sources, target, encoding)
+        steps = steps_for(whole, asked, _lent_steps(whole) if usual is None else usual)
+        blind = blind and target.width == sources[0].width
+        notes += _check_standardised(whole, steps, blind)
+        prepared = self._prepared(domains, steps, blind)
+        numbers = (*encoding.sources, encoding.target)
         return Pair(
-            names=names,
-            features=tuple(features),
-            checksums=checksums,
-            preprocess=DEFAULT_STEPS if asked is None else asked,
-            steps=tuple(steps),
+            names=tuple(domain.name for domain in domains),
+            features=tuple(each.features for each in prepared),
+            widths=[domain.width for domain in domains],
+            checksums=tuple(domain.checksum for domain in whole),
+            preprocess=steps,
             encoding=encoding,
-            notes=tuple(notes),
+            notes=(*notes, *(note for domain in domains for note in domain.notes)),
             target_rows=target_rows,
             backbone=target.backbone,
-            ids=ids,
+            target_map=prepared[-1].map,
+            columns=target.columns or Columns(target.width),
+            ids=target.ids,
+            roles={
+                domain.name: _describe(domain, own, encoding)
+                for domain, own in zip(domains, numbers, strict=True)
+                if domain.roles
+            },
+            unmatched=target.unmatched,
         )
 
+    def _prepared(
+        self, domains: tuple[Domain, ...], steps: tuple[str, ...], blind: bool
+    ) -> list[Prepared]:
+        if blind:
+            return self._preprocess(domains, steps, True)
+        together = "joint" in steps or any(is_sparse(domain.features) for domain in domains)
+        found = []
+        for domain in domains:
+            peers = (
+                [each for each in domains if each.width == domain.width] if together else [domain]
+            )
+            peers.sort(key=lambda each: each.checksum)  # so that both directions are one fit
+            found.append(self._preprocess(tuple(peers), steps, False)[peers.index(domain)])
+        return found
 
-def rows_of_classes(target: Domain, classes: tuple[str, ...]) -> Indices:
-    if target.labels is None:
-        raise InputError(
-            f"{target.name} has no labels to keep classes by; leave target_classes out"
-        )
-    encoding = encode([target.labels], np.array(classes))
-    for absent in encoding.names[encoding.classes :]:
-        known = map(str, encoding.names[: encoding.classes])
-        raise InputError(f"target_classes: {unknown(f'class of {target.name}', absent, known)}")
-    assert encoding.target is not None
-    return np.flatnonzero(np.isin(encoding.sources[0], encoding.target))
+
+def _describe(domain: Domain, numbers: Labels | None, encoding: Encoding) -> str:
+    counts = "" if numbers is None else f"; {class_counts(numbers, encoding.names)}"
+    return domain.roles + counts
 
 
-def _check_domains(sources: Sequence[Domain], target: Domain) -> None:
+def _lent_steps(domains: Sequence[Domain]) -> tuple[str, ...] | None:
+    """A benchmark's domain beside a standardised file goes through its benchmark's steps."""
+    raw = [domain for domain in domains if not domain.is_standardised]
+    if len(raw) == len(domains):
+        return None
+    steps = {named.benchmark.preprocess if named else () for named in map(identify, raw)}
+    return steps.pop() if len(steps) == 1 and "zscore" in min(steps) else None
+
+
+def _check_sources(sources: Sequence[Domain]) -> None:
     if len({source.width for source in sources}) > 1:
         widths = ", ".join(f"{source.name} has {source.width}" for source in sources)
+        causes = "".join(f"; {source.unmatched}" for source in sources if source.unmatched)
         raise InputError(
-            f"the sources differ in width ({widths}); give sources with the same features"
+            f"the sources differ in width ({widths}){causes}; give sources with the same features"
         )
-    names = [source.name for source in sources]
-    for source in sources:
-        if names.count(source.name) > 1:
-            raise InputError(f"the source {source.name} is repeated; give each source once")
-        if (source.name, source.checksum) == (target.name, target.checksum):
+    for name, count in Counter(source.name for source in sources).items():
+        if count > 1:
+            raise InputError(f"the source {name} is repeated; give each source once")
+
+
+def _check_overlap(sources: Sequence[Domain], target: Domain, encoding: Encoding) -> list[str]:
+    """Whether a source holds the rows that are scored, with their labels, in any order."""
+    if encoding.target is None or any(source.trusted for source in sources):
+        return []
+    for source, labels in zip(sources, encoding.sources, strict=True):
+        if not _may_share_rows(source, target):
+            continue
+        ours, theirs = _row_keys(source, labels), _row_keys(target, encoding.target)
+        if sorted(ours) == sorted(theirs):
+            same = f"{target.name} holds the same rows as {source.name}: one domain"
             raise InputError(
-                f"{target.name} is both source and target, so the method would see the labels "
-                "that are scored; give two different domains"
+                f"{target.name if source.name == target.name else same} is both source and target, "
+                "so the method would see the labels that are scored; give two different domains"
             )
+        if set(theirs) <= set(ours):
+            return [f"every row of {target.name} is also in {source.name}, with its label"]
+    return []
 
 
-def _encode(sources: Sequence[Domain], target: Domain) -> tuple[Encoding, list[str]]:
-    labels = []
-    for source in sources:
-        if source.labels is None:
-            raise InputError(
-                f"{source.name} has no labels, which a source needs; "
-                f"name them {HOW_TO_NAME.format('labels')}"
-            )
-        labels.append(source.labels)
-    encoding = encode(labels, target.labels)
-    name = "+".join(source.name for source in sources)
-    if not 2 <= encoding.classes <= MAX_CLASSES:
-        raise InputError(
-            f"{name} has {encoding.classes} distinct label(s); give from 2 to {MAX_CLASSES} classes"
-        )
-    known, unseen = encoding.names[: encoding.classes], encoding.names[encoding.classes :]
-    if encoding.target is None or not unseen:
-        return encoding, []
-    wrong = int(np.count_nonzero(encoding.target >= encoding.classes))
-    if wrong == len(encoding.target):
-        raise InputError(
-            f"{name} ({_some(known)}) and {target.name} ({_some(unseen)}) have no label in common; "
-            "use the same labels in both, or give the target's labels as none"
-        )
-    lacking = f"{target.name} has classes that {name} lacks ({_some(unseen)})"
-    return encoding, [f"{lacking}; their {wrong} rows count as wrong"]
+def _may_share_rows(source: Domain, target: Domain) -> bool:
+    ours, theirs = source.features, target.features
+    if source.width != target.width or is_sparse(ours) != is_sparse(theirs):
+        return False
+    return is_sparse(ours) or bool((ours[:, :16] == theirs[0, :16]).all(axis=1).any())
 
 
-def _some(labels: Sequence[object]) -> str:
-    return ", ".join(map(repr, labels[:5])) + (", ..." if len(labels) > 5 else "")
+def _row_keys(domain: Domain, labels: Labels) -> list[int]:
+    rows: Any = domain.features
+    cells: Any = rows
+    if is_sparse(rows):
+        cells = np.split(np.column_stack([rows.indices, rows.data]), rows.indptr[1:-1])
+    return [hash((row.tobytes(), label)) for row, label in zip(cells, labels.tolist(), strict=True)]
 
 
-def _check_blind(sources: Sequence[Domain], target: Domain, steps: tuple[str, ...]) -> list[str]:
+def _check_standardised(
+    domains: Sequence[Domain], steps: tuple[str, ...], blind: bool
+) -> list[str]:
     """The source's statistics suit the target only if both arrive in the same state."""
-    domains = [*sources, target]
-    done = [d.name for d in domains if d.features.min() < 0 and is_standardised(d.features)]
-    if "zscore" in steps and 0 < len(done) < len(domains):
+    done = [domain.name for domain in domains if domain.is_standardised]
+    mixed = bool(done and steps) and not all(map(has_standard_units, domains))
+    if blind and mixed and "zscore" in steps:
         raise InputError(
             f"only {', '.join(done)} is already standardised, and blind applies the source's "
             "statistics to both sides; give raw features for both"
         )
-    if target.name in done:
+    if blind and domains[-1].name in done:
         return [
-            f"{target.name} is already standardised, so it holds target statistics: "
+            f"{domains[-1].name} is already standardised, so it holds target statistics: "
             "this is not fully blind"
         ]
-    return []
+    left = not steps or steps[-1] == "zscore"
+    return [f"{name} is already standardised, and is left as it is" for name in done if left]

@@ -9,8 +9,8 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from dasuite.data.domain import Domain, checked, make_domain
+from dasuite.data.names import Names, Side
 from dasuite.data.sources import DomainSource, Loading
-from dasuite.data.variables import Names, Side
 from dasuite.errors import InputError
 
 Kind = TypeVar("Kind")
@@ -65,14 +65,18 @@ def transfer_from_arrays(
 
 def aligned(domain: Domain, reference: Domain) -> Domain:
     """`domain` laid out like `reference`, where its own file could not settle the layout."""
-    if domain.labels is None and domain.width != reference.width == len(domain.features):
+    if domain.labels is None and domain.width != reference.width == domain.rows:
         note = f"{domain.name}: read as features x rows, to match the source's width"
         return replace(
             domain, features=checked(domain.name, domain.features.T), notes=(*domain.notes, note)
         )
-    places = {column: place for place, column in enumerate(domain.columns)}
-    same_names = len(places) == domain.width and sorted(places) == sorted(reference.columns)
-    if same_names and domain.columns != reference.columns:
-        features = domain.features[:, [places[column] for column in reference.columns]]
+    if not (domain.columns and reference.columns):
+        return domain
+    places = {column: place for place, column in enumerate(domain.columns.headings)}
+    same_names = len(places) == domain.width and sorted(places) == sorted(
+        reference.columns.headings
+    )
+    if same_names and domain.columns.headings != reference.columns.headings:
+        features = domain.features[:, [places[column] for column in reference.columns.headings]]
         return replace(domain, features=checked(domain.name, features), columns=reference.columns)
     return domain

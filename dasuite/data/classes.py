@@ -1,0 +1,148 @@
+"""The classes of a source and a target together, refused where the labels cannot be meant."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dasuite.arrays import AnyArray, Indices
+from dasuite.data.domain import Domain
+from dasuite.data.labels import MAX_CLASSES, UNLABELLED, Encoding, encode, identity
+from dasuite.data.names import HOW_TO_NAME
+from dasuite.errors import InputError, some, unknown
+
+MOST_FRACTIONAL_CLASSES = 20
+FEWEST_ROWS_TO_JUDGE = 20
+
+
+def encode_domains(
+    sources: Sequence[Domain], target: Domain, confirmed: bool = False
+) -> tuple[Encoding, list[str]]:
+    """The encoding, and notes on it. `confirmed` says that the user listed the target's classes."""
+    name = "+".join(source.name for source in sources)
+    exact = any(source.exact_labels for source in sources)
+    encoding = encode(list(map(_every_label, sources)), target.labels, exact)
+    notes: list[str] = []
+    if not any(source.trusted for source in sources):
+        _refuse_measurements(name, encoding)
+        if not confirmed:
+            encoding, notes = _settle_minus_one(name, target.name, encoding)
+            _refuse_shift(name, target.name, encoding)
+    if not 2 <= encoding.classes <= MAX_CLASSES:
+        raise InputError(
+            f"{name} has {encoding.classes} distinct label(s); give from 2 to {MAX_CLASSES} classes"
+        )
+    return encoding, notes + _unscored(name, target.name, encoding)
+
+
+def rows_of_classes(target: Domain, classes: tuple[str, ...]) -> Indices:
+    if target.labels is None:
+        raise InputError(
+            f"{target.name} has no labels to keep classes by; leave target_classes out"
+        )
+    encoding = encode([target.labels], np.array(classes))
+    for absent in encoding.names[encoding.classes :]:
+        known = map(str, encoding.names[: encoding.classes])
+        raise InputError(f"target_classes: {unknown(f'class of {target.name}', absent, known)}")
+    assert encoding.target is not None
+    return np.flatnonzero(np.isin(encoding.sources[0], encoding.target))
+
+
+def _every_label(source: Domain) -> AnyArray:
+    if source.labels is None:
+        raise InputError(
+            f"{source.name} has no labels, which a source needs; "
+            f"name them {HOW_TO_NAME.format('labels')}"
+        )
+    if source.labels.dtype.kind == "O" and None in (labels := source.labels.tolist()):
+        raise InputError(
+            f"{source.name}: row {labels.index(None) + 1} (counting from 1) has a missing or NaN "
+            "label; a source needs every row's, so label or remove such rows"
+        )
+    return source.labels
+
+
+def _refuse_measurements(name: str, encoding: Encoding) -> None:
+    """Classes repeat: in the source, or else, if it has an example of each, in the target."""
+    known, rows = encoding.names[: encoding.classes], sum(map(len, encoding.sources))
+    seldom = rows >= FEWEST_ROWS_TO_JUDGE and 2 * len(known) > rows
+    if seldom and encoding.target is not None:
+        seldom = float(np.mean(encoding.target >= encoding.classes)) > 0.1
+    fractional = any(isinstance(label, float) and label % 1 for label in known)
+    if seldom or (fractional and len(known) > min(MOST_FRACTIONAL_CLASSES, rows / 2)):
+        raise InputError(
+            f"{name} has {len(known):,} distinct labels in {rows:,} rows ({some(known)}), so they "
+            "look continuous or like identifiers; group them into classes, or name other labels "
+            f"{HOW_TO_NAME.format('labels')}"
+        )
+
+
+def _numbers(encoding: Encoding) -> tuple[set[int], set[int]]:
+    """The source's labels and the target's, if all of them are whole numbers."""
+    labels = list(map(identity, encoding.names))
+    whole = [int(x) for x in labels if isinstance(x, int | float) and not x % 1]
+    if len(whole) < len(labels):
+        return set(), set()
+    present = [] if encoding.target is None else set(encoding.target.tolist()) - {UNLABELLED}
+    return set(whole[: encoding.classes]), {whole[number] for number in present}
+
+
+def _settle_minus_one(source: str, target: str, encoding: Encoding) -> tuple[Encoding, list[str]]:
+    """Many programs mark an unlabelled row with -1. Beside +1 alone, it is a class."""
+    ours, theirs = _numbers(encoding)
+    if min(ours | theirs, default=0) != -1:
+        return encoding, []
+    if -1 in ours:
+        others = sorted(ours - {-1})
+        counted = len(others) > 2 and others[-1] <= len(others)
+        if len(others) > 1 and (-1 not in theirs if theirs else counted):
+            raise InputError(
+                f"{source} has the label -1 beside {some(others)}, which often marks rows with no "
+                "label; remove those rows, or if -1 is a class, give it another number or a name"
+            )
+        return encoding, [f"{source}: the label -1 is taken as a class"] * (len(others) > 1)
+    if theirs == {-1, 1} and len(ours) == 2:
+        raise InputError(
+            f"{source} has the labels {some(sorted(ours))} and {target} has -1, 1; "
+            "write the two classes in the same way in both"
+        )
+    assert encoding.target is not None
+    mark = list(map(identity, encoding.names)).index(-1)
+    numbers = np.where(encoding.target == mark, UNLABELLED, encoding.target)
+    numbers -= numbers > mark
+    names = encoding.names[:mark] + encoding.names[mark + 1 :]
+    settled = encoding._replace(names=names, target=numbers if len(theirs) > 1 else None)
+    return settled, [f"{target}: rows labelled -1 are taken to have no label"]
+
+
+def _refuse_shift(source: str, target: str, encoding: Encoding) -> None:
+    """One file counts its classes from 0 and the other from 1."""
+    ours, theirs = _numbers(encoding)
+    if len(theirs) < 2 or theirs <= ours or not ours & theirs:
+        return
+    if any(theirs <= {label + step for label in ours} for step in (1, -1)):
+        listed = ",".join(map(str, sorted(theirs)))
+        raise InputError(
+            f"the labels look shifted by one: {source} has {min(ours)} to {max(ours)} and {target} "
+            f"has {min(theirs)} to {max(theirs)}; number them alike, or if these really are the "
+            f"target's classes, add --target-classes {listed}"
+        )
+
+
+def _unscored(source: str, target: str, encoding: Encoding) -> list[str]:
+    if encoding.target is None:
+        return []
+    known, unseen = encoding.names[: encoding.classes], encoding.names[encoding.classes :]
+    rows, notes = len(encoding.target), []
+    labelled = int(np.count_nonzero(encoding.target != UNLABELLED))
+    wrong = int(np.count_nonzero(encoding.target >= encoding.classes))
+    if wrong == labelled:
+        raise InputError(
+            f"{source} ({some(known)}) and {target} ({some(unseen)}) have no label in common; "
+            "use the same labels in both, or give the target's labels as none"
+        )
+    if wrong:
+        lacking = f"{target} has classes that {source} lacks ({some(unseen)})"
+        notes.append(f"{lacking}; their {wrong} rows count as wrong")
+    if labelled < rows:
+        notes.append(f"{target}: only the {labelled} labelled rows of {rows} are scored")
+    return notes
