@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from io import FileIO
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,8 @@ class FeatureCache:
 
     def get(self, checksum: str) -> Vector | None:
         try:
-            stored = (self.folder / checksum).read_bytes()
+            with FileIO(f"{self.folder}{os.sep}{checksum}") as stream:
+                stored = stream.readall()
         except FileNotFoundError:
             return None
         seal, values = stored[:16], stored[16:]
@@ -86,7 +88,7 @@ def _new_images(listing: Listing, cache: FeatureCache) -> tuple[dict[str, Vector
     known, new = {}, {}
     for checksum, path in zip(listing.checksums, listing.paths, strict=True):
         if (features := cache.get(checksum)) is None:
-            new[checksum] = path
+            new[checksum] = Path(path)
         else:
             known[checksum] = features
     return known, new

@@ -1,11 +1,12 @@
 """Which files in a folder are its images, and which class each belongs to."""
 
-import hashlib
 import os
+import stat
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from io import FileIO
 from pathlib import Path
 
 from xxhash import xxh3_128
@@ -33,9 +34,10 @@ class Listing:
     classes: list[str] | None
     left_out: list[str]  # visible files that are not images
 
-    @cached_property
-    def paths(self) -> list[Path]:
-        return [self.folder / name for name in self.names]
+    @property
+    def paths(self) -> list[str]:
+        """As text: making a `Path` takes as long as reading a small image."""
+        return [f"{self.folder}{os.sep}{name}" for name in self.names]
 
     @cached_property
     def checksums(self) -> list[str]:
@@ -43,16 +45,19 @@ class Listing:
 
     @property
     def checksum(self) -> str:
-        """Of the images and their grouping into classes, whatever either are called."""
+        """Of the images and their grouping into classes, whatever their names."""
         by_class = defaultdict(list)
         for row, checksum in enumerate(self.checksums):
             by_class[self.classes and self.classes[row]].append(checksum)
         return fingerprint(*sorted(fingerprint(*sorted(each)) for each in by_class.values()))
 
 
-def content_checksum(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, xxh3_128).hexdigest()
+def content_checksum(path: Path | str) -> str:
+    digest = xxh3_128()
+    with FileIO(path) as stream:
+        while chunk := stream.read(1 << 16):
+            digest.update(chunk)
+    return digest.hexdigest()
 
 
 def list_images(folder: Path) -> Listing:
@@ -128,11 +133,12 @@ def _refuse_a_level_above_the_classes(folder: Path, images: list[Parts]) -> None
         )
 
 
-def _image_checksum(path: Path) -> str:
+def _image_checksum(path: str) -> str:
     try:
-        if not path.is_file():
-            raise InputError(f"{path} is a broken link or not a file; replace or remove it")
-        if path.stat().st_size > MAX_FILE_BYTES:
+        status = os.stat(path)  # noqa: PTH116
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{path} is not an ordinary file; replace or remove it")
+        if status.st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is over {MAX_FILE_BYTES:,} bytes; scale it down or remove it")
         return content_checksum(path)
     except OSError as error:

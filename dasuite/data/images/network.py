@@ -115,7 +115,6 @@ def _configuration(name: str) -> Any:
 
 
 def _hub_weights(name: str, config: Any) -> Path:
-
     remedy = "give a file of its weights with --weights"
     if not config.hf_hub_id:
         raise InputError(f"{name} has no weights on the model hub; {remedy}")
@@ -141,20 +140,24 @@ def _pretrained(name: str, file: str, checksum: str, crop: int) -> Any:
     config = _configuration(name)
     heads = [config.classifier] if isinstance(config.classifier, str) else config.classifier or ()
     in_head = tuple(f"{head}." for head in heads)
-    size = {"img_size": crop} if crop != config.input_size[-1] else {}
-    try:
-        # If timm drops the classifier itself, it leaves whatever else the file lacks random.
-        state = timm.models.load_state_dict(file)
-        body = {key: value for key, value in state.items() if not key.startswith(in_head)}
-        if not body:
+    resized = config.fixed_input_size and tuple(config.input_size[1:]) != (crop, crop)
+    size = {"img_size": crop} if resized else {}
+
+    def holding(state: dict[str, Any], classes: int) -> Any:
+        """Told of other `classes` than the file has, timm would leave missing layers random."""
+        if not state:  # timm would turn to the hub
             raise ValueError("there are no weights in it")
-        model = timm.create_model(
-            TIMM_NAMES.get(name, name),
-            pretrained=True,
-            pretrained_cfg_overlay={"state_dict": body, "num_classes": 0, "label_offset": 0},
-            num_classes=0,
-            **size,
-        )
+        overlay = {"state_dict": state, "num_classes": classes, "label_offset": 0}
+        options = {"pretrained_cfg_overlay": overlay, "num_classes": classes, **size}
+        return timm.create_model(TIMM_NAMES.get(name, name), pretrained=True, **options)
+
+    try:
+        state = timm.models.load_state_dict(file)
+        try:
+            model = holding({key: state[key] for key in state if not key.startswith(in_head)}, 0)
+        except RuntimeError:  # some classifiers have more layers than timm lists
+            model = holding(state, config.num_classes)
+            model.reset_classifier(0)
     except Exception as error:
         raise InputError(
             f"{file} does not hold the weights of {name} ({shorten(describe(error), 160)}); "

@@ -90,7 +90,7 @@ def test_links_are_followed_but_not_in_circles():
     Path("pets/cat/again").symlink_to("..")
     assert load("pets").ids.tolist() == ["cat/a.png", "dog/b.png"]
     Path("pets/cat/gone.png").symlink_to("nowhere")
-    with pytest.raises(InputError, match=r"gone\.png is a broken link"):
+    with pytest.raises(InputError, match=r"gone\.png cannot be read"):
         load("pets")
 
 

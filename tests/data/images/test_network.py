@@ -60,6 +60,12 @@ def test_features_are_those_of_a_plain_timm_loop(name):
     np.testing.assert_allclose(load_folder("a", folder, backbone).features, expected, atol=1e-4)
 
 
+def test_a_classifier_of_several_layers_is_left_out():
+    width = save_weights("repvit_m0_9").num_features
+    backbone = choose_backbone("repvit_m0_9", Path("weights.pth"))
+    assert load_folder("a", save_images("images", "a.png"), backbone).width == width
+
+
 def test_weights_that_leave_a_layer_random_are_refused():
     state = save_weights("test_resnet").state_dict()
     del state["conv1.0.weight"]
