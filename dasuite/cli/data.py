@@ -54,7 +54,11 @@ def _place(member: "NamedDomain", data: Path | None) -> str:
 
         path = find_folder(member, data)
     elif member.file:
-        path = found[0] if (found := find(member, data)) else None
+        try:
+            path = found[0] if (found := find(member, data)) else None
+        except InputError as error:  # one bad file does not end the list
+            note([str(error)])
+            return "unreadable"
     else:
         return "built in (demo: distorted digits)"
     return f"{path or 'not downloaded'}{'' if member.entry.checksum else ' (not yet run)'}"

@@ -69,7 +69,7 @@ preprocess_option = click.option(
     "--preprocess",
     metavar="STEPS",
     help="Steps such as sum,zscore or l2, or none.  [default: the benchmark's; for your own "
-    "files, one map for both domains]",
+    "files joint, one map for both domains]",
 )
 jobs_option = click.option(
     "--jobs", type=click.IntRange(min=1), help="Processes to use.  [default: all cores]"

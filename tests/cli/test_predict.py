@@ -97,8 +97,8 @@ def test_every_method_predicts_the_same_in_another_process():
     script = (
         "import dasuite, json, sys\n"
         "models = {name: dasuite.load_model(name + '.npz') for name in sys.argv[1:]}\n"
-        "print(json.dumps({name: [m.predict('new.npy').tolist(), m.predict_proba('new.npy').tolist()]"
-        " for name, m in models.items()}))"
+        "print(json.dumps({name: [m.predict('new.npy').tolist(),"
+        " m.predict_proba('new.npy').tolist()] for name, m in models.items()}))"
     )
     found = json.loads(subprocess.check_output([sys.executable, "-c", script, *BUILT_IN]))
     for name, (labels, probabilities) in expected.items():

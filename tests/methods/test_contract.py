@@ -1,7 +1,7 @@
 """What every registered method owes its users, on the inputs that they really bring."""
 
 import pickle
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -149,7 +149,7 @@ def test_files_that_are_already_standardised(method):
     if method.needs.target == "hidden":
         assert "holds target statistics" in result.records[0].notes[0]
     else:
-        assert result.iterations == run(method, xs, ys, xt, yt).iterations
+        assert result.iterations == run(method, xs, ys, xt, yt, preprocess="sum,zscore").iterations
 
 
 def test_different_widths(method):
@@ -202,7 +202,8 @@ def test_it_is_a_scikit_learn_estimator(method):
     estimator = clone(dasuite.Estimator(type(method), **vars(method)))
     shots = {"shots": task.shots, "shot_labels": task.shot_labels + 5} if method.needs.shots else {}
     estimator.fit(task.source, task.source_labels + 5, target=task.target, **shots)
-    restored, model = pickle.loads(pickle.dumps(estimator)), last(method, task)
+    seed = int(np.random.default_rng([0, 0, 0]).integers(2**31))  # the first trial's
+    restored, model = pickle.loads(pickle.dumps(estimator)), last(method, replace(task, seed=seed))
     assert np.array_equal(restored.transduction_, model.labels + 5)
     assert np.array_equal(restored.predict(task.source), model.predict(task.source) + 5)
     assert hasattr(restored, "transform") == bool(model.embed)
