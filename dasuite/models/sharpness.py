@@ -17,7 +17,7 @@ def sharpness(scores: Matrix, labels: Labels | None, spread: float) -> float:
     deviation = float(np.sqrt(scores.var(axis=1).mean()))
     if deviation == 0:
         return 1.0
-    most = spread * (1 - 1 / scores.shape[1]) / deviation
+    most: float = spread * (1 - 1 / scores.shape[1]) / deviation
     if labels is None:
         return most
     relative = scores - scores[np.arange(len(scores)), labels, None]
