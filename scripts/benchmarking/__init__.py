@@ -1,0 +1,1 @@
+"""The parts of `benchmark.py`. Each takes a `Bench` and yields the lines of one table."""

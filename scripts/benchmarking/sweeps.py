@@ -1,0 +1,49 @@
+"""Whole sweeps against `plain_jda.py`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+import dasuite
+from benchmarking.bench import DASUITE, Bench, Line, MeasurementError, measure
+from dasuite.data.benchmarks import find_benchmark
+from dasuite.data.named import obtain
+
+PLAIN_JDA = Path(__file__).resolve().parent.with_name("plain_jda.py")
+REPEATS = 5
+ALL12_TARGET = 10.0
+OTHER_TARGETS = {"jda_grid": 1.0, "leaderboard": 0.5, "multi_source": 0.5}
+
+
+def sweeps(bench: Bench) -> Iterator[Line]:
+    """Whole commands against the plain JDA. It and `all12` are medians of five, taken in turn."""
+    if not bench.wants("jda"):
+        return
+    files = [str(obtain(member, None)[0]) for member in find_benchmark("surf").members]
+    plain, all12 = [sys.executable, str(PLAIN_JDA), *files], [*DASUITE, "sweep", "all12"]
+    peak = measure(all12, watch=True).megabytes
+    turns = [(measure(plain, OPENBLAS_NUM_THREADS="1"), measure(all12)) for _ in range(REPEATS)]
+    ours = [f"{record.accuracy:.2f}" for record in dasuite.sweep("all12", ["jda"])]
+    if turns[0][0].output.split() != ours:
+        raise MeasurementError("the plain JDA and ours disagree")
+    yardstick, taken = (median(each.seconds for each in side) for side in zip(*turns, strict=True))
+
+    def line(command: str, taken: float, target: float | None, peak: int | None) -> Line:
+        ratio = {"Y / time": yardstick / taken, "Target": target}
+        return {"Command": command, "Seconds": taken} | ratio | {"Peak MB": peak}
+
+    yield line("plain SciPy JDA (Y)", yardstick, None, None)
+    yield line("sweep all12", taken, ALL12_TARGET, peak)
+    if bench.only:
+        return
+    stored = ("--out", str(bench.folder / "results"))
+    for config, target in OTHER_TARGETS.items():
+        done = measure([*DASUITE, "sweep", config, *stored], watch=True)
+        yield line(f"sweep {config}", done.seconds, target, done.megabytes)
+    for name, arguments in {
+        "sweep leaderboard, stored": ("sweep", "leaderboard", *stored),
+        "--help": ("--help",),
+    }.items():
+        timings = [measure([*DASUITE, *arguments]).seconds for _ in range(3)]
+        yield {"Command": name, "Seconds": median(timings)}
