@@ -148,7 +148,11 @@ def _pretrained(name: str, file: str, checksum: str, crop: int) -> Any:
         if not state:  # timm would turn to the hub
             raise ValueError("there are no weights in it")
         overlay = {"state_dict": state, "num_classes": classes, "label_offset": 0}
-        options = {"pretrained_cfg_overlay": overlay, "num_classes": classes, **size}
+        options: dict[str, Any] = {
+            "pretrained_cfg_overlay": overlay,
+            "num_classes": classes,
+            **size,
+        }
         return timm.create_model(TIMM_NAMES.get(name, name), pretrained=True, **options)
 
     try:
