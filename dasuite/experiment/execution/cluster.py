@@ -62,6 +62,7 @@ def run_on_cluster(runs: Sequence[Run], address: str, finish: Callable[[Record],
                 record = future.result()
             except (Exception, CancelledError) as error:
                 record = failed(futures[future], describe(error))
+            future.release()  # or else Dask computes it again if its worker is lost
             finish(record)
 
 
