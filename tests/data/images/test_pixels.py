@@ -13,6 +13,7 @@ from pictures import noise, save_image
 
 RGB = noise(shape=(16, 16, 3))
 GREY = RGB[..., 0]
+DEEP = GREY * np.uint16(256) + 128
 
 
 def shown(path):
@@ -23,10 +24,10 @@ def shown(path):
     ("name", "stored"),
     [
         ("grey.png", GREY),
-        ("deep.png", GREY * np.uint16(257)),
-        ("deep.tif", GREY * np.uint16(257)),
-        ("big-endian.tif", (GREY * np.uint16(257)).astype(">u2")),
-        ("deep.pgm", GREY * np.uint16(257)),
+        ("deep.png", DEEP),
+        ("deep.tif", DEEP),
+        ("big-endian.tif", DEEP.astype(">u2")),
+        ("deep.pgm", DEEP),
         ("palette.gif", GREY),
     ],
 )
