@@ -1,24 +1,27 @@
 #!/bin/sh
-# For a CI job: run each method that has a published row which can be checked, and check it.
-# With a config as its argument, it runs and checks that instead.
+# For a CI job: run every published cell that can be checked, or else a config, and check them.
 # Exits 0 if they agree, 1 if a run failed, 2 on bad input, and 3 if a figure differs.
 set -eu
 
 results=$(mktemp -d)
 trap 'rm -rf "$results"' EXIT
 
+sweep() {
+    benchmark=$1 splits=$2
+    shift 2
+    for method; do
+        set -- "$@" --method "$method"
+        shift
+    done
+    dasuite sweep leaderboard --benchmark "$benchmark" --splits "$splits" "$@" --out "$results"
+}
+
 if [ $# -gt 0 ]; then
     dasuite sweep "$@" --out "$results"
 else
-    sweeps=$(python -c '
-from dasuite.report.published import checkable_methods
-
-for (benchmark, splits), methods in checkable_methods().items():
-    print("--benchmark", benchmark, "--splits", splits, *(f"--method {m}" for m in methods))
-')
-    echo "$sweeps" | while read -r options; do
-        # shellcheck disable=SC2086 # the options are meant to be split
-        dasuite sweep leaderboard $options --out "$results"
-    done
+    sweep surf random nn pca jda tca tjm jgsa meda easytl dice
+    sweep surf official nn
+    sweep coil random nn pca tca jda dice
+    sweep digits random nn pca tca jda artl
 fi
 dasuite check "$results" --against published

@@ -1,17 +1,24 @@
-"""Write the page that sets our figures beside the published ones. Needs the real data.
+"""Write the page that sets our figures beside the published ones, on all the data that is here.
 
-Usage: python scripts/reproduction.py docs/reproduction.md
+Usage: python scripts/reproduction.py docs/reproduction.md [--method NAME]... [--out FOLDER]
 """
 
-import sys
-from itertools import permutations
+import argparse
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
 import dasuite
-from dasuite.experiment.results.records import Record, group
-from dasuite.report.published import Published, published_rows
+from dasuite.data.benchmarks import DEFAULT, Benchmark, Published, feature_benchmarks
+from dasuite.data.named import NotFoundError, find
+from dasuite.experiment.results.records import Record
+from dasuite.report.published import mean_of, printed, quote_for
+from dasuite.report.summary import summarise
 
+Figures = dict[str, tuple[list[float], Published | None]]  # by method: ours, and the paper's
+
+OTHER_SETTINGS = "The paper's settings for this benchmark are not known to be ours."
+# Why a method's figures on the default benchmark are not a paper's.
 REASONS = {
     "svm": "The paper's settings are not known to be ours. Our C is 0.01 on these features, a "
     "value picked by looking at target accuracy.",
@@ -26,27 +33,34 @@ REASONS = {
     "ot": "Ours is POT's entropic transport, untuned. The OT-GL row below is a different, "
     "group-lasso transport.",
     "tpn": "The paper trains CNNs on images and has no SURF figure.",
-    "aelm": "No SURF figure from the paper was found. It runs blind, unlike the rest.",
+    "aelm": "No SURF figure from the paper was found.",
+    "agecs": "These are the authors' released settings, which do not give their log.",
     "loop": "This project's own; see [loop](loop.md).",
+}
+ELSEWHERE = {
+    ("digits", "dice"): "The paper's cells take 30 dimensions one way and 10 the other.",
+    ("coil", "gfk"): "The table does not state its dimension.",
+    ("digits", "gfk"): "The table does not state its dimension.",
 }
 
 PAGE = """\
 # Reproduction
 
-`make docs` generates this page from `dasuite sweep leaderboard`: the 12 SURF tasks, `sum,zscore`,
-each method at its defaults. Every published figure is quoted, not measured here.
-`dasuite check RESULTS --against published` checks the rows that have a tolerance.
+`make docs` generates this page from `dasuite sweep leaderboard --benchmark NAME`: each method at its
+defaults on that benchmark. Every published figure is quoted, not measured here. Where a paper prints
+no mean, the quoted one is the mean of its cells. `dasuite check RESULTS --against published` checks
+the rows that have a tolerance.
 
-## Means
+`aelm` runs blind, unlike the rest. `pa`, `covboost` and its baselines need labelled target rows;
+their figures are in [methods](methods.md#measured-figures).
 
-{means}
+{benchmarks}
 
-`pa`, `covboost` and its baselines need labelled target rows; their figures are in
-[methods](methods.md#measured-figures).
+## Not yet run
 
-## Every task
+Some files of these benchmarks were not at hand. Their rows are shown beside a run, and never checked.
 
-{cells}
+{not_run}
 
 ## Why other ports miss JDA's table
 
@@ -61,10 +75,6 @@ unit length too.
 The Python port in jindongwang/transferlearning differs for another reason: it overwrites the
 marginal MMD vector inside its loop over classes.
 
-## Other published rows
-
-{others}
-
 ## The tables quoted
 
 | Name | Source |
@@ -76,63 +86,119 @@ marginal MMD vector inside its loop over classes.
 | MEDA18 | Wang et al., ACM MM 2018 |
 | DICE19 | Liang et al., TPAMI 2019 |
 | PACET19 | Liang et al., Pattern Recognition 2019 |
+| McDA | Table 1 of McDA's paper |
+| SCAL | The paper of SCAL, which quotes SPL's figures |
 | EasyTL-log | The log of EasyTL's Python port |
+| DTLC-log | The log of DTLC's authors |
 | AGECS23, AGLSP24 | Their authors' result files; AGLSP has its own preprocessing |
 
-The first three were read from copies of the tables. The figures ship in
-`dasuite/report/published.csv`, each row with its precision and tolerance.
+The first three were read from copies of the tables. A star is a paper's own mark for a variant.
+The figures ship in `dasuite/data/benchmarks/`, each row with its precision and tolerance.
 """
 
 
-def accuracies(records: list[Record]) -> list[float]:
-    found = [record.accuracy for record in records if record.accuracy is not None]
-    if len(found) != 12:
-        raise SystemExit(f"{records[0].method} did not finish every task")
-    return found
+def figures(records: list[Record], benchmark: Benchmark) -> Figures:
+    found = {}
+    for section in summarise(records):
+        for row in section.rows:
+            scores = row.scores(section.tasks)
+            if not scores or len(scores) != len(benchmark.tasks):
+                reason = next((each.error for each in row.records if each.error), "no result")
+                raise SystemExit(f"{row.name} did not finish {benchmark.name}: {reason}")
+            quote = quote_for(row.records[0])
+            found[row.name] = [score.mean for score in scores], quote.row if quote else None
+    return dict(sorted(found.items(), key=lambda item: -fmean(item[1][0])))
 
 
-def mean_line(method: str, ours: list[float], row: Published | None) -> list[str]:
+def mean_line(method: str, ours: list[float], row: Published | None, reason: str) -> list[str]:
     if row is None:
-        return [method, f"{fmean(ours):.2f}", "", "", "", REASONS[method]]
+        return [method, f"{fmean(ours):.2f}", "", "", "", reason]
     # Some one-decimal tables were rounded from two decimals, hence the extra 0.006.
     precision = 0.006 if row.decimals == 2 else 0.056
-    equal = sum(abs(a - b) <= precision for a, b in zip(ours, row.cells.values(), strict=True))
-    quoted = [f"{row.mean:.2f} ({row.table})", f"{equal} of 12", str(row.tolerance or "")]
-    return [method, f"{fmean(ours):.2f}", *quoted, "" if equal == 12 else REASONS[method]]
+    equal = sum(abs(a - b) <= precision for a, b in zip(ours, row.cells, strict=True))
+    quoted = [f"{mean_of(row):.2f} ({row.table})", f"{equal} of {len(ours)}"]
+    why = "" if equal == len(ours) else reason or OTHER_SETTINGS
+    return [method, f"{fmean(ours):.2f}", *quoted, str(row.tolerance or ""), why]
 
 
-def table(lines: list[list[str]], header: list[str]) -> str:
+def table(header: list[str], lines: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in [header, ["---"] * len(header), *lines])
 
 
-def page() -> str:
-    by_method = group(dasuite.sweep("leaderboard"), lambda record: record.method)
-    ours = {method: accuracies(records) for method, records in by_method.items()}
-    theirs = {row.method: row for row in published_rows()}
-    tasks = [name.replace("-", "->") for name in published_rows()[0].cells]
+def section(benchmark: Benchmark, splits: str, found: Figures) -> Iterator[str]:
+    main = benchmark.name == DEFAULT and splits == "random"
+    yield f"## {benchmark.title}" + ": official splits" * (splits == "official")
+    trials = ", as means over the 20 published trials without shots" * (splits == "official")
+    steps = ",".join(benchmark.preprocess)
+    yield f"`{benchmark.name}`: {len(benchmark.tasks)} tasks with `{steps}`{trials}."
     means, cells = [], []
-    for method in sorted(ours, key=lambda method: -fmean(ours[method])):
-        means.append(mean_line(method, ours[method], theirs.get(method)))
-        cells.append([f"**{method}**", *(f"{value:.2f}" for value in ours[method])])
-        if row := theirs.get(method):
-            cells.append([f"quoted, {row.table}", *map(row.show, row.cells.values())])
-    others = [
-        [row.name, row.table, f"{row.mean:.2f}"] for row in published_rows() if not row.method
-    ]
-    data = [dasuite.load(name) for name in "CAWD"]
-    variance = [
-        dasuite.run("jda", *s, *t, scaling="variance").iterations[-1]
-        for s, t in permutations(data, 2)
-    ]
-    header = ["Method", "Ours", "Quoted", "Tasks equal", "Tolerance", "Why they differ"]
-    return PAGE.format(
-        means=table(means, header),
-        cells=table(cells, ["Method", *tasks]),
-        others=table(others, ["Method", "Table", "Quoted mean"]),
-        variance=fmean(variance),
-        unit=fmean(ours["jda"]),
+    for method, (ours, row) in found.items():
+        reason = REASONS.get(method) if main else ELSEWHERE.get((benchmark.name, method))
+        means.append(mean_line(method, ours, row, reason or ""))
+        if row or main:
+            cells.append([f"**{method}**", *(f"{value:.2f}" for value in ours)])
+        if row:
+            cells.append([f"quoted, {row.table}", *(printed(row, cell) for cell in row.cells)])
+    yield table(["Method", "Ours", "Quoted", "Tasks equal", "Tolerance", "Why they differ"], means)
+    if cells:
+        yield table(["Method", *benchmark.tasks], cells)
+    shown = [row for _, row in found.values()]
+    if others := [r for r in benchmark.published if r.splits == splits and r not in shown]:
+        yield f"Other quoted means: {quoted_means(others)}."
+
+
+def quoted_means(rows: list[Published]) -> str:
+    return ", ".join(f"{row.name} {mean_of(row):.2f} ({row.table})" for row in rows).replace(
+        "*", r"\*"
     )
 
 
+def page(methods: list[str], out: Path | None) -> str:
+    parts, not_run = [], []
+    for benchmark in feature_benchmarks():
+        if not benchmark.files:
+            continue
+        for splits in ("random", "official")[: 1 + bool(benchmark.splits)]:
+            rows = [row for row in benchmark.published if row.splits == splits]
+            chosen = methods
+            if splits == "official":  # twenty times the work, so only what has a row to go beside
+                chosen = [
+                    r.method for r in rows if r.method and r.method in (methods or [r.method])
+                ]
+                if not chosen:
+                    continue
+            records = run(benchmark, splits, chosen, out)
+            if records:
+                parts += section(benchmark, splits, figures(records, benchmark))
+            else:
+                title = benchmark.title + ", official splits" * (splits == "official")
+                not_run.append([f"`{benchmark.name}`", title, quoted_means(rows)])
+    scalings = {"methods": [{"jda": {"scaling": ["variance", "unit"]}}]}
+    variance, unit = summarise(dasuite.sweep(scalings))[0].rows
+    return PAGE.format(
+        benchmarks="\n\n".join(parts),
+        not_run=table(["Benchmark", "Data", "Quoted means"], not_run),
+        variance=fmean(record.accuracy for record in variance.records),
+        unit=fmean(record.accuracy for record in unit.records),
+    )
+
+
+def run(benchmark: Benchmark, splits: str, methods: list[str], out: Path | None) -> list[Record]:
+    """No records if a file is not here."""
+    if not all(find(member, None) for member in benchmark.members):
+        return []
+    try:
+        return dasuite.sweep(
+            "leaderboard", methods, out=out, benchmark=benchmark.name, splits=splits
+        )
+    except NotFoundError:
+        return []
+
+
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(page(), encoding="utf-8")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("page", type=Path)
+    parser.add_argument("--method", action="append", default=[], help="run only this; repeatable")
+    parser.add_argument("--out", type=Path, help="store results here, and reuse those stored")
+    given = parser.parse_args()
+    given.page.write_text(page(given.method, given.out), encoding="utf-8")

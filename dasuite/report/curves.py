@@ -133,8 +133,7 @@ def _draw(curves: Curves, width: float, panel: FigureBase) -> None:
         axes, lines = panel.add_subplot(rows, columns, place + 1), []
         for index, trace in enumerate(traces):
             if len(trace) == 1 < (longest := max(map(len, traces))):
-                style = line_style(index) | {"marker": "", "linestyle": "--"}
-                lines += axes.plot([1, longest], trace * 2, **style)
+                lines += axes.plot([1, longest], trace * 2, color="grey", linestyle="--")
             else:
                 steps = range(1, len(trace) + 1)
                 lines += axes.plot(
