@@ -46,10 +46,10 @@ ELSEWHERE = {
 PAGE = """\
 # Reproduction
 
-`make docs` generates this page from `dasuite sweep leaderboard --benchmark NAME`: each method at its
-defaults on that benchmark. Every published figure is quoted, not measured here. Where a paper prints
-no mean, the quoted one is the mean of its cells. `dasuite check RESULTS --against published` checks
-the rows that have a tolerance.
+`make docs` generates this page from `dasuite sweep leaderboard --benchmark NAME`: each method at
+its defaults on that benchmark. Every published figure is quoted, not measured here. Where a paper
+prints no mean, the quoted one is the mean of its cells. `dasuite check RESULTS --against published`
+checks the rows that have a tolerance.
 
 `aelm` runs blind, unlike the rest. `pa`, `covboost` and its baselines need labelled target rows;
 their figures are in [methods](methods.md#measured-figures).
@@ -58,7 +58,7 @@ their figures are in [methods](methods.md#measured-figures).
 
 ## Not yet run
 
-Some files of these benchmarks were not at hand. Their rows are shown beside a run, and never checked.
+Some files of these benchmarks were not at hand. Their rows are shown, and never checked.
 
 {not_run}
 

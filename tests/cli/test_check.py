@@ -1,97 +1,231 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from dasuite.report import published
-from support import TWO_FILES, invoke, refusal, write
+from dasuite.data.benchmarks import feature_benchmarks
+from dasuite.report.published import checkable_methods
+from made_up import as_published, cells, record, row, saved, swept
+from support import ROOT, TWO_FILES, invoke, refusal, write
+
+PLUGIN = """
+    import numpy as np
+    from scipy.spatial.distance import cdist
+    from dasuite import Method, Model
+
+    class Mine(Method):
+        sign: int = 1
+
+        def fit(self, task):
+            def predict(rows):
+                return task.labels[np.argmin(self.sign * cdist(rows, task.labelled), axis=1)]
+
+            yield Model(predict(task.target), predict)
+"""
+WORSE = PLUGIN.replace("int = 1", "int = -1")
+EXTENDED = PLUGIN.replace("int = 1", "int = 1\n        extra: int = 0")
 
 
-def edited(change, source="r.json"):
-    document = json.loads(Path(source).read_text())
+def check(ours, theirs, *options, status=0):
+    against = theirs if isinstance(theirs, str) else saved(theirs, "reference.json")
+    ours = ours if isinstance(ours, str) else saved(ours)
+    return invoke("check", ours, "--against", against, *options, status=status)
+
+
+def sweep(methods):
+    config = write("c.yaml", f"{TWO_FILES}methods: [{methods}]")
+    return invoke("sweep", config, "--out", "out", "--format", "json").stdout
+
+
+@pytest.mark.parametrize(
+    ("code", "entry", "status"),
+    [
+        (WORSE, "a.py:Mine", 3),
+        (EXTENDED.replace("argmin", "argmax"), "a.py:Mine: {extra: 1}", 3),
+        (EXTENDED, "a.py:Mine", 0),
+    ],
+)
+def test_an_edited_plugin_is_checked_as_it_is_now(pair, code, entry, status):
+    write("a.py", PLUGIN)
+    reference = write("reference.json", sweep("a.py:Mine"))
+    write("a.py", code)
+    sweep(entry)
+    result = check("out", reference, status=status)
+    assert result.stdout.endswith(f"2 compared, {2 if status else 0} different\n")
+    assert "the settings of Mine" in result.stderr
+    assert invoke("report", "out", "--format", "latex").stdout.count("\nMine") == 1
+
+
+@pytest.mark.parametrize("worse", ["a.py", "b.py"])
+def test_two_plugins_with_one_class_name_are_both_checked(pair, worse):
+    write("a.py", PLUGIN)
+    write("b.py", PLUGIN + "    # another\n")
+    methods = "a.py:Mine: {label: A}, b.py:Mine: {label: B}"
+    reference = write("reference.json", sweep(methods))
+    write(worse, PLUGIN.replace("argmin", "argmax"))
+    sweep(methods)
+    assert check("out", reference, status=3).stdout.endswith("4 compared, 2 different\n")
+
+
+def test_a_difference_is_listed_unless_it_is_tolerated():
+    ours, theirs = row("A", [50, 60.5]), row("A", [50, 60])
+    assert check(theirs, theirs).stdout == "2 compared, 0 different\n"
+    assert "A s->t1: 60.50 against 60.00" in check(ours, theirs, status=3).stdout
+    check(theirs, ours, "--tolerance", 0.49, status=3)
+    check(ours, theirs, "--tolerance", 0.5)
+
+
+def test_json_gives_each_difference():
+    result = check(row("A", [49]), row("A", [50, 60]), "--format", "json", status=3)
+    found = json.loads(result.stdout)
+    assert (found["compared"], found["different"]) == (2, 2)
+    assert [(d["status"], d["task"], d["accuracy"], d["expected"]) for d in found["differences"]] == [
+        ("different", "s->t0", 49, 50),
+        ("missing", "s->t1", None, 60),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"status": "failed", "error": "why"}, "failed (why)"),
+        ({"status": "missing"}, "missing;"),
+        ({}, "the target has no labels"),
+    ],
+)
+def test_a_run_without_an_accuracy_is_a_difference(change, said):
+    assert said in check([record(accuracy=None, **change)], [record()], status=3).stdout
+
+
+def test_an_outdated_run_is_a_difference():
+    out = swept(row("A", [50, 60]), row("A", [50], code="second"))
+    assert "missing (outdated" in check(out, row("A", [50, 60]), status=3).stdout
+
+
+def test_every_copy_of_a_run_is_checked():
+    for accuracies in ([40.0, 50.0], [50.0, 40.0]):
+        check([record("A", each) for each in accuracies], [record()], status=3)
+
+
+def test_a_renamed_row_is_matched_but_never_stands_in_for_another():
+    assert "B is compared with the reference's A" in check([record("B")], [record("A")]).stderr
+    check([record("A")], [record("A"), record("B")], status=3)
+    check([record("C")], [record("A"), record("B")], status=3)
+    check([record("B", params={"a": 2})], [record("A", params={"a": 1})], status=2)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"task": "s->u"},
+        {"trial": 1},
+        {"protocol": {"shots": 1}},
+        {"protocol": {"preprocess": ("l2",)}},
+        {"protocol": {"source_per_class": 3}},
+        {"backbone": {"name": "net"}},
+        {"benchmark": "other", "checksums": {"s": "x", "t": "y"}},
+    ],
+)
+def test_nothing_to_compare_is_an_error(other):
+    assert "nothing to compare" in check([record(**other)], [record()], status=2).stderr
+
+
+def test_a_worse_choice_in_a_grid_is_a_difference():
+    def grid(chosen):
+        fields = {"grid": {"a": [1, 2]}, "select": "source-cv"}
+        return [record("A", 50.0 + a, params={"a": a}, selected=a == chosen, **fields) for a in (1, 2)]
+
+    check(grid(2), grid(2))
+    assert "chooses A a=1 in place of A a=2" in check(grid(1), grid(2), status=3).stdout
+
+
+def test_other_data_other_libraries_and_unchecked_runs_are_noted():
+    ours = record(checksums={"s": "s", "t": "edited"}, libraries={"numpy": "2"})
+    notes = check([ours, record("New", method="N")], [record(libraries={"numpy": "1"})]).stderr
+    assert all(text in notes for text in ("data of s->t", "numpy 2 against 1", "1 run(s) of New"))
+
+
+def edited(change):
+    document = json.loads(Path(saved(as_published())).read_text())
     change(document)
     return write("edited.json", json.dumps(document))
-
-
-@pytest.fixture
-def results(pair):
-    config = write("c.yaml", TWO_FILES + "methods: [nn, jda]")
-    return write("r.json", invoke("sweep", config, "--out", "out", "--format", "json").stdout)
-
-
-@pytest.fixture
-def as_published(results):
-    """Made-up records that carry the SURF checksums and the quoted figures of 1-NN."""
-    names = {
-        name[0].upper(): (name, checksum) for checksum, name in published.SURF_CHECKSUMS.items()
-    }
-
-    def change(document):
-        template, document["results"] = document["results"][0], []
-        for cell, accuracy in published.published_rows()[0].cells.items():
-            source, target = (names[letter] for letter in cell.split("-"))
-            fields = {"source": source[0], "target": target[0], "checksums": dict([source, target])}
-            document["results"].append(template | fields | {"accuracy": accuracy})
-        document["planned"] = {"nn": [f"{r['source']}->{r['target']}" for r in document["results"]]}
-
-    return Path(edited(change)).rename("nn.json")
-
-
-def test_equal_results_pass(results):
-    assert invoke("check", "out", "--against", results).stdout == "4 compared, 0 different\n"
-
-
-def test_a_difference_is_listed_unless_it_is_tolerated(results):
-    other = edited(lambda d: d["results"][3].update(accuracy=d["results"][3]["accuracy"] - 0.5))
-    assert "jda t->s" in invoke("check", other, "--against", results, status=3).stdout
-    invoke("check", other, "--against", results, "--tolerance", 0.5)
-
-
-def test_a_missing_or_failed_run_is_a_difference(results):
-    assert (
-        "missing"
-        in invoke(
-            "check", edited(lambda d: d["results"].pop()), "--against", results, status=3
-        ).stdout
-    )
-    failed = edited(lambda d: d["results"][0].update(status="failed", accuracy=None, error="why"))
-    assert "failed (why)" in invoke("check", failed, "--against", results, status=3).stdout
-
-
-def test_nothing_to_compare_is_an_error(results):
-    assert "nothing to compare" in refusal("check", results, "--against", "published")
-    elsewhere = edited(lambda d: [each.update(target="other") for each in d["results"]])
-    assert "nothing to compare" in refusal("check", elsewhere, "--against", results)
-    assert "holds no results" in refusal(
-        "check", edited(lambda d: d["results"].clear()), "--against", results
-    )
 
 
 @pytest.mark.parametrize(
     ("change", "status", "said"),
     [
         (lambda d: None, 0, "12 compared, 0 different"),
-        (
-            lambda d: d["results"][0].update(accuracy=23.72),
-            3,
-            "nn C->A: 23.72 against 23.70 (quoted",
-        ),
+        (lambda d: d["results"][0].update(accuracy=23.72), 3, "nn C->A: 23.72 against 23.70 (quoted"),
         (lambda d: d["results"].pop(), 3, "nn D->W: missing"),
         (lambda d: (d["results"].pop(), d.pop("planned")), 3, "nn D->W: missing"),
         (lambda d: (d["results"].pop(), d["planned"]["nn"].pop()), 0, "11 compared"),
         (lambda d: d["planned"].update(jda=["caltech->amazon"]), 3, "jda: planned"),
-        (lambda d: [each["protocol"].update(shots=3) for each in d["results"]], 2, "nothing"),
+        (lambda d: d["results"].clear(), 2, "holds no results"),
+        (lambda d: [r["params"].update(added=1) for r in d["results"]], 0, "only one has added"),
+        (lambda d: [r.update(benchmark="", sources=[], known_as={}) for r in d["results"]], 0, "12"),
+        (lambda d: [r.update(benchmark="mine") for r in d["results"]], 0, "12 compared"),
     ],
 )
-def test_against_published(as_published, change, status, said):
-    assert (
-        said
-        in invoke(
-            "check", edited(change, as_published), "--against", "published", status=status
-        ).output
-    )
+def test_against_published(change, status, said):
+    assert said in check(edited(change), "published", status=status).output
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"protocol": {"shots": 3}},
+        {"protocol": {"blind": True}},
+        {"protocol": {"source_per_class": 5}},
+        {"protocol": {"target_classes": ("1",)}},
+        {"protocol": {"preprocess": ("zscore",)}},
+        {"checksums": {"usps": "other", "mnist": "labels"}},
+        {"params": {"kernel": "linear"}},
+        {"select": "oracle"},
+        {"backbone": {"name": "net"}},
+    ],
+)
+def test_only_the_papers_own_experiment_is_quoted_or_checked(other):
+    results = saved(as_published("digits", "jda", **other))
+    assert "nothing to compare" in refusal("check", results, "--against", "published")
+    assert "Quoted" not in invoke("report", results).stdout
+
+
+def test_a_parameter_without_effect_keeps_a_row_checkable():
+    check(as_published("digits", "jda", params={"gamma": 9}, inactive=["gamma"]), "published")
+
+
+def test_the_official_splits_are_checked_as_means_over_all_twenty():
+    runs = as_published(splits="official")
+    assert check(runs + as_published(), "published").stdout == "24 compared, 0 different\n"
+    assert "C->A on the official splits: missing" in check(runs[1:], "published", status=3).stdout
+    check(as_published(splits="official", protocol={"trials": 4}), "published", status=2)
+
+
+def test_a_row_without_a_tolerance_is_shown_and_never_checked():
+    wrong = [replace(each, accuracy=1.0) for each in as_published("pie")]
+    results = saved(as_published("coil") + wrong)
+    assert "settings: nn on pie" in check(results, "published").stderr
+    assert cells(invoke("report", results, "--benchmark", "pie").stdout, "nn")[-1][-1] == "34.76"
+
+
+def test_a_mean_is_quoted_only_beside_all_of_its_tasks():
+    assert cells(invoke("report", saved(as_published())).stdout, "nn")[0][-2:] == ["31.37"] * 2
+    assert "Quoted" not in invoke("report", saved(as_published()[1:])).stdout
 
 
 def test_each_published_row_agrees_with_its_own_mean():
-    for row in published.published_rows():
-        assert sum(row.cells.values()) / 12 == pytest.approx(row.mean, abs=0.006)
+    for benchmark in feature_benchmarks():
+        for each in benchmark.published:
+            assert len(each.cells) == len(benchmark.tasks)
+            mean = sum(each.cells) / len(each.cells)
+            assert each.mean is None or abs(mean - each.mean) < 0.6 * 10**-each.decimals
+
+
+def test_the_script_sweeps_every_row_that_can_be_checked():
+    script = (ROOT / "scripts/check_published.sh").read_text()
+    listed = re.findall(r"^ +sweep (\S+) (\S+) (.*)", script, re.MULTILINE)
+    assert {(name, splits): set(methods.split()) for name, splits, methods in listed} == {
+        key: set(methods) for key, methods in checkable_methods().items()
+    }

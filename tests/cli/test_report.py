@@ -11,20 +11,10 @@ from scipy.stats import rankdata, wilcoxon
 from sklearn.metrics import balanced_accuracy_score
 
 import dasuite
+from made_up import as_published, cells, record, row, saved, swept
 from support import ROOT, TWO_FILES, blobs, invoke, records, refusal, save_mat, write
 
 AWKWARD = r"=a_b%c&d|$e$ [f] <g> \h #~^{}"
-
-
-def rows_of(text, name):
-    return [line.split() for line in text.splitlines() if line.startswith(f"{name} ")]
-
-
-@pytest.fixture
-def demo():
-    return records(
-        "sweep", "demo", "--method", "nn", "--method", "jda", "--method", "sa", "--out", "out"
-    )
 
 
 @pytest.fixture
@@ -40,9 +30,9 @@ def awkward(pair):
 def test_a_sweep_prints_traces_then_results_within_100_columns():
     output = invoke("sweep", "demo").stdout
     assert max(map(len, output.splitlines())) <= 100 and output.count("DEMO DATA") == 2
-    assert [len(row) for row in rows_of(output, "T->S")] == [11]
-    (*_, jda), (nn,) = rows_of(output, "jda"), rows_of(output, "nn")
-    assert float(nn[-1]) == pytest.approx(np.mean(np.array(nn[1:-1], float)), abs=0.01)
+    assert [len(line) for line in cells(output, "T->S")] == [10]
+    (*_, jda), (nn,) = cells(output, "jda"), cells(output, "nn")
+    assert float(nn[-1]) == pytest.approx(np.mean(np.array(nn[:-1], float)), abs=0.01)
     assert float(jda[-1]) > float(nn[-1]) + 3  # the demo is one on which adaptation helps
 
 
@@ -50,25 +40,7 @@ def test_a_table_too_wide_is_split():
     config = (ROOT / "configs/demo.yaml").read_text() + "shots: 1\ntrials: 2"
     output = invoke("sweep", write("c.yaml", config), "--method", "nn").stdout
     assert max(map(len, output.splitlines())) <= 100
-    assert [len(row) for row in rows_of(output, "nn")] == [8, 7]
-
-
-def test_ranks_and_the_paired_test(demo):
-    figures = np.array([each["accuracy"] for each in demo]).reshape(3, 12)
-    *_, (*_, rank, tally, p) = rows_of(invoke("report", "out", "--baseline", "nn").stdout, "jda")
-    assert float(rank) == pytest.approx(rankdata(-figures, axis=0)[1].mean(), abs=0.005)
-    assert float(p) == pytest.approx(wilcoxon(figures[1], figures[0]).pvalue, rel=0.01)
-    assert tally.startswith(f"{np.sum(figures[1] > figures[0])}/")
-    assert "unknown --baseline" in refusal("report", "out", "--baseline", "svm")
-
-
-def test_latex_has_the_best_in_bold_and_a_full_caption(demo):
-    latex = invoke("report", "out", "--format", "latex").stdout
-    best = np.array([each["accuracy"] for each in demo]).reshape(3, 12).max(axis=0)
-    assert {f"{value:.2f}" for value in best} < set(re.findall(r"\\textbf\{(.*?)\}", latex))
-    assert r"\toprule" in latex and re.search(
-        r"\\caption.*Protocol: unsupervised.*Selection: none", latex
-    )
+    assert [len(line) for line in cells(output, "nn")] == [7, 6]
 
 
 def test_balanced_accuracy(pair):
@@ -77,8 +49,8 @@ def test_balanced_accuracy(pair):
     save_mat("t.mat", X=xt[9:], y=yt[9:])
     write("r.json", invoke("run", "nn", *pair, "--format", "json").stdout)
     expected = 100 * balanced_accuracy_score(yt[9:], dasuite.run("nn", xs, ys, xt[9:]).predictions)
-    (row,) = rows_of(invoke("report", "r.json", "--metric", "balanced-accuracy").stdout, "nn")
-    assert row[-1] == f"{expected:.2f}"
+    (line,) = cells(invoke("report", "r.json", "--metric", "balanced-accuracy").stdout, "nn")
+    assert line[-1] == f"{expected:.2f}"
 
 
 def test_different_protocols_never_share_a_table(pair):
@@ -97,29 +69,111 @@ def test_names_stay_text(awkward):
     assert lines[0]["source"] == "'=s_1%&" and lines[-3]["label"] == f"'{AWKWARD}"
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
-@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
-def test_the_latex_compiles_and_with_graphicx_fits_the_page(awkward, demo, packages):
-    tables = invoke("report", "out", "--iterations", "--baseline", "sa", "--format", "latex").stdout
-    preamble = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
-    write("paper.tex", preamble + tables + r"\end{document}")
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
-    assert ("Overfull \\hbox" in done.stdout) == ("graphicx" not in packages)
-
-
 def test_a_folder_and_its_json_report_alike(awkward):
-    saved = write("r.json", invoke("report", "out", "--format", "json").stdout)
-    assert json.loads(Path(saved).read_text())["schema"] == 1
-    assert invoke("report", saved).stdout == invoke("report", "out").stdout
+    kept = write("r.json", invoke("report", "out", "--format", "json").stdout)
+    assert json.loads(Path(kept).read_text())["schema"] == 1
+    assert invoke("report", kept).stdout == invoke("report", "out").stdout
 
 
-def test_figures(awkward):
-    invoke("report", "out", "--plot", "all.svg")
-    drawn = Path("all.svg").read_text()
-    assert all(
-        text in drawn for text in ("by iteration", "darker being better", "at each grid point")
-    )
-    invoke("report", "out", "--plot", "one.pdf", "--figure", "sensitivity")
-    assert Path("one.pdf").read_bytes().startswith(b"%PDF")
+def two_benchmarks():
+    one = row("A", [10, 20], benchmark="one") + row("B", [30, 40], benchmark="one")
+    return saved(one + row("A", [90], benchmark="two", protocol={"preprocess": ("l2",)}))
+
+
+def test_each_benchmark_has_its_own_table_and_mean():
+    output = invoke("report", two_benchmarks(), "--table", "results", "--table", "summary").stdout
+    assert cells(output, "A") == [["10.00", "20.00", "15.00"], ["90.00"] * 2, ["15.00", "90.00"]]
+    assert "Accuracy (%) on two. Protocol: unsupervised. Preprocessing: l2." in output
+    assert cells(output, "B")[-1] == ["35.00", "-"]
+
+
+def test_a_summary_joins_only_what_has_one_protocol():
+    results = saved([record(benchmark="one"), record(benchmark="two", protocol={"shots": 1})])
+    assert "each benchmark" not in invoke("report", results).stdout
+
+
+def test_rows_and_benchmarks_can_be_chosen():
+    results = two_benchmarks()
+    found = records("report", results, "--benchmark", "ONE", "--method", "a")
+    assert [each["accuracy"] for each in found] == [10, 20]
+    assert len(records("report", results, "--method", "M")) == 5
+    assert "unknown --benchmark" in refusal("report", results, "--benchmark", "three")
+    assert "nothing for --table" in refusal("report", results, "--table", "settings")
+
+
+@pytest.mark.parametrize("table", ["results", "summary", "ranks", "runtime"])
+@pytest.mark.parametrize("benchmarks", [["one"], ["one", "two"]])
+def test_rows_are_ranked_or_keep_the_configs_order(table, benchmarks):
+    figures = {"A": 20.0, "B": 10.0, "C": 30.0}
+    results = saved([record(*each, benchmark=b) for b in benchmarks for each in figures.items()])
+    for order, expected in [("mean", "CAB"), ("config", "ABC")]:
+        output = invoke("report", results, "--table", table, "--order", order).stdout
+        assert "".join(re.findall(r"^([ABC]) ", output, re.MULTILINE)[:3]) == expected
+
+
+def test_a_caption_names_the_splits_the_target_classes_and_the_backbone():
+    protocol = {"splits": "official", "target_classes": ("1", "2")}
+    made = record(protocol=protocol, backbone={"name": "net", "precision": "bfloat16"})
+    caption = invoke("report", saved([made]), "--format", "markdown").stdout.splitlines()[0]
+    assert "partial adaptation (target classes 1, 2), official splits" in caption
+    assert "Backbone: net in bfloat16" in caption
+
+
+def test_trials_give_a_mean_and_its_standard_error_or_nothing():
+    trials = [record("A", 10.0 * t, trial=t, protocol={"trials": 3}) for t in range(3)]
+    assert cells(invoke("report", saved(trials)).stdout, "A") == [["10.00±5.77"] * 2]
+    assert cells(invoke("report", saved(trials[1:])).stdout, "A") == [["missing", "n/a"]]
+
+
+@pytest.mark.parametrize(
+    ("names", "heading"),
+    [("usps->mnist", "U->M"), ("Post->Census", "Post->Census"), ("a.mat:X_src->a.mat:X_tar", "U->M")],
+)
+def test_headings_keep_the_users_own_names(names, heading):
+    made = as_published("digits")[0]
+    source, target = names.split("->")
+    fields = {
+        key: dict(zip((source, target), getattr(made, key).values(), strict=True))
+        for key in ("known_as", "checksums")
+    }
+    output = invoke("report", saved([record(task=names, benchmark="digits", **fields)])).stdout
+    assert cells(output, "Method") == [[heading, "Mean"]]
+    assert ("U = usps" in output) == (heading == "U->M")
+
+
+def test_a_benchmarks_domain_is_one_column_under_any_name_and_says_if_it_was_altered():
+    first = as_published()
+    fields = {"known_as": {"s": "caltech", "t": "amazon"}, "benchmark": "surf"}
+    output = invoke("report", saved([*reversed(first), record(**fields)])).stdout
+    assert cells(output, "Method")[0][:2] == ["C->A", "C->W"] and cells(output, "A")[0][0] == "50.00"
+    assert "The content of s, t differs" in output
+
+
+def chosen_from_a_grid(**fields):
+    return [
+        record(
+            "A",
+            50.0 + a,
+            params={"a": a},
+            grid={"a": [1, 2]},
+            validation_scores={"source-cv": -a},
+            standalone_seconds=a,
+            **fields,
+        )
+        for a in (1, 2)
+    ]
+
+
+def test_a_stored_grid_can_be_chosen_from_by_another_rule():
+    out = swept(chosen_from_a_grid(select="oracle"), chosen_from_a_grid(select="source-cv"))
+    output = invoke("report", out, "--select", "source-cv", "--table", "results").stdout
+    assert cells(output, "A") == [["[source-cv]", "51.00", "51.00"]]
+    assert len(records("report", out, "--select", "none")) == 2
+    assert "looking at the target's labels" in " ".join(invoke("report", out).stdout.split())
+
+
+def test_runtimes_charge_shared_work_and_a_whole_grid():
+    alone = record("B", seconds=0.001, standalone_seconds=0.25)
+    out = swept([alone, *chosen_from_a_grid(select="oracle")])
+    output = invoke("report", out, "--table", "runtime").stdout
+    assert (cells(output, "B")[0][0], cells(output, "A")[0][1]) == ("0.250", "3.000")

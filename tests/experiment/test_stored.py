@@ -1,0 +1,188 @@
+"""What a folder of several sweeps, several folders, and the first release's results report."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from made_up import cells, record, row, saved, swept, unfinished
+from support import ROOT, invoke, records, refusal, write
+
+
+def shown(*sources):
+    return [(each["label"], each["accuracy"]) for each in records("report", *sources)]
+
+
+def grid(label, values, accuracy=50.0, fixed=1, **fields):
+    return [
+        record(label, accuracy + a, params={"a": a, "b": fixed}, grid={"a": values}, **fields)
+        for a in values
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"code": "second"}, "code"),
+        ({"method": "Other"}, "code"),
+        ({"params": {"a": 2}}, "settings"),
+        ({"backbone": {"name": "net", "precision": "bfloat16"}}, "backbone"),
+    ],
+)
+def test_a_row_never_mixes_two_versions(change, reason):
+    first = {"params": {"a": 1}, "backbone": {"name": "net", "precision": "float32"}}
+    out = swept(row("A", [80, 70], **first) + row("B", [1, 3]), row("A", [40], **first | change))
+    table = invoke("report", out).stdout
+    assert cells(table, "A")[0] == ["40.00", "missing", "n/a"]
+    assert f"A is missing on s->t1: outdated, as its {reason} changed" in table
+    assert invoke("report", saved_report(out)).stdout == table
+    assert len(list(Path(out, "records").iterdir())) >= 4
+
+
+def saved_report(out):
+    return write("saved.json", invoke("report", out, "--format", "json").stdout)
+
+
+def test_undoing_an_edit_restores_its_results():
+    first = row("A", [80, 70])
+    out = swept(first, row("A", [40, 30], code="second"), first[:1])
+    assert shown(out) == [("A", 80), ("A", 70)]
+
+
+def test_an_edit_outdates_every_row_and_benchmark_of_that_code_and_no_other():
+    rows = [record("A"), record("A, ablated"), record("A", benchmark="two"), record("B", code="b")]
+    out = swept(rows, [record("A", 40.0, code="second")])
+    assert shown(out) == [("A", 40), ("B", 50)]
+    assert "1 earlier runs of A, ablated, whose code" in invoke("report", out).stderr
+
+
+def test_a_label_made_from_the_settings_does_not_keep_old_code_alive():
+    out = swept([record("M")], [record("M new=1", 40.0, code="second")])
+    assert shown(out) == [("M new=1", 40)]
+
+
+def test_two_files_with_one_class_name_keep_their_own_rows():
+    assert shown(swept([record("A")], [record("M b", code="b")], [record("M")])) == [
+        ("A", 50),
+        ("M b", 50),
+        ("M", 50),
+    ]
+
+
+def test_a_new_release_outdates_only_the_tables_that_it_sweeps():
+    earlier = [record(version="1"), record(benchmark="two", version="1")]
+    out = swept(earlier, [record("A", 40.0, code="second", version="2")])
+    assert shown(out) == [("A", 40), ("A", 50)]
+    assert "The columns of A come from different code" in invoke("report", out).stdout
+
+
+def test_grids_add_up_unless_their_other_settings_changed():
+    assert [a for _, a in shown(swept(grid("A", [1, 2]), grid("A", [2, 3])))] == [51, 52, 53]
+    assert [a for _, a in shown(swept(grid("A", [3, 4], fixed=2)))] == [53, 54]
+
+
+def test_a_rule_chooses_from_the_latest_grid_alone():
+    out = swept(grid("A", [1, 9], select="oracle"), grid("A", [1, 2], select="oracle"))
+    assert [(r["accuracy"], r["selected"]) for r in records("report", out)] == [
+        (51, False),
+        (52, True),
+    ]
+
+
+def test_an_interrupted_row_stays_incomplete_after_another_sweep():
+    stopped = [record("A"), unfinished("A", task="t->s"), unfinished("B")]
+    out = swept(stopped, [record("C")])
+    assert shown(out) == [("A", 50), ("A", None), ("C", 50)]
+    assert shown(swept([record("A")])) == [("A", 50), ("C", 50)]
+
+
+def test_rows_follow_the_latest_config_that_lists_them():
+    a, b, c = (record(label) for label in "ABC")
+    assert [label for label, _ in shown(swept([a, b], [b, c, a], [c]))] == ["B", "C", "A"]
+
+
+def test_changed_data_outdates_its_own_benchmark_alone():
+    other = {"checksums": {"s": "s", "t": "edited"}}
+    earlier = [record("A", benchmark="one"), record("B", benchmark="two")]
+    assert shown(swept(earlier, [record("C", benchmark="one", **other)])) == [("B", 50), ("C", 50)]
+
+
+def test_a_damaged_file_is_named_and_the_rest_reported():
+    out = swept([record("A")])
+    (first,) = Path(out, "sweeps").iterdir()
+    (result,) = Path(out, "records").iterdir()
+    result.write_text("{")
+    assert result.name in invoke("report", out).stdout
+    first.write_text(first.read_text()[:50])
+    assert first.name in refusal("report", out)
+    swept([record("B")])
+    report = invoke("report", out)
+    assert cells(report.stdout, "B") == [["50.00", "50.00"]] and first.name in report.stderr
+    assert first.name in invoke("check", out, "--against", saved([record("B")]), status=3).stdout
+
+
+def test_of_several_results_the_last_is_shown_and_fills_no_gap_with_old_code():
+    old, new = saved(row("A", [80, 70]), "old.json"), swept(row("A", [40], code="second"))
+    assert shown(old, new) == [("A", 40), ("A", None)]
+    assert shown(new, old) == [("A", 80), ("A", 70)]
+    assert "A differs between old.json and out" in invoke("report", old, new).stderr
+
+
+def test_one_folder_finishes_what_another_lacks():
+    done = swept([record("A"), unfinished("A", task="t->s")])
+    rest = swept([unfinished("A"), record("A", 60.0, "t->s")], folder="rest")
+    assert shown(done, rest) == [("A", 50), ("A", 60)]
+
+
+def test_folders_of_unrelated_files_get_a_table_each():
+    other = {"checksums": {"s": "x", "t": "y"}}
+    folders = [
+        swept([record("A", 10.0)], folder="cats"),
+        swept([record("A", 20.0, **other)], folder="dogs"),
+        swept([record("B", 30.0)], folder="more-cats"),
+    ]
+    summary = invoke("report", *folders, "--table", "summary").stdout
+    assert cells(summary, "Method") == [["cats", "dogs"]]
+    assert (cells(summary, "A"), cells(summary, "B")) == ([["10.00", "20.00"]], [["30.00", "-"]])
+
+
+@pytest.mark.parametrize("source", ["kept/results.json", "kept/folder"])
+def test_results_stored_in_schema_1_open_whole(source):
+    shutil.copytree(ROOT / "tests/stored/schema-1", "kept")
+    stored = json.loads(Path("kept/results.json").read_text())["results"]
+    for now, then in zip(records("report", source), stored, strict=True):
+        now["protocol"] = {name: now["protocol"][name] for name in then["protocol"]}
+        assert {name: now[name] for name in then} == then
+        assert (now["benchmark"], now["sources"]) == ("demo", ["demo-thick"])
+    table = invoke("report", source, "--table", "results", "--table", "runtime").stdout
+    assert "DEMO DATA" in table and cells(table, "jda iterations=2 [source-cv]")[1] == ["n/a"] * 2
+
+
+def test_results_stored_in_schema_1_check_against_new_runs():
+    config = """
+        tasks: [demo-thick->demo-noisy]
+        methods:
+          - nn: {shots: 1, source_per_class: {demo-thick: 5}}
+          - jda: {iterations: 2, dim: [5, 100], select: source-cv}
+    """
+    invoke("sweep", write("c.yaml", config), "--out", "out")
+    stored = ROOT / "tests/stored/schema-1"
+    assert invoke("check", "out", "--against", stored / "folder").stdout.startswith("3 compared, 0")
+    invoke("check", stored / "results.json", "--against", "out")
+
+
+def test_the_first_releases_edits_are_told_by_their_keys():
+    first, second = row("A", [80, 70], code=""), row("A", [40], code="", params={"new": 1})
+    assert shown(swept(first, second)) == [("A", 40), ("A", None)]
+
+
+def test_a_plus_in_the_name_of_a_stored_source_is_kept():
+    path = saved([record(task="c++->t", sources=[])])
+    assert records("report", path)[0]["sources"] == ["c++"]
+
+
+def test_a_newer_schema_is_named():
+    assert "schema 2" in refusal("report", write("r.json", '{"schema": 2, "results": 0}'))
+    Path("empty").mkdir()
+    assert "holds no results" in refusal("report", "empty")

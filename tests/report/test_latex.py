@@ -1,0 +1,64 @@
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from made_up import as_published, record, row, saved
+from support import invoke, write
+
+AWKWARD = r"=a_b%c&d|$e$ [f] <g> \h #~^{} λ"
+
+
+def latex(records, *options):
+    return invoke("report", saved(records), "--format", "latex", *options).stdout
+
+
+def test_the_best_of_each_column_is_bold_as_printed():
+    source = latex(row("A", [10, 20.001]) + row("B", [30, 20.002]), "--table", "results")
+    assert re.findall(r"\\textbf\{(.*?)\}", source) == ["30.00", "20.00", "25.00", "20.00"]
+    assert r"\textbf" not in latex(row("A", [10, 20]))
+
+
+def test_only_a_wide_table_spans_both_columns():
+    assert r"\begin{table}" in latex(row("A", [1, 2]))
+    wide = latex(as_published())
+    assert r"\begin{table*}" in wide and wide.count(r"\toprule") == 1
+    assert latex(as_published(), "--width", 3.2).count(r"\toprule") > 1
+
+
+def test_each_table_has_a_label_of_its_own():
+    runs = [record(label, benchmark="a_%", protocol={"shots": n}) for label in "AB" for n in (0, 1)]
+    labels = re.findall(r"\\label\{tab:([\w-]*)\}", latex(runs))
+    assert len(set(labels)) == 4 and labels[0] == "results-a"
+    source = latex(runs[:1], "--label", "main", "--caption", "5% more.")
+    assert r"\label{tab:main}" in source and r"\caption{5\% more. Accuracy" in source
+
+
+def test_a_label_is_latex_only_on_purpose():
+    chosen = {"select": "oracle", "selected": True, "grid": {"a": [1]}, "params": {"a": 1}}
+    runs = [record("$x$"), record("Ours", latex="$O$", **chosen), record("Ours too")]
+    for table in ("results", "summary", "ranks", "runtime"):
+        source = latex(runs, "--table", table)
+        assert all(f"\n{each} " in source for each in (r"\$x\$", "{$O$} {[}oracle]", "Ours too"))
+    assert "$O$" not in invoke("report", "r.json").stdout
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
+def test_tables_compile_and_fit_a_two_column_page():
+    figures = np.random.default_rng(0).uniform(10, 100, (70, 20))
+    runs = as_published(splits="official") + as_published() + row(AWKWARD, [1], benchmark=AWKWARD)
+    runs += [r for i, own in enumerate(figures) for r in row(f"WMW {i}", own, benchmark="big")]
+    runs += row("MMMM WWWW", figures[0, :4], benchmark="narrow") + row("B", figures[1, :4], benchmark="narrow")
+    # Without its box, TeX reports a table that is wider than the line.
+    source = latex(runs).replace(r"\makebox[\linewidth]", r"\mbox")
+    preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}"
+    write("paper.tex", preamble + source + r"\end{document}")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "paper.tex"]
+    assert subprocess.run(command, capture_output=True).returncode == 0
+    log = Path("paper.log").read_text(errors="replace")
+    assert not re.findall("Overfull.*|Float too large.*|multiply defined", log)
+    assert min(map(int, re.findall(r"\\fontsize\{(\d+)", source))) >= 7 and "resizebox" not in source
+    assert source.count("\nWMW 69 ") >= 2 and "Continued." in source
