@@ -32,7 +32,16 @@ def record(label="A", accuracy=50.0, task="s->t", **fields):
         "code": "first",
     }
     made = Record(**defaults | fields)
-    depends_on = (label, made.params, made.code, made.checksums, protocol, made.trial, made.backbone)
+    depends_on = (
+        label,
+        task,
+        made.params,
+        made.code,
+        made.checksums,
+        protocol,
+        made.trial,
+        made.backbone,
+    )
     return msgspec.structs.replace(made, key=f"{hash(canonical(*depends_on)):x}")
 
 

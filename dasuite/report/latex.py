@@ -13,7 +13,7 @@ PAGE_INCHES = 6.5  # the text of a two-column article
 COLUMN_GAP = 18
 FONT, PADDING = 8, 3
 TIGHT_FONT, TIGHT_PADDING = 7, 1.5
-MAX_LINES = 50  # of one float, which cannot break across pages
+MAX_LINES = 42  # of one float, which cannot break across pages
 RULES_AND_HEADER = 3  # their height, in lines
 
 # Widths in Computer Modern at these sizes, in ems.

@@ -70,7 +70,7 @@ def checkable_methods() -> dict[tuple[str, str], list[str]]:
     found: dict[tuple[str, str], list[str]] = {}
     for benchmark in feature_benchmarks():
         for row in benchmark.published:
-            if row.tolerance is not None and row.method in BUILT_IN:
+            if row.tolerance is not None:
                 found.setdefault((benchmark.name, row.splits), []).append(row.method)
     return found
 

@@ -77,7 +77,7 @@ def trace_tables(section: Section) -> Iterator[Table]:
 def choice_tables(section: Section) -> Iterator[Table]:
     """The point that a rule chose for each task; over several trials, the most frequent one."""
     for row in section.rows:
-        if not is_chosen(row.records[0]):
+        if not (is_chosen(row.records[0]) and row.records[0].grid):
             continue
         grid, lines = list(row.records[0].grid), []
         for task, heading in section.headings.items():
@@ -154,9 +154,8 @@ def _gaps(section: Section) -> list[str]:
         and record.selection_score is None
     )
     notes += [f"{name} has not been validated; sweep it again." for name in dict.fromkeys(unscored)]
-    if other := dict.fromkeys(
-        name for each in section.examples.values() for name in naming.altered(each)
-    ):
+    contents = {tuple(record.checksums.items()): record for record in section.records}
+    if other := dict.fromkeys(name for each in contents.values() for name in naming.altered(each)):
         notes.append(f"The content of {', '.join(other)} differs from the benchmark's own.")
     if any(record.status == "ok" and record.accuracy is None for record in section.records):
         notes.append("n/a: the target has no labels; its predictions are in the JSON records.")

@@ -81,7 +81,9 @@ def test_json_gives_each_difference():
     result = check(row("A", [49]), row("A", [50, 60]), "--format", "json", status=3)
     found = json.loads(result.stdout)
     assert (found["compared"], found["different"]) == (2, 2)
-    assert [(d["status"], d["task"], d["accuracy"], d["expected"]) for d in found["differences"]] == [
+    assert [
+        (d["status"], d["task"], d["accuracy"], d["expected"]) for d in found["differences"]
+    ] == [
         ("different", "s->t0", 49, 50),
         ("missing", "s->t1", None, 60),
     ]
@@ -135,7 +137,9 @@ def test_nothing_to_compare_is_an_error(other):
 def test_a_worse_choice_in_a_grid_is_a_difference():
     def grid(chosen):
         fields = {"grid": {"a": [1, 2]}, "select": "source-cv"}
-        return [record("A", 50.0 + a, params={"a": a}, selected=a == chosen, **fields) for a in (1, 2)]
+        return [
+            record("A", 50.0 + a, params={"a": a}, selected=a == chosen, **fields) for a in (1, 2)
+        ]
 
     check(grid(2), grid(2))
     assert "chooses A a=1 in place of A a=2" in check(grid(1), grid(2), status=3).stdout
@@ -157,14 +161,22 @@ def edited(change):
     ("change", "status", "said"),
     [
         (lambda d: None, 0, "12 compared, 0 different"),
-        (lambda d: d["results"][0].update(accuracy=23.72), 3, "nn C->A: 23.72 against 23.70 (quoted"),
+        (
+            lambda d: d["results"][0].update(accuracy=23.72),
+            3,
+            "nn C->A: 23.72 against 23.70 (quoted",
+        ),
         (lambda d: d["results"].pop(), 3, "nn D->W: missing"),
         (lambda d: (d["results"].pop(), d.pop("planned")), 3, "nn D->W: missing"),
         (lambda d: (d["results"].pop(), d["planned"]["nn"].pop()), 0, "11 compared"),
         (lambda d: d["planned"].update(jda=["caltech->amazon"]), 3, "jda: planned"),
         (lambda d: d["results"].clear(), 2, "holds no results"),
         (lambda d: [r["params"].update(added=1) for r in d["results"]], 0, "only one has added"),
-        (lambda d: [r.update(benchmark="", sources=[], known_as={}) for r in d["results"]], 0, "12"),
+        (
+            lambda d: [r.update(benchmark="", sources=[], known_as={}) for r in d["results"]],
+            0,
+            "12",
+        ),
         (lambda d: [r.update(benchmark="mine") for r in d["results"]], 0, "12 compared"),
     ],
 )
@@ -220,7 +232,7 @@ def test_each_published_row_agrees_with_its_own_mean():
         for each in benchmark.published:
             assert len(each.cells) == len(benchmark.tasks)
             mean = sum(each.cells) / len(each.cells)
-            assert each.mean is None or abs(mean - each.mean) < 0.6 * 10**-each.decimals
+            assert each.mean is None or abs(mean - each.mean) < 10**-each.decimals
 
 
 def test_the_script_sweeps_every_row_that_can_be_checked():

@@ -1,13 +1,10 @@
 import csv
 import json
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.stats import rankdata, wilcoxon
 from sklearn.metrics import balanced_accuracy_score
 
 import dasuite
@@ -127,7 +124,11 @@ def test_trials_give_a_mean_and_its_standard_error_or_nothing():
 
 @pytest.mark.parametrize(
     ("names", "heading"),
-    [("usps->mnist", "U->M"), ("Post->Census", "Post->Census"), ("a.mat:X_src->a.mat:X_tar", "U->M")],
+    [
+        ("usps->mnist", "U->M"),
+        ("Post->Census", "Post->Census"),
+        ("a.mat:X_src->a.mat:X_tar", "U->M"),
+    ],
 )
 def test_headings_keep_the_users_own_names(names, heading):
     made = as_published("digits")[0]
@@ -145,7 +146,9 @@ def test_a_benchmarks_domain_is_one_column_under_any_name_and_says_if_it_was_alt
     first = as_published()
     fields = {"known_as": {"s": "caltech", "t": "amazon"}, "benchmark": "surf"}
     output = invoke("report", saved([*reversed(first), record(**fields)])).stdout
-    assert cells(output, "Method")[0][:2] == ["C->A", "C->W"] and cells(output, "A")[0][0] == "50.00"
+    assert (
+        cells(output, "Method")[0][:2] == ["C->A", "C->W"] and cells(output, "A")[0][0] == "50.00"
+    )
     assert "The content of s, t differs" in output
 
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from dasuite.report import run_plot
 from made_up import record, row, saved
-from support import blobs, invoke, refusal, save_mat, write
+from support import blobs, invoke, refusal, write
 
 
 @pytest.fixture
@@ -41,7 +41,17 @@ def grid():
 
 
 def plot(records, kind, *options):
-    invoke("report", saved(records), "--table", "results", "--plot", "f.png", "--figure", kind, *options)
+    invoke(
+        "report",
+        saved(records),
+        "--table",
+        "results",
+        "--plot",
+        "f.png",
+        "--figure",
+        kind,
+        *options,
+    )
 
 
 def test_curves_are_means_or_one_for_each_task(drawn):

@@ -51,7 +51,9 @@ def test_tables_compile_and_fit_a_two_column_page():
     figures = np.random.default_rng(0).uniform(10, 100, (70, 20))
     runs = as_published(splits="official") + as_published() + row(AWKWARD, [1], benchmark=AWKWARD)
     runs += [r for i, own in enumerate(figures) for r in row(f"WMW {i}", own, benchmark="big")]
-    runs += row("MMMM WWWW", figures[0, :4], benchmark="narrow") + row("B", figures[1, :4], benchmark="narrow")
+    runs += row("MMMM WWWW", figures[0, :4], benchmark="narrow") + row(
+        "B", figures[1, :4], benchmark="narrow"
+    )
     # Without its box, TeX reports a table that is wider than the line.
     source = latex(runs).replace(r"\makebox[\linewidth]", r"\mbox")
     preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}"
@@ -60,5 +62,7 @@ def test_tables_compile_and_fit_a_two_column_page():
     assert subprocess.run(command, capture_output=True).returncode == 0
     log = Path("paper.log").read_text(errors="replace")
     assert not re.findall("Overfull.*|Float too large.*|multiply defined", log)
-    assert min(map(int, re.findall(r"\\fontsize\{(\d+)", source))) >= 7 and "resizebox" not in source
+    assert (
+        min(map(int, re.findall(r"\\fontsize\{(\d+)", source))) >= 7 and "resizebox" not in source
+    )
     assert source.count("\nWMW 69 ") >= 2 and "Continued." in source

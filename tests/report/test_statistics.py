@@ -55,7 +55,9 @@ def test_ties_are_no_error_and_rounding_breaks_none():
 
 def test_the_tasks_of_all_benchmarks_are_tested_together():
     figures = {"one": {"A": [1, 2], "B": [2, 3], "C": [9, 9]}, "two": {"A": [9], "B": [4]}}
-    runs = [r for b, rows in figures.items() for each in rows.items() for r in row(*each, benchmark=b)]
+    runs = [
+        r for b, rows in figures.items() for each in rows.items() for r in row(*each, benchmark=b)
+    ]
     output = ranks_table(runs, "--baseline", "A")
     assert cells(output, "B")[0][:3] == ["3.00", "1.33", "2/0/1"] and "C is left out" in output
     assert "No test: C" in ranks_table(runs, "--baseline", "C")
