@@ -1,20 +1,20 @@
 """Symmetric eigenproblems and principal axes, largest first and cut off at the rank."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh, lapack
+from scipy.linalg import eigh_tridiagonal, lapack
 
 from dasuite.arrays import Matrix, Vector
+from dasuite.numerics.lanczos import Operator, lanczos
+from dasuite.numerics.lanczos import Spectrum as Spectrum
 
 RANK_TOLERANCE = 1e-13  # eigenvalues this far below the largest are rounding error
-# The fastest solver for a large matrix depends on the share of its eigenpairs that is wanted.
-LARGE, LANCZOS_SHARE, SUBSET_SHARE = 400, 1 / 16, 1 / 6
-
-
-class Spectrum(NamedTuple):
-    values: Vector
-    vectors: Matrix  # one per column
+# The fastest solver depends on the matrix's size and on the fraction of its eigenpairs wanted.
+LARGE, BEYOND_CACHE = 400, 1200
+ARPACK_FRACTION, LANCZOS_FRACTION = 1 / 16, 1 / 8
+GRAM_FREE_FRACTION = 1 / 40  # so few products are needed that forming X'X costs more than they do
 
 
 def fix_signs(vectors: Matrix) -> Matrix:
@@ -25,33 +25,71 @@ def fix_signs(vectors: Matrix) -> Matrix:
 def leading_eigenpairs(matrix: Matrix, count: int | None = None) -> Spectrum:
     """The largest `count` eigenpairs of a positive semi-definite matrix, zeros left out."""
     size = len(matrix)
-    if count and size >= LARGE and count <= size * LANCZOS_SHARE and matrix.any():
-        from scipy.sparse.linalg import eigsh
-
-        start = np.random.default_rng(0).standard_normal(size)
-        values, vectors = eigsh(matrix, k=count, which="LA", v0=start)
-    elif count and size >= LARGE and count <= size * SUBSET_SHARE:
-        values, vectors = eigh(
-            matrix.T, subset_by_index=(size - count, size - 1), check_finite=False
-        )
+    if count and few_of(count, size):
+        return without_zeros(lanczos(times_symmetric(matrix), size, count))
+    if count and size >= LARGE:
+        values, vectors = _highest(matrix, min(count, size))
     else:
         values, vectors = np.linalg.eigh(matrix.T)  # unlike SciPy's, it lets other threads run
+    return without_zeros(Spectrum(values[::-1][:count], vectors[:, ::-1][:, :count]))
+
+
+def few_of(count: int, size: int, fraction: float = LANCZOS_FRACTION) -> bool:
+    """Whether block Lanczos is the fastest way to `count` eigenpairs of a matrix of this size."""
+    return size >= BEYOND_CACHE and count <= size * fraction
+
+
+def _highest(matrix: Matrix, count: int) -> tuple[Vector, Matrix]:
+    """The largest `count` eigenpairs, in rising order."""
+    size = len(matrix)
+    if count <= size * ARPACK_FRACTION:
+        from scipy.sparse.linalg import ArpackError, eigsh
+
+        start = np.random.default_rng(0).standard_normal(size)
+        with suppress(ArpackError):  # the direct solver takes over
+            return eigsh(matrix, k=count, which="LA", v0=start, maxiter=100)
+    # The steps of LAPACK's syevd, which would apply the reflectors to every eigenvector.
+    reflectors, diagonal, beside, scales, _ = lapack.dsytrd(matrix.T, lower=True, lwork=32 * size)
+    values, vectors = eigh_tridiagonal(diagonal, beside, check_finite=False)
+    vectors = vectors[:, -count:]
+    vectors[1:] = lapack.dormqr("L", "N", reflectors[1:, :-1], scales, vectors[1:], 64 * size)[0]
+    return values[-count:], vectors
+
+
+def times_symmetric(matrix: Matrix) -> Operator:
+    return lambda V: (V.T @ matrix).T  # for a thin V, BLAS is faster this way round
+
+
+def without_zeros(spectrum: Spectrum) -> Spectrum:
+    values, vectors = spectrum
     rank = np.count_nonzero(values > RANK_TOLERANCE * values.max(initial=0))
-    kept = slice(min(rank, count or rank))
-    return Spectrum(values[::-1][kept], np.ascontiguousarray(vectors[:, ::-1][:, kept]))
+    return Spectrum(values[:rank], np.ascontiguousarray(vectors[:, :rank]))
+
+
+def gram(*parts: Matrix) -> Matrix:
+    """X'X for the stacked `parts`."""
+    total = parts[0].T @ parts[0]
+    for part in parts[1:]:
+        total += part.T @ part
+    return total
+
+
+def gram_operator(*parts: Matrix) -> Operator:
+    """Multiplies by X'X for the stacked `parts`, without forming it."""
+    return lambda V: np.sum([(part @ V).T @ part for part in parts], axis=0).T
 
 
 def gram_spectrum(*parts: Matrix, count: int | None = None) -> Spectrum:
     """Eigenpairs of X'X for the stacked `parts`, from the smaller of X'X and XX'."""
-    if sum(map(len, parts)) >= parts[0].shape[1]:
-        gram = parts[0].T @ parts[0]
-        for part in parts[1:]:
-            gram += part.T @ part
-        values, axes = leading_eigenpairs(gram, count)
+    rows, width = sum(map(len, parts)), parts[0].shape[1]
+    if count and few_of(count, min(rows, width), GRAM_FREE_FRACTION):
+        values, axes = without_zeros(lanczos(gram_operator(*parts), width, count))
+    elif rows >= width:
+        values, axes = leading_eigenpairs(gram(*parts), count)
     else:
-        rows = np.vstack(parts)
-        values, left = leading_eigenpairs(rows @ rows.T, count)
-        axes = rows.T @ (left / np.sqrt(values))
+        X = np.vstack(parts)
+        values, left = leading_eigenpairs(X @ X.T, count)
+        axes = X.T @ (left / np.sqrt(values))
     return Spectrum(values, fix_signs(axes))
 
 

@@ -1,0 +1,126 @@
+"""Eigenpairs of a symmetric matrix A that is known only by its products.
+
+Lanczos's method in blocks: a product with 8 columns costs little more than one with a single
+column, since each must read the whole matrix. SciPy's `eigsh` takes one column at a time.
+A subspace grows until the residuals are small, at worst to the whole space, so none can fail.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from dasuite.arrays import Matrix, Vector
+
+Operator: TypeAlias = Callable[[Matrix], Matrix]  # takes V to AV
+
+TOLERANCE = 1e-9  # on relative residuals
+ROUNDING = 1e-14  # a dense solver's residual, relative to the largest eigenvalue
+NARROW_BLOCK, WIDE_BLOCK, WIDE_FROM = 8, 16, 64  # columns, and the count at which they change
+
+
+class Spectrum(NamedTuple):
+    values: Vector
+    vectors: Matrix  # one per column
+
+
+def lanczos(times: Operator, size: int, count: int, block: int | None = None) -> Spectrum:
+    """The `count` eigenpairs of the greatest magnitude, in that order."""
+    block = block or (NARROW_BLOCK if count < WIDE_FROM else WIDE_BLOCK)
+    start = np.random.default_rng(0).standard_normal((size, block))
+    space, wanted = _Krylov(times, start, known=start[:, :0]), 2.5 * count
+    while True:
+        space.grow_to(wanted)
+        values, coordinates = space.ritz_pairs()
+        values, coordinates = values[:count], coordinates[:, :count]
+        rounding = ROUNDING * abs(values[0])
+        if np.all(space.residuals(coordinates) <= TOLERANCE * np.abs(values) + rounding):
+            break
+        wanted = 1.15 * len(space)
+    # A block finds only as many copies of a repeated eigenvalue as it has columns.
+    runs = np.abs(values[: max(len(values) - block, 0)]) - np.abs(values[block - 1 : -1])
+    if np.any((runs <= 100 * rounding) & (np.abs(values[block:]) > 100 * rounding)):
+        return lanczos(times, size, count, block=count)
+    return Spectrum(values, space.vectors(coordinates))
+
+
+def resolvent_pairs(times: Operator, known: Matrix, thin: Matrix, shift: float) -> Spectrum:
+    """Pairs that stand in for the rest of A's spectrum, beyond the eigenvectors `known`.
+
+    With both sets, (sI - A)^-1 `thin` is right to TOLERANCE for every |s| of `shift` or more.
+    """
+    space = _Krylov(times, thin, known)
+    allowed = TOLERANCE * np.linalg.norm(thin, axis=0)
+    while True:
+        space.grow_to(1.15 * len(space) + 1)
+        values, coordinates = space.ritz_pairs()
+        parts = coordinates.T @ space.coordinates(thin)
+        distances = np.maximum(shift - np.abs(values), ROUNDING * shift)
+        if np.all(space.residuals(coordinates @ (parts / distances[:, None])) <= allowed):
+            return Spectrum(values, space.vectors(coordinates))
+
+
+class _Krylov:
+    """An orthonormal basis of V, AV, AAV, ..., kept orthogonal to the eigenvectors `known`."""
+
+    def __init__(self, times: Operator, start: Matrix, known: Matrix) -> None:
+        self.times = times
+        self.rng = np.random.default_rng(1)
+        self.store = known.T  # rows: the known vectors, the basis, then room to grow
+        self.first = self.end = len(self.store)
+        self.projected = np.empty((0, 0))  # the lower triangle of A in the basis
+        self.outside = self._outside(start.T)  # the part of the last product that the basis lacks
+
+    def __len__(self) -> int:
+        return self.end - self.first
+
+    def grow_to(self, columns: float) -> None:
+        size = self.store.shape[1]
+        while len(self) < columns and self.end < size:
+            new = self._orthonormal(self.outside)
+            if self.end + len(new) > len(self.store):
+                room = min(max(self.end, len(new)), size - self.end)
+                self.store = np.vstack([self.store[: self.end], np.empty((room, size))])
+            self.store[self.end : self.end + len(new)] = new
+            self.end += len(new)
+            product = self.times(new.T).T
+            inside = product @ self.store[: self.end].T
+            self.outside = product - inside @ self.store[: self.end]
+            self.projected = np.pad(self.projected, (0, len(new)))
+            self.projected[-len(new) :] = inside[:, self.first :]
+
+    def ritz_pairs(self) -> Spectrum:
+        values, coordinates = np.linalg.eigh(self.projected)
+        order = np.argsort(-np.abs(values), kind="stable")
+        return Spectrum(values[order], coordinates[:, order])
+
+    def residuals(self, coordinates: Matrix) -> Vector:
+        """For each vector v of the subspace, the length of the part of Av that lies outside it."""
+        if self.end == self.store.shape[1]:
+            return np.zeros(coordinates.shape[1])
+        lengths: Vector = np.linalg.norm(coordinates[-len(self.outside) :].T @ self.outside, axis=1)
+        return lengths
+
+    def vectors(self, coordinates: Matrix) -> Matrix:
+        return self.store[self.first : self.end].T @ coordinates
+
+    def coordinates(self, vectors: Matrix) -> Matrix:
+        return self.store[self.first : self.end] @ vectors
+
+    def _outside(self, rows: Matrix) -> Matrix:
+        basis = self.store[: self.end]
+        outside: Matrix = rows - (rows @ basis.T) @ basis
+        return outside
+
+    def _orthonormal(self, rows: Matrix) -> Matrix:
+        """Rows outside the basis that span these; random ones make up for a lack of rank."""
+        size = rows.shape[1]
+        rows = np.linalg.qr(rows[: size - self.end].T)[0].T
+        while True:  # once, unless scaling the rows up has magnified their rounding error
+            rows = self._outside(rows)
+            squares, axes = np.linalg.eigh(rows @ rows.T)
+            lost = squares < 1e-12
+            rows = (axes / np.sqrt(np.where(lost, 1, squares))).T @ rows
+            if squares[0] > 0.25:
+                return rows
+            rows[lost] = self.rng.standard_normal((np.count_nonzero(lost), size)) / np.sqrt(size)

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from scipy.sparse import linalg
+
+from dasuite.numerics import spectra
+from dasuite.numerics.lanczos import lanczos, resolvent_pairs
+
+SIZE = 150
+SPECTRA = {
+    "power law": np.arange(1, SIZE + 1) ** -1.0,
+    "flat": np.linspace(1.01, 1, SIZE),
+    "steep": np.geomspace(1, 1e-30, SIZE),
+    "repeated": np.r_[np.full(20, 2.0), np.geomspace(1e-2, 1e-3, SIZE - 20)],
+    "low rank": np.r_[3.0, 2, 1, np.zeros(SIZE - 3)],
+    "indefinite": (-0.9) ** np.arange(SIZE),
+    "zero": np.zeros(SIZE),
+}
+
+
+def with_spectrum(values, rotate=True):
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(len(values),) * 2))[0]
+    return axes * values @ axes.T if rotate else np.diag(values)
+
+
+@pytest.mark.parametrize("rotate", [False, True])
+@pytest.mark.parametrize("count", [1, 15, 140])
+@pytest.mark.parametrize("spectrum", SPECTRA)
+def test_lanczos_finds_the_eigenpairs_of_greatest_magnitude(spectrum, count, rotate):
+    matrix = with_spectrum(SPECTRA[spectrum], rotate)
+    values, vectors = lanczos(lambda v: matrix @ v, SIZE, count)
+    np.testing.assert_allclose(values, SPECTRA[spectrum][:count], rtol=1e-9, atol=1e-13)
+    np.testing.assert_allclose(vectors.T @ vectors, np.eye(count), atol=1e-12)
+    np.testing.assert_allclose(matrix @ vectors, vectors * values, atol=2e-9)
+
+
+def test_lanczos_stops_long_before_the_whole_space():
+    columns, diagonal = [], np.arange(1, 3001)[:, None] ** -1.0
+    lanczos(lambda v: columns.append(v.shape[1]) or diagonal * v, 3000, 10)
+    assert sum(columns) < 150
+
+
+@pytest.mark.parametrize("spectrum", ["power law", "indefinite", "steep"])
+def test_resolvent_pairs_solve_the_shifted_systems(spectrum):
+    matrix, shift = with_spectrum(SPECTRA[spectrum]), abs(SPECTRA[spectrum][5]) * 1.01
+    thin = np.random.default_rng(1).normal(size=(SIZE, 3)) * [1, 0, 1e-3]
+    head = lanczos(lambda v: matrix @ v, SIZE, 12)
+    tail = resolvent_pairs(lambda v: matrix @ v, head.vectors, thin, shift)
+    values, vectors = np.r_[head.values, tail.values], np.hstack([head.vectors, tail.vectors])
+    assert len(values) < SIZE
+    for s in (shift, -shift, 3 * shift):
+        expected = np.linalg.solve(s * np.eye(SIZE) - matrix, thin)
+        found = vectors / (s - values) @ (vectors.T @ thin)
+        assert np.all(np.abs(found - expected) <= 1e-8 * np.abs(expected).max(axis=0))
+
+
+@pytest.mark.parametrize("beyond_cache", [50, 1000])
+@pytest.mark.parametrize("count", [2, 9, 40, 500, None])
+@pytest.mark.parametrize("shape", [(120, 90), (90, 120)])
+def test_every_route_gives_the_singular_vectors(monkeypatch, shape, count, beyond_cache):
+    monkeypatch.setattr(spectra, "LARGE", 50)
+    monkeypatch.setattr(spectra, "BEYOND_CACHE", beyond_cache)
+    rows = np.random.default_rng(0).normal(size=shape)
+    _, singular, axes = np.linalg.svd(rows, full_matrices=False)
+    values, vectors = spectra.gram_spectrum(rows[:7], rows[7:], count=count)
+    np.testing.assert_allclose(values, singular[:count] ** 2)
+    np.testing.assert_allclose(vectors, spectra.fix_signs(axes[:count].T), atol=1e-7)
+
+
+def test_a_failure_of_arpack_changes_nothing(monkeypatch):
+    def fail(*_, **__):
+        raise linalg.ArpackNoConvergence("no convergence", [], [])
+
+    monkeypatch.setattr(spectra, "LARGE", 50)
+    monkeypatch.setattr(linalg, "eigsh", fail)
+    values, _ = spectra.leading_eigenpairs(with_spectrum(SPECTRA["power law"]), 3)
+    np.testing.assert_allclose(values, [1, 1 / 2, 1 / 3])
+    assert len(spectra.leading_eigenpairs(np.zeros((SIZE, SIZE)), 3).values) == 0
