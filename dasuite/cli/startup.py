@@ -1,4 +1,4 @@
-"""Start-up is a quarter of a short command's time. This trims it, for the command's own process."""
+"""Setting up the command's own process, in ways that a library may not impose on its caller."""
 
 import gc
 import os
@@ -8,6 +8,7 @@ from importlib.util import LazyLoader, find_spec, module_from_spec
 from dasuite.cli.console import reserve_stdout
 
 UNUSED_BY_US = ("f2py", "testing")  # SciPy imports these parts of NumPy, at a fifth of start-up
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def prepare(arguments: list[str]) -> None:
@@ -22,6 +23,7 @@ def prepare(arguments: list[str]) -> None:
         from dasuite.cli.lifetime import watch_children
 
         watch_children()
+        _reuse_freed_memory()
         _defer_numpy_extras()
 
 
@@ -35,6 +37,15 @@ def finish(arguments: list[str]) -> None:
 
 def _runs_methods(arguments: list[str]) -> bool:
     return arguments[:1] in (["run"], ["sweep"]) and not {"-h", "--help"} & set(arguments)
+
+
+def _reuse_freed_memory() -> None:
+    """By default glibc gives each large temporary back to the kernel, and faults the next in."""
+    import ctypes
+
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(M_TRIM_THRESHOLD, 128 * 2**20)
 
 
 def _defer_numpy_extras() -> None:
