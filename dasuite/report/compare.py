@@ -15,7 +15,12 @@ from dasuite.experiment.results.identity import (
 from dasuite.experiment.results.records import Record, Results, canonical, group
 from dasuite.experiment.selection.choice import contest
 from dasuite.report.naming import heading
-from dasuite.report.wording import describe_run, describe_settings
+from dasuite.report.wording import (
+    describe_preprocessing,
+    describe_protocol,
+    describe_run,
+    describe_settings,
+)
 
 ROUNDING = 1e-9
 
@@ -64,9 +69,11 @@ def against_results(results: Results, reference: Results, tolerance: float | Non
     expected = [record for record in reference.results if record.accuracy is not None]
     pairs = list(_paired(results.results, expected, reference.results))
     if not any(ours for ours, _ in pairs):
+        here, there = (_conditions(each.results[0]) for each in (results, reference))
+        hint = f" (here {here}; in the reference {there})" * (here != there)
         raise InputError(
             "there is nothing to compare: the two share no scored run with the same label, "
-            "benchmark, task and protocol; give results of the same config"
+            f"benchmark, task and protocol{hint}; give results of the same config"
         )
     several = len({record.benchmark for record in expected}) > 1
     chosen = {contest(each): each for each in results.results if each.selected}
@@ -155,6 +162,10 @@ def _changes(ours: Record, theirs: Record) -> Iterator[str]:
     if libraries := changed_settings(ours.libraries, theirs.libraries):
         versions = (f"{n} {ours.libraries[n]} against {theirs.libraries[n]}" for n in libraries)
         yield f"versions differ from the reference's: {', '.join(versions)}"
+
+
+def _conditions(record: Record) -> str:
+    return f"{describe_protocol(record)} with preprocess {describe_preprocessing([record])}"
 
 
 def _place(record: Record, with_benchmark: bool) -> str:

@@ -40,6 +40,7 @@ def altered(record: Record) -> list[str]:
         name
         for name, checksum in record.checksums.items()
         if (member := member_of(record, name))
+        and not member.benchmark.archives  # whose checksum is of the images, not their features
         and checksum != (member.entry.checksum or checksum)
         and checksum != member.entry.features_checksum
     ]

@@ -134,6 +134,11 @@ def test_nothing_to_compare_is_an_error(other):
     assert "nothing to compare" in check([record(**other)], [record()], status=2).stderr
 
 
+def test_the_error_says_how_the_protocols_differ():
+    said = check([record(protocol={"preprocess": ("l2",)})], [record()], status=2).stderr
+    assert "preprocess l2; in the reference unsupervised with preprocess sum,zscore" in said
+
+
 def test_a_worse_choice_in_a_grid_is_a_difference():
     def grid(chosen):
         fields = {"grid": {"a": [1, 2]}, "select": "source-cv"}

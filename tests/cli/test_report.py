@@ -152,6 +152,12 @@ def test_a_benchmarks_domain_is_one_column_under_any_name_and_says_if_it_was_alt
     assert "The content of s, t differs" in output
 
 
+def test_the_features_of_a_benchmarks_images_are_not_called_altered():
+    made = record(task="dslr->webcam", benchmark="oc10-images", known_as={"dslr": "dslr"})
+    output = invoke("report", saved([made])).stdout
+    assert "D->webcam" in output and "differs" not in output
+
+
 def chosen_from_a_grid(**fields):
     return [
         record(

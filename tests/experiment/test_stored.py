@@ -108,6 +108,11 @@ def test_changed_data_outdates_its_own_benchmark_alone():
     assert shown(swept(earlier, [record("C", benchmark="one", **other)])) == [("B", 50), ("C", 50)]
 
 
+def test_a_file_may_have_another_checksum_as_a_target():
+    forth, back = record("A"), record("A", task="t->s", checksums={"t": "t2", "s": "s2"})
+    assert len(shown(swept([forth, back], [record("B")]))) == 3
+
+
 def test_a_damaged_file_is_named_and_the_rest_reported():
     out = swept([record("A")])
     (first,) = Path(out, "sweeps").iterdir()

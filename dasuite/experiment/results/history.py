@@ -138,7 +138,10 @@ def _on_current_data(sweeps: Sequence[list[Record]]) -> list[list[Record]]:
         for record in sweep:
             for domain, checksum in domains(record):
                 own.setdefault(domain, set()).add(checksum)
-        current |= own
+        # A table is encoded after its source, so one file can have several checksums.
+        for domain, checksums in own.items():
+            earlier = current.get(domain, set())
+            current[domain] = checksums | earlier if checksums & earlier else checksums
     kept = [
         [run for run in sweep if all(checksum in current[name] for name, checksum in domains(run))]
         for sweep in sweeps
