@@ -92,7 +92,9 @@ def make_domain(name: str, features: object, labels: object = None, exact: bool 
 def as_matrix(name: str, features: Any) -> Any:
     """A dense or sparse matrix of real numbers, either way round."""
     matrix = features
-    if not is_sparse(features):
+    if is_sparse(features):
+        require_room(name, features.nnz + max(features.shape))
+    else:
         if math.prod(getattr(features, "shape", ())) > SMALL_CELLS:
             require_room(name, math.prod(features.shape))
         try:
@@ -121,7 +123,6 @@ def checked(name: str, matrix: Any, first_row: int = 0) -> Matrix:
     """`matrix` as read-only float64 rows, refused if a value is not finite."""
     rows: Any
     if is_sparse(matrix) and matrix.shape[1] > WIDEST_MADE_DENSE:
-        require_room(name, matrix.nnz + sum(matrix.shape))
         rows = csr_array(matrix, dtype=float, copy=True)
         rows.sum_duplicates()
         rows.eliminate_zeros()

@@ -125,7 +125,8 @@ def class_counts(numbers: Labels, names: Sequence[object], most: int = 10) -> st
     counts = Counter(numbers.tolist())
     unlabelled = counts.pop(UNLABELLED, 0)
     if len(counts) > most:
-        text = f"{len(counts)} classes of {min(counts.values())} to {max(counts.values())} rows"
+        sizes = sorted({min(counts.values()), max(counts.values())})
+        text = f"{len(counts)} classes of {' to '.join(map(str, sizes))} rows"
     else:
         each = ", ".join(f"{names[number]} ({counts[number]})" for number in sorted(counts))
         text = f"{len(counts)} class{'es' * (len(counts) != 1)}: {each}"

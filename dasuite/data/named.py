@@ -112,4 +112,4 @@ def identify(domain: Domain, path: Path | None = None) -> NamedDomain | None:
 
 def _read(named: NamedDomain, path: Path) -> Domain:
     names = Names(named.entry.features, named.entry.labels)
-    return replace(read_domain(named.name, path, "source", names), name=named.name)
+    return replace(read_domain(named.name, path, "source", names), name=named.name, roles="")

@@ -1,24 +1,36 @@
-"""What the user says of a file."""
+"""What the user says about a file: where its features, labels and identifiers are."""
 
 from typing import Literal, NamedTuple, TypeAlias
 
 Side: TypeAlias = Literal["source", "target"]
 
-NO_LABELS = "none"
-FEATURE_WORDS = "x|fts?|feas?|feats?|features?|data"
-LABEL_WORDS = "y|labels?|lbls?|gnd|class|classes|category|targets?"
-SIDE_WORDS: dict[Side, str] = {"source": "s|src|source", "target": "t|tar|tgt|target"}
+NOTHING = "none"
 HOW_TO_NAME = "with --src-{0} or --tgt-{0}, or with `{0}:` under `domains:`"
+OPTIONS: dict[Side, str] = {"source": "--src-{0}", "target": "--tgt-{0}"}
 
 
 class Names(NamedTuple):
-    """The user's own word on where the features and labels are."""
+    """A column is named by its heading, by its number from 1, or as `first` or `last`."""
 
-    features: str | None = None
+    features: str | None = None  # a variable or a sheet
     labels: str | None = None  # a variable, a column or a file
     id: str | None = None  # the column that identifies each row
     drop: tuple[str, ...] = ()  # columns to leave out
 
     @property
     def unlabelled(self) -> bool:
-        return (self.labels or "").lower() == NO_LABELS
+        return (self.labels or "").lower() == NOTHING
+
+    @property
+    def keeps_numbers(self) -> bool:
+        """Whether the user says that no column of numbers is an identifier."""
+        return (self.id or "").lower() == NOTHING
+
+    @property
+    def set_aside(self) -> tuple[str, ...]:
+        """The id and the columns to drop."""
+        return (*([self.id] if self.id and not self.keeps_numbers else []), *self.drop)
+
+
+def how_to_name(what: str, side: Side) -> str:
+    return f"with {OPTIONS[side].format(what)}, or with `{what}:` under `domains:`"

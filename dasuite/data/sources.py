@@ -68,9 +68,9 @@ class DomainSource:
         """Whether it is the user's own file, in which the roles have yet to be decided."""
         return self.path is not None and not self.holds_images
 
-    def load(self, side: Side, loading: Loading, width: int | None = None) -> Domain:
+    def load(self, side: Side, loading: Loading) -> Domain:
         if self.path and self.is_feature_file:
-            return read_domain(self.name, self.path, side, self.names, width)
+            return read_domain(self.name, self.path, side, self.names, self.base)
         if self.holds_images:
             from dasuite.data.images import load_folder
 

@@ -151,6 +151,8 @@ def _record(
 def _check_widths(entry: Entry, pair: Pair) -> None:
     source, *_, target = pair.widths
     if source != target and entry.method.needs.equal_widths:
+        if pair.unmatched:
+            raise InputError(pair.unmatched)
         able = [name for name in BUILT_IN if not find_method(name)().needs.equal_widths]
         raise InputError(
             f"{entry.name} needs equal widths, but {pair.names[0]} has {source} features and "

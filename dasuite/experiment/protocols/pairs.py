@@ -16,7 +16,7 @@ from dasuite.data.labels import Encoding, class_counts
 from dasuite.data.named import identify
 from dasuite.data.preprocessing import Prepared, has_standard_units, preprocess, steps_for
 from dasuite.errors import InputError
-from dasuite.experiment.protocols.transfers import Transfer, aligned
+from dasuite.experiment.protocols.transfers import Transfer
 from dasuite.fitted import Map
 
 
@@ -58,7 +58,7 @@ class Preparer:
         target_classes: tuple[str, ...] = (),
     ) -> Pair:
         """The steps are those `asked` for, or else the `usual` ones of the task's benchmark."""
-        whole = [aligned(each, transfer.sources[0]) for each in transfer.domains]
+        whole = transfer.domains
         *sources, target = whole
         _check_sources(sources)
         target_rows = np.arange(target.rows)
@@ -75,6 +75,7 @@ class Preparer:
         notes += _check_standardised(whole, steps, blind)
         prepared = self._prepared(domains, steps, blind)
         numbers = (*encoding.sources, encoding.target)
+        columns = target.columns or Columns(target.width)
         return Pair(
             names=tuple(domain.name for domain in domains),
             features=tuple(each.features for each in prepared),
@@ -86,7 +87,7 @@ class Preparer:
             target_rows=target_rows,
             backbone=target.backbone,
             target_map=prepared[-1].map,
-            columns=target.columns or Columns(target.width),
+            columns=replace(columns, sparse=is_sparse(target.features)),
             ids=target.ids,
             roles={
                 domain.name: _describe(domain, own, encoding)

@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import cache
 from typing import Generic, NamedTuple, TypeVar
 
-import numpy as np
-
-from dasuite.data.domain import Domain, checked, make_domain
+from dasuite.data.contents import Input, Table, Variables
+from dasuite.data.domain import Domain
 from dasuite.data.names import Names, Side
+from dasuite.data.readers import read_input
+from dasuite.data.roles import require_named_columns, settle, settled_alone
 from dasuite.data.sources import DomainSource, Loading
-from dasuite.errors import InputError
 
 Kind = TypeVar("Kind")
 
@@ -28,55 +28,70 @@ class Transfer(NamedTuple, Generic[Kind]):
 def load_transfers(
     transfers: Sequence[Transfer[DomainSource]], loading: Loading
 ) -> list[Transfer[Domain]]:
-    """Read each built-in domain once, and each file once for each role that it plays."""
-    everything = {each for sources, target in transfers for each in (*sources, target)}
+    """Read each domain once, or once for each side if its file may hold one for each."""
+    everything = {each for transfer in transfers for each in transfer.domains}
     distinct = {(each.name, each.path, each.names.features) for each in everything}
     files_called = Counter(name for name, _, _ in distinct)
+    with_named_columns: list[Input] = []
+    tables: dict[DomainSource, Input] = {}
 
     @cache
-    def load(source: DomainSource, side: Side, width: int | None) -> Domain:
-        if not source.is_feature_file and side == "target":
-            return load(source, "source", None)
-        if source.path and files_called[source.name] > 1:
-            variable = f":{source.names.features}" if source.names.features else ""
-            source = replace(source, name=f"{source.path}{variable}")
-        return source.load(side, loading, width)
+    def load(source: DomainSource, side: Side) -> Input | Domain:
+        if not source.is_feature_file:
+            if source.names.set_aside:
+                with_named_columns.append(
+                    Input(source.name, Variables({}), side, source.names, from_file=False)
+                )
+            return load(source, "source") if side == "target" else source.load(side, loading)
+        if source in tables:
+            return replace(tables[source], side=side)
+        assert source.path
+        name, variable = source.name, source.names.features
+        if files_called[name] > 1:
+            name = f"{source.path}:{variable}" if variable else str(source.path)
+        given = read_input(name, source.path, side, source.names, source.base)
+        if isinstance(given.contents, Table) and not given.contents.sheet and not given.labels:
+            tables[source] = given
+        if source.names.set_aside:
+            with_named_columns.append(given)
+        return settled_alone(given)
 
-    loaded = []
-    for sources, target in transfers:
-        domains = tuple(load(source, "source", None) for source in sources)
-        loaded.append(Transfer(domains, load(target, "target", domains[0].width)))
-    return loaded
+    inputs = [
+        [*(load(source, "source") for source in sources), load(target, "target")]
+        for sources, target in transfers
+    ]
+    require_named_columns(with_named_columns)
+    shared: dict[object, Domain] = {}
+    settled = ([shared.setdefault(_identity(x), x) for x in settle(each)] for each in inputs)
+    return [Transfer(tuple(sources), target) for *sources, target in settled]
+
+
+def _identity(domain: Domain) -> object:
+    """A domain that several tasks read alike is held, and preprocessed, once."""
+    columns = domain.columns and tuple(vars(domain.columns).values())
+    return domain.name, domain.checksum, domain.roles, domain.unmatched, columns
 
 
 def transfer_from_arrays(
-    source: object, source_labels: object, target: object, target_labels: object, names: Names
+    source: object,
+    source_labels: object,
+    target: object,
+    target_labels: object,
+    names: Names,
+    shots: object = None,
+    shot_labels: object = None,
+    trusted: bool = False,
 ) -> Transfer[Domain]:
-    """For several sources, `source` and `source_labels` are lists. `names` has the id and drop."""
-    if isinstance(source, list | tuple) and source and np.ndim(source[0]) == 2:
-        if not isinstance(source_labels, list | tuple) or len(source_labels) != len(source):
-            raise InputError("there are several sources; give a list with the labels of each")
-        pairs = enumerate(zip(source, source_labels, strict=True), start=1)
-        sources = tuple(make_domain(f"source{number}", *pair) for number, pair in pairs)
-    else:
-        sources = (make_domain("source", source, source_labels),)
-    return Transfer(sources, make_domain("target", target, target_labels))
+    """Arrays, sparse matrices or data frames; for several sources, lists of them and their labels.
 
+    `names` has the id and the columns to drop. `shots` become the target's first rows, and its
+    only labelled ones. `trusted` labels are not refused for looking continuous or mistaken.
+    """
+    from dasuite.data.readers.objects import given_inputs, shots_first
 
-def aligned(domain: Domain, reference: Domain) -> Domain:
-    """`domain` laid out like `reference`, where its own file could not settle the layout."""
-    if domain.labels is None and domain.width != reference.width == domain.rows:
-        note = f"{domain.name}: read as features x rows, to match the source's width"
-        return replace(
-            domain, features=checked(domain.name, domain.features.T), notes=(*domain.notes, note)
-        )
-    if not (domain.columns and reference.columns):
-        return domain
-    places = {column: place for place, column in enumerate(domain.columns.headings)}
-    same_names = len(places) == domain.width and sorted(places) == sorted(
-        reference.columns.headings
-    )
-    if same_names and domain.columns.headings != reference.columns.headings:
-        features = domain.features[:, [places[column] for column in reference.columns.headings]]
-        return replace(domain, features=checked(domain.name, features), columns=reference.columns)
-    return domain
+    inputs = given_inputs(source, source_labels, target, target_labels, shots, shot_labels, names)
+    require_named_columns(inputs)
+    domains = [replace(domain, roles="", trusted=trusted) for domain in settle(inputs)]
+    if shots is not None:
+        domains[-2:] = [shots_first(*domains[-2:])]
+    return Transfer(tuple(domains[:-1]), domains[-1])

@@ -1,0 +1,44 @@
+"""The libsvm or SVMlight format: a label, then index:value for each feature that is not zero."""
+
+import re
+from collections.abc import Iterator
+from io import BytesIO
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.datasets import load_svmlight_file
+
+from dasuite.data.contents import Variables
+from dasuite.data.labels import labels_from_text
+from dasuite.data.readers.text import Request, open_text
+from dasuite.errors import InputError
+
+LABEL = re.compile(r"[^\s:]*(?=\s|$)")
+CELL_BYTES = 8
+
+
+def read(request: Request) -> Iterator[Variables]:
+    size = (request.part_cells or 0) * CELL_BYTES
+    with open_text(request.path) as stream:
+        while lines := stream.readlines(size):
+            if rows := [row for line in lines if (row := line.partition("#")[0].strip())]:
+                yield _parse(request.name, rows)
+        if not size and not rows:
+            raise EOFError("it has no rows")
+
+
+def _parse(name: str, rows: list[str]) -> Variables:
+    """The library takes only numbers as labels, so they are set apart first."""
+    labels = [found[0] if (found := LABEL.match(row)) else "" for row in rows]
+    if any("," in label for label in labels):
+        raise InputError(f"{name} gives a row several labels; keep one for each")
+    text = "\n".join(f"0 {row[len(label) :]}" for row, label in zip(rows, labels, strict=True))
+    try:
+        features, _ = load_svmlight_file(BytesIO(text.encode()), zero_based=True)
+    except ValueError as error:
+        raise InputError(f"{name} is not in the libsvm format ({error}); correct it") from None
+    # Some files follow the class with a quantity, as in 1;10.0.
+    classes = np.array([label.partition(";")[0] for label in labels], dtype=object)
+    return Variables(
+        {"features": csr_array(features), "labels": labels_from_text(classes)}, indexed=True
+    )

@@ -1,0 +1,67 @@
+"""Domains that a program hands over: arrays, sparse matrices and data frames."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from dasuite.arrays import is_sparse
+from dasuite.data.contents import Input, Variables
+from dasuite.data.domain import Domain, as_matrix, checked
+from dasuite.data.names import NOTHING, Names, Side
+from dasuite.data.readers.frames import frame_table, is_frame
+from dasuite.errors import InputError
+
+
+def given_inputs(
+    source: Any,
+    source_labels: Any,
+    target: Any,
+    target_labels: Any,
+    shots: Any,
+    shot_labels: Any,
+    names: Names,
+) -> list[Input]:
+    """The sources, any shots, and the target."""
+    sources = [("source", source, source_labels)]
+    if isinstance(source, list | tuple) and source and np.ndim(source[0]) == 2:
+        if isinstance(source_labels, str | None):
+            source_labels = [source_labels] * len(source)
+        if not isinstance(source_labels, list | tuple) or len(source_labels) != len(source):
+            raise InputError("there are several sources; give a list with the labels of each")
+        numbered = enumerate(zip(source, source_labels, strict=True), start=1)
+        sources = [(f"source{number}", rows, labels) for number, (rows, labels) in numbered]
+    inputs = [_input(*each, "source", names) for each in sources]
+    if shots is not None:
+        inputs.append(_input("shots", shots, shot_labels, "target", names))
+    if target_labels is None and inputs[0].labels is not None and is_frame(target):
+        target_labels = NOTHING  # the source's came apart from it, and so would the target's
+    return [*inputs, _input("target", target, target_labels, "target", names)]
+
+
+def _input(name: str, rows: Any, labels: Any, side: Side, names: Names) -> Input:
+    """A data frame's labels may be the heading of one of its columns."""
+    heading = labels if isinstance(labels, str) else None
+    names = Names(labels=heading, id=names.id, drop=names.drop)
+    if is_frame(rows):
+        return Input(name, frame_table(name, rows), side, names, None if heading else labels, False)
+    if heading and not names.unlabelled:
+        raise InputError(f"{name} has no headings, so no column '{heading}'; give its labels")
+    variables = Variables({"X": as_matrix(name, rows)})
+    return Input(name, variables, side, names, None if heading else labels, False)
+
+
+def shots_first(shots: Domain, target: Domain) -> Domain:
+    """One target, of which only the shots are labelled."""
+    if shots.labels is None:
+        raise InputError("the shots have no labels; give shot_labels")
+    if shots.width != target.width:
+        raise InputError(
+            f"the shots have {shots.width} features and the target {target.width}; "
+            "give equal widths"
+        )
+    parts: list[Any] = [shots.features, target.features]
+    rows = vstack(list(map(csr_array, parts))) if any(map(is_sparse, parts)) else np.vstack(parts)
+    labels = np.array([*shots.labels.tolist(), *[None] * target.rows], dtype=object)
+    return replace(target, features=checked(target.name, rows), labels=labels, ids=None)

@@ -1,0 +1,56 @@
+"""Excel and OpenDocument workbooks. A sheet is read as the CSV file that it would be saved as."""
+
+import csv
+from collections.abc import Iterator
+from io import StringIO
+from typing import Any
+
+from python_calamine import CalamineWorkbook
+
+from dasuite.data.contents import Table
+from dasuite.data.headings import match, words
+from dasuite.data.names import Names, how_to_name
+from dasuite.data.readers.delimited import read_table
+from dasuite.data.readers.text import Request
+from dasuite.errors import InputError, some, unknown
+
+FEWEST_NUMBERS = 4  # a sheet with fewer holds notes
+
+
+def read(request: Request) -> Iterator[Table]:
+    with CalamineWorkbook.from_path(request.path) as book:
+        names = [name for name in book.sheet_names if _is_wanted(name, book.sheet_names, request)]
+        if not names:
+            raise InputError(
+                f"{request.name}: {unknown('sheet', request.names.features, book.sheet_names)}"
+            )
+        sheets = {
+            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names
+        }
+    filled = [name for name in names if sheets[name]] or names[:1]
+    tables = [name for name in filled if _holds_numbers(sheets[name])] or filled
+    if len(tables) > 1:
+        raise InputError(
+            f"{request.name} has several sheets of data ({some(tables, 10)}); "
+            f"name one {how_to_name('features', request.side)}"
+        )
+    text = StringIO()
+    csv.writer(text, delimiter="\t").writerows(map(_written, row) for row in sheets[tables[0]])
+    plain = request._replace(names=Names(None, *request.names[1:]))
+    sheet = tables[0] if len(book.sheet_names) > 1 else ""
+    yield from read_table(plain, lambda: StringIO(text.getvalue()), sheet)
+
+
+def _is_wanted(sheet: str, sheets: list[str], request: Request) -> bool:
+    """The sheet that is named, or else one called after the side, or else any."""
+    if request.names.features:
+        return match([request.names.features], sheets) == [sheets.index(sheet)]
+    return words(sheet) == request.side or request.side not in map(words, sheets)
+
+
+def _holds_numbers(rows: list[list[Any]]) -> bool:
+    return sum(isinstance(cell, int | float) for row in rows[:50] for cell in row) >= FEWEST_NUMBERS
+
+
+def _written(cell: object) -> str:
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -1,0 +1,144 @@
+"""Finding, in a table, the features that another domain or a saved model has."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from dasuite.data import headings
+from dasuite.data.columns import Columns
+from dasuite.data.contents import Column, Input, Table
+from dasuite.data.headings import are_words, match, says, words
+from dasuite.data.labels import identity
+from dasuite.data.roles import identifiers, label_column
+from dasuite.data.roles.tables import NAMED_ID, Roles, as_named, decide
+from dasuite.errors import InputError, some
+
+LACKING = "not in the source"
+
+
+class HeadingsDifferError(InputError):
+    """Two tables do not have the same features."""
+
+
+def follow(
+    given: Input, table: Table, model: Columns, classes: Collection[object] | None = None
+) -> Roles:
+    """Roles that give the `model`'s features, in its order.
+
+    With the source's `classes`, every other column needs a role. Without, they are ignored.
+    """
+    both_headed = table.is_headed and are_words(model.headings)
+    numbered_alike = model.headings and None not in match(model.headings, table.headings)
+    if not (both_headed or (numbered_alike and len(table.columns) == model.count)):
+        return _by_place(given, table, model)
+    roles = _by_heading(given, table, model)
+    if classes is None:
+        for column in roles.features[model.features :]:
+            roles.leave_out(column, identifiers.by_heading(column, headed=True) or LACKING)
+    else:
+        _settle_spare(roles, model, classes)
+    return roles
+
+
+def _settle_spare(roles: Roles, model: Columns, classes: Collection[object]) -> None:
+    """Give a role to each column that was left over by heading. Only numbers could be features."""
+    given, spare = roles.given, roles.features[model.features :]
+    if roles.seeks_labels:
+        outcomes = [each for each in spare if says(headings.OUTCOME, each.heading)]
+        likely = [each for each in outcomes if _holds_classes(each, classes)]
+        # A heading such as target_name may as well name the rows of the target.
+        plain = [x for x in spare if " " not in words(x.heading) or _holds_classes(x, classes)]
+        found = label_column.by_heading(given, plain) or label_column.one_hot(spare)
+        roles.take_labels(found or likely * (len(likely) == 1))
+    known = set(match(model.left_out, roles.table.headings))
+    for column in roles.features[model.features :]:
+        reason = "empty" if column.is_empty else identifiers.by_heading(column, headed=True)
+        reason = reason or (identifiers.by_text if column.is_text else identifiers.by_numbers)(
+            column
+        )
+        if not reason and column.place in known:
+            reason = "as in the source"
+        if not reason and says(headings.LABEL, column.heading):
+            reason = "labels"
+        if not reason and _holds_classes(column, classes):
+            if roles.seeks_labels:
+                raise label_column.ambiguous(given, [column], ", or leave it out with --drop")
+            reason = "labels" if given.names.unlabelled else ""
+        roles.leave_out(column, reason or LACKING * column.is_text)
+    if extra := [column.heading for column in roles.features[model.features :]]:
+        raise HeadingsDifferError(
+            f"{given.name} has the column(s) {some(extra)}, which the source lacks; give both "
+            "tables the same headings, or leave columns out with --drop"
+        )
+
+
+def _holds_classes(column: Column, classes: Collection[object]) -> bool:
+    if not column.is_discrete:
+        return False
+    return 2 * sum(identity(cell) in classes for cell in column.sample) > len(column.sample)
+
+
+def refuse_labels_as_feature(roles: Roles, source: Roles, classes: Collection[object]) -> None:
+    """With no headings, a table that lacks a feature is as wide as one that lacks the labels."""
+    if roles.table.is_headed or not roles.seeks_labels or len(roles.table.lines) < 10:
+        return
+    for end in (0, -1):
+        column = roles.features[end]
+        if not source.features[end].is_discrete and _holds_classes(column, classes):
+            raise label_column.ambiguous(roles.given, [column])
+
+
+def _by_heading(given: Input, table: Table, model: Columns) -> Roles:
+    """The columns that the model lacks come last among the features."""
+    roles = as_named(given, table)
+    free = roles.features
+    wanted = [*model.headings, model.label_heading, model.id_heading]
+    *places, label, id = match(wanted, [column.heading for column in free])
+    taken = set(places)
+    spare = [column for place, column in enumerate(free) if place not in taken]
+    if None in places:
+        missing = [
+            each for each, place in zip(model.headings, places, strict=True) if place is None
+        ]
+        others = [each.heading for each in spare if label is None or each is not free[label]]
+        instead = f" and has {some(others)} instead" if others else ""
+        raise HeadingsDifferError(
+            f"{given.name} lacks the column(s) {some(missing)}{instead}; give both tables the same "
+            "headings, or leave columns out with --drop"
+        )
+    roles.features = [free[place] for place in places if place is not None] + spare
+    if model.label_heading and label is not None:
+        roles.take_labels([free[label]])
+    if model.id_heading and id is not None:
+        roles.leave_out(free[id], NAMED_ID)
+    return roles
+
+
+def _by_place(given: Input, table: Table, model: Columns) -> Roles:
+    roles = as_named(given, table)
+    if len(roles.features) == model.features and not table.is_headed:
+        return roles
+    columns: list[Column | None] = list(table.columns)
+    if model.label_place is not None and len(columns) == model.count - 1:
+        columns.insert(model.label_place, None)
+    if len(columns) == model.count and not label_column.headed_as_labels(table.columns):
+        free = set(roles.features)
+        features = [column for place in model.places if (column := columns[place]) in free]
+        label = None if model.label_place is None else columns[model.label_place]
+        fits = len(features) == model.features and (not label or label.is_discrete)
+        if fits and not (model.places[0] == 0 and _numbers_rows(table.columns[0])):
+            kept = set(features)
+            if label and label in roles.features:
+                roles.take_labels([label])
+            for column in [each for each in roles.features if each not in kept]:
+                is_id = model.id_place is not None and column is columns[model.id_place]
+                roles.leave_out(column, NAMED_ID if is_id else "as in the source")
+            roles.features = [column for column in features if column]
+            return roles
+    return decide(given, table, width=model.features)
+
+
+def _numbers_rows(column: Column) -> bool:
+    return not column.is_text and bool(
+        len(column.cells) > 2 and (np.diff(column.numbers) == 1).all()
+    )
