@@ -1,24 +1,42 @@
-"""Any method as a scikit-learn estimator."""
+"""Any method as a scikit-learn estimator, fitted by the same code as `run`."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import Tags, _safe_indexing, check_array
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from dasuite.arrays import AnyArray
+from dasuite.arrays import AnyArray, Matrix
+from dasuite.cross_validation import whole
 from dasuite.data.names import Names
+from dasuite.data.readers.frames import is_frame
+from dasuite.errors import InputError
 from dasuite.experiment.config.entries import single_entry
 from dasuite.experiment.protocols.membership import BenchmarkTask
 from dasuite.experiment.protocols.splits import GivenRows
-from dasuite.experiment.protocols.transfers import Transfer, transfer_from_arrays
+from dasuite.experiment.protocols.transfers import transfer_from_arrays
 from dasuite.experiment.trials import run_trials
 from dasuite.methods.contract import Method
-from dasuite.methods.parameters import configure, declared, find_parameter
-from dasuite.methods.registry import find_method
+from dasuite.methods.parameters import as_words, configure, declared, find_parameter
+from dasuite.methods.registry import MethodSpec, find_method
+from dasuite.models.classifiers import Classifier, led_by
 from dasuite.portable import Portable
+
+ARRAY_RULES = {"accept_sparse": "csr", "dtype": float}
+
+
+def _embeds(estimator: "Estimator") -> bool:
+    return not hasattr(estimator, "_embed") or estimator._embed.value is not None
+
+
+def _gives_probabilities(estimator: "Estimator") -> bool:
+    fitted = getattr(estimator, "_predictor", None)
+    return fitted is None or isinstance(fitted.value.classifier, Classifier)
 
 
 # Wrapping `transform` for `set_output` would make it appear on methods that have no embedding.
@@ -29,24 +47,25 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
     """
 
     __metadata_request__fit: ClassVar = dict.fromkeys(
-        ("target", "shots", "shot_labels", "origins"), True
+        ("target", "shots", "shot_labels", "origins", "id", "drop"), True
     )
 
-    def __init__(self, method: str | type[Method] = "jda", **params: Any) -> None:
+    def __init__(self, method: MethodSpec = "jda", **params: Any) -> None:
         self.method = method
         self._params = params
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        defaults = {each.attribute: each.default for each in declared(self._class())}
+        cls = self._class()
+        defaults = {each.attribute: each.default for each in declared(cls)} if cls else {}
         return {"method": self.method} | defaults | self._params
 
     def set_params(self, **params: Any) -> Self:
         self.method = params.pop("method", self.method)
-        known = {each.attribute for each in declared(self._class())}
-        kept = {name: value for name, value in self._params.items() if name in known}
-        self._params = kept | {
-            find_parameter(self._class(), name).attribute: value for name, value in params.items()
-        }
+        if cls := self._class():
+            known = {each.attribute for each in declared(cls)}
+            self._params = {name: value for name, value in self._params.items() if name in known}
+            params = {find_parameter(cls, name).attribute: value for name, value in params.items()}
+        self._params = self._params | params
         return self
 
     def fit(
@@ -57,36 +76,122 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         shots: Any = None,
         shot_labels: Any = None,
         origins: Any = None,
+        id: str | None = None,
+        drop: Any = (),
     ) -> Self:
-        method = configure(self._class(), self._params)
-        transfer = transfer_from_arrays(X, y, X[:1] if target is None else target, None, Names())
+        """Adapt from the source `X, y`. `origins` says which source each row is from.
+
+        `id` and `drop` name columns of DataFrames, as in `run`.
+        """
+        method = configure(self._class() or find_method(str(self.method)), self._params)
+        target, shots = whole("target", target), whole("shots", shots)
+        shot_labels = whole("shot_labels", shot_labels)
+        _check_needs(method, target, shots, shot_labels)
+        with _as_input_error():
+            X, y = self._checked_source(X, y)
+            target, shots = (_checked(rows) for rows in (target, shots))
+        # The method gets places in `classes_`, so that labels are never read or rewritten.
+        self.classes_, y = np.unique(y, return_inverse=True)
         if shots is not None:
-            s = transfer_from_arrays(X, y, shots, shot_labels, Names()).target
-            t = transfer.target
-            transfer = Transfer(
-                transfer.sources,
-                replace(
-                    t,
-                    features=np.vstack([s.features, t.features]),
-                    labels=np.resize(np.asarray(s.labels), len(s.features) + len(t.features)),
-                ),
-            )
-        given = None if shots is None else GivenRows(None, np.arange(len(shots)))
-        entry = single_entry(method, {"preprocess": "none", "shots": int(shots is not None)})
-        first = run_trials(BenchmarkTask(transfer, given=given), entry).first
-        self._predictor, self._embed = Portable(first.predictor()), Portable(first.model.embed)
-        self.classes_ = np.unique(self._predictor.value.classes)
-        self.transduction_ = self._predictor.value.classes[first.labels]
+            if not np.isin(shot_labels, self.classes_).all():
+                raise InputError("shot_labels holds a class that y lacks; remove those shots")
+            shot_labels = np.searchsorted(self.classes_, column_or_1d(shot_labels))
+
+        # With no target to adapt to, one row stands in for it, and the method is run blind.
+        blind = method.needs.target == "hidden" or (target is None and shots is None)
+        shown = next(rows for rows in (target, shots, X) if rows is not None)
+        transfer = transfer_from_arrays(
+            *_by_origin(X, y, origins),
+            _safe_indexing(shown, [0]) if target is None else target,
+            None,
+            Names(id=id, drop=tuple(as_words(drop))),
+            shots=shots,
+            shot_labels=shot_labels,
+            trusted=True,
+        )
+        given = None if shots is None else GivenRows(None, np.arange(shots.shape[0]))
+        options = {"preprocess": "none", "blind": blind, "shots": int(shots is not None)}
+        entry = single_entry(method, {}, options)
+        outcome = run_trials(BenchmarkTask(transfer, given=given), entry).first
+
+        predictor = outcome.predictor()
+        self._predictor, self._embed = Portable(predictor), Portable(outcome.model.embed)
+        self.n_features_in_ = shown.shape[1]
+        labels = self.classes_[predictor.classes[outcome.labels]]
+        self.transduction_ = labels[:0] if target is None else labels
         return self
 
     def predict(self, X: Any) -> AnyArray:
+        """Labels for new rows of the target's kind, as `y` gave them."""
+        rows = self._checked_rows(X)
+        labels: AnyArray = self.classes_[self._predictor.value.predict(rows)]
+        return labels
+
+    @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Matrix:
+        """Rows x `classes_`. Each row's largest is its label."""
+        rows, predictor = self._checked_rows(X), self._predictor.value
+        found = predictor.predict_proba(rows)
+        labels = predictor.classes[found.argmax(axis=1)]
+        return led_by(found[:, np.argsort(predictor.classes)], labels)
+
+    @available_if(_embeds)  # type: ignore[untyped-decorator]
+    def transform(self, X: Any) -> Matrix:
+        """The embedding of new rows of the target's kind, for methods that have one."""
+        rows, embed = self._checked_rows(X), self._embed.value
+        assert embed
+        return np.vstack([embed(block) for block, _ in self._predictor.value.blocks(rows)])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _checked_source(self, X: Any, y: Any) -> tuple[Any, AnyArray]:
+        rules = (
+            {"skip_check_array": True} if is_frame(X) else ARRAY_RULES | {"ensure_min_samples": 2}
+        )
+        X, y = validate_data(self, X, y, **rules)
+        y = column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        return X, y
+
+    def _checked_rows(self, X: Any) -> Any:
         check_is_fitted(self)
-        return self._predictor.value.predict(X)
+        if is_frame(X):  # whose columns are matched by heading, in any order
+            return X
+        with _as_input_error():
+            return validate_data(self, X, reset=False, **ARRAY_RULES)
 
-    @available_if(lambda self: not hasattr(self, "_embed") or self._embed.value)  # type: ignore[untyped-decorator]
-    def transform(self, X: Any) -> AnyArray:
-        assert self._embed.value
-        return self._embed.value(X)
+    def _class(self) -> type[Method] | None:
+        """None if `method` names none, a fault that scikit-learn leaves for `fit` to report."""
+        with suppress(InputError):
+            return find_method(self.method if isinstance(self.method, type) else str(self.method))
+        return None
 
-    def _class(self) -> type[Method]:
-        return find_method(self.method)
+
+def _check_needs(method: Method, target: Any, shots: Any, shot_labels: Any) -> None:
+    name, needs = type(method).__name__, method.needs
+    if needs.target == "required" and target is None:
+        raise InputError(f"{name} adapts to target rows; pass them as target=")
+    if (needs.shots and shots is None) or (shots is None) != (shot_labels is None):
+        raise InputError(f"{name} needs both shots= and shot_labels=; pass them")
+
+
+def _checked(rows: Any) -> Any:
+    return rows if rows is None or is_frame(rows) else check_array(rows, **ARRAY_RULES)
+
+
+def _by_origin(X: Any, y: AnyArray, origins: Any) -> tuple[Any, Any]:
+    if origins is None:
+        return X, y
+    parts = [np.flatnonzero(np.asarray(origins) == origin) for origin in np.unique(origins)]
+    return [_safe_indexing(X, rows) for rows in parts], [y[rows] for rows in parts]
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(str(error)) from error

@@ -1,14 +1,17 @@
 """Fitted preprocessing and a fitted classifier together: what labels new, raw rows."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from dasuite.arrays import AnyArray, Labels, Matrix
+from dasuite.data.columns import Columns
+from dasuite.data.domain import Domain
 from dasuite.data.names import Names
-from dasuite.data.sources import Loading, locate
+from dasuite.data.sources import DomainSource, Loading, as_images, locate
 from dasuite.errors import InputError
 from dasuite.fitted import Fitted, Map
 from dasuite.models.classifiers import Classifier
@@ -25,7 +28,7 @@ NOT_SAVABLE = f"yields functions, which cannot be saved; {AS_DATA}, and add `sav
 class Predictor(Fitted):
     """Takes rows of the target's kind: an array, a DataFrame, or the path of a file or folder."""
 
-    columns: Any  # the target's, by which new ones are matched
+    columns: Columns  # the target's, by which new ones are matched
     preprocessing: Map
     classifier: Callable[[Matrix], Labels]  # a plug-in's may be any function, and then not saved
     classes: AnyArray  # the user's label for each class number
@@ -62,13 +65,37 @@ class Predictor(Fitted):
         except saving.UnsavableError as error:
             raise InputError(f"{self.about['method']} holds {error}: it {NOT_SAVABLE}") from None
 
-    def _read(self, rows: object, names: Names, loading: Loading) -> Iterator[tuple[Any, Any]]:
-        from dasuite.data.domain import make_domain
+    def _read(
+        self, rows: object, names: Names, loading: Loading
+    ) -> Iterator[tuple[Matrix, AnyArray | None]]:
+        from dasuite.data.new_rows import as_new_rows, read_new_rows
 
-        if isinstance(rows, str | Path):
-            yield locate(str(rows)).load("target", loading).features, None
-        else:
-            yield make_domain("X", rows).features, None
+        if not isinstance(rows, str | Path):
+            yield as_new_rows(rows, self.columns), None
+            return
+        source, backbone = replace(locate(str(rows)), names=names), self.about["backbone"]
+        if source.path and source.is_feature_file and not backbone:
+            yield from read_new_rows(source.path, self.columns, names)
+            return
+        if source.holds_images and not backbone:
+            raise InputError(
+                f"{rows} is a folder, and the model was not fitted on images; give a file"
+            )
+        domain = self._extracted(source, loading) if backbone else source.load("target", loading)
+        yield as_new_rows(domain.features, self.columns), domain.ids
+
+    def _extracted(self, source: DomainSource, loading: Loading) -> Domain:
+        """Features from the model's own backbone: made now from images, or earlier into a file."""
+        from dasuite.data.images import backbone_of, load_folder
+        from dasuite.data.images.agreement import require_one_backbone
+
+        source, fitted = as_images(source), self.about["backbone"]
+        if source.holds_images:
+            backbone = backbone_of(fitted, loading.device or "cpu", loading.weights)
+            return load_folder(source.name, source.image_folder(loading), backbone)
+        domain = source.load("target", loading)
+        require_one_backbone({"the model": fitted, domain.name: domain.backbone})
+        return domain
 
 
 def load_model(path: str | Path) -> Predictor:

@@ -74,7 +74,9 @@ class OnItself(Estimator):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", [Estimator("nn"), OnItself("tca")], ids=["nn", "tca"])
 def test_scikit_learns_own_checks(estimator):
-    results = check_estimator(estimator, on_fail=None)
+    cannot_apply = {"check_fit2d_1feature": "the unit rows of one positive column are all alike"}
+    expected = cannot_apply if estimator.method == "tca" else {}
+    results = check_estimator(estimator, expected_failed_checks=expected, on_fail=None)
     assert len(results) > 50
     assert [each["check_name"] for each in results if each["status"] == "failed"] == []
 

@@ -74,7 +74,11 @@ preprocess_option = click.option(
 jobs_option = click.option(
     "--jobs", type=click.IntRange(min=1), help="Processes to use.  [default: all cores]"
 )
-id_option = click.option("--id", metavar="COLUMN", help="Column that identifies the rows.")
+id_option = click.option(
+    "--id",
+    metavar="COLUMN",
+    help="Column that identifies the rows; none keeps every column of numbers.",
+)
 drop_option = click.option(
     "--drop", metavar="COLUMN,...", multiple=True, callback=_columns, help="Columns to leave out."
 )
@@ -120,13 +124,13 @@ protocol_options = together(
 )
 column_options = together(
     click.option(
-        "--src-features", metavar="NAME", help="Variable that holds the source's features."
+        "--src-features", metavar="NAME", help="Variable or sheet of the source's features."
     ),
     click.option(
         "--src-labels", metavar="NAME", help="Variable, column or file of the source's labels."
     ),
     click.option(
-        "--tgt-features", metavar="NAME", help="Variable that holds the target's features."
+        "--tgt-features", metavar="NAME", help="Variable or sheet of the target's features."
     ),
     click.option(
         "--tgt-labels",

@@ -1,10 +1,8 @@
 """`dasuite predict`: a saved model on new rows."""
 
-import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 import click
@@ -17,7 +15,7 @@ from dasuite.cli.console import working
 @click.argument("model", type=click.Path(path_type=Path))
 @click.argument("file")
 @options.prediction_options
-@click.option("--tgt-features", metavar="NAME", help="Variable that holds the features.")
+@click.option("--tgt-features", metavar="NAME", help="Variable or sheet of the features.")
 @options.id_option
 @options.drop_option
 @options.data_option
@@ -30,6 +28,9 @@ def command(
     FILE holds raw rows of the target's kind, in any format that `run` reads, or is a folder of
     images. The predictions go to stdout as CSV, unless --predictions names a file.
     """
+    import shutil
+    from tempfile import TemporaryFile
+
     import numpy as np
 
     from dasuite.data.sources import locate

@@ -105,6 +105,7 @@ class Size(NamedTuple):
     target: int
     width: int  # the larger of the two domains'
     classes: int
+    shots: int = 0  # how many of the target's rows are labelled, at most
 
     @property
     def rows(self) -> int:

@@ -81,6 +81,8 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
             np.savez(stream, **arrays)
         else:  # MATLAB keeps strings of different lengths in a cell array
             cells = {
-                k: v.astype(object) for k, v in arrays.items() if np.asarray(v).dtype.kind == "U"
+                name: np.array(["" if cell is None else cell for cell in array], dtype=object)
+                for name, array in arrays.items()
+                if np.asarray(array).dtype.kind in "UO" and np.ndim(array) == 1
             }
             savemat(stream, {**arrays, **cells}, oned_as="column")  # type: ignore[arg-type]

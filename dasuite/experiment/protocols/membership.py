@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
 from typing import Any
 
 from dasuite.data.benchmarks import Benchmark, NamedDomain
@@ -14,7 +13,6 @@ from dasuite.experiment.protocols.splits import GivenRows
 from dasuite.experiment.protocols.transfers import Transfer, load_transfers
 
 IMAGE_STEPS = ("l2",)
-SAME_FEATURES = ("name", "weights", "transform")
 
 
 @dataclass(frozen=True)
@@ -84,21 +82,12 @@ def place(
     all_known = all(domain.name in known for domain in domains)
     name = scope.own_name or ("+".join(each.name for each in owners) if all_known else "")
     if any(domain.backbone for domain in domains):
-        _check_backbones(domains)
+        from dasuite.data.images.agreement import require_one_backbone
+
+        width = domains[0].width
+        require_one_backbone({each.name: each.backbone for each in domains if each.width == width})
         return BenchmarkTask(transfer, name, known, IMAGE_STEPS)
     lenders = [scope.built_in] if scope.built_in else owners if all_known else []
     steps = {each.preprocess for each in lenders}
     settings = lenders[0].settings if len(lenders) == 1 else {}
     return BenchmarkTask(transfer, name, known, steps.pop() if len(steps) == 1 else None, settings)
-
-
-def _check_backbones(domains: Sequence[Domain]) -> None:
-    """Domains of one width are compared column by column, which needs one network for both."""
-    for first, second in combinations((domain for domain in domains if domain.backbone), 2):
-        differing = [key for key in SAME_FEATURES if first.backbone[key] != second.backbone[key]]
-        if differing and first.width == second.width:
-            key = differing[0]
-            raise InputError(
-                f"the features of {first.name} and {second.name} come from different backbones "
-                f"({key} {first.backbone[key]} and {second.backbone[key]}); extract both with one"
-            )

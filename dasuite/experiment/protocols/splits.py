@@ -97,7 +97,8 @@ def split_size(pair: Pair, protocol: Protocol, given: GivenRows | None = None) -
     if protocol.shots:
         _check_shots(pair, 0 if given else protocol.shots)
     width = max(rows.shape[1] for rows in pair.features)
-    return Size(labelled, len(pair.features[-1]), width, pair.encoding.classes)
+    shots = len(given.shots) if given and protocol.shots else protocol.shots * pair.encoding.classes
+    return Size(labelled, len(pair.features[-1]), width, pair.encoding.classes, shots)
 
 
 def _check_shots(pair: Pair, drawn: int) -> None:
