@@ -84,7 +84,7 @@ def by_labels(column: Column, classes: Indices) -> str:
     if says(headings.ATTRIBUTE, column.heading) or not _fixes_label(column, classes):
         return ""
     groups, kinds = len(column.counts), classes.max() + 1
-    if groups == len(classes):
+    if groups == len(classes) and not column.is_text:
         steps = np.diff(column.codes)
         sorted_alike = abs(steps.sum()) == np.abs(steps).sum() and _runs(classes) == kinds
         return ROW if sorted_alike else ""

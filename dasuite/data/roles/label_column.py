@@ -77,7 +77,8 @@ def by_values(
     if not ranked:
         return []
     best = ranked[0]
-    close = [column for column in ranked if evidence(best) - evidence(column) < CLEAR_LEAD]
+    rivals = [column for column in ranked[1:] if evidence(best) - evidence(column) < CLEAR_LEAD]
+    close = [best, *(each for each in rivals if not (best.repeats and _same_partition(each, best)))]
     sure = evidence(best) > 0 or (best is first and _standing(best) == 0)
     if len(close) > 1 or not sure or _ends_one_hot(best, columns):
         raise ambiguous(given, sorted(close, key=lambda column: column.place))

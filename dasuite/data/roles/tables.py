@@ -150,7 +150,7 @@ def screen(roles: Roles, labels: AnyArray) -> None:
         if not identifiers.follows_label(column, classes):
             if column.is_text or not roles.given.names.keeps_numbers:
                 roles.leave_out(column, identifiers.by_labels(column, classes))
-        elif says(headings.MENTIONS_LABEL, column.heading) or _extends_heading(
+        elif says(headings.MENTIONS_LABEL, column.heading) or _shares_stem(
             column, roles.labels
         ):
             roles.leave_out(column, "repeats the label")
@@ -161,7 +161,7 @@ def screen(roles: Roles, labels: AnyArray) -> None:
             )
 
 
-def _extends_heading(column: Column, labels: Sequence[Column]) -> bool:
-    """As species_id and species_setosa extend species."""
-    stem = headings.words(labels[0].heading) if labels else ""
-    return bool(stem) and headings.words(column.heading).startswith(f"{stem} ")
+def _shares_stem(column: Column, labels: Sequence[Column]) -> bool:
+    """As species, species_id and species_setosa do."""
+    stem = headings.words(labels[0].heading).split()[:1] if labels else []
+    return bool(stem) and headings.words(column.heading).split()[:1] == stem

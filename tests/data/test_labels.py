@@ -1,0 +1,123 @@
+"""Labels of a source and a target, taken together."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dasuite
+from dasuite.data.names import Names
+from dasuite.experiment.protocols.pairs import Preparer
+from dasuite.experiment.protocols.transfers import transfer_from_arrays
+from own_files import CLASSES, ROWS, SPECIES, assert_plain, frames, load, measures, prepare, refused
+from support import save_mat
+
+ODD = np.arange(ROWS) % 2 == 1
+
+
+def labelled(source, target):
+    return measures(0).assign(label=source), measures(1).assign(label=target)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["1_11", "11_1", "1_1_1"],
+        ["1.1", "1.10", "2"],
+        ["007", "08", "9"],
+        ["a", "A", "b"],
+        [-1, 0, 1],
+    ],
+    ids=str,
+)
+def test_labels_stay_distinct_and_as_written(names):
+    pair = prepare(*frames({}, {"label": np.array(names)[CLASSES]}))
+    assert_plain(pair)
+    assert pair.encoding.names == names
+
+
+def test_true_in_a_table_is_a_logical_in_a_matrix():
+    target = save_mat("t.mat", X=measures(1).to_numpy(), y=ODD)
+    pair = prepare(measures(0).assign(label=np.where(ODD, "True", "False")), target)
+    assert pair.encoding.target.tolist() == ODD.tolist()
+
+
+def test_labels_from_python_are_returned_as_given():
+    names = np.array(["Cat", "cat", " NA"])[CLASSES]
+    rows = measures(0).to_numpy()
+    assert dasuite.run("nn", rows, names, rows).predictions.tolist() == names.tolist()
+    assert dasuite.run("nn", rows, CLASSES * 1.0, rows).predictions.dtype == float
+
+
+@pytest.mark.parametrize("mark", ["", "?", "NaN", -1])
+def test_a_partly_labelled_target_is_scored_on_its_labelled_rows(mark):
+    load(*labelled(CLASSES, [mark if odd else c for odd, c in zip(ODD, CLASSES, strict=True)]))
+    result = dasuite.run("nn", "s.csv", None, "t.csv")
+    assert len(result.predictions) == ROWS and len(result.classes) == 3
+    assert result.accuracy == pytest.approx(100 * np.mean((result.predictions == CLASSES)[~ODD]))
+
+
+def test_a_target_of_minus_ones_is_unlabelled():
+    assert_plain(prepare(*labelled(CLASSES, -1)), labelled=False)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "cause"),
+    [
+        (CLASSES, CLASSES + 1, "shifted by one"),
+        (CLASSES + 1, CLASSES, "--target-classes 0,1,2"),
+        (np.where(ODD, -1, CLASSES), CLASSES, "marks rows with no label"),
+        (np.where(ODD, -1, CLASSES), None, "marks rows with no label"),
+        (ODD * 1, ODD * 2 - 1, "in the same way"),
+        (np.where(ODD, "", SPECIES), SPECIES, "row 2"),
+        (measures(2).mass, measures(3).mass, "continuous"),
+        ((1000 * measures(2).mass).round(), None, "continuous"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_labels_that_cannot_be_meant(source, target, cause):
+    assert cause in refused(*labelled(source, target))
+
+
+def test_labels_that_only_look_mistaken():
+    assert prepare(*labelled(ODD * 2 - 1, ODD * 2 - 1)).encoding.names == [-1, 1]
+    assert prepare(*labelled(CLASSES / 2, CLASSES / 2)).encoding.classes == 3
+    gallery = np.arange(ROWS)
+    assert prepare(*labelled(gallery, gallery // 2)).encoding.classes == ROWS
+    pair = prepare(*labelled(CLASSES, CLASSES + 1), classes=("1", "2", "3"))
+    assert "20 rows count as wrong" in pair.notes[0]
+
+
+def test_the_same_content_under_two_names():
+    source = frames({}, {"label": CLASSES})[0]
+    assert "both source and target" in refused(source, source.sample(frac=1, random_state=0))
+    assert "also in s.csv" in prepare(source, source[::2]).notes[0]
+    assert prepare(source, source.drop(columns="label")).encoding.target is None
+
+
+@pytest.mark.parametrize("form", ["y.npy", "y.txt", "headed.csv", "row.csv", "hot.csv", "y.mat"])
+def test_labels_in_their_own_file(form):
+    np.save("y.npy", CLASSES)
+    np.savetxt("y.txt", CLASSES)
+    np.savetxt("row.csv", [CLASSES], "%d", ",")
+    np.savetxt("hot.csv", np.eye(3)[CLASSES], "%d", ",")
+    pd.DataFrame({"tree": [f"{name} tree" for name in SPECIES]}).to_csv("headed.csv")
+    save_mat("y.mat", Ys=CLASSES, Yt=CLASSES, other=ODD)
+    np.save("s.npy", measures(0).T)
+    assert_plain(prepare("s.npy", measures(1), labels=form))
+
+
+def test_a_labels_file_is_joined_by_id():
+    ids = {"id": [f"r{i}" for i in range(ROWS)]}
+    pd.DataFrame(ids | {"label": SPECIES}).sample(frac=1, random_state=0).to_csv(
+        "y.csv", index=False
+    )
+    assert_plain(prepare(*frames(ids), labels="y.csv"))
+
+
+def test_shots_become_the_targets_first_and_only_labelled_rows():
+    source, target = frames()
+    shots = target[::20].iloc[:, ::-1]
+    transfer = transfer_from_arrays(source, SPECIES, target, None, Names(), shots, SPECIES[::20])
+    pair = Preparer().pair(transfer, (), False)
+    np.testing.assert_array_equal(pair.features[1], np.vstack([target[::20], target]))
+    assert pair.encoding.target.tolist() == [0, 1, 2] + [-1] * ROWS
