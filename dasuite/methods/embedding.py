@@ -9,9 +9,10 @@ from msgspec import Meta
 
 from dasuite.arrays import Labels, Matrix, fingerprint
 from dasuite.fitted import Map
-from dasuite.methods.contract import Method, Model, Task
+from dasuite.memory import FLOAT_BYTES
+from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.models.classifiers import Classifier, Embedded
-from dasuite.models.training import ClassifierName, train
+from dasuite.models.training import ClassifierName, train, training_floats
 from dasuite.numerics.spectra import Components, principal_components
 
 CLASSIFIER = Meta(description="The classifier that the method ends in; nn is 1-NN.")
@@ -30,6 +31,11 @@ class Embedding(Method):
     @property
     def inactive(self) -> set[str]:
         return {"c"} if self.classifier == "nn" else set()
+
+    def memory(self, size: Size) -> int:
+        """With the classifier's own need, so that `extra_floats` is about the method alone."""
+        floats = training_floats(self.classifier, size.labelled, size.width, size.classes)
+        return super().memory(size) + FLOAT_BYTES * floats
 
     def classify(
         self,

@@ -1,16 +1,23 @@
 """Fitted classifiers. Each gives labels, and probabilities whose largest is that label."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 
 from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.fitted import Fitted, Map
-from dasuite.numerics.kernels import rbf, squared_distances
-from dasuite.numerics.neighbours import nearest
+from dasuite.numerics.calibration import evenly_spaced, fitted_sharpness
+from dasuite.numerics.kernels import rbf
+from dasuite.numerics.neighbours import nearest, squared_distances_to_classes
 from dasuite.numerics.rows import blocks, softmax
 
 BLOCK_COLUMNS = 128  # a nominal width, which makes a block about a thousand rows
+EMBEDDED_ROWS = 4096  # at a time, as an embedding can be far wider than the rows
+LEFT_OUT_ROWS = 1000
+FLOOR = (
+    0.02  # of a typical squared distance between neighbours; it keeps a duplicate from certainty
+)
 
 
 class Classifier(Fitted, ABC):
@@ -24,8 +31,7 @@ class Classifier(Fitted, ABC):
         return np.concatenate([self.scores(part).argmax(axis=1) for part in _parts(rows)])
 
     def probabilities(self, rows: Matrix) -> Matrix:
-        scores = np.vstack([self.scores(part) for part in _parts(rows)])
-        return led_by(softmax(scores), self(rows))
+        return led_by(np.vstack([softmax(self.scores(part)) for part in _parts(rows)]), self(rows))
 
 
 def led_by(probabilities: Matrix, labels: Labels) -> Matrix:
@@ -37,8 +43,8 @@ def led_by(probabilities: Matrix, labels: Labels) -> Matrix:
     return probabilities
 
 
-def _parts(rows: Matrix) -> list[Matrix]:
-    return [rows[block] for block in blocks(len(rows), BLOCK_COLUMNS)] or [rows]
+def _parts(rows: Matrix, least: int = 1) -> list[Matrix]:
+    return [rows[block] for block in blocks(len(rows), BLOCK_COLUMNS, least)] or [rows]
 
 
 class Embedded(Classifier):
@@ -51,10 +57,12 @@ class Embedded(Classifier):
         return self.classify.scores(self.embed(rows))
 
     def __call__(self, rows: Matrix) -> Labels:
-        return self.classify(self.embed(rows))
+        parts = _parts(rows, EMBEDDED_ROWS)
+        return np.concatenate([self.classify(self.embed(part)) for part in parts])
 
     def probabilities(self, rows: Matrix) -> Matrix:
-        return self.classify.probabilities(self.embed(rows))
+        parts = _parts(rows, EMBEDDED_ROWS)
+        return np.vstack([self.classify.probabilities(self.embed(part)) for part in parts])
 
 
 class LinearScores(Classifier):
@@ -80,34 +88,39 @@ class KernelScores(Classifier):
 
 
 class NearestRow(Classifier):
-    """1-NN, the first reference winning a tie."""
+    """1-NN, the first reference winning a tie.
+
+    A class's probability is proportional to (d^2 + floor)^-sharpness, d being the distance to its
+    nearest reference. Unless `sharpness` is given, both come from leaving references out in turn.
+    """
 
     references: Matrix
     labels: Labels
     classes: int
+    sharpness: float | None = None
 
     def __call__(self, rows: Matrix) -> Labels:
         return self.labels[nearest(rows, self.references)]
 
     def scores(self, rows: Matrix) -> Matrix:
-        distances = np.full((self.classes, len(rows)), np.inf)
-        np.minimum.at(distances, self.labels, squared_distances(self.references, rows))
-        scores: Matrix = -np.log(distances.T + np.finfo(float).tiny)
-        return scores
+        floor, sharpness = self._calibration
+        squares = squared_distances_to_classes(rows, self.references, self.labels, self.classes)
+        return sharpness * log_closeness(squares + floor)
+
+    @cached_property
+    def _calibration(self) -> tuple[float, float]:
+        if self.sharpness is not None:
+            return 0.0, self.sharpness
+        left_out = evenly_spaced(len(self.labels), LEFT_OUT_ROWS)
+        squares = squared_distances_to_classes(
+            self.references[left_out], self.references, self.labels, self.classes, left_out
+        )
+        # Duplicates are at distance 0, so the floor follows the distance to the second class too.
+        two_nearest = np.sort(squares, axis=1)[:, :2]
+        floor = FLOOR * float(two_nearest[np.isfinite(two_nearest)].sum()) / two_nearest.size
+        return floor, fitted_sharpness(log_closeness(squares + floor), self.labels[left_out])
 
 
-class PairwiseVote(Classifier):
-    """A hyperplane for each pair of the `trained` classes votes for one of the two."""
-
-    normals: Matrix
-    intercepts: Vector
-    trained: Labels
-    classes: int
-
-    def scores(self, rows: Matrix) -> Matrix:
-        first, second = (self.trained[side] for side in np.triu_indices(len(self.trained), 1))
-        winners = np.where(rows @ self.normals.T + self.intercepts > 0, first, second)
-        votes = np.full((len(rows), self.classes), -np.inf)
-        votes[:, self.trained] = 0
-        np.add.at(votes, (np.arange(len(rows))[:, None], winners), 1)
-        return votes
+def log_closeness(squared_distances: Matrix) -> Matrix:
+    closeness: Matrix = -np.log(squared_distances + np.finfo(float).tiny)
+    return closeness

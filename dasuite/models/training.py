@@ -1,4 +1,4 @@
-"""The classifiers that methods end in. scikit-learn is slow to import, so it loads on first use."""
+"""Training the classifiers that methods end in."""
 
 from collections.abc import Callable
 from typing import Literal, TypeAlias
@@ -6,15 +6,16 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from dasuite.arrays import Labels, Matrix
-from dasuite.models.classifiers import Classifier, LinearScores, NearestRow, PairwiseVote
-from dasuite.numerics.rows import blocks, squared_lengths
+from dasuite.models.classifiers import Classifier, LinearScores, NearestRow
+from dasuite.models.svm import linear_svm, uses_gram
+from dasuite.numerics.logistic import logistic_weights
+from dasuite.numerics.rows import block_rows, blocks, squared_lengths
 
 ClassifierName: TypeAlias = Literal["nn", "svm", "logistic"]
 Classify: TypeAlias = Callable[[Matrix], Labels]
 
 UNIT_ROW_COST = 8.0  # C follows the rows' scale; this makes it 0.01 on 800 z-scored features
-GRAM_ROWS = 5000  # BLAS makes a Gram matrix far faster than libsvm; up to here it takes 200 MB
-SVM_STEPS = 10_000_000  # libsvm's own limit, which scikit-learn lifts by default
+LIBSVM_CACHE_FLOATS = 25_000_000  # its default, 200 MB
 
 
 def train(
@@ -34,44 +35,24 @@ def train(
     cost = cost or UNIT_ROW_COST / (float(squared_lengths(rows).mean()) or 1.0)
     if kind == "logistic":
         return logistic_regression(rows, labels, cost, classes)
-    gram = rows @ rows.T if len(rows) <= GRAM_ROWS else None
-    return linear_svm(rows, labels, cost, gram, classes)
+    return linear_svm(rows, labels, cost, classes)
 
 
 def logistic_regression(rows: Matrix, labels: Labels, cost: float, classes: int) -> LinearScores:
-    from sklearn.linear_model import LogisticRegression
-
-    logistic = LogisticRegression(max_iter=10_000)
-    # scikit-learn 1.10, which needs Python 3.12, replaces C by its inverse.
-    penalty = {"alpha": 1 / cost} if "alpha" in logistic.get_params() else {"C": cost}
-    logistic.set_params(**penalty).fit(rows, labels)
+    trained, numbered = np.unique(labels, return_inverse=True)
     weights, intercepts = np.zeros((rows.shape[1], classes)), np.full(classes, -np.inf)
-    intercepts[logistic.classes_] = 0
-    scored = logistic.classes_[-len(logistic.coef_) :]
-    weights[:, scored], intercepts[scored] = logistic.coef_.T, logistic.intercept_
+    weights[:, trained], intercepts[trained] = logistic_weights(rows, numbered, cost)
     return LinearScores(weights, intercepts)
 
 
-def linear_svm(
-    rows: Matrix, labels: Labels, cost: float, kernel: Matrix | None, classes: int
-) -> PairwiseVote:
-    """libsvm's fit, on `kernel` if given."""
-    from sklearn.svm import SVC
-
-    svm = SVC(
-        C=cost,
-        kernel="linear" if kernel is None else "precomputed",
-        max_iter=SVM_STEPS,
-        random_state=0,
-    )
-    svm.fit(rows if kernel is None else kernel, labels)
-    # Each support vector has a coefficient against each other class; for two, the sign is turned.
-    sign, ends = -1 if len(svm.classes_) == 2 else 1, np.cumsum(svm.n_support_)[:-1]
-    groups = zip(np.split(svm.dual_coef_, ends, axis=1), np.split(svm.support_, ends), strict=True)
-    pulls = np.array([duals @ rows[support] for duals, support in groups])
-    first, second = np.triu_indices(len(svm.classes_), 1)
-    normals = pulls[first, second - 1] + pulls[second, first]
-    return PairwiseVote(sign * normals, sign * svm.intercept_, svm.classes_, classes)
+def training_floats(kind: ClassifierName, rows: int, width: int, classes: int) -> int:
+    """The most floats that `train` and its classifier hold at once, beyond copies of the rows."""
+    if kind == "nn":
+        return 2 * min(block_rows(rows), rows) * rows
+    if kind == "logistic":
+        return 4 * rows * classes + 40 * width * classes  # L-BFGS keeps ten pairs of steps
+    gram = rows**2 if uses_gram(rows, width) else 0
+    return gram + min(rows**2 // 2, LIBSVM_CACHE_FLOATS) + 5 * rows * classes + 10 * classes**2
 
 
 def in_blocks(classify: Classify) -> Classify:

@@ -1,39 +1,203 @@
 """Exact Euclidean neighbours, in memory proportional to the data.
 
-Single precision is twice as fast, so it screens first. A query whose winner leads by less than
-the bound on rounding error is searched again in double precision, and so no answer changes.
+Matrix products screen the references, in single precision, which is twice as fast, or failing that
+in double. Candidates that are within the bound on rounding error of each other are then ordered by
+their distances, summed term by term. So no answer depends on the screening.
 """
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from dasuite.arrays import Indices, Labels, Matrix, Vector
-from dasuite.numerics.rows import blocks, squared_lengths, unit_rows
+from dasuite.numerics.kernels import squared_distances
+from dasuite.numerics.rows import (
+    blocks,
+    distinct_rows,
+    earlier_equals,
+    squared_lengths,
+    unit_rows,
+)
 
-SINGLE_ROUNDOFF = 2.0**-24
-SCREEN_ABOVE = 2_000_000  # multiplications; with fewer, screening costs more than it saves
+DIRECT_BELOW = 10_000  # multiplications; with fewer, screening costs more than it saves
+CROWDED = 1 / 200  # above this fraction of undecided pairs, a finer screen is the quicker way
+GROUPS = 16  # for each neighbour wanted; see `_kth_largest_at_least`
+TREE_PAIRS, TREE_ROWS = 2e8, 250  # a k-d tree wins from this many pairs, and references an orthant
 
 
 def nearest(queries: Matrix, references: Matrix) -> Indices:
     """For each query the index of its nearest reference, the first one winning a tie."""
-    if queries.size * len(references) <= SCREEN_ABOVE:
-        return _search(queries, references)
-    lengths = squared_lengths(references)
-    scale = float(np.sqrt(max(lengths.max(), squared_lengths(queries).max()))) or 1.0
+    return k_nearest(queries, references, 1)[:, 0]
 
-    def single(rows: Matrix, last: Vector | float) -> Matrix:
-        joined = np.empty((len(rows), rows.shape[1] + 1), dtype=np.float32)
-        np.multiply(rows, 1 / scale, out=joined[:, :-1], casting="same_kind")
-        joined[:, -1] = last
-        return joined
 
-    return _screened(
-        single(queries, 1.0),
-        single(references, lengths / (-2 * scale**2)),
-        error=1.5 * _rounding(queries.shape[1]),  # the terms of q.r - |r|^2 / 2 sum to at most 1.5
-        exact=lambda unsure, rivals: _search(queries[unsure], references[rivals]),
-    )
+def k_nearest(queries: Matrix, references: Matrix | None, count: int) -> Indices:
+    """Each query's `count` nearest references, or else other queries, the nearest first.
+
+    Of references at one distance, the earlier comes first.
+    """
+    if references is None:
+        found = k_nearest(queries, queries, count + 1)
+        itself = found == np.arange(len(found))[:, None]
+        itself[:, -1:] |= ~itself.any(axis=1)[:, None]  # earlier duplicates can crowd a row out
+        others: Indices = found[~itself].reshape(len(found), max(found.shape[1] - 1, 0))
+        return others
+    count = min(count, len(references))
+    found = np.full((len(queries), count), -1, dtype=np.intp)
+    if not found.size:
+        return found
+    if queries.size * len(references) <= DIRECT_BELOW:
+        distances = np.square(queries[:, None] - references).sum(axis=2)
+        return np.argsort(distances, axis=1, kind="stable")[:, :count]
+    if (
+        len(queries) * len(references) >= TREE_PAIRS
+        and len(references) >> queries.shape[1] >= TREE_ROWS
+    ):
+        found = _by_tree(queries, references, count)
+    else:
+        found = _by_products(queries, references, count, np.float32)
+    if (undecided := found[:, 0] < 0).any():
+        kept = _first_copies(references, count)
+        found[undecided] = kept[_by_products(queries[undecided], references[kept], count, float)]
+    return found
+
+
+def squared_distances_to_classes(
+    queries: Matrix,
+    references: Matrix,
+    labels: Labels,
+    classes: int,
+    left_out: Indices | None = None,
+) -> Matrix:
+    """Queries x classes, to each class's nearest reference; infinite for a class with none.
+
+    `left_out` names one reference for each query to ignore.
+    """
+    order, centre = np.argsort(labels, kind="stable"), references.mean(axis=0)
+    present, starts = np.unique(labels[order], return_index=True)
+    grouped, places = references[order] - centre, np.argsort(order)
+    found = np.full((len(queries), classes), np.inf)
+    for block in blocks(len(queries), len(references)):
+        squares = squared_distances(queries[block] - centre, grouped)
+        if left_out is not None:
+            squares[np.arange(len(squares)), places[left_out[block]]] = np.inf
+        found[block, present] = np.minimum.reduceat(squares, starts, axis=1)
+    return found
+
+
+def best_per_class(queries: Matrix, references: Matrix, labels: Labels) -> Matrix:
+    """Each query's largest dot product with a reference of each class. Every class must occur."""
+    grouped, sizes = references[np.argsort(labels)], np.bincount(labels)
+    best = np.empty((len(queries), len(sizes)))
+    for block in blocks(len(queries), len(references)):
+        best[block] = np.maximum.reduceat(
+            queries[block] @ grouped.T, np.cumsum(sizes) - sizes, axis=1
+        )
+    return best
+
+
+def _rounding(terms: int, precision: type[Any] = np.float32) -> float:
+    """Bounds the error of a dot product, relative to its terms' total size."""
+    return 0.55 * (terms + 4) * float(np.finfo(precision).eps)
+
+
+def _first_copies(rows: Matrix, count: int) -> Indices:
+    """Where each distinct row's first `count` copies are. A later one is nobody's neighbour."""
+    return np.flatnonzero(earlier_equals(distinct_rows(rows)[1]) < count)
+
+
+def _by_tree(queries: Matrix, references: Matrix, count: int) -> Indices:
+    """-1 for a query that has a tie, whose order the tree does not promise."""
+    from scipy.spatial import KDTree
+
+    kept = _first_copies(references, count)
+    distances, places = map(np.asarray, KDTree(references[kept]).query(queries, count + 1))
+    found: Indices = kept[places[:, :-1]]
+    found[(distances[:, 1:] <= distances[:, :-1] * (1 + 1e-12)).any(axis=1)] = -1
+    return found
+
+
+@np.errstate(over="ignore", invalid="ignore")  # what overflows stays a candidate
+def _by_products(queries: Matrix, references: Matrix, count: int, precision: type[Any]) -> Indices:
+    """-1 for the queries that single precision leaves with too many candidates."""
+    found = np.full((len(queries), count), -1, dtype=np.intp)
+    for block, closeness, error in _closeness(queries, references, precision):
+        floor = _kth_largest_at_least(closeness, count) - 2 * error
+        within = closeness >= floor[:, None]
+        within[~np.isfinite(floor)] = True
+        spare = np.count_nonzero(within) - 2 * count * len(within)
+        if precision is np.float32 and spare > CROWDED * within.size:
+            continue
+        places = np.flatnonzero(within)
+        query, reference = places // len(references), places % len(references)
+        values = closeness[query, reference]
+        if len(query) > len(within):
+            order = np.lexsort((-values, query))
+            reference, values = reference[order], values[order]
+            # Candidates whose order the screen cannot tell form a run, which is sorted exactly.
+            joined = (query[1:] == query[:-1]) & ~(values[:-1] - values[1:] > 2 * error[query[1:]])
+            runs = np.r_[0, np.cumsum(~joined)]
+            close = np.flatnonzero(np.r_[joined, False] | np.r_[False, joined])
+            distances = _paired_distances(
+                queries[block], query[close], references, reference[close]
+            )
+            exact = np.lexsort((reference[close], distances, runs[close]))
+            reference[close] = reference[close[exact]]
+        starts = np.searchsorted(query, np.arange(len(within)))
+        found[block] = reference[starts[:, None] + np.arange(count)]
+    return found
+
+
+def _closeness(
+    queries: Matrix, references: Matrix, precision: type[Any]
+) -> Iterator[tuple[slice, Matrix, Vector]]:
+    """Blocks of q.r - |r|^2 / 2, which falls as |q - r| grows, and each query's bound on its error.
+
+    The rows are centred first, or a large offset would leave no digits for their differences.
+    """
+    width = references.shape[1]
+    sample = references[:: len(references) // 64 + 1]
+    centre = sample.mean(axis=0)
+    scale = 1 / (np.abs(sample - centre).max() or 1.0)
+
+    def prepared(rows: Matrix) -> tuple[Matrix, Vector]:
+        """With one more column, so that a single product does it all."""
+        joined, squares = np.ones((len(rows), width + 1), dtype=precision), np.empty(len(rows))
+        for part in blocks(len(rows), width, least=1):
+            centred = rows[part] - centre
+            centred *= scale
+            joined[part, :-1], squares[part] = centred, squared_lengths(centred)
+        return joined, squares
+
+    right, squares = prepared(references)
+    right[:, -1], longest = squares / -2, np.sqrt(squares.max())
+    left, squares = prepared(queries)
+    size = (longest * (np.sqrt(squares) + longest / 2)).astype(precision)  # bounds the terms' total
+    error = size * (_rounding(width + 1, precision) + _rounding(width + 4, float))
+    error += np.sqrt(np.finfo(precision).tiny)  # far more than underflow can lose
+    for block in blocks(len(queries), len(references)):
+        yield block, left[block] @ right.T, error[block]
+
+
+def _kth_largest_at_least(values: Matrix, k: int) -> Vector:
+    """For each row, the k-th largest of its groups' maxima: close, and far quicker to find."""
+    rows, columns = values.shape
+    groups = max(GROUPS * k, 128)
+    if k == 1:
+        largest: Vector = values.max(axis=1)
+        return largest
+    if columns >= 2 * groups:
+        values = values[:, : columns - columns % groups].reshape(rows, -1, groups).max(axis=1)
+    return np.partition(values, -k, axis=1)[:, -k]
+
+
+def _paired_distances(
+    left: Matrix, from_left: Indices, right: Matrix, from_right: Indices
+) -> Vector:
+    distances = np.empty(len(from_left))
+    for part in blocks(len(distances), left.shape[1], least=1):
+        distances[part] = np.square(left[from_left[part]] - right[from_right[part]]).sum(axis=1)
+    return distances
 
 
 class DirectionSearch:
@@ -56,42 +220,9 @@ class DirectionSearch:
 
         def exact(unsure: Indices, rivals: Indices) -> Indices:
             both = self.queries[unsure], self.references[rivals]
-            return _search(*(unit_rows(rows @ projection) for rows in both))
+            return nearest(*(unit_rows(rows @ projection) for rows in both))
 
         return _screened(directions[0], directions[1], float(error), exact)
-
-
-def k_nearest(queries: Matrix, references: Matrix | None, count: int) -> Indices:
-    """Each query's `count` nearest references, or else other queries, the nearest first."""
-    among_themselves = references is None
-    references = queries if references is None else references
-    count = min(count, len(references) - among_themselves)
-    found = np.empty((len(queries), count), dtype=np.intp)
-    if count == 0:
-        return found
-    for block, closeness in _closeness(queries, references):
-        if among_themselves:
-            np.fill_diagonal(closeness[:, block], -np.inf)
-        best = np.argpartition(closeness, -count, axis=1)[:, -count:]
-        order = np.argsort(-np.take_along_axis(closeness, best, axis=1), axis=1, kind="stable")
-        found[block] = np.take_along_axis(best, order, axis=1)
-    return found
-
-
-def best_per_class(queries: Matrix, references: Matrix, labels: Labels) -> Matrix:
-    """Each query's largest dot product with a reference of each class. Every class must occur."""
-    grouped, sizes = references[np.argsort(labels)], np.bincount(labels)
-    best = np.empty((len(queries), len(sizes)))
-    for block in blocks(len(queries), len(references)):
-        best[block] = np.maximum.reduceat(
-            queries[block] @ grouped.T, np.cumsum(sizes) - sizes, axis=1
-        )
-    return best
-
-
-def _rounding(terms: int) -> float:
-    """Bounds the error of a single-precision dot product, relative to its terms' total size."""
-    return 1.1 * (terms + 4) * SINGLE_ROUNDOFF
 
 
 def _screened(
@@ -112,19 +243,3 @@ def _screened(
         candidates = np.flatnonzero(rivals)
         found[unsure] = candidates[exact(np.flatnonzero(unsure), candidates)]
     return found
-
-
-def _search(queries: Matrix, references: Matrix) -> Indices:
-    found = np.empty(len(queries), dtype=np.intp)
-    for block, closeness in _closeness(queries, references):
-        found[block] = closeness.argmax(axis=1)
-    return found
-
-
-def _closeness(queries: Matrix, references: Matrix) -> Iterator[tuple[slice, Matrix]]:
-    """Blocks of q.r - |r|^2 / 2, which falls as |q - r| grows."""
-    half_lengths = squared_lengths(references) / 2
-    for block in blocks(len(queries), len(references)):
-        closeness = queries[block] @ references.T
-        closeness -= half_lengths
-        yield block, closeness

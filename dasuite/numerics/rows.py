@@ -9,6 +9,7 @@ from dasuite.arrays import Indices, Labels, Matrix, Vector
 
 BLOCK_CELLS = 1 << 17  # a block of this many floats stays in the processor's cache
 MIN_BLOCK_ROWS = 256  # with fewer, a matrix product is limited by reading its other operand
+MAX_BLOCK_CELLS = 1 << 23
 
 
 def squared_lengths(rows: Matrix) -> Vector:
@@ -32,6 +33,15 @@ def distinct_rows(rows: Matrix) -> tuple[Matrix, Indices]:
     as_bytes = np.ascontiguousarray(rows + 0.0).view(f"V{rows[0].nbytes}")  # + 0.0 turns -0 into 0
     _, first, copies = np.unique(as_bytes.ravel(), return_index=True, return_inverse=True)
     return rows[first], copies
+
+
+def earlier_equals(values: Indices, order: Indices | None = None) -> Indices:
+    """For each value, how many equal ones come before it, in `order` if that is given."""
+    order = np.arange(len(values)) if order is None else order
+    order = order[np.argsort(values[order], kind="stable")]
+    counts = np.empty(len(values), dtype=np.intp)
+    counts[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
+    return counts
 
 
 def one_hot(labels: Labels, classes: int) -> Matrix:
@@ -65,7 +75,12 @@ def softmax(scores: Matrix) -> Matrix:
     return shares
 
 
-def blocks(rows: int, columns: int) -> Iterator[slice]:
+def blocks(rows: int, columns: int, least: int = MIN_BLOCK_ROWS) -> Iterator[slice]:
     """Slices of rows in which to work through a rows x columns matrix that is never held whole."""
-    step = max(MIN_BLOCK_ROWS, BLOCK_CELLS // max(columns, 1))
+    step = block_rows(columns, least)
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def block_rows(columns: int, least: int = MIN_BLOCK_ROWS) -> int:
+    columns = max(columns, 1)
+    return max(BLOCK_CELLS // columns, min(least, MAX_BLOCK_CELLS // columns), 1)

@@ -21,7 +21,7 @@ from dasuite.methods.baselines.svm import SVM
 from dasuite.methods.matching.jgsa import JGSA
 from dasuite.methods.matching.meda import MEDA, MuEstimate
 from dasuite.methods.matching.tjm import TJM
-from dasuite.models import training as classifiers
+from dasuite.models import svm as classifiers
 from support import blob_task, last, make_task
 
 
@@ -192,7 +192,7 @@ def test_meda_weighs_whichever_distribution_differs():
 
 
 def test_entropic_transport_is_a_scaled_gibbs_kernel_with_uniform_marginals(task):
-    plan = OT(reg=0.05).coupling(task.source, task.labels, task.target)
+    plan = OT(reg=0.05).coupling(task.source, task.labels, task.target)[0]
     costs = cdist(task.source, task.target, "sqeuclidean")
     assert np.linalg.matrix_rank(plan / np.exp(-costs / costs.max() / 0.05), tol=1e-9) == 1
     np.testing.assert_allclose(plan.sum(axis=0), 1 / 36, rtol=1e-5)
@@ -204,7 +204,7 @@ def test_entropic_transport_is_a_scaled_gibbs_kernel_with_uniform_marginals(task
 
 def test_the_class_term_keeps_classes_from_sharing_a_target_row(task):
     def mixing(transport):
-        plan = OT(transport=transport, reg=0.05).coupling(task.source, task.labels, task.target)
+        plan = OT(transport=transport, reg=0.05).coupling(task.source, task.labels, task.target)[0]
         return np.sqrt(np.eye(3)[task.labels].T @ plan).sum()
 
     assert mixing("class-regularised") < mixing("entropic")

@@ -1,38 +1,38 @@
 """Correlation Alignment (Sun, Feng and Saenko, AAAI 2016).
 
-    A = (cov(Xs) + lambda I)^-1/2 (cov(Xt) + lambda I)^1/2
+    A = (Cs + lambda I)^-1/2 (Ct + lambda I)^1/2
 
+Cs and Ct (width x width) are the covariances of the source Xs and the target Xt (rows x width).
 Xs A has the target's covariance. A classifier trained on it is applied to the target as it is.
 
 Departures: as in the authors' program, the SVM is trained on the similarity Xs A Xs', and C comes
 from two-fold validation on the source. Their folds are random; these follow the seed.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
-from typing import Annotated, Any, TypeVar
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
-from dasuite.arrays import Indices, Matrix
+from dasuite.arrays import Indices, Labels, Matrix
 from dasuite.fitted import Chain
-from dasuite.methods.contract import Method, Model, Size, Task
-from dasuite.methods.embedding import CLASSIFIER, embedded_model, undirected
-from dasuite.models.classifiers import Classifier
-from dasuite.models.training import ClassifierName, linear_svm, train
+from dasuite.methods.contract import Model, Size, Task
+from dasuite.methods.embedding import CLASSIFIER, Embedding, embedded_model
+from dasuite.models.svm import libsvm, linear_svm, uses_gram
+from dasuite.models.training import ClassifierName, train
+from dasuite.numerics.covariance import Covariance, covariance
 from dasuite.numerics.folds import stratified_folds
-from dasuite.numerics.spectra import Spectrum, principal_components
-
-Value = TypeVar("Value")
+from dasuite.numerics.rows import blocks
 
 COSTS = (0.001, 0.01, 0.1, 1.0, 10.0)
 
 Shrinkage = Annotated[float, Meta(gt=0, description="Added to the diagonal of each covariance.")]
 
 
-class CORAL(Method):
+class CORAL(Embedding):
     """Correlation Alignment (Sun et al. 2016)."""
 
     lambda_: Shrinkage = 1.0
@@ -45,71 +45,79 @@ class CORAL(Method):
         bool, Meta(description="Train the svm on Xs A Xs', as the authors do, not on Xs A.")
     ] = True
 
+    @property
+    def inactive(self) -> set[str]:
+        return super().inactive | (set() if self.classifier == "svm" else {"similarity"})
+
     def fit(self, task: Task) -> Iterator[Model]:
-        recolour = colouring(task, self.lambda_)
-        source, labels = recolour(task.labelled), task.labels
-        kernel = source @ task.labelled.T if self._uses_similarity else None
-
-        def classifier(cost: float, seen: Indices | slice) -> Classifier:
-            if kernel is None:
-                return train(self.classifier, source[seen], labels[seen], cost)
-            return linear_svm(source[seen], labels[seen], cost, kernel[seen][:, seen], task.classes)
-
-        folds = stratified_folds(labels, 2, task.rng())
-        # The similarity has the map on one side only, so held-out rows enter it as they are.
-        checked = source if kernel is None else task.labelled
-
-        def correct(cost: float) -> int:
-            hits = (classifier(cost, seen)(checked[held]) == labels[held] for seen, held in folds)
-            return sum(map(np.count_nonzero, hits))
-
-        cost = self.c or (1.0 if self.classifier == "nn" else max(COSTS, key=correct))
-        classify = classifier(cost, slice(None))
+        Xs, y = task.labelled, task.labels
+        Cs, Ct = covariances(task, self.lambda_)
+        Zs = recolour(whiten(Xs, Cs), Ct)
+        K = None
+        if (
+            self.classifier == "svm"
+            and task.classes > 1
+            and (self.similarity or uses_gram(*Zs.shape))
+        ):
+            K = Zs @ (Xs if self.similarity else Zs).T
+        cost = self.c or self._validated_cost(task, Zs, K)
+        if K is None:
+            classifier = train(self.classifier, Zs, y, cost, task.classes)
+        else:
+            classifier = linear_svm(Zs, y, cost, task.classes, K)
         yield embedded_model(
-            classify, source, task.target, Chain(), lambda: recolour(np.eye(source.shape[1]))
+            classifier,
+            Zs,
+            task.target,
+            Chain(),
+            lambda: recolour(whiten(np.eye(Zs.shape[1]), Cs), Ct),
         )
 
-    @property
-    def _uses_similarity(self) -> bool:
-        return self.similarity and self.classifier == "svm"
+    def _validated_cost(self, task: Task, Zs: Matrix, K: Matrix | None) -> float:
+        """The least of `COSTS` that labels the most held-out source rows correctly."""
+        if self.classifier == "nn":
+            return COSTS[0]
+        y = task.labels
+
+        def correct(fold: tuple[Indices, Indices]) -> list[int]:
+            seen, held = fold
+            found: Iterator[Labels]
+            if K is None:
+                fit = partial(train, self.classifier, Zs[seen], y[seen])
+                found = (fit(cost)(Zs[held]) for cost in COSTS)
+            else:
+                found = _held_out_labels(K[np.ix_(seen, seen)], y[seen], K[np.ix_(seen, held)])
+            return [int(np.sum(labels == y[held])) for labels in found]
+
+        with ThreadPoolExecutor(2) as threads:  # libsvm has one thread of its own
+            counts = list(threads.map(correct, stratified_folds(y, 2, task.rng())))
+        return COSTS[np.argmax(np.sum(counts, axis=0))]
 
     def extra_floats(self, size: Size) -> int:
-        return 2 * size.labelled**2 if self._uses_similarity else 0
+        similarity = 2 * size.labelled**2 if self.classifier == "svm" and self.similarity else 0
+        return similarity + 2 * size.labelled * size.width
 
 
-def colouring(task: Task, shrinkage: float) -> Callable[[Matrix], Matrix]:
-    """Multiplication by A."""
-    domains = undirected(task)
-    spectra = task.shared(_covariance_spectra, *domains)
-    source, target = spectra if domains[0] is task.labelled else spectra[::-1]
-
-    def change(spectrum: Spectrum, power: float, dense: bool) -> list[Matrix]:
-        """Factors of (I + cov / lambda)^power - I, which is zero off the principal axes."""
-        half = spectrum.vectors * np.sqrt(np.abs((1 + spectrum.values / shrinkage) ** power - 1))
-        return [half @ half.T] if dense else [half, half.T]
-
-    def recolour(rows: Matrix) -> Matrix:
-        dense = len(rows) > rows.shape[1]
-        shrink, grow = _side_by_side(change, (source, target), (-0.5, 0.5), (dense, dense))
-
-        def move(part: Matrix) -> Matrix:
-            whitened = part - reduce(np.matmul, shrink, part)
-            return whitened + reduce(np.matmul, grow, whitened)
-
-        return np.vstack(_side_by_side(move, np.array_split(rows, 2)))
-
-    return recolour
+def whiten(X: Matrix, C: Covariance) -> Matrix:
+    """X (I + C / lambda)^-1/2, whose factor lambda^1/2 `recolour` takes out again."""
+    return C.times_power(X, -1 / 2)
 
 
-def _covariance_spectra(*domains: Matrix) -> list[Spectrum]:
-    def spectrum(rows: Matrix) -> Spectrum:
-        _, scatter, axes = principal_components(None, rows)
-        return Spectrum(scatter / max(len(rows) - 1, 1), axes)
-
-    return _side_by_side(spectrum, domains)
+def recolour(X: Matrix, C: Covariance) -> Matrix:
+    """X (I + C / lambda)^1/2."""
+    return C.times_power(X, 1 / 2)
 
 
-def _side_by_side(function: Callable[..., Value], *arguments: Iterable[Any]) -> list[Value]:
-    """The work comes in independent halves, which two threads do faster than BLAS's own would."""
+def covariances(task: Task, shrinkage: float) -> list[Covariance]:
+    """Cs and Ct. Two threads decompose the two faster than BLAS's own threads would."""
     with ThreadPoolExecutor(2) as threads:
-        return list(threads.map(function, *arguments))
+        domains = (task.labelled, task.target)
+        return list(threads.map(lambda X: task.shared(covariance, X, shrinkage), domains))
+
+
+def _held_out_labels(among_seen: Matrix, labels: Labels, to_held: Matrix) -> Iterator[Labels]:
+    """For each of `COSTS`. The similarity has A on one side only, so held-out rows lack it."""
+    for cost in COSTS:
+        support, margins = libsvm(among_seen, labels, cost, is_kernel=True)
+        parts = blocks(to_held.shape[1], len(support))
+        yield np.concatenate([margins.winners(to_held[support, part]) for part in parts])

@@ -2,7 +2,7 @@
 
     minimise sum_j |x_j - mean of class y_j| over the target's labels y, using every class
 
-The class means are those of the source after `coral`'s map.
+The x_j are the target's rows. The class means are those of the source after `coral`'s map.
 
 Departure: the paper's linear programme is solved as the assignment problem that it amounts to.
 """
@@ -13,11 +13,14 @@ import numpy as np
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain
-from dasuite.methods.alignment.coral import Shrinkage, colouring
+from dasuite.methods.alignment.coral import Shrinkage, covariances, recolour, whiten
 from dasuite.methods.contract import Method, Model, Task
-from dasuite.models.training import train
+from dasuite.models.classifiers import NearestRow, led_by, log_closeness
+from dasuite.numerics.calibration import evenly_spaced, fitted_sharpness
 from dasuite.numerics.kernels import squared_distances
 from dasuite.numerics.rows import class_means
+
+CALIBRATION_ROWS = 500
 
 
 class EasyTL(Method):
@@ -26,23 +29,46 @@ class EasyTL(Method):
     lambda_: Shrinkage = 1.0
 
     def fit(self, task: Task) -> Iterator[Model]:
-        recolour = colouring(task, self.lambda_)
-        means = recolour(class_means(task.labelled, task.labels, task.classes))
+        Xs, y, Xt = task.labelled, task.labels, task.target
+        Cs, Ct = covariances(task, self.lambda_)
+        source_means = class_means(Xs, y, task.classes)
+        means = recolour(whiten(source_means, Cs), Ct)
+        D = distances(Xt, means)
+        labels = cover_classes(D)
+        sharpness = _sharpness(Xs, y, source_means)
+        nearest_mean = NearestRow(means, np.arange(task.classes), task.classes, sharpness)
         yield Model(
-            labels=cover_classes(np.sqrt(squared_distances(task.target, means))),
-            predict=train("nn", means, np.arange(task.classes)),
+            labels=labels,
+            predict=nearest_mean,
             embed=Chain(),
-            arrays=lambda: {"Zs": recolour(task.labelled), "Zt": task.target},
+            arrays=lambda: {"Zs": recolour(whiten(Xs, Cs), Ct), "Zt": Xt},
+            probabilities=lambda: led_by(nearest_mean.probabilities(Xt), labels),
+            objective=float(D[np.arange(len(D)), labels].sum()),
         )
 
 
-def cover_classes(distances: Matrix) -> Labels:
+def distances(rows: Matrix, means: Matrix) -> Matrix:
+    centre = means.mean(axis=0)  # a large offset would leave no digits for the differences
+    return np.sqrt(squared_distances(rows - centre, means - centre))
+
+
+def cover_classes(D: Matrix) -> Labels:
     """The cheapest labels that give each class a row, if there are rows enough."""
-    rows, classes = distances.shape
-    labels: Labels = distances.argmin(axis=1)
+    rows, classes = D.shape
+    labels: Labels = D.argmin(axis=1)
     if rows >= classes > len(np.unique(labels)):
         from scipy.optimize import linear_sum_assignment
 
-        moved, given = linear_sum_assignment(distances - distances.min(axis=1, keepdims=True))
+        moved, given = linear_sum_assignment(D - D.min(axis=1, keepdims=True))
         labels[moved] = given
     return labels
+
+
+def _sharpness(rows: Matrix, labels: Labels, means: Matrix) -> float:
+    """Of the probabilities, from the distances of source rows to means that leave them out."""
+    sizes = np.bincount(labels)[labels]
+    chosen = np.flatnonzero(sizes > 1)
+    chosen = chosen[evenly_spaced(len(chosen), CALIBRATION_ROWS)]
+    D = distances(rows[chosen], means)
+    D[np.arange(len(D)), labels[chosen]] *= sizes[chosen] / (sizes[chosen] - 1)
+    return fitted_sharpness(log_closeness(D**2), labels[chosen])

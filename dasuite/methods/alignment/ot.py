@@ -1,8 +1,8 @@
-"""Optimal transport (Courty, Flamary, Tuia and Rakotomamonjy, TPAMI 2017), through POT.
+"""Optimal transport (Courty, Flamary, Tuia and Rakotomamonjy, TPAMI 2017).
 
     minimise <P, D> - reg entropy(P) + eta sum_j sum_c |P[class c, j]|_1^1/2
 
-P couples the uniform distributions on source and target rows, and D holds their squared distances.
+P (source x target rows) couples their uniform distributions, and D holds their squared distances.
 Each source row moves to the mean of the target rows that it is coupled with. `entropic` has no
 class term, and `linear` is instead the exact affine map between two Gaussians.
 
@@ -21,10 +21,11 @@ from dasuite.fitted import Chain
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import Embedding
 from dasuite.numerics.kernels import squared_distances
+from dasuite.numerics.rows import class_sums
+from dasuite.numerics.transport import sinkhorn
 
-SINKHORN_STEPS = 10_000
-SINKHORN_TOLERANCE = 1e-8
-MARGINAL_TOLERANCE = 1e-3
+MAJORISATIONS = 10
+SMOOTHING = 1e-3  # added to a class's mass under the root, whose slope at 0 is infinite
 
 
 class OT(Embedding):
@@ -39,46 +40,54 @@ class OT(Embedding):
     ] = 0.01
     eta: Annotated[float, Meta(ge=0, description="Weight of the class term.")] = 0.01
 
+    @property
+    def inactive(self) -> set[str]:
+        return super().inactive | (set() if self.transport == "class-regularised" else {"eta"})
+
     def fit(self, task: Task) -> Iterator[Model]:
+        Xs, Xt = task.labelled, task.target
         if self.transport == "linear":
-            from ot.da import LinearTransport
-
-            affine = LinearTransport(reg=self.reg).fit(Xs=task.labelled, Xt=task.target)
-            moved = affine.transform(Xs=task.labelled)
+            Zs, objective = gaussian_transport(Xs, Xt, self.reg), None
         else:
-            plan = self.coupling(task.labelled, task.labels, task.target)
-            moved = plan @ task.target / plan.sum(axis=1, keepdims=True)
-        yield self.classify(task, moved, task.target, Chain())
+            P, objective = self.coupling(Xs, task.labels, Xt)
+            Zs = P @ Xt / P.sum(axis=1, keepdims=True)
+            del P  # the classifier may need the room
+        yield self.classify(task, Zs, Xt, Chain(), objective=objective)
 
-    def coupling(self, source: Matrix, labels: Labels, target: Matrix) -> Matrix:
-        import ot
-
-        costs = squared_distances(source, target)
-        costs /= costs.max() or 1.0
-        rows, columns = ot.unif(len(source)), ot.unif(len(target))
-        plan: Matrix
+    def coupling(self, Xs: Matrix, y: Labels, Xt: Matrix) -> tuple[Matrix, float]:
+        """P, and the objective's value there."""
+        centre = Xt.mean(axis=0)  # a large offset would leave no digits for the differences
+        D = squared_distances(Xs - centre, Xt - centre)
+        D /= D.max() or 1.0
         if self.transport == "entropic":
-            plan = ot.sinkhorn(
-                rows,
-                columns,
-                costs,
-                self.reg,
-                "sinkhorn",
-                SINKHORN_STEPS,
-                SINKHORN_TOLERANCE,
-                warn=False,
-            )
-        else:
-            plan = ot.da.sinkhorn_lpl1_mm(
-                rows, labels, columns, costs, self.reg, self.eta, numInnerItermax=SINKHORN_STEPS
-            )
-        # POT only warns when it underflows or stops early, and returns what it has.
-        missed = np.abs(plan.sum(axis=1) - rows).sum() + np.abs(plan.sum(axis=0) - columns).sum()
-        if not missed < MARGINAL_TOLERANCE:
-            raise ArithmeticError(f"the transport did not converge at reg = {self.reg}; raise reg")
-        return plan
+            return D, sinkhorn(D, self.reg)
+        # The class term is concave. Each round replaces it by its tangent, of slope W (classes x
+        # target rows), which leaves an entropic transport.
+        classes = int(y.max()) + 1
+        P, W = np.empty_like(D), np.zeros((classes, len(Xt)))
+        for _ in range(MAJORISATIONS):
+            np.take(self.eta * W, y, axis=0, out=P, mode="clip")  # this mode needs no buffer
+            P += D
+            value = sinkhorn(P, self.reg)
+            mass = class_sums(P, y, classes)
+            objective = value + self.eta * float(np.sum(np.sqrt(mass) - W * mass))
+            W = 1 / (2 * np.sqrt(mass + SMOOTHING))
+        return P, objective
 
     def extra_floats(self, size: Size) -> int:
         if self.transport == "linear":
-            return 12 * size.width**2
-        return (5 if self.transport == "entropic" else 8) * size.labelled * size.target
+            return 8 * size.width**2
+        return (1 if self.transport == "entropic" else 2) * size.labelled * size.target
+
+
+def gaussian_transport(Xs: Matrix, Xt: Matrix, reg: float) -> Matrix:
+    """(Xs - its mean) A + the target's mean, with A = Cs^-1/2 (Cs^1/2 Ct Cs^1/2)^1/2 Cs^-1/2."""
+    Cs, Ct = (np.atleast_2d(np.cov(X.T, ddof=0)) for X in (Xs, Xt))
+    # In the source's principal axes V, Cs^1/2 is the diagonal s.
+    variances, V = np.linalg.eigh(Cs)
+    s = np.sqrt(np.maximum(variances, 0) + reg)
+    Ct = V.T @ Ct @ V + reg * np.eye(len(V))
+    squares, U = np.linalg.eigh(s[:, None] * Ct * s)
+    half = V / s @ U * np.maximum(squares, 0) ** (1 / 4)  # A is this times its transpose
+    moved: Matrix = (Xs - Xs.mean(axis=0)) @ (half @ half.T) + Xt.mean(axis=0)
+    return moved

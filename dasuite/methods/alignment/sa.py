@@ -2,12 +2,15 @@
 
     minimise |Ps T - Pt|^2 over T, which gives T = Ps'Pt
 
-Ps and Pt are each domain's principal axes. The source is projected on Ps T and the target on Pt.
+Ps and Pt (width x dim) are each domain's principal axes. The source is projected on Ps T and the
+target on Pt.
 
 Departure: the dimension is fixed, where the paper derives it from a stability bound.
 """
 
 from collections.abc import Iterator
+
+import numpy as np
 
 from dasuite.methods.contract import Model, Task
 from dasuite.methods.embedding import Embedding, paired_axes
@@ -21,7 +24,9 @@ class SA(Embedding):
     dim: Dim = 30
 
     def fit(self, task: Task) -> Iterator[Model]:
-        source_axes, target_axes = paired_axes(task, self.dim)
-        aligned = source_axes @ (source_axes.T @ target_axes)
-        source, target = task.labelled @ aligned, task.target @ target_axes
-        yield self.classify(task, source, target, Linear(target_axes), lambda: aligned)
+        Ps, Pt = paired_axes(task, self.dim)
+        A = Ps @ (Ps.T @ Pt)
+        objective = float(np.sum((A - Pt) ** 2))
+        yield self.classify(
+            task, task.labelled @ A, task.target @ Pt, Linear(Pt), A.copy, objective
+        )

@@ -1,4 +1,11 @@
-"""The no-adaptation multinomial logistic regression, on standardised columns."""
+"""The no-adaptation multinomial logistic regression.
+
+    minimise c x the cross-entropy of softmax(ZW + b), plus |W|^2 / 2
+
+Z is the labelled rows, centred and scaled to a mean squared length of 1, so that their units do
+not matter. Each column is standardised first, unless there are many and of one kind, like pixels:
+there it would magnify the columns that hardly vary.
+"""
 
 from collections.abc import Iterator
 from typing import Annotated
@@ -6,22 +13,44 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from dasuite.methods.contract import Method, Model, Needs, Task
+from dasuite.arrays import Matrix, Vector
+from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.models.classifiers import LinearScores
-from dasuite.models.training import logistic_regression
+from dasuite.models.training import logistic_regression, training_floats
+
+MANY_COLUMNS = 64
+ONE_KIND = 10  # no column's deviation is this many times the median one
 
 
 class Logistic(Method):
     """Logistic regression, with no adaptation."""
 
     needs = Needs(target="optional")
+    tuned = True
 
-    c: Annotated[float, Meta(gt=0, description="Weight of the loss against the penalty.")] = 1.0
+    c: Annotated[
+        float, Meta(gt=0, description="Weight of the loss; lower gives a smoother model.")
+    ] = 30.0
 
     def fit(self, task: Task) -> Iterator[Model]:
         X = task.labelled
-        mean, scale = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
-        fit = logistic_regression((X - mean) / scale, task.labels, self.c, task.classes)
-        W = fit.weights / scale[:, None]
+        mean, scales = X.mean(axis=0), column_scales(X)
+        fit = logistic_regression((X - mean) / scales, task.labels, self.c, task.classes)
+        W = fit.weights / scales[:, None]
         classifier = LinearScores(W, fit.intercepts - mean @ W)
         yield Model(labels=classifier(task.target), predict=classifier)
+
+    def extra_floats(self, size: Size) -> int:
+        return training_floats("logistic", size.labelled, size.width, size.classes)
+
+
+def column_scales(X: Matrix) -> Vector:
+    """What each centred column is divided by. A constant one becomes 0."""
+    deviations, scales = X.std(axis=0), np.full(X.shape[1], np.inf)
+    varies = np.ptp(X, axis=0) > 1e-12 * np.abs(X[0])  # by more than rounding error
+    deviations = deviations[varies]
+    if len(deviations) > MANY_COLUMNS and deviations.max() < ONE_KIND * np.median(deviations):
+        scales[varies] = np.linalg.norm(deviations)
+    else:
+        scales[varies] = deviations * np.sqrt(len(deviations))
+    return scales

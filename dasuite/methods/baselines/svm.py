@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from dasuite.methods.contract import Method, Model, Needs, Task
+from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.methods.embedding import Cost
-from dasuite.models.training import train
+from dasuite.models.training import train, training_floats
 
 
 class SVM(Method):
@@ -35,3 +35,6 @@ class SVM(Method):
             rows, labels = task.labelled, task.labels
         classify = train("svm", rows, labels, self.c, task.classes)
         yield Model(labels=classify(task.target), predict=classify)
+
+    def extra_floats(self, size: Size) -> int:
+        return training_floats("svm", size.labelled, size.width, size.classes)

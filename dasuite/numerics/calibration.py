@@ -1,0 +1,34 @@
+"""Temperature scaling (Guo et al. 2017): one factor that turns scores into log-probabilities."""
+
+import numpy as np
+
+from dasuite.arrays import Indices, Labels, Matrix
+from dasuite.numerics.rows import softmax
+
+DEFAULT_SHARPNESS = 2.0  # where no row can tell, as when each class has only one
+LOG_RANGE, HALVINGS = (-4.0, 16.0), 20
+
+
+def evenly_spaced(rows: int, most: int) -> Indices:
+    return np.linspace(0, rows - 1, min(rows, most)).round().astype(np.intp)
+
+
+def fitted_sharpness(scores: Matrix, labels: Labels) -> float:
+    """The a for which softmax(a x scores) has the least log loss. -inf rules a class out.
+
+    As in Platt's scaling, n rows can make a label no surer than (n + 1) / (n + 2).
+    """
+    possible = np.isfinite(scores)
+    telling = possible[np.arange(len(labels)), labels] & (possible.sum(axis=1) > 1)
+    scores, labels, possible = scores[telling], labels[telling], possible[telling]
+    if not len(labels):
+        return DEFAULT_SHARPNESS
+    doubt, finite = 1 / (len(labels) + 2), np.where(possible, scores, 0)
+    targets = doubt * possible / (possible.sum(axis=1, keepdims=True) - 1)
+    targets[np.arange(len(labels)), labels] = 1 - doubt
+    low, high = LOG_RANGE
+    for _ in range(HALVINGS):  # the loss is convex, so the sign of its slope finds the minimum
+        middle = (low + high) / 2
+        slope = np.sum((softmax(np.exp(middle) * scores) - targets) * finite)
+        low, high = (middle, high) if slope < 0 else (low, middle)
+    return float(np.exp(low))

@@ -1,0 +1,111 @@
+"""Multiplying rows by a power of I + C / lambda, for a covariance C, in the quickest way."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from dasuite.arrays import Matrix, Vector
+from dasuite.numerics.spectra import Spectrum, leading_eigenpairs, principal_components
+
+WIDE = 1000  # with fewer columns, an eigendecomposition is quick enough
+TOLERANCE = 1e-10  # of a polynomial that stands for the power
+EIGH_PRODUCTS = 4  # an eigendecomposition takes about as long as this many square matrix products
+MAX_DEGREE = 200
+
+
+@dataclass(frozen=True)
+class DecomposedCovariance:
+    """C / lambda, by its eigenpairs that are not zero."""
+
+    spectrum: Spectrum
+
+    def times_power(self, rows: Matrix, power: float) -> Matrix:
+        """(I + C / lambda)^power - I is zero off the eigenvectors, and so is +-FF' for a thin F."""
+        values, vectors = self.spectrum
+        F = vectors * np.sqrt(np.abs(np.expm1(power * np.log1p(values))))
+        (n, width), rank = rows.shape, len(values)
+        square_is_quicker = width * (n + rank / 2) < 2 * n * rank
+        change = rows @ (F @ F.T) if square_is_quicker else rows @ F @ F.T
+        change *= np.sign(power)
+        change += rows
+        return change
+
+
+@dataclass(frozen=True)
+class DenseCovariance:
+    """C / lambda, as a matrix. Where a polynomial in it will do, it is never decomposed."""
+
+    matrix: Matrix
+    bound: float  # on its eigenvalues
+
+    @cached_property
+    def decomposed(self) -> DecomposedCovariance:
+        return DecomposedCovariance(leading_eigenpairs(self.matrix))
+
+    def times_power(self, rows: Matrix, power: float) -> Matrix:
+        series = _power_series(self.bound, power)
+        degree = len(series) - 1
+        # In square matrix products, beyond the last one by the rows.
+        on_rows, on_matrix = (degree - 1) * len(rows) / len(self.matrix), (degree - 1) / 2
+        if degree > MAX_DEGREE or min(on_rows, on_matrix) > EIGH_PRODUCTS:
+            return self.decomposed.times_power(rows, power)
+        T = self.matrix * (2 / self.bound)  # with eigenvalues from -1 to 1
+        _add_to_diagonal(T, -1)
+        if on_rows < on_matrix:
+            return _times_chebyshev(rows, T, series)
+        return rows @ _polynomial(T, np.asarray(chebyshev.cheb2poly(series), dtype=float))
+
+
+Covariance: TypeAlias = DecomposedCovariance | DenseCovariance
+
+
+def covariance(rows: Matrix, shrinkage: float) -> Covariance:
+    """The rows' sample covariance over `shrinkage`, which is lambda."""
+    (n, width), divisor = rows.shape, max(len(rows) - 1, 1) * shrinkage
+    if not WIDE <= width <= n:
+        _, scatter, axes = principal_components(None, rows)
+        return DecomposedCovariance(Spectrum(scatter / divisor, axes))
+    centred = rows - rows.mean(axis=0)
+    matrix = centred.T @ centred
+    matrix /= divisor
+    largest = leading_eigenpairs(matrix, 1).values.max(initial=TOLERANCE)
+    return DenseCovariance(matrix, 1.001 * float(largest))
+
+
+def _power_series(bound: float, power: float) -> Vector:
+    """Chebyshev coefficients of (1 + x)^power for x from 0 to `bound`, without negligible ones."""
+    nodes = chebyshev.chebpts1(MAX_DEGREE + 10)
+    values = (1 + bound * (1 + nodes) / 2) ** power
+    series = values @ chebyshev.chebvander(nodes, len(nodes) - 1) * (2 / len(nodes))
+    series[0] /= 2
+    return np.asarray(chebyshev.chebtrim(series, TOLERANCE * values.min()), dtype=float)
+
+
+def _times_chebyshev(rows: Matrix, T: Matrix, series: Vector) -> Matrix:
+    """The rows times a Chebyshev series in T, by Clenshaw's recurrence."""
+    later, current = np.zeros_like(rows), series[-1] * rows
+    for coefficient in series[-2:0:-1]:
+        later, current = current, coefficient * rows + 2 * (current @ T) - later
+    total: Matrix = current if len(series) == 1 else series[0] * rows + current @ T - later
+    return total
+
+
+def _polynomial(T: Matrix, coefficients: Vector) -> Matrix:
+    """By Horner's rule in the square of the symmetric T, which halves the products."""
+    a = np.zeros(max(len(coefficients) | 1, 3))
+    a[: len(coefficients)] = coefficients
+    square = T @ T.T
+    total: Matrix = a[-1] * square
+    for k in range(len(a) - 3, -1, -2):
+        total += a[k + 1] * T
+        _add_to_diagonal(total, a[k])
+        if k:
+            total = total @ square
+    return total
+
+
+def _add_to_diagonal(matrix: Matrix, value: float) -> None:
+    matrix[np.diag_indices_from(matrix)] += value
