@@ -1,18 +1,27 @@
 """A kernel matrix K in the orthonormal basis that makes K'K diagonal.
 
-The basis depends on the rows alone, not on labels or on how many dimensions are wanted.
+The whole basis depends on the rows alone, not on labels or on how many dimensions are wanted.
+Where it would cost too much, `LeadingBases` gives the small part of it that one eigenproblem uses.
 """
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import eigh
 
 from dasuite.arrays import Indices, Matrix, Vector
 from dasuite.numerics.kernels import KERNELS
+from dasuite.numerics.lanczos import lanczos, resolvent_pairs
 from dasuite.numerics.rows import unit_rows
-from dasuite.numerics.spectra import RANK_TOLERANCE, fix_signs, gram_spectrum
+from dasuite.numerics.spectra import (
+    RANK_TOLERANCE,
+    fix_signs,
+    gram_operator,
+    gram_spectrum,
+    times_symmetric,
+)
 
 CONSTANT_TOLERANCE = 1e-9
 
@@ -31,21 +40,17 @@ class KernelBasis:
         """The diagonal of K'K."""
         return self.eigenvalues**2
 
-    def encode(self, rows: Matrix) -> Matrix:
-        """What `to_basis` multiplies, for any rows."""
-        if self.landmarks is None:
-            return unit_rows(rows)
-        return KERNELS[self.kernel](unit_rows(rows), self.landmarks, self.gamma)
-
+    @cached_property
     def centring(self) -> Matrix:
         """The column u for which K'HK = K'K - uu'."""
         first, second = self.coordinates
         total: Matrix = (first.sum(axis=0) + second.sum(axis=0))[:, None]
         return total / math.sqrt(len(first) + len(second))
 
-    def centred_rank(self, centring: Matrix) -> int:
+    @property
+    def centred_rank(self) -> int:
         """The rank of K'HK: one less than K's if K's columns span the constant."""
-        spanned = np.sum(centring[:, 0] ** 2 / self.diagonal)
+        spanned = np.sum(self.centring[:, 0] ** 2 / self.diagonal)
         return len(self.diagonal) - bool(spanned > 1 - CONSTANT_TOLERANCE)
 
     def original(self, vectors: Matrix) -> Matrix:
@@ -77,6 +82,46 @@ def kernel_basis(kernel: str, gamma: float, first: Matrix, second: Matrix) -> Ke
     first = first @ axes  # one at a time, which frees each copy of the data early
     second = second @ axes
     return KernelBasis(values, (first, second), axes, None, kernel, gamma)
+
+
+class LeadingBases:
+    """Bases for K'HK a = w (K'EE'K + lambda I) a, where E is thin and few a are wanted.
+
+    Each a is (K'K - lambda w I)^-1 K' times a mixture of E's columns and the constant. So it needs
+    K's leading eigenvectors, which are found once, and a short Krylov space of those columns.
+    """
+
+    MARGIN = 2  # eigenvectors found for each one needed; more make the Krylov spaces shorter
+
+    def __init__(
+        self, kernel: str, gamma: float, first: Matrix, second: Matrix, needed: int
+    ) -> None:
+        """`needed` is the number of eigenvectors wanted, plus E's columns, plus one."""
+        self.kernel, self.gamma, self.split = kernel, gamma, len(first)
+        self.X = X = unit_rows(np.vstack([first, second]))
+        if kernel in KERNELS:
+            self.times = times_symmetric(KERNELS[kernel](X, X, gamma))
+        else:
+            self.times = gram_operator(X.T)
+        self.head = lanczos(self.times, len(X), self.MARGIN * needed)
+        self.shift = abs(self.head.values[needed - 1])
+
+    def containing(self, E: Matrix) -> KernelBasis:
+        values, U = self.head
+        if len(_significant(self._of_kernel(values))) == len(values):  # or else nothing is left
+            tail = resolvent_pairs(self.times, U, np.c_[np.ones(len(E)), E], self.shift)
+            values, U = np.r_[values, tail.values], np.hstack([U, tail.vectors])
+        kept = _significant(self._of_kernel(values))
+        values, U = self._of_kernel(values)[kept], fix_signs(U[:, kept])
+        coordinates = U[: self.split] * values, U[self.split :] * values
+        if self.kernel in KERNELS:
+            return KernelBasis(values, coordinates, U, self.X, self.kernel, self.gamma)
+        axes = self.X.T @ (U / values if self.kernel == "primal" else U)
+        return KernelBasis(values, coordinates, axes, None, self.kernel, self.gamma)
+
+    def _of_kernel(self, eigenvalues: Vector) -> Vector:
+        """For `primal`, K is X, whose singular values are the roots of the eigenvalues of XX'."""
+        return np.sqrt(np.abs(eigenvalues)) if self.kernel == "primal" else eigenvalues
 
 
 def _significant(eigenvalues: Vector) -> Indices:

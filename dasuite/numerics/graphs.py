@@ -15,6 +15,7 @@ Laplacian: TypeAlias = Literal["plain", "symmetric", "random-walk"]
 
 ONE_WAY_SHARE = 0.15
 PROPAGATION_STEPS = 10
+STRIP = 128  # columns
 
 
 def links(
@@ -40,10 +41,11 @@ def links(
         "binary": np.ones_like(cosines),
         "heat": np.exp((cosines - 1) / sigma**2),  # |x - y|^2 = 2 - 2 cos on unit rows
     }[weight]
-    return _edges(weights, found, len(ends))
+    return edges(weights, found, len(ends))
 
 
-def _edges(weights: Matrix, ends: Indices, columns: int) -> csr_array:
+def edges(weights: Matrix, ends: Indices, columns: int) -> csr_array:
+    """The graph in which row i has `weights[i]` towards `ends[i]`."""
     starts = np.arange(len(ends) + 1) * ends.shape[1]
     return csr_array((weights.ravel(), ends.ravel(), starts), shape=(len(ends), columns))
 
@@ -78,11 +80,21 @@ def laplacian(graph: csr_array, kind: Laplacian = "plain") -> csr_array:
     return _normalised(csr_array(plain), graph)
 
 
+def quadratic_form(L: csr_array, X: Matrix) -> Matrix:
+    """X'LX for a symmetric L. Only one triangle is computed, in strips."""
+    form = np.empty((X.shape[1], X.shape[1]))
+    for start in range(0, len(form), STRIP):
+        strip = slice(start, start + STRIP)
+        form[strip, start:] = (L @ X[:, strip]).T @ X[:, start:]
+        form[start:, strip] = form[strip, start:].T
+    return form
+
+
 def rank_graph(rows: Matrix, neighbours: int) -> csr_array:
     """D^-1/2 W D^-1/2, where an edge weighs 1 / rank, and much less if it is not mutual."""
     found = k_nearest(rows, None, neighbours)
     ranks = np.broadcast_to(np.arange(1, found.shape[1] + 1), found.shape)
-    directed = _edges(1 / ranks, found, len(rows))
+    directed = edges(1 / ranks, found, len(rows))
     mutual = csr_array(directed.multiply(directed.T)).sqrt()
     graph = csr_array(ONE_WAY_SHARE * (directed + directed.T) / 2 + (1 - ONE_WAY_SHARE) * mutual)
     return _normalised(graph, graph)

@@ -1,19 +1,29 @@
 """Non-linear kernels, built in place so that each holds one matrix."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from dasuite.arrays import Matrix
-from dasuite.numerics.rows import squared_lengths
+from dasuite.numerics.rows import blocks, squared_lengths
 
 
 def squared_distances(left: Matrix, right: Matrix) -> Matrix:
-    # Two more columns make one product do it all, with no further pass over the result.
-    distances: Matrix = (
-        np.c_[left, squared_lengths(left), np.ones(len(left))]
-        @ np.c_[-2 * right, np.ones(len(right)), squared_lengths(right)].T
+    left, right = _distance_factors(left, right)
+    return _not_negative(left @ right.T)
+
+
+def _distance_factors(left: Matrix, right: Matrix) -> tuple[Matrix, Matrix]:
+    """Two more columns make one product give the squared distances, with no further pass."""
+    return (
+        np.c_[left, squared_lengths(left), np.ones(len(left))],
+        np.c_[-2 * right, np.ones(len(right)), squared_lengths(right)],
     )
-    np.maximum(distances, 0, out=distances)
-    return distances
+
+
+def _not_negative(squares: Matrix) -> Matrix:
+    np.maximum(squares, 0, out=squares)
+    return squares
 
 
 def rbf(left: Matrix, right: Matrix, gamma: float) -> Matrix:
@@ -36,3 +46,30 @@ def _decay(squares: Matrix, gamma: float) -> Matrix:
 
 
 KERNELS = {"rbf": rbf, "sam": sam}
+
+
+class SymmetricKernel:
+    """The `rbf` kernel of some rows with themselves, of which only the upper half is held."""
+
+    def __init__(self, rows: Matrix, gamma: float) -> None:
+        left, right = _distance_factors(rows, rows)
+        self.strips = [
+            (block, _decay(_not_negative(left[block] @ right[block.start :].T), gamma))
+            for block in blocks(len(rows), len(rows))
+        ]
+
+    def __matmul__(self, V: Matrix) -> Matrix:
+        product = np.zeros(V.shape[::-1])
+        for block, strip in self.strips:
+            product[:, block.stop :] += V[block].T @ strip[:, len(strip) :]
+            product[:, block] += (strip @ V[block.start :]).T
+        return product.T
+
+    def columns(self) -> Iterator[tuple[slice, Matrix]]:
+        """The whole matrix, a block of columns at a time."""
+        for index, (block, strip) in enumerate(self.strips):
+            above = [
+                part[:, block.start - rows.start : block.stop - rows.start]
+                for rows, part in self.strips[:index]
+            ]
+            yield block, np.vstack([*above, strip.T])

@@ -1,7 +1,5 @@
 """The maximum mean discrepancy matrix M, only ever held as a thin factor E with M = EE'."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from dasuite.arrays import Labels, Matrix, Vector
@@ -16,7 +14,7 @@ def marginal(source_rows: int, target_rows: int) -> Vector:
 def joint_factor(
     labels: Labels, pseudo_labels: Labels | None, target_rows: int, classes: int, mu: float = 0.5
 ) -> Matrix:
-    """E for the marginal term, weighted 1 - mu, and each class's term, weighted mu.
+    """E (rows x 1 + classes): the marginal term, weighted 1 - mu, then each class's, weighted mu.
 
     Before there are pseudo-labels it is the marginal term alone. M has unit Frobenius norm.
     """
@@ -30,8 +28,8 @@ def joint_factor(
     return scaled
 
 
-def gap_part(rows: Matrix, labels: Labels, classes: int) -> Callable[[Matrix], Matrix]:
-    """A function from one domain's part of E to X'E, for an E that is constant within classes."""
-    present, first_rows = np.unique(labels, return_index=True)
-    sums = class_sums(rows, labels, classes)[present].T
-    return lambda factor: sums @ factor[first_rows]
+def times_factor(rows: Matrix, labels: Labels | None, factor: Matrix) -> Matrix:
+    """X'E for one domain's rows and its part of E, which is constant within each class."""
+    groups = np.zeros(len(rows), np.intp) if labels is None else labels
+    present, first_rows = np.unique(groups, return_index=True)
+    return class_sums(rows, groups, present[-1] + 1)[present].T @ factor[first_rows]

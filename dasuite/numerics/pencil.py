@@ -11,14 +11,13 @@ problem. Its residual in the whole space decides whether to accept it or to try 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh, qr
 
 from dasuite.arrays import Matrix, Vector
+from dasuite.numerics.lanczos import ROUNDING, Spectrum
+from dasuite.numerics.low_rank import shrinkage
 from dasuite.numerics.rows import squared_lengths
-from dasuite.numerics.spectra import Spectrum
 
 TOLERANCE = 1e-8  # on each eigenpair's relative residual
-ROUNDING = 1e-14  # a dense solver's residual, relative to the largest d
 FIRST_SHIFTS = 5
 FIRST_GAP = 1.2  # the least ratio of a wanted ridge w to a d outside the leading coordinates
 
@@ -42,38 +41,31 @@ class Pencil:
             if head + shifts * thin.shape[1] >= size:
                 return _dense(np.diag(self.diagonal), self, count)
             tail = _rational_basis(self.diagonal[head:], thin[head:], lowest, shifts)
-            found = self._rayleigh_ritz(head, tail, count)
-            if self._is_solved_by(found):
+            found, residuals = self._rayleigh_ritz(head, tail, count)
+            allowed = TOLERANCE * self.ridge * found.values + ROUNDING * self.diagonal[0]
+            if np.all(residuals <= allowed * np.sqrt(squared_lengths(found.vectors.T))):
                 return found
             shifts, gap = shifts + shifts // 2, gap * np.sqrt(gap)
 
-    def _rayleigh_ritz(self, head: int, tail: Matrix, count: int) -> Spectrum:
-        """The best eigenpairs in the span of the first `head` coordinates and of `tail`."""
+    def _rayleigh_ritz(self, head: int, tail: Matrix, count: int) -> tuple[Spectrum, Vector]:
+        """The best eigenpairs in the span of the first `head` coordinates and of `tail`.
 
-        def reduce(thin: Matrix) -> Matrix:
-            return np.vstack([thin[:head], tail.T @ thin[head:]])
-
+        With them come the lengths of their residuals in the whole space.
+        """
+        W, split = np.hstack([self.downdate, self.update]), self.downdate.shape[1]
+        thin = np.vstack([W[:head], tail.T @ W[head:]])
         rest = self.diagonal[head:, None]
         reduced = np.diag(np.r_[self.diagonal[:head], np.zeros(tail.shape[1])])
         reduced[head:, head:] = tail.T @ (rest * tail)
-        small = Pencil(reduced.diagonal(), reduce(self.downdate), self.ridge, reduce(self.update))
+        small = Pencil(reduced.diagonal(), thin[:, :split], self.ridge, thin[:, split:])
         values, vectors = _dense(reduced, small, count)
+        factors = np.where(np.arange(W.shape[1])[:, None] < split, 1, values)  # c = [U'a; wG'a]
+        c = factors * (thin.T @ vectors)
         # Solving the tail's own rows again, given c and w, about squares the error.
-        pull = self.downdate[head:] @ (small.downdate.T @ vectors)
-        pull += self.update[head:] @ (small.update.T @ vectors * values)
-        pull /= rest - self.ridge * values
-        return Spectrum(values, np.vstack([vectors[:head], pull]))
-
-    def _is_solved_by(self, found: Spectrum) -> bool:
-        values, vectors = found
-        right = self.update @ (self.update.T @ vectors)
-        right += self.ridge * vectors
-        right *= values
-        residual = self.diagonal[:, None] * vectors
-        residual -= self.downdate @ (self.downdate.T @ vectors)
-        residual -= right
-        error, scale, length = (np.sqrt(squared_lengths(m.T)) for m in (residual, right, vectors))
-        return bool(np.all(error <= TOLERANCE * scale + ROUNDING * self.diagonal[0] * length))
+        vectors = np.vstack([vectors[:head], W[head:] @ c / (rest - self.ridge * values)])
+        # Every row now holds for that c, so the residual is W times the error in c.
+        residuals = W @ (c - factors * (W.T @ vectors))
+        return Spectrum(values, vectors), np.sqrt(squared_lengths(residuals.T))
 
 
 def _rational_basis(diagonal: Vector, thin: Matrix, lowest: float, shifts: int) -> Matrix:
@@ -82,18 +74,16 @@ def _rational_basis(diagonal: Vector, thin: Matrix, lowest: float, shifts: int) 
     nodes = (1 + np.cos(np.pi * (np.arange(shifts) + 0.5) / shifts)) / 2
     poles = diagonal[0] / -np.expm1(nodes * np.log1p(-diagonal[0] / lowest))
     columns = np.vstack([thin.T / (pole - diagonal) for pole in poles]).T
-    basis: Matrix = qr(columns, mode="economic", overwrite_a=True, check_finite=False)[0]
+    basis: Matrix = np.linalg.qr(columns)[0]
     return basis
 
 
 def _dense(matrix: Matrix, pencil: Pencil, count: int) -> Spectrum:
     """Solve `pencil` with `matrix` in the place of diag(d)."""
-    # (I + GG'/ridge)^-1/2 = I - QQ' in closed form, which a small ridge cannot make singular.
-    directions, singular, _ = np.linalg.svd(pencil.update, full_matrices=False)
-    shrink = directions * np.sqrt(1 - 1 / np.sqrt(1 + singular**2 / pencil.ridge))
+    shrink = shrinkage(pencil.update / np.sqrt(pencil.ridge), 1 / 2)
     matrix = matrix - pencil.downdate @ pencil.downdate.T
     matrix -= shrink @ (shrink.T @ matrix)
     matrix -= (matrix @ shrink) @ shrink.T
-    values, vectors = eigh(matrix.T, driver="evd", overwrite_a=True, check_finite=False)
+    values, vectors = np.linalg.eigh(matrix.T)
     vectors = np.ascontiguousarray(vectors[:, ::-1][:, :count])
     return Spectrum(values[::-1][:count] / pencil.ridge, vectors - shrink @ (shrink.T @ vectors))

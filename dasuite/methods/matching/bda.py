@@ -16,8 +16,11 @@ from dasuite.methods.matching.jda import JDA
 class BDA(JDA):
     """Balanced Distribution Adaptation (Wang et al. 2017)."""
 
-    mu: Annotated[float, Meta(ge=0, le=1, description="Weight of the class terms.")] = 0.5
+    mu: Annotated[
+        float,
+        Meta(ge=0, le=1, description="Weight of each class's MMD; the marginal MMD has the rest."),
+    ] = 0.5
 
     @property
-    def class_share(self) -> float:
+    def class_weight(self) -> float:
         return self.mu

@@ -1,21 +1,34 @@
-"""The eigenproblem that `tca`, `jda` and `bda` share: most variance for the least MMD."""
+"""The eigenproblem that `tca`, `jda` and `bda` share: most variance for the least MMD.
 
-from collections.abc import Callable
+    K'HK a = w (K'MK + lambda I) a
+
+K (n x m) is the n unit rows of both domains, or their kernel. H centres, and M = EE' is the MMD
+matrix. A (m x dim) holds the eigenvectors with the largest w, and Z = KA is the embedding.
+The objective is tr(A'(K'MK + lambda I)A) at A'K'HKA = I, which is the sum of 1 / w.
+"""
+
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 import numpy as np
 from msgspec import Meta
 
-from dasuite.arrays import Labels, Matrix
+from dasuite.arrays import Labels
+from dasuite.fitted import Chain, Map
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import Embedding, undirected
 from dasuite.methods.parameters import Dim, Lambda
-from dasuite.numerics.basis import KernelBasis, kernel_basis
+from dasuite.models.classifiers import Embedded
+from dasuite.models.kernel_maps import KernelProjection
+from dasuite.models.maps import Linear, UnitRows
+from dasuite.numerics.basis import KernelBasis, LeadingBases, kernel_basis
 from dasuite.numerics.kernels import KERNELS
-from dasuite.numerics.mmd import gap_part, joint_factor
+from dasuite.numerics.mmd import joint_factor, times_factor
 from dasuite.numerics.pencil import Pencil
 from dasuite.numerics.rows import squared_lengths, unit_columns
+from dasuite.numerics.spectra import few_of
+
+LEADING_FRACTION = 1 / 28  # when a smaller part of K's eigenvectors is needed, only it is found
 
 
 class MMDProjection(Embedding):
@@ -33,45 +46,62 @@ class MMDProjection(Embedding):
         Meta(description="Eigenvectors of length 1 (as in the published tables) or variance 1."),
     ] = "unit"
 
-    def project(
-        self, task: Task, basis: KernelBasis, vectors: Matrix, finish: Callable[[Matrix], Matrix]
-    ) -> Model:
-        """The model that classifies `finish(KA)`."""
-        source, target = (finish(rows @ vectors) for rows in basis.coordinates)
-
-        def embed(rows: Matrix) -> Matrix:
-            return finish(basis.encode(rows) @ (basis.to_basis @ vectors))
-
-        return self.classify(task, source, target, embed, lambda: basis.original(vectors))
+    @property
+    def inactive(self) -> set[str]:
+        return super().inactive | (set() if self.kernel in KERNELS else {"gamma"})
 
     def extra_floats(self, size: Size) -> int:
-        if self.kernel in KERNELS:
-            return 4 * size.rows**2
-        return 4 * size.rows * min(self.dim, size.width, size.rows)
+        rank = size.rows if self.kernel in KERNELS else min(size.rows, size.width)
+        embeddings = 4 * size.rows * min(self.dim, rank)
+        return embeddings + (size.rows**2 if self.kernel in KERNELS else 0) * 4
 
 
 class Eigenproblem:
-    """All of a task's eigenproblem that does not depend on pseudo-labels."""
+    """A task's eigenproblem, in a basis where K'K is diagonal. `finish` is applied to KA."""
 
-    def __init__(self, method: MMDProjection, task: Task) -> None:
-        self.method, self.task = method, task
-        first, second = undirected(task)
-        self.basis = task.shared(kernel_basis, method.kernel, method.gamma, first, second)
-        self.centring = self.basis.centring()
-        self.dim = task.limit("dim", method.dim, self.basis.centred_rank(self.centring))
-        if first is not task.labelled:
-            self.basis = replace(self.basis, coordinates=self.basis.coordinates[::-1])
-        self.source_gap = gap_part(self.basis.coordinates[0], task.labels, task.classes)
+    def __init__(self, method: MMDProjection, task: Task, class_terms: int, finish: Map) -> None:
+        self.method, self.task, self.finish = method, task, finish
+        kernel, gamma = method.kernel, method.gamma
+        rows, width = len(task.labels) + len(task.target), task.target.shape[1]
+        size = rows if kernel in KERNELS else min(rows, width)
+        needed = method.dim + class_terms + 2
+        # With class terms, a linear K's whole basis repays its cost over the iterations.
+        if few_of(needed, size, LEADING_FRACTION) and (kernel in KERNELS or not class_terms):
+            self.basis = LeadingBases(kernel, gamma, task.labelled, task.target, needed).containing
+        else:
+            first, second = undirected(task)
+            whole = task.shared(kernel_basis, kernel, gamma, first, second)
+            if first is not task.labelled:
+                whole = replace(whole, coordinates=whole.coordinates[::-1])
+            self.basis = lambda E: whole
 
-    def solve(self, pseudo_labels: Labels | None = None, mu: float = 0.5) -> Matrix:
-        """A, in the basis. Without pseudo-labels, M is the marginal term alone."""
-        task, lambda_, split = self.task, self.method.lambda_, len(self.task.labels)
-        factor = joint_factor(task.labels, pseudo_labels, len(task.target), task.classes, mu)
-        groups = np.zeros(len(task.target), np.intp) if pseudo_labels is None else pseudo_labels
-        target_gap = gap_part(self.basis.coordinates[1], groups, task.classes)
-        gap = self.source_gap(factor[:split]) + target_gap(factor[split:])
-        values, vectors = Pencil(self.basis.diagonal, self.centring, lambda_, gap).leading(self.dim)
-        vectors = unit_columns(vectors)
+    def solve(self, pseudo_labels: Labels | None = None, mu: float = 0.5) -> Model:
+        """Without pseudo-labels, M is the marginal term alone."""
+        task, lambda_, ns = self.task, self.method.lambda_, len(self.task.labels)
+        E = joint_factor(task.labels, pseudo_labels, len(task.target), task.classes, mu)
+        basis = self.basis(E)
+        (Ks, Kt), u = basis.coordinates, basis.centring  # K'HK = K'K - uu'
+        G = times_factor(Ks, task.labels, E[:ns]) + times_factor(Kt, pseudo_labels, E[ns:])  # K'E
+        dim = task.limit("dim", self.method.dim, basis.centred_rank)
+        w, A = Pencil(basis.diagonal, u, lambda_, G).leading(dim)
+        A = unit_columns(A)
         if self.method.scaling == "variance":  # a'K'HKa = w a'(K'MK + lambda I)a
-            vectors /= np.sqrt(values * (lambda_ + squared_lengths(vectors.T @ gap)))
-        return vectors
+            A /= np.sqrt(w * (lambda_ + squared_lengths(A.T @ G)))
+        Zs, Zt = self.finish(Ks @ A), self.finish(Kt @ A)
+        embed = Chain((UnitRows(), _to_basis(basis), Linear(A), self.finish))
+        objective = float(np.sum(1 / w))
+        return self.method.classify(task, Zs, Zt, embed, lambda: basis.original(A), objective)
+
+
+def without_basis(model: Model) -> Model:
+    """One of `solve`'s models with its two projections multiplied out, which makes it small."""
+    unit, to_basis, project, finish = cast(Chain, model.embed).steps
+    first, second = cast(Linear | KernelProjection, to_basis), cast(Linear, project)
+    embed = Chain((unit, replace(first, matrix=first.matrix @ second.matrix), finish))
+    return replace(model, embed=embed, predict=replace(cast(Embedded, model.predict), embed=embed))
+
+
+def _to_basis(basis: KernelBasis) -> Linear | KernelProjection:
+    if basis.landmarks is None:
+        return Linear(basis.to_basis)
+    return KernelProjection(basis.to_basis, basis.landmarks, basis.kernel, basis.gamma)

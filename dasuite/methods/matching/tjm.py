@@ -2,23 +2,29 @@
 
     maximise tr(A'KHKA) against tr(A'KMKA) + lambda (|A_source|_2,1 + |A_target|^2)
 
-K is the linear kernel of unit rows and M the marginal MMD. The 2,1-norm, which switches source
-rows off, is met by reweighting: lambda I becomes lambda diag(g), with g_i = 1 / |row i of A|.
+X (n x width) is the unit rows of both domains, K = XX', A is n x dim, and H centres. M = ee' is the
+marginal MMD. The 2,1-norm, which switches source rows off, is met by reweighting: lambda I becomes
+lambda diag(g), with g_i = 1 / |row i of A| on source rows. KA is classified. The objective is the
+right-hand side, for columns of KA with unit scatter.
 
 Departure, which the published row shares: eigenvectors have unit length.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from dasuite.arrays import Matrix
-from dasuite.methods.contract import Model, Task
-from dasuite.methods.embedding import Embedding, undirected
+from dasuite.fitted import Chain
+from dasuite.methods.contract import Model, Size, Task
+from dasuite.methods.embedding import Embedding
 from dasuite.methods.parameters import Dim, Iterations, Lambda
+from dasuite.models.maps import Linear, UnitRows
+from dasuite.numerics.generalised import leading_against_diagonal
 from dasuite.numerics.mmd import joint_factor
 from dasuite.numerics.rows import squared_lengths, unit_columns, unit_rows
-from dasuite.numerics.spectra import leading_eigenpairs, principal_components
+from dasuite.numerics.spectra import kernel_scatter_operator
 
 EPSILON = np.finfo(float).eps
 
@@ -31,27 +37,23 @@ class TJM(Embedding):
     iterations: Iterations = 10
 
     def fit(self, task: Task) -> Iterator[Model]:
-        split = len(task.labels)
-        rows = unit_rows(np.vstack([task.labelled, task.target]))
-        # With KHK = FF' and B = lambda diag(g) + qq', a = B^-1 F y for eigenvectors y of F'B^-1 F.
-        joint = task.shared(principal_components, None, *map(unit_rows, undirected(task)))
-        dim = task.limit("dim", self.dim, len(joint.scatter))
-        factor = rows @ (joint.axes * np.sqrt(joint.scatter))
-        gap = rows @ (rows.T @ joint_factor(task.labels, None, len(task.target), task.classes))
-        target_part = factor[split:].T @ factor[split:] / self.lambda_
-        slack = np.full((len(rows), 1), 1 / self.lambda_)  # 1 / (lambda g)
+        X, ns = unit_rows(np.vstack([task.labelled, task.target])), len(task.labels)
+        e = joint_factor(task.labels, None, len(task.target), task.classes)
+        KHK, Ke, g = kernel_scatter_operator(X), X @ (X.T @ e), np.ones(len(X))
         for _ in range(self.iterations):
-            correction = slack * gap / np.sqrt(1 + np.vdot(gap, slack * gap))  # Sherman-Morrison
-            weighted, pulled = factor[:split] * np.sqrt(slack[:split]), factor.T @ correction
-            small = weighted.T @ weighted + target_part - pulled * pulled.T
-            spread = factor @ leading_eigenpairs(small, dim).vectors
-            vectors = unit_columns(slack * spread - correction @ (correction.T @ spread))
-            yield self._model(task, rows, vectors)
-            slack[:split, 0] = np.sqrt(squared_lengths(vectors[:split]) + EPSILON) / self.lambda_
+            w, A = leading_against_diagonal(KHK, self.lambda_ * g, Ke, min(self.dim, *X.shape))
+            task.limit("dim", self.dim, len(w))
+            A = unit_columns(A)
+            P = (A.T @ X).T
+            Z = X @ P
+            objective = self._cost(A / (Z.std(axis=0) * np.sqrt(len(Z))), Ke, ns)
+            embed = Chain((UnitRows(), Linear(P)))
+            yield self.classify(task, Z[:ns], Z[ns:], embed, partial(np.asarray, A), objective)
+            g[:ns] = 1 / np.sqrt(squared_lengths(A[:ns]) + EPSILON)
 
-    def _model(self, task: Task, rows: Matrix, vectors: Matrix) -> Model:
-        axes = rows.T @ vectors
-        source, target = np.split(rows @ axes, [len(task.labels)])
-        return self.classify(
-            task, source, target, lambda new: unit_rows(new) @ axes, lambda: vectors
-        )
+    def _cost(self, A: Matrix, Ke: Matrix, ns: int) -> float:
+        norms = np.sqrt(squared_lengths(A[:ns])).sum() + squared_lengths(A[ns:]).sum()
+        return float(np.sum((Ke.T @ A) ** 2) + self.lambda_ * norms)
+
+    def extra_floats(self, size: Size) -> int:
+        return size.rows * (12 * min(self.dim, size.width, size.rows) + 200)

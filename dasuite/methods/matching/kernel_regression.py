@@ -1,0 +1,71 @@
+"""The classifier that `artl` and `meda` share: kernel ridge regression with two more penalties.
+
+    minimise |J(Y - KB)|^2 + eta tr(B'KB) + tr(B'K (lambda M + rho L) KB)
+    so that   B = ((J + lambda M + rho L) K + eta I)^-1 Y
+
+Z (n x width) is the unit features of both domains, and K = exp(-|z - z'|^2 / 2). J marks the
+labelled rows, and Y (n x classes) is one-hot on them and zero elsewhere. L is the normalised
+Laplacian of a neighbour graph in which every row is also its own neighbour. M = EE' is the MMD
+matrix of `bda`, from the last iteration's labels, or at first 1-NN's. The scores are F = KB.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+from scipy.sparse import diags_array, eye_array
+
+from dasuite.arrays import Labels
+from dasuite.fitted import Map
+from dasuite.methods.contract import Method, Model, Size, Task
+from dasuite.methods.embedding import refine
+from dasuite.methods.matching.kernel_scores import kernel_scores
+from dasuite.methods.parameters import Iterations, Neighbours
+from dasuite.models.classifiers import Embedded
+from dasuite.numerics.graphs import laplacian, neighbour_graph
+from dasuite.numerics.kernel_system import KernelSystem
+from dasuite.numerics.mmd import joint_factor
+from dasuite.numerics.neighbours import nearest
+from dasuite.numerics.rows import one_hot
+
+GAMMA = 0.5
+
+
+class KernelRegression(Method):
+    """Kernel ridge regression on the source, with penalties on the MMD and on a graph."""
+
+    lambda_: Annotated[float, Meta(ge=0, description="Weight of the MMD.")] = 10.0
+    rho: Annotated[float, Meta(ge=0, description="Weight of the Laplacian.")] = 1.0
+    eta: Annotated[float, Meta(gt=0, description="Ridge penalty.")] = 0.1
+    neighbours: Neighbours = 10
+    iterations: Iterations = 10
+
+    @property
+    def inactive(self) -> set[str]:
+        return set() if self.rho else {"neighbours"}
+
+    def regress(self, task: Task, embed: Map, mu: Callable[[Labels], float]) -> Iterator[Model]:
+        """`embed` gives Z, and `mu` gives the weight of M's class terms from the pseudo-labels."""
+        ys, ns, nt = task.labels, len(task.labels), len(task.target)
+        Z = np.vstack([embed(task.labelled), embed(task.target)])
+        J = diags_array(np.repeat([1.0, 0.0], [ns, nt]))
+        Y = np.pad(one_hot(ys, task.classes), ((0, nt), (0, 0)))
+        L = laplacian(neighbour_graph(Z, self.neighbours) + eye_array(ns + nt), "symmetric")
+        system = KernelSystem(Z, GAMMA, J + self.rho * L, self.eta, Y)
+
+        def step(yt: Labels) -> Model:
+            E = np.sqrt(self.lambda_) * joint_factor(ys, yt, nt, task.classes, mu(yt))
+            B, F = system.solve(E)
+            return Model(
+                labels=F[ns:].argmax(axis=1),
+                predict=Embedded(embed, kernel_scores(Z, GAMMA, B)),
+                embed=embed,
+                arrays=lambda: {"Zs": Z[:ns], "Zt": Z[ns:], "B": B},
+                objective=float(ns - np.vdot(Y, F)),  # what the sum above comes to at its minimum
+            )
+
+        yield from refine(step, ys[nearest(Z[ns:], Z[:ns])], self.iterations)
+
+    def extra_floats(self, size: Size) -> int:
+        return size.rows * (3 * size.rows // 2 + 1024 + 6 * size.classes)

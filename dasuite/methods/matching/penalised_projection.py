@@ -1,0 +1,59 @@
+"""The eigenproblem that `dice` and `agecs` share: that of `jda`, with one more penalty.
+
+    X'HX p = w (X'MX + X'LX + lambda I) p
+
+X (n x width) is the unit rows of both domains, H centres, M is the MMD matrix and L (n x n) is the
+method's own. P (width x dim) holds the unit eigenvectors with the largest w, and Z is the unit rows
+of XP. The objective is the right-hand side's trace at P'X'HXP = I, which is the sum of 1 / w.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dasuite.arrays import Labels, Matrix
+from dasuite.fitted import Chain
+from dasuite.methods.contract import Size, Task
+from dasuite.methods.matching.span import unit_span
+from dasuite.models.maps import Linear, UnitRows
+from dasuite.numerics.generalised import leading_against
+from dasuite.numerics.mmd import joint_factor, times_factor
+from dasuite.numerics.ridge import add_to_diagonal
+from dasuite.numerics.rows import unit_columns, unit_rows
+from dasuite.numerics.spectra import fix_signs, gram
+
+
+class Projection(NamedTuple):
+    Zs: Matrix
+    Zt: Matrix
+    P: Matrix
+    objective: float
+
+    @property
+    def embed(self) -> Chain:
+        return Chain((UnitRows(), Linear(self.P), UnitRows()))
+
+
+class PenalisedProjection:
+    def __init__(self, task: Task, dim: int, lambda_: float) -> None:
+        self.task, self.dim, self.lambda_ = task, dim, lambda_
+        self.Xs, self.Xt, _ = self.span = unit_span(task)
+        mean = (self.Xs.sum(axis=0) + self.Xt.sum(axis=0)) / (len(self.Xs) + len(self.Xt))
+        self.XHX = gram(self.Xs - mean, self.Xt - mean)
+
+    def solve(self, XLX: Matrix, pseudo_labels: Labels | None, mu: float = 0.5) -> Projection:
+        """`mu` weighs M's class terms, and 1 - mu its marginal one. `XLX` is overwritten."""
+        task, Xs, Xt, ns = self.task, self.Xs, self.Xt, len(self.Xs)
+        E = joint_factor(task.labels, pseudo_labels, len(Xt), task.classes, mu)  # M = EE'
+        XE = times_factor(Xs, task.labels, E[:ns]) + times_factor(Xt, pseudo_labels, E[ns:])
+        XLX += XE @ XE.T
+        w, P = leading_against(self.XHX, add_to_diagonal(XLX, self.lambda_), self.dim)
+        task.limit("dim", self.dim, len(w))
+        P = fix_signs(unit_columns(P))
+        Zs, Zt = unit_rows(Xs @ P), unit_rows(Xt @ P)
+        return Projection(Zs, Zt, self.span.lift(P), float(np.sum(1 / w)))
+
+
+def projection_floats(size: Size, dim: int) -> int:
+    rank = min(size.rows, size.width)
+    return 2 * rank**2 + 4 * size.rows * min(dim, rank)

@@ -1,0 +1,30 @@
+"""A projection that is fitted to rows lies in their span, which for wide rows is the smaller."""
+
+from typing import NamedTuple
+
+from dasuite.arrays import Matrix
+from dasuite.methods.contract import Task
+from dasuite.methods.embedding import undirected
+from dasuite.numerics.basis import kernel_basis
+from dasuite.numerics.rows import unit_rows
+
+
+class Span(NamedTuple):
+    """Both domains' unit rows, in no more columns than there are rows."""
+
+    source: Matrix
+    target: Matrix
+    axes: Matrix | None  # orthonormal; none if the columns are the data's own
+
+    def lift(self, projection: Matrix) -> Matrix:
+        """The same projection, of the data's own columns."""
+        return projection if self.axes is None else self.axes @ projection
+
+
+def unit_span(task: Task) -> Span:
+    if len(task.labels) + len(task.target) >= task.target.shape[1]:
+        return Span(unit_rows(task.labelled), unit_rows(task.target), None)
+    first, second = undirected(task)
+    basis = task.shared(kernel_basis, "primal", 1.0, first, second)
+    source, target = basis.coordinates[:: 1 if first is task.labelled else -1]
+    return Span(source, target, basis.to_basis)
