@@ -73,7 +73,7 @@ def kernel_basis(kernel: str, gamma: float, first: Matrix, second: Matrix) -> Ke
         values, vectors = values[kept], fix_signs(vectors[:, kept])
         rows = vectors[: len(first)] * values, vectors[len(first) :] * values
         return KernelBasis(values, rows, vectors, landmarks, kernel, gamma)
-    values, axes = gram_spectrum(first, second)
+    values, axes = gram_spectrum(first, second, count=first.shape[1])
     if kernel == "linear":
         values = values[_significant(values)]
         axes = axes[:, : len(values)] * np.sqrt(values)

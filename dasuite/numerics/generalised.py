@@ -4,38 +4,65 @@ Zero eigenvalues are left out, and the eigenvectors have no particular length.
 """
 
 import numpy as np
+from scipy.linalg import cholesky, lapack, solve_triangular
 
 from dasuite.arrays import Matrix, Vector
-from dasuite.numerics.lanczos import Operator, Spectrum, lanczos
+from dasuite.numerics.lanczos import ROUNDING, TOLERANCE, Spectrum, orthonormal_rows
 from dasuite.numerics.low_rank import shrinkage
 from dasuite.numerics.pencil import Pencil
 from dasuite.numerics.ridge import add_to_diagonal, inverse_root
 from dasuite.numerics.spectra import leading_eigenpairs, without_zeros
 
-LANCZOS_FRACTION = 1 / 25  # of the eigenpairs; it spares two full matrix products as well
+KEPT = 4  # vectors carried over to the next problem, for each one wanted
 
 
 def leading_against(gain: Matrix, cost: Matrix, count: int) -> Spectrum:
     """Both are whole matrices. `cost` is overwritten."""
-    R = inverse_root(cost)
-    if count <= LANCZOS_FRACTION * len(gain):
-        found = without_zeros(lanczos(lambda V: R @ (V.T @ R @ gain).T, len(gain), count))
-    else:
-        found = leading_eigenpairs(R @ gain @ R.T, count)
-    return Spectrum(found.values, R.T @ found.vectors)
+    L = cholesky(cost.T, lower=True, overwrite_a=True, check_finite=False)
+    whitened = lapack.dsygst(gain.T, L, lower=True)[0]  # the lower triangle of L^-1 gain L^-T
+    whitened = np.where(np.tri(len(L), dtype=bool), whitened, whitened.T)
+    values, vectors = leading_eigenpairs(whitened, count)
+    return Spectrum(values, solve_triangular(L, vectors, "T", lower=True, check_finite=False))
 
 
-def leading_against_diagonal(gain: Operator, diagonal: Vector, G: Matrix, count: int) -> Spectrum:
-    """The gain is known by its products, and the cost is diag(d) + GG' for a thin G."""
-    scale = 1 / np.sqrt(diagonal)[:, None]
-    Q = shrinkage(scale * G, 1 / 2)
+class ReweightedPencil:
+    """The gain is FF' and the cost is B = diag(d) + GG', for a thin G and many similar d.
 
-    def shrink(V: Matrix) -> Matrix:
-        return V - Q @ (Q.T @ V)
+    An eigenvector is B^-1 Fy, y being one of F'B^-1 F. The y are sought in a subspace that grows by
+    their residuals (Davidson's method), and whose best part is the next problem's start.
+    """
 
-    found = lanczos(lambda V: shrink(scale * gain(scale * shrink(V))), len(diagonal), count)
-    values, vectors = without_zeros(found)
-    return Spectrum(values, scale * shrink(vectors))
+    def __init__(self, F: Matrix, G: Matrix, count: int) -> None:
+        self.F, self.G, self.count = F, G, min(count, F.shape[1])
+        start = np.random.default_rng(0).standard_normal((F.shape[1], self.count))
+        self.V = np.linalg.qr(start)[0].T  # rows: the subspace
+        self.FV = self.V @ F.T
+
+    def leading(self, diagonal: Vector) -> Spectrum:
+        scale = 1 / np.sqrt(diagonal)
+        Q = shrinkage(scale[:, None] * self.G, 1 / 2)
+
+        def shrink(rows: Matrix) -> Matrix:
+            return rows - (rows @ Q) @ Q.T
+
+        V, FV = self.V, self.FV
+        whitened = shrink(scale * FV)
+        projected = whitened @ whitened.T
+        while True:
+            values, Y = np.linalg.eigh(projected)
+            w, Y = values[::-1][: self.count], Y.T[::-1]
+            A = scale * shrink(Y[: self.count] @ whitened)
+            residuals = A @ self.F - w[:, None] * (Y[: self.count] @ V)
+            unsolved = np.linalg.norm(residuals, axis=1) > TOLERANCE * w + ROUNDING * w[:1]
+            if not unsolved.any() or len(V) == V.shape[1]:
+                break
+            new = orthonormal_rows(residuals[unsolved], V)
+            V, FV = np.vstack([V, new]), np.vstack([FV, new @ self.F.T])
+            whitened = np.vstack([whitened, shrink(scale * FV[-len(new) :])])
+            projected = np.pad(projected, (0, len(new)))  # only its lower triangle is read
+            projected[-len(new) :] = whitened[-len(new) :] @ whitened.T
+        self.V, self.FV = Y[: KEPT * self.count] @ V, Y[: KEPT * self.count] @ FV
+        return without_zeros(Spectrum(w, A.T))
 
 
 class CoupledPencil:

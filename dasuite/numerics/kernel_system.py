@@ -71,7 +71,8 @@ class _Nystrom:
         self.R = inverse_root(add_to_diagonal(core, JITTER * core.diagonal().max()))
 
     def __call__(self, V: Matrix) -> Matrix:
-        return V - self.P @ (self.N @ (V.T @ self.N @ self.R.T @ self.R).T)
+        solved: Matrix = V - self.P @ (self.N @ (V.T @ self.N @ self.R.T @ self.R).T)
+        return solved
 
 
 class _Iterated:
@@ -85,7 +86,8 @@ class _Iterated:
 
     def __call__(self, right_hand_side: Matrix) -> tuple[Matrix, Matrix] | None:
         """None if the directions run out first."""
-        Y, Q = unit_columns(right_hand_side), self.Q[: self.used]
+        Y = unit_columns(right_hand_side)
+        Q: Matrix = self.Q[: self.used]
         residual = Y - Q.T @ (Q @ Y)
         while True:
             directions, sizes, _ = np.linalg.svd(residual, full_matrices=False)

@@ -65,11 +65,10 @@ class _Krylov:
 
     def __init__(self, times: Operator, start: Matrix, known: Matrix) -> None:
         self.times = times
-        self.rng = np.random.default_rng(1)
         self.store = known.T  # rows: the known vectors, the basis, then room to grow
         self.first = self.end = len(self.store)
         self.projected = np.empty((0, 0))  # the lower triangle of A in the basis
-        self.outside = self._outside(start.T)  # the part of the last product that the basis lacks
+        self.outside = _outside(start.T, known.T)  # what the basis lacks of the last product
 
     def __len__(self) -> int:
         return self.end - self.first
@@ -77,7 +76,7 @@ class _Krylov:
     def grow_to(self, columns: float) -> None:
         size = self.store.shape[1]
         while len(self) < columns and self.end < size:
-            new = self._orthonormal(self.outside)
+            new = orthonormal_rows(self.outside, self.store[: self.end])
             if self.end + len(new) > len(self.store):
                 room = min(max(self.end, len(new)), size - self.end)
                 self.store = np.vstack([self.store[: self.end], np.empty((room, size))])
@@ -107,20 +106,26 @@ class _Krylov:
     def coordinates(self, vectors: Matrix) -> Matrix:
         return self.store[self.first : self.end] @ vectors
 
-    def _outside(self, rows: Matrix) -> Matrix:
-        basis = self.store[: self.end]
-        outside: Matrix = rows - (rows @ basis.T) @ basis
-        return outside
 
-    def _orthonormal(self, rows: Matrix) -> Matrix:
-        """Rows outside the basis that span these; random ones make up for a lack of rank."""
-        size = rows.shape[1]
-        rows = np.linalg.qr(rows[: size - self.end].T)[0].T
-        while True:  # once, unless scaling the rows up has magnified their rounding error
-            rows = self._outside(rows)
-            squares, axes = np.linalg.eigh(rows @ rows.T)
-            lost = squares < 1e-12
-            rows = (axes / np.sqrt(np.where(lost, 1, squares))).T @ rows
-            if squares[0] > 0.25:
-                return rows
-            rows[lost] = self.rng.standard_normal((np.count_nonzero(lost), size)) / np.sqrt(size)
+def orthonormal_rows(rows: Matrix, basis: Matrix) -> Matrix:
+    """Rows orthogonal to the rows of `basis` that, with those, span the given ones.
+
+    There are as many as were given, if there is room; random ones make up for a lack of rank.
+    """
+    size = rows.shape[1]
+    rows = np.linalg.qr(rows[: size - len(basis)].T)[0].T
+    rng = np.random.default_rng(len(basis))
+    while True:  # once, unless the rows lay almost within the basis
+        rows = _outside(rows, basis)
+        squares, axes = np.linalg.eigh(rows @ rows.T)
+        lost = squares < 1e-12
+        rows = (axes / np.sqrt(np.where(lost, 1, squares))).T @ rows
+        if squares[0] > 0.25:
+            break
+        rows[lost] = rng.standard_normal((np.count_nonzero(lost), size)) / np.sqrt(size)
+    return rows
+
+
+def _outside(rows: Matrix, basis: Matrix) -> Matrix:
+    outside: Matrix = rows - (rows @ basis.T) @ basis
+    return outside

@@ -113,25 +113,11 @@ def principal_components(count: int | None, *parts: Matrix) -> Components:
     return Components(mean, *gram_spectrum(*(part - mean for part in parts), count=count))
 
 
-def scatter(rows: Matrix) -> Matrix:
-    """X'HX, where H centres."""
-    return gram(rows - rows.mean(axis=0))
-
-
 def scatter_factor(rows: Matrix) -> Matrix:
     """An F for which FF' is the scatter of `rows`, no wider than the data's shorter side."""
+    centred: Matrix = rows - rows.mean(axis=0)
     if len(rows) <= rows.shape[1]:
-        centred: Matrix = rows - rows.mean(axis=0)
         return centred.T
-    packed, pivots, rank, _ = lapack.dpstrf(scatter(rows).T, lower=True, overwrite_a=True)
+    packed, pivots, rank, _ = lapack.dpstrf(gram(centred).T, lower=True, overwrite_a=True)
     factor: Matrix = np.tril(packed)[np.argsort(pivots), :rank]
     return factor
-
-
-def kernel_scatter_operator(X: Matrix) -> Operator:
-    """Multiplies by KHK, for K = XX', holding only the smaller of X'HX and HK."""
-    if len(X) >= X.shape[1]:
-        S = scatter(X)
-        return lambda V: X @ (V.T @ X @ S).T
-    K = X @ X.T
-    return gram_operator(K - K.mean(axis=0))

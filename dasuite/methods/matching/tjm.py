@@ -21,10 +21,10 @@ from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import Embedding
 from dasuite.methods.parameters import Dim, Iterations, Lambda
 from dasuite.models.maps import Linear, UnitRows
-from dasuite.numerics.generalised import leading_against_diagonal
+from dasuite.numerics.generalised import ReweightedPencil
 from dasuite.numerics.mmd import joint_factor
 from dasuite.numerics.rows import squared_lengths, unit_columns, unit_rows
-from dasuite.numerics.spectra import kernel_scatter_operator
+from dasuite.numerics.spectra import scatter_factor
 
 EPSILON = np.finfo(float).eps
 
@@ -39,9 +39,10 @@ class TJM(Embedding):
     def fit(self, task: Task) -> Iterator[Model]:
         X, ns = unit_rows(np.vstack([task.labelled, task.target])), len(task.labels)
         e = joint_factor(task.labels, None, len(task.target), task.classes)
-        KHK, Ke, g = kernel_scatter_operator(X), X @ (X.T @ e), np.ones(len(X))
+        Ke, g = X @ (X.T @ e), np.ones(len(X))
+        pencil = ReweightedPencil(X @ scatter_factor(X), Ke, self.dim)  # KHK = X (X'HX) X'
         for _ in range(self.iterations):
-            w, A = leading_against_diagonal(KHK, self.lambda_ * g, Ke, min(self.dim, *X.shape))
+            w, A = pencil.leading(self.lambda_ * g)
             task.limit("dim", self.dim, len(w))
             A = unit_columns(A)
             P = (A.T @ X).T
