@@ -51,7 +51,7 @@ def mean_of(row: Published) -> float:
 def quote_for(record: Record) -> Quote | None:
     """The cell that `record` belongs beside, if its data, protocol and settings are the paper's."""
     members = members_of(record)
-    if len(members) != 2 or not members[0] or record.method not in BUILT_IN:
+    if not members[0] or record.method not in BUILT_IN:
         return None
     benchmark, pair = members[0].benchmark, tuple(members)
     kind = record.method, record.protocol.splits

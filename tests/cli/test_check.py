@@ -75,6 +75,7 @@ def test_a_difference_is_listed_unless_it_is_tolerated():
     assert "A s->t1: 60.50 against 60.00" in check(ours, theirs, status=3).stdout
     check(theirs, ours, "--tolerance", 0.49, status=3)
     check(ours, theirs, "--tolerance", 0.5)
+    check([record("A", 0.1 + 0.2)], [record("A", 0.3)])
 
 
 def test_json_gives_each_difference():
@@ -114,6 +115,7 @@ def test_every_copy_of_a_run_is_checked():
 def test_a_renamed_row_is_matched_but_never_stands_in_for_another():
     assert "B is compared with the reference's A" in check([record("B")], [record("A")]).stderr
     check([record("A")], [record("A"), record("B")], status=3)
+    check([record("B", method="Other")], [record("A")], status=2)
     check([record("C")], [record("A"), record("B")], status=3)
     check([record("B", params={"a": 2})], [record("A", params={"a": 1})], status=2)
 
@@ -209,6 +211,22 @@ def test_only_the_papers_own_experiment_is_quoted_or_checked(other):
     assert "Quoted" not in invoke("report", results).stdout
 
 
+def test_a_tolerance_replaces_the_rows_own():
+    check(edited(lambda d: d["results"][0].update(accuracy=24)), "published", "--tolerance", 0.4)
+
+
+def test_a_task_planned_under_another_protocol_is_not_expected():
+    check(as_published()[:1] + as_published(protocol={"shots": 1}), "published")
+
+
+def test_a_lost_record_is_noticed_under_the_users_own_names():
+    text = Path(saved(as_published("digits"))).read_text().replace("usps", "post")
+    document = json.loads(text.replace('"post":"post"', '"post":"usps"'))
+    document["results"].pop()
+    lost = write("lost.json", json.dumps(document))
+    assert "nn digits M->U: missing" in check(lost, "published", status=3).stdout
+
+
 def test_a_parameter_without_effect_keeps_a_row_checkable():
     check(as_published("digits", "jda", params={"gamma": 9}, inactive=["gamma"]), "published")
 
@@ -229,6 +247,7 @@ def test_a_row_without_a_tolerance_is_shown_and_never_checked():
 
 def test_a_mean_is_quoted_only_beside_all_of_its_tasks():
     assert cells(invoke("report", saved(as_published())).stdout, "nn")[0][-2:] == ["31.37"] * 2
+    assert "Quoted" not in invoke("report", "r.json", "--metric", "balanced-accuracy").stdout
     assert "Quoted" not in invoke("report", saved(as_published()[1:])).stdout
 
 

@@ -5,10 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from sklearn.metrics import balanced_accuracy_score
 
 import dasuite
-from made_up import as_published, cells, record, row, saved, swept
+from dasuite.experiment.results.identity import row_of
+from dasuite.report.tables import result_tables
+from made_up import as_published, cells, record, row, saved, swept, unfinished
 from support import ROOT, TWO_FILES, blobs, invoke, records, refusal, save_mat, write
 
 AWKWARD = r"=a_b%c&d|$e$ [f] <g> \h #~^{}"
@@ -186,3 +189,50 @@ def test_runtimes_charge_shared_work_and_a_whole_grid():
     out = swept([alone, *chosen_from_a_grid(select="oracle")])
     output = invoke("report", out, "--table", "runtime").stdout
     assert (cells(output, "B")[0][0], cells(output, "A")[0][1]) == ("0.250", "3.000")
+
+
+def test_over_trials_the_commonest_choice_and_the_mean_runtime_are_shown():
+    runs = [
+        replace(each, selected=each.params["a"] == chosen)
+        for trial, chosen in enumerate([1, 2, 2])
+        for each in chosen_from_a_grid(select="oracle", trial=trial, protocol={"trials": 3})
+    ]
+    output = invoke("report", saved(runs), "--table", "settings", "--table", "runtime").stdout
+    assert cells(output, "s->t") == [["2"]] and cells(output, "A")[-1][-1] == "3.000"
+
+
+def test_candidates_of_a_consensus_are_ranked_together():
+    runs = [
+        record("A", params={"a": a}, grid={"a": [1, 2]}, select="consensus", selection_score=a)
+        for a in (1, 2)
+    ]
+    assert len({row_of(each) for each in runs}) == 2
+    (table,) = result_tables(runs)
+    assert [line[0] for line in table.rows] == ["A a=2", "A a=1"]
+
+
+def test_a_trace_has_no_mean_while_a_task_is_missing():
+    runs = [record(iterations=[1.0, 50.0]), unfinished(task="t->s")]
+    output = invoke("report", saved(runs), "--table", "iterations").stdout
+    assert cells(output, "Mean") == [["n/a", "n/a"]]
+
+
+@pytest.mark.parametrize("table", ["results", "summary", "ranks"])
+def test_demo_data_and_tuned_defaults_are_owned_up_to(table):
+    fields = {"known_as": {"s": "demo-thick"}, "tuned": True}
+    runs = [record(x, benchmark=b, **fields) for x in "AB" for b in ("demo", "mine")]
+    caption, *_, notes = invoke("report", saved(runs), "--table", table).stdout.split("\n\n")
+    assert "DEMO DATA" in " ".join(caption.split()) and "looking at target accuracy" in notes
+
+
+def test_several_sources_are_a_protocol_and_a_skipped_step_is_named():
+    steps = {"s": ("zscore",), "t": ("sum", "zscore")}
+    runs = [record(preprocessing=steps), record(task="s+u->t", widths=[1, 1, 1])]
+    output = invoke("report", saved(runs), "--format", "markdown").stdout
+    assert output.count("Protocol:") == 2 and "sum,zscore (no sum for s)" in output
+
+
+def test_namesakes_in_two_benchmarks_stay_two_tasks():
+    known = {"a": "amazon", "w": "webcam", "a6": "amazon", "w6": "webcam"}
+    runs = [record(task=t, benchmark="surf+decaf6", known_as=known) for t in ("a->w6", "a6->w")]
+    assert cells(invoke("report", saved(runs)).stdout, "Method") == [["a->w6", "a6->w", "Mean"]]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from dasuite.data.benchmarks import find_domain
 from made_up import cells, record, row, saved, swept, unfinished
 from support import ROOT, invoke, records, refusal, write
 
@@ -113,6 +114,25 @@ def test_a_file_may_have_another_checksum_as_a_target():
     assert len(shown(swept([forth, back], [record("B")]))) == 3
 
 
+@pytest.mark.parametrize(
+    "other", [{"backbone": {"name": "net"}}, {"protocol": {"target_classes": ("1",)}}]
+)
+def test_other_features_of_one_domain_are_no_change_of_data(other):
+    later = record("B", checksums={"s": "s", "t": "other"}, **other)
+    assert len(shown(swept([record("A")], [later]))) == 2
+
+
+def test_an_earlier_grid_stays_if_it_agrees_with_any_row_of_its_label():
+    later = grid("A", [2]) + grid("A", [3], fixed=2)
+    assert [a for _, a in shown(swept(grid("A", [1]), later))] == [51, 52, 53]
+
+
+def test_a_choice_is_made_once_several_folders_complete_the_grid():
+    first, second = grid("A", [1, 2], select="oracle")
+    found = records("report", swept([first]), swept([second], folder="rest"))
+    assert [each["selected"] for each in found] == [False, True]
+
+
 def test_a_damaged_file_is_named_and_the_rest_reported():
     out = swept([record("A")])
     (first,) = Path(out, "sweeps").iterdir()
@@ -125,6 +145,7 @@ def test_a_damaged_file_is_named_and_the_rest_reported():
     report = invoke("report", out)
     assert cells(report.stdout, "B") == [["50.00", "50.00"]] and first.name in report.stderr
     assert first.name in invoke("check", out, "--against", saved([record("B")]), status=3).stdout
+    invoke("check", "r.json", "--against", out, status=3)
 
 
 def test_of_several_results_the_last_is_shown_and_fills_no_gap_with_old_code():
@@ -185,6 +206,12 @@ def test_the_first_releases_edits_are_told_by_their_keys():
 def test_a_plus_in_the_name_of_a_stored_source_is_kept():
     path = saved([record(task="c++->t", sources=[])])
     assert records("report", path)[0]["sources"] == ["c++"]
+
+
+def test_a_stored_task_is_a_benchmarks_only_if_all_its_domains_are():
+    checksums = {"s": find_domain("amazon").entry.checksum, "t": "other"}
+    (found,) = records("report", saved([record(sources=[], checksums=checksums)]))
+    assert (found["benchmark"], found["known_as"]) == ("", {"s": "amazon"})
 
 
 def test_a_newer_schema_is_named():

@@ -1,3 +1,4 @@
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from dasuite.report import run_plot
-from made_up import record, row, saved
+from made_up import record, row, saved, unfinished
 from support import blobs, invoke, refusal, write
 
 
@@ -72,6 +73,14 @@ def test_convergence_draws_the_objective(drawn):
 def test_sensitivity_follows_each_parameter(drawn):
     plot(grid(), "sensitivity")
     assert curves(drawn[0]) == [[[11, 12], [21, 22]], [[11, 21], [12, 22]]]
+
+
+def test_a_lost_grid_point_leaves_a_gap_and_not_a_biased_mean(drawn):
+    values = {"a": [1, 2], "b": [1, 2], "c": [1]}
+    points = [dict(zip(values, each, strict=True)) for each in product(*values.values())]
+    runs = [record("G", 50.0, params=point, grid=values) for point in points[1:]]
+    plot([*runs, unfinished("G", params=points[0], grid=values)], "sensitivity")
+    np.testing.assert_equal(curves(drawn[0])[0], [[np.nan, 50]])
 
 
 def test_the_heat_map_is_darker_where_better(drawn):
