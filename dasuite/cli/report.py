@@ -1,5 +1,6 @@
 """`dasuite report`: tables and figures from stored results."""
 
+import math
 from pathlib import Path
 from typing import Literal
 
@@ -93,7 +94,13 @@ def command(
     """
     from dasuite.experiment.results.records import document
     from dasuite.experiment.results.together import load_together
-    from dasuite.report.contents import Contents, chosen_again, only, report_tables
+    from dasuite.report.contents import (
+        Contents,
+        chosen_again,
+        of_methods,
+        on_benchmarks,
+        report_tables,
+    )
     from dasuite.report.formats import format_results
     from dasuite.report.tables import sections_of
 
@@ -102,9 +109,12 @@ def command(
             raise click.UsageError(
                 f"--{option} changes what --plot draws; give --plot FILE as well"
             )
+    if width and math.isnan(width):
+        raise click.BadParameter("give a number of inches", param_hint="--width")
     stored, metric = load_together(results), metric.replace("-", "_")
-    records = only(stored.results, "--benchmark", benchmarks, lambda each: [each.benchmark])
-    records = only(records, "--method", methods, lambda each: [each.name, each.method])
+    records = on_benchmarks(stored.results, benchmarks) if benchmarks else stored.results
+    if methods:
+        records = of_methods(records, methods)
     if select:
         records = chosen_again(records, select)
     if records is not stored.results:

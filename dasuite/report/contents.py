@@ -1,6 +1,6 @@
 """Choosing what a report holds: which records, and which tables of them."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from msgspec import structs
@@ -28,24 +28,25 @@ class Contents:
     label: str | None = None
 
 
-def only(
-    records: list[Record], option: str, names: Sequence[str], of: Callable[[Record], Sequence[str]]
-) -> list[Record]:
-    """The records that go by one of `names`, or all if none is given.
-
-    `of` gives a record's names, of which a later one counts only where no earlier one fits.
-    """
-    known = dict.fromkeys(map(tuple, map(of, records)))
-    wanted = set()
+def on_benchmarks(records: list[Record], names: Sequence[str]) -> list[Record]:
+    known = group(records, lambda record: record.benchmark.lower())
     for name in names:
-        fits = (
-            {own for own in known if own[i].lower() == name.lower()}
-            for i in range(len(of(records[0])))
-        )
-        if not (found := next(filter(None, fits), None)):
-            raise unknown(option, name, (own[0] for own in known if own[0]))
-        wanted |= found
-    return [record for record in records if tuple(of(record)) in wanted] if names else records
+        if name.lower() not in known:
+            raise unknown("--benchmark", name, filter(None, known))
+    wanted = {name.lower() for name in names}
+    return [record for record in records if record.benchmark.lower() in wanted]
+
+
+def of_methods(records: list[Record], names: Sequence[str]) -> list[Record]:
+    """A name is a label or, if no row has that label, a method."""
+    labels = {record.name.lower(): record.name for record in records}
+    methods = {record.method.lower() for record in records}
+    for name in names:
+        if name.lower() not in labels.keys() | methods:
+            raise unknown("--method", name, labels.values())
+    wanted = {name.lower() for name in names}
+    by_method = wanted - labels.keys()
+    return [r for r in records if r.name.lower() in wanted or r.method.lower() in by_method]
 
 
 def chosen_again(records: list[Record], rule_name: str) -> list[Record]:

@@ -97,6 +97,7 @@ def test_rows_and_benchmarks_can_be_chosen():
     found = records("report", results, "--benchmark", "ONE", "--method", "a")
     assert [each["accuracy"] for each in found] == [10, 20]
     assert len(records("report", results, "--method", "M")) == 5
+    assert "unknown --method" in refusal("report", results, "--method", "C")
     assert "unknown --benchmark" in refusal("report", results, "--benchmark", "three")
     assert "nothing for --table" in refusal("report", results, "--table", "settings")
 

@@ -91,6 +91,12 @@ def test_a_rule_chooses_from_the_latest_grid_alone():
     ]
 
 
+def test_a_consensus_is_among_the_candidates_of_its_latest_sweep():
+    a, b, c = (record(label, select="consensus") for label in "ABC")
+    elsewhere = record("D", task="t->s", select="consensus")
+    assert [label for label, _ in shown(swept([a, b, elsewhere], [b, c]))] == ["B", "D", "C"]
+
+
 def test_an_interrupted_row_stays_incomplete_after_another_sweep():
     stopped = [record("A"), unfinished("A", task="t->s"), unfinished("B")]
     out = swept(stopped, [record("C")])

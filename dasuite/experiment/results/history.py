@@ -13,6 +13,7 @@ from dasuite.experiment.results.identity import (
     what_changed,
 )
 from dasuite.experiment.results.records import Record, canonical, group
+from dasuite.experiment.selection.choice import contest
 
 Code = tuple[str, str]  # a method, and the fingerprint of its code
 
@@ -30,7 +31,7 @@ def current_results(sweeps: Sequence[list[Record]], retired: set[Code]) -> list[
     kept: dict[Identity, Record] = {}
     outdated: dict[Identity, tuple[Record, str]] = {}
     versions = _Versions()
-    for age, sweep in enumerate(reversed(_on_current_data(sweeps))):
+    for age, sweep in enumerate(reversed(_with_latest_candidates(_on_current_data(sweeps)))):
         runs = {identity(record): record for record in sweep}
         # A row that was interrupted, and that no later sweep took up, keeps its missing runs.
         begun = {key.line for key, run in runs.items() if run.status != "missing"}
@@ -151,6 +152,18 @@ def _on_current_data(sweeps: Sequence[list[Record]]) -> list[list[Record]]:
         if lost := lost - {identity(run) for sweep in kept for run in sweep}:
             log.info("left out %d earlier runs whose data has since changed", len(lost))
     return kept
+
+
+def _with_latest_candidates(sweeps: list[list[Record]]) -> list[list[Record]]:
+    """A consensus depends on who votes, so it is among the candidates of its last sweep alone."""
+    voters: dict[bytes, set[Identity]] = {}
+    for sweep in sweeps:
+        for key, runs in group((r for r in sweep if r.select == "consensus"), contest).items():
+            voters[key] = set(map(identity, runs))
+    return [
+        [run for run in sweep if run.select != "consensus" or identity(run) in voters[contest(run)]]
+        for sweep in sweeps
+    ]
 
 
 def _order(sweeps: Sequence[list[Record]]) -> list[Identity]:
