@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, cast
+from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
@@ -42,7 +42,7 @@ class Embedding(Method):
         task: Task,
         source: Matrix,
         target: Matrix,
-        embed: Callable[[Matrix], Matrix],
+        embed: Map,
         projection: Callable[[], Matrix] | None = None,
         objective: float | None = None,
     ) -> Model:
@@ -55,39 +55,18 @@ def embedded_model(
     classifier: Classifier,
     source: Matrix,
     target: Matrix,
-    embed: Callable[[Matrix], Matrix],
+    embed: Map,
     projection: Callable[[], Matrix] | None = None,
     objective: float | None = None,
 ) -> Model:
     """`source` and `target` are embedded already; `embed` does the same for new target rows."""
     return Model(
         labels=classifier(target),
-        predict=Embedded(cast(Map, embed), classifier),
+        predict=Embedded(embed, classifier),
         embed=embed,
         arrays=lambda: {"Zs": source, "Zt": target} | ({"A": projection()} if projection else {}),
         objective=objective,
     )
-
-
-def deferred(labels: Labels, build: Callable[[], Model]) -> Model:
-    """The model that `build` makes, given its labels; it is built when the rest is first used."""
-    built: list[Model] = []
-
-    def model() -> Any:
-        if not built:
-            built.append(build())
-        return built[0]
-
-    return Model(
-        labels,
-        lambda rows: model().predict(rows),
-        lambda rows: model().embed(rows),
-        lambda: model().arrays(),
-    )
-
-
-def unchanged(rows: Matrix) -> Matrix:
-    return rows
 
 
 def refine(step: Callable[[Labels], Model], pseudo_labels: Labels, times: int) -> Iterator[Model]:

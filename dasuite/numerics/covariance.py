@@ -39,22 +39,28 @@ class DenseCovariance:
     """C / lambda, as a matrix. Where a polynomial in it will do, it is never decomposed."""
 
     matrix: Matrix
-    bound: float  # on its eigenvalues
+
+    @cached_property
+    def bound(self) -> float:
+        """On its eigenvalues."""
+        return 1.001 * float(leading_eigenpairs(self.matrix, 1).values.max(initial=TOLERANCE))
 
     @cached_property
     def decomposed(self) -> DecomposedCovariance:
         return DecomposedCovariance(leading_eigenpairs(self.matrix))
 
     def times_power(self, rows: Matrix, power: float) -> Matrix:
-        series = _power_series(self.bound, power)
-        degree = len(series) - 1
-        # In square matrix products, beyond the last one by the rows.
-        on_rows, on_matrix = (degree - 1) * len(rows) / len(self.matrix), (degree - 1) / 2
-        if degree > MAX_DEGREE or min(on_rows, on_matrix) > EIGH_PRODUCTS:
+        # The largest eigenvalue is at least this, which is often enough to rule a polynomial out.
+        least = float(np.vdot(self.matrix, self.matrix) / (np.trace(self.matrix) or 1.0))
+        fraction = len(rows) / len(self.matrix)
+        if not (
+            _is_quick(_power_series(least, power), fraction)
+            and _is_quick(series := _power_series(self.bound, power), fraction)
+        ):
             return self.decomposed.times_power(rows, power)
         T = self.matrix * (2 / self.bound)  # with eigenvalues from -1 to 1
         _add_to_diagonal(T, -1)
-        if on_rows < on_matrix:
+        if fraction < 1 / 2:
             return _times_chebyshev(rows, T, series)
         return rows @ _polynomial(T, np.asarray(chebyshev.cheb2poly(series), dtype=float))
 
@@ -71,8 +77,7 @@ def covariance(rows: Matrix, shrinkage: float) -> Covariance:
     centred = rows - rows.mean(axis=0)
     matrix = centred.T @ centred
     matrix /= divisor
-    largest = leading_eigenpairs(matrix, 1).values.max(initial=TOLERANCE)
-    return DenseCovariance(matrix, 1.001 * float(largest))
+    return DenseCovariance(matrix)
 
 
 def _power_series(bound: float, power: float) -> Vector:
@@ -82,6 +87,12 @@ def _power_series(bound: float, power: float) -> Vector:
     series = values @ chebyshev.chebvander(nodes, len(nodes) - 1) * (2 / len(nodes))
     series[0] /= 2
     return np.asarray(chebyshev.chebtrim(series, TOLERANCE * values.min()), dtype=float)
+
+
+def _is_quick(series: Vector, rows_per_column: float) -> bool:
+    """A term takes a product with the rows, or else half a product of square matrices."""
+    degree = len(series) - 1
+    return degree <= MAX_DEGREE and (degree - 1) * min(rows_per_column, 1 / 2) <= EIGH_PRODUCTS
 
 
 def _times_chebyshev(rows: Matrix, T: Matrix, series: Vector) -> Matrix:

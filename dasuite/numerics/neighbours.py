@@ -5,7 +5,7 @@ in double. Candidates that are within the bound on rounding error of each other 
 their distances, summed term by term. So no answer depends on the screening.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,6 @@ from dasuite.numerics.rows import (
     distinct_rows,
     earlier_equals,
     squared_lengths,
-    unit_rows,
 )
 
 DIRECT_BELOW = 10_000  # multiplications; with fewer, screening costs more than it saves
@@ -34,14 +33,10 @@ def nearest(queries: Matrix, references: Matrix) -> Indices:
 def k_nearest(queries: Matrix, references: Matrix | None, count: int) -> Indices:
     """Each query's `count` nearest references, or else other queries, the nearest first.
 
-    Of references at one distance, the earlier comes first.
+    Of references at one distance the earlier comes first, except as in `_among_themselves`.
     """
     if references is None:
-        found = k_nearest(queries, queries, count + 1)
-        itself = found == np.arange(len(found))[:, None]
-        itself[:, -1:] |= ~itself.any(axis=1)[:, None]  # earlier duplicates can crowd a row out
-        others: Indices = found[~itself].reshape(len(found), max(found.shape[1] - 1, 0))
-        return others
+        return _among_themselves(queries, count)
     count = min(count, len(references))
     found = np.full((len(queries), count), -1, dtype=np.intp)
     if not found.size:
@@ -99,6 +94,30 @@ def best_per_class(queries: Matrix, references: Matrix, labels: Labels) -> Matri
 def _rounding(terms: int, precision: type[Any] = np.float32) -> float:
     """Bounds the error of a dot product, relative to its terms' total size."""
     return 0.55 * (terms + 4) * float(np.finfo(precision).eps)
+
+
+def _among_themselves(rows: Matrix, count: int) -> Indices:
+    """Where only some copies of a duplicated row fit in, `argpartition` chooses which.
+
+    Always taking the first would make it a hub of the graph, and would change `meda`'s figures.
+    """
+    found = k_nearest(rows, rows, count + 2)
+    itself = found == np.arange(len(found))[:, None]
+    itself[:, -1:] |= ~itself.any(axis=1)[:, None]  # earlier duplicates can crowd a row out
+    found = found[~itself].reshape(len(found), max(found.shape[1] - 1, 0))
+    if 0 < count < found.shape[1]:
+        tied = np.flatnonzero((rows[found[:, -2]] == rows[found[:, -1]]).all(axis=1))
+        if tied.size:
+            _, copies = distinct_rows(rows)
+            for block, closeness, _ in _closeness(rows[tied], rows, float):
+                own = tied[block]
+                closeness[np.arange(len(own)), own] = -np.inf
+                best = np.argpartition(closeness, -count, axis=1)[:, -count:]
+                order = np.argsort(-np.take_along_axis(closeness, best, axis=1), kind="stable")
+                best = np.take_along_axis(best, order, axis=1)
+                exact = (copies[best] == copies[found[own, :count]]).all(axis=1)
+                found[own[exact], :count] = best[exact]
+    return found[:, :count]
 
 
 def _first_copies(rows: Matrix, count: int) -> Indices:
@@ -198,48 +217,3 @@ def _paired_distances(
     for part in blocks(len(distances), left.shape[1], least=1):
         distances[part] = np.square(left[from_left[part]] - right[from_right[part]]).sum(axis=1)
     return distances
-
-
-class DirectionSearch:
-    """`nearest` between the unit rows of XP, for two fixed X and many P, without forming XP."""
-
-    def __init__(self, queries: Matrix, references: Matrix) -> None:
-        self.queries, self.references = queries, references
-        self.singles = [(x.astype(np.float32), squared_lengths(x)) for x in (queries, references)]
-
-    def __call__(self, projection: Matrix) -> Indices:
-        sizes = np.abs(projection)
-        gain = np.sqrt((sizes.sum(axis=1) @ sizes).max())  # bounds the 2-norm of |P|
-        error, directions = _rounding(projection.shape[1]) * 2, []
-        for rows, before in self.singles:
-            projected = rows @ projection.astype(np.float32)
-            # A zero row has no direction. These floors make the error too large to screen anything.
-            after = np.maximum(squared_lengths(projected), 1e-30)
-            error += _rounding(len(projection)) * gain * np.sqrt(((before + 1e-10) / after).max())
-            directions.append(projected / np.sqrt(after)[:, None])
-
-        def exact(unsure: Indices, rivals: Indices) -> Indices:
-            both = self.queries[unsure], self.references[rivals]
-            return nearest(*(unit_rows(rows @ projection) for rows in both))
-
-        return _screened(directions[0], directions[1], float(error), exact)
-
-
-def _screened(
-    queries: Matrix, references: Matrix, error: float, exact: Callable[[Indices, Indices], Indices]
-) -> Indices:
-    """The largest products, each being known within `error`; `exact` settles the close ones."""
-    found = np.empty(len(queries), dtype=np.intp)
-    unsure, rivals = np.zeros(len(queries), dtype=bool), np.zeros(len(references), dtype=bool)
-    for block in blocks(len(queries), len(references)):
-        products = queries[block] @ references.T
-        found[block] = products.argmax(axis=1)
-        winners = np.arange(len(products)), found[block]
-        reach, products[winners] = products[winners] - 2 * error, -np.inf
-        close = unsure[block] = products.max(axis=1) >= reach
-        rivals |= (products[close] >= reach[close, None]).any(axis=0)
-    if unsure.any():
-        rivals[found[unsure]] = True
-        candidates = np.flatnonzero(rivals)
-        found[unsure] = candidates[exact(np.flatnonzero(unsure), candidates)]
-    return found

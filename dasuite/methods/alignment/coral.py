@@ -23,7 +23,7 @@ from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import CLASSIFIER, Embedding, embedded_model
 from dasuite.models.svm import libsvm, linear_svm, uses_gram
 from dasuite.models.training import ClassifierName, train
-from dasuite.numerics.covariance import Covariance, covariance
+from dasuite.numerics.covariance import WIDE, Covariance, covariance
 from dasuite.numerics.folds import stratified_folds
 from dasuite.numerics.rows import blocks
 
@@ -109,8 +109,8 @@ def recolour(X: Matrix, C: Covariance) -> Matrix:
 
 
 def covariances(task: Task, shrinkage: float) -> list[Covariance]:
-    """Cs and Ct. Two threads decompose the two faster than BLAS's own threads would."""
-    with ThreadPoolExecutor(2) as threads:
+    """Cs and Ct. Unless they are wide, a thread for each is faster than BLAS's own threads."""
+    with ThreadPoolExecutor(2 if task.target.shape[1] < WIDE else 1) as threads:
         domains = (task.labelled, task.target)
         return list(threads.map(lambda X: task.shared(covariance, X, shrinkage), domains))
 
