@@ -129,7 +129,7 @@ def test_other_features_of_one_domain_are_no_change_of_data(other):
 
 
 def test_an_earlier_grid_stays_if_it_agrees_with_any_row_of_its_label():
-    later = grid("A", [2]) + grid("A", [3], fixed=2)
+    later = grid("A", [2], fixed=2) + grid("A", [3])
     assert [a for _, a in shown(swept(grid("A", [1]), later))] == [51, 52, 53]
 
 
