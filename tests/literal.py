@@ -74,3 +74,8 @@ def assert_same_geometry(found, expected, tolerance=1e-6):
 
 def embedding(model):
     return np.vstack([model.arrays()["Zs"], model.arrays()["Zt"]])
+
+
+def normalised_laplacian(weights):
+    degrees = weights.sum(axis=1)
+    return np.eye(len(weights)) - weights / np.sqrt(np.outer(degrees, degrees))

@@ -91,10 +91,11 @@ class LeadingBases:
     K's leading eigenvectors, which are found once, and a short Krylov space of those columns.
     """
 
-    MARGIN = 2  # eigenvectors found for each one needed; more make the Krylov spaces shorter
+    # Eigenvectors beyond those needed shorten each Krylov space, which pays if there are many.
+    MARGIN, PRODUCTS_IF_REUSED = 2, 16  # each per eigenvector needed
 
     def __init__(
-        self, kernel: str, gamma: float, first: Matrix, second: Matrix, needed: int
+        self, kernel: str, gamma: float, first: Matrix, second: Matrix, needed: int, reused: bool
     ) -> None:
         """`needed` is the number of eigenvectors wanted, plus E's columns, plus one."""
         self.kernel, self.gamma, self.split = kernel, gamma, len(first)
@@ -103,12 +104,13 @@ class LeadingBases:
             self.times = times_symmetric(KERNELS[kernel](X, X, gamma))
         else:
             self.times = gram_operator(X.T)
-        self.head = lanczos(self.times, len(X), self.MARGIN * needed)
+        products = self.PRODUCTS_IF_REUSED * needed if reused else 0
+        self.head = lanczos(self.times, len(X), self.MARGIN * needed, products)
         self.shift = abs(self.head.values[needed - 1])
 
     def containing(self, E: Matrix) -> KernelBasis:
         values, U = self.head
-        if len(_significant(self._of_kernel(values))) == len(values):  # or else nothing is left
+        if len(_significant(self._of_kernel(values))) == len(values):  # or the rest are zeros
             tail = resolvent_pairs(self.times, U, np.c_[np.ones(len(E)), E], self.shift)
             values, U = np.r_[values, tail.values], np.hstack([U, tail.vectors])
         kept = _significant(self._of_kernel(values))

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.linalg import cholesky, lapack, solve_triangular
 
 from dasuite.arrays import Matrix, Vector
-from dasuite.numerics.lanczos import ROUNDING, TOLERANCE, Spectrum, orthonormal_rows
+from dasuite.numerics.lanczos import ROUNDING, TOLERANCE, Operator, Spectrum, orthonormal_rows
 from dasuite.numerics.low_rank import shrinkage
 from dasuite.numerics.pencil import Pencil
 from dasuite.numerics.ridge import add_to_diagonal, inverse_root
-from dasuite.numerics.spectra import leading_eigenpairs, without_zeros
+from dasuite.numerics.spectra import few_of, gram, leading_eigenpairs, without_zeros
 
 KEPT = 4  # vectors carried over to the next problem, for each one wanted
 
@@ -28,41 +28,51 @@ def leading_against(gain: Matrix, cost: Matrix, count: int) -> Spectrum:
 class ReweightedPencil:
     """The gain is FF' and the cost is B = diag(d) + GG', for a thin G and many similar d.
 
-    An eigenvector is B^-1 Fy, y being one of F'B^-1 F. The y are sought in a subspace that grows by
-    their residuals (Davidson's method), and whose best part is the next problem's start.
+    An eigenvector is B^-1 Fy, y being one of F'B^-1 F. If that is large it is not formed: the y are
+    sought in a subspace that grows by their residuals (Davidson's method), and whose best part is
+    the next problem's start.
     """
 
     def __init__(self, F: Matrix, G: Matrix, count: int) -> None:
-        self.F, self.G, self.count = F, G, min(count, F.shape[1])
-        start = np.random.default_rng(0).standard_normal((F.shape[1], self.count))
-        self.V = np.linalg.qr(start)[0].T  # rows: the subspace
-        self.FV = self.V @ F.T
+        self.F, self.G, self.count = F, G, count
+        self.V, self.FV = F[:0], F.T[:0]  # rows: the subspace, and F times each
 
     def leading(self, diagonal: Vector) -> Spectrum:
         scale = 1 / np.sqrt(diagonal)
-        Q = shrinkage(scale[:, None] * self.G, 1 / 2)
+        Q = shrinkage(scale[:, None] * self.G, 1)  # B^-1 = scale (I - QQ') scale
 
-        def shrink(rows: Matrix) -> Matrix:
-            return rows - (rows @ Q) @ Q.T
+        def solve(rows: Matrix) -> Matrix:
+            scaled = scale * rows
+            return scale * (scaled - (scaled @ Q) @ Q.T)
 
+        if few_of(KEPT * self.count, self.F.shape[1]):
+            w, FY = self._davidson(solve)
+        else:
+            scaled = scale[:, None] * self.F
+            w, Y = leading_eigenpairs(gram(scaled) - gram(Q.T @ scaled), self.count)
+            FY = Y.T @ self.F.T
+        return without_zeros(Spectrum(w, solve(FY).T))
+
+    def _davidson(self, solve: Operator) -> tuple[Vector, Matrix]:
+        """The eigenvalues, and the Fy as rows. `solve` applies B^-1 to rows."""
         V, FV = self.V, self.FV
-        whitened = shrink(scale * FV)
-        projected = whitened @ whitened.T
+        if not len(V):
+            V = orthonormal_rows(np.random.default_rng(0).normal(size=(self.count, V.shape[1])), V)
+            FV = V @ self.F.T
+        projected = solve(FV) @ FV.T
         while True:
-            values, Y = np.linalg.eigh(projected)
-            w, Y = values[::-1][: self.count], Y.T[::-1]
-            A = scale * shrink(Y[: self.count] @ whitened)
-            residuals = A @ self.F - w[:, None] * (Y[: self.count] @ V)
-            unsolved = np.linalg.norm(residuals, axis=1) > TOLERANCE * w + ROUNDING * w[:1]
+            values, vectors = np.linalg.eigh(projected)
+            w, Y = values[::-1][: self.count], vectors.T[::-1][: KEPT * self.count]
+            FY = Y[: self.count] @ FV
+            residuals = solve(FY) @ self.F - w[:, None] * (Y[: self.count] @ V)
+            unsolved = np.linalg.norm(residuals, axis=1) > TOLERANCE * w + ROUNDING * w[0]
             if not unsolved.any() or len(V) == V.shape[1]:
-                break
+                self.V, self.FV = Y @ V, Y @ FV
+                return w, FY
             new = orthonormal_rows(residuals[unsolved], V)
             V, FV = np.vstack([V, new]), np.vstack([FV, new @ self.F.T])
-            whitened = np.vstack([whitened, shrink(scale * FV[-len(new) :])])
             projected = np.pad(projected, (0, len(new)))  # only its lower triangle is read
-            projected[-len(new) :] = whitened[-len(new) :] @ whitened.T
-        self.V, self.FV = Y[: KEPT * self.count] @ V, Y[: KEPT * self.count] @ FV
-        return without_zeros(Spectrum(w, A.T))
+            projected[-len(new) :] = solve(FV[-len(new) :]) @ FV.T
 
 
 class CoupledPencil:

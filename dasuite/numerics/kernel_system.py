@@ -12,52 +12,50 @@ from scipy.sparse import csr_array
 from dasuite.arrays import Matrix
 from dasuite.numerics.graphs import quadratic_form
 from dasuite.numerics.kernels import SymmetricKernel, rbf
+from dasuite.numerics.low_rank import woodbury_amounts
 from dasuite.numerics.ridge import add_to_diagonal, inverse_root
-from dasuite.numerics.rows import unit_columns
 
-TOLERANCE = 1e-8  # on each column's relative residual
-ITERATE_FROM_ROWS, ROWS_PER_COLUMN = 3000, 400
-LANDMARK_FRACTION, MAX_LANDMARKS = 1 / 6, 2000
-DIRECTION_FRACTION = 1 / 4  # with this many directions per row, factorising is the faster
-JITTER = 1e-9
+TOLERANCE = 1e-7  # on the residual's 2-norm, relative to Y's Frobenius norm
+ITERATE_FROM_ROWS, ROWS_PER_COLUMN = 8000, 500
+LANDMARK_FRACTION, MAX_LANDMARKS = 1 / 6, 3000
+DIRECTION_FRACTION = 1 / 5  # with this many directions per row, factorising is the faster
+STEPS_PER_ROUND = 2  # between updates of Woodbury's amounts
+JITTER = 1e-14  # of the trace: duplicate landmarks make their kernel singular
 
 
 class KernelSystem:
     """K is the kernel of `rows`. P must be symmetric and positive semi-definite."""
 
     def __init__(self, rows: Matrix, gamma: float, P: csr_array, eta: float, Y: Matrix) -> None:
-        self.K, self.P, self.eta = SymmetricKernel(rows, gamma), csr_array(P), eta
-        self.solver: _Factorised | _Iterated
+        self.problem = SymmetricKernel(rows, gamma), csr_array(P), eta, Y
+        self.solver: _Iterated | _Factorised | None = None
         if len(rows) >= max(ITERATE_FROM_ROWS, ROWS_PER_COLUMN * Y.shape[1]):
-            self.solver = _Iterated(self.K, self.P, eta, _Nystrom(rows, gamma, self.P, eta))
-        else:
-            self.solver = _Factorised(self.K, self.P, eta)
-        self.B, self.KB = self._solve(Y)
+            self.solver = _Iterated(*self.problem, _Nystrom(rows, gamma, csr_array(P), eta))
 
     def solve(self, E: Matrix) -> tuple[Matrix, Matrix]:
         """B, and KB."""
-        S, KS = self._solve(E)
-        amounts = np.linalg.solve(add_to_diagonal(E.T @ KS, 1), E.T @ self.KB)
-        return self.B - S @ amounts, self.KB - KS @ amounts
-
-    def _solve(self, right_hand_side: Matrix) -> tuple[Matrix, Matrix]:
-        while (found := self.solver(right_hand_side)) is None:
-            del self.solver  # its memory is needed
-            self.solver = _Factorised(self.K, self.P, self.eta)
-        return found
+        while True:
+            self.solver = self.solver or _Factorised(*self.problem)
+            if found := self.solver.solve(E):
+                return found
+            self.solver = None
 
 
 class _Factorised:
-    def __init__(self, K: SymmetricKernel, P: csr_array, eta: float) -> None:
+    def __init__(self, K: SymmetricKernel, P: csr_array, eta: float, Y: Matrix) -> None:
         self.K, transposed = K, np.empty(P.shape)
         for block, columns in K.columns():
             transposed[block] = (P @ columns).T
         A = add_to_diagonal(transposed, eta).T
         self.factors = lu_factor(A, overwrite_a=True, check_finite=False)
+        self.B = lu_solve(self.factors, Y, check_finite=False)
+        self.KB = K @ self.B
 
-    def __call__(self, right_hand_side: Matrix) -> tuple[Matrix, Matrix]:
-        solved = lu_solve(self.factors, right_hand_side, check_finite=False)
-        return solved, self.K @ solved
+    def solve(self, E: Matrix) -> tuple[Matrix, Matrix]:
+        S = lu_solve(self.factors, E, check_finite=False)
+        KS = self.K @ S
+        amounts = woodbury_amounts(E, KS, self.KB)
+        return self.B - S @ amounts, self.KB - KS @ amounts
 
 
 class _Nystrom:
@@ -68,7 +66,7 @@ class _Nystrom:
         chosen = np.random.default_rng(0).choice(len(rows), count, replace=False)
         self.P, self.N = P, rbf(rows, rows[chosen], gamma)
         core = eta * self.N[chosen] + quadratic_form(P, self.N)
-        self.R = inverse_root(add_to_diagonal(core, JITTER * core.diagonal().max()))
+        self.R = inverse_root(add_to_diagonal(core, JITTER * np.trace(core)))
 
     def __call__(self, V: Matrix) -> Matrix:
         solved: Matrix = V - self.P @ (self.N @ (V.T @ self.N @ self.R.T @ self.R).T)
@@ -78,29 +76,39 @@ class _Nystrom:
 class _Iterated:
     """Generalised conjugate residuals. The rows of D are the directions, and AD' = Q'R."""
 
-    def __init__(self, K: SymmetricKernel, P: csr_array, eta: float, guess: _Nystrom) -> None:
-        self.K, self.P, self.eta, self.guess = K, P, eta, guess
-        room = int(DIRECTION_FRACTION * P.shape[0])
-        self.D, self.KD, self.Q = np.empty((3, room, P.shape[0]))
+    def __init__(
+        self, K: SymmetricKernel, P: csr_array, eta: float, Y: Matrix, guess: _Nystrom
+    ) -> None:
+        self.K, self.P, self.eta, self.Y, self.guess = K, P, eta, Y, guess
+        room = int(DIRECTION_FRACTION * len(Y))
+        self.D, self.KD, self.Q = np.empty((3, room, len(Y)))
         self.R, self.used = np.zeros((room, room)), 0
+        self.allowed = TOLERANCE * np.linalg.norm(Y)
 
-    def __call__(self, right_hand_side: Matrix) -> tuple[Matrix, Matrix] | None:
+    def solve(self, E: Matrix) -> tuple[Matrix, Matrix] | None:
         """None if the directions run out first."""
-        Y = unit_columns(right_hand_side)
-        Q: Matrix = self.Q[: self.used]
-        residual = Y - Q.T @ (Q @ Y)
         while True:
-            directions, sizes, _ = np.linalg.svd(residual, full_matrices=False)
-            unsolved = directions[:, sizes > TOLERANCE]
-            if not unsolved.size:
-                break
-            if self.used + unsolved.shape[1] > len(self.Q):
-                return None
-            Q = self._add(self.guess(unsolved))
-            residual -= Q.T @ (Q @ residual)
-        used = slice(self.used)
-        amounts = solve_triangular(self.R[used, used], self.Q[used] @ right_hand_side).T
-        return (amounts @ self.D[used]).T, (amounts @ self.KD[used]).T
+            used = slice(self.used)
+            Q, KD = self.Q[used], self.KD[used]
+            solved = solve_triangular(self.R[used, used], Q @ np.c_[self.Y, E])
+            B, S = np.hsplit(solved, [self.Y.shape[1]])  # as amounts of each direction
+            amounts = woodbury_amounts(KD @ E, S, B)
+            B = B - S @ amounts
+            residual = self.Y - E @ amounts - ((self.R[used, used] @ B).T @ Q).T
+            if not (unsolved := self._unsolved(residual)).size:
+                return (B.T @ self.D[used]).T, (B.T @ KD).T
+            for _ in range(STEPS_PER_ROUND):
+                if self.used + unsolved.shape[1] > len(self.Q):
+                    return None
+                Q = self._add(self.guess(unsolved))
+                residual -= Q.T @ (Q @ residual)
+                if not (unsolved := self._unsolved(residual)).size:
+                    break
+
+    def _unsolved(self, residual: Matrix) -> Matrix:
+        directions, sizes, _ = np.linalg.svd(residual, full_matrices=False)
+        unsolved: Matrix = directions[:, sizes > self.allowed]
+        return unsolved
 
     def _add(self, D: Matrix) -> Matrix:
         """Takes these columns as directions, and returns Q's new rows."""

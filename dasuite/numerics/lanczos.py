@@ -16,7 +16,6 @@ Operator: TypeAlias = Callable[[Matrix], Matrix]  # takes V to AV
 
 TOLERANCE = 1e-9  # on relative residuals
 ROUNDING = 1e-14  # a dense solver's residual, relative to the largest eigenvalue
-NARROW_BLOCK, WIDE_BLOCK, WIDE_FROM = 8, 16, 64  # columns, and the count at which they change
 
 
 class Spectrum(NamedTuple):
@@ -24,23 +23,29 @@ class Spectrum(NamedTuple):
     vectors: Matrix  # one per column
 
 
-def lanczos(times: Operator, size: int, count: int, block: int | None = None) -> Spectrum:
-    """The `count` eigenpairs of the greatest magnitude, in that order."""
-    block = block or (NARROW_BLOCK if count < WIDE_FROM else WIDE_BLOCK)
+def lanczos(times: Operator, size: int, count: int, products: int = 0, block: int = 0) -> Spectrum:
+    """The `count` eigenpairs of the greatest magnitude, in that order.
+
+    Given a number of `products` to spend, it also returns the next ones that those suffice for.
+    """
+    block = block or (8 if count < 64 else 32 if products else 16)
     start = np.random.default_rng(0).standard_normal((size, block))
-    space, wanted = _Krylov(times, start, known=start[:, :0]), 2.5 * count
+    space, wanted = _Krylov(times, start, known=start[:, :0]), max(2.5 * count, products)
     while True:
         space.grow_to(wanted)
         values, coordinates = space.ritz_pairs()
-        values, coordinates = values[:count], coordinates[:, :count]
         rounding = ROUNDING * abs(values[0])
-        if np.all(space.residuals(coordinates) <= TOLERANCE * np.abs(values) + rounding):
+        solved = space.residuals(coordinates) <= TOLERANCE * np.abs(values) + rounding
+        if solved[:count].all():
             break
         wanted = 1.15 * len(space)
+    kept = np.cumprod(solved).sum() if products else count
+    values, coordinates = values[:kept], coordinates[:, :kept]
     # A block finds only as many copies of a repeated eigenvalue as it has columns.
-    runs = np.abs(values[: max(len(values) - block, 0)]) - np.abs(values[block - 1 : -1])
-    if np.any((runs <= 100 * rounding) & (np.abs(values[block:]) > 100 * rounding)):
-        return lanczos(times, size, count, block=count)
+    sizes = np.abs(values[:count])
+    repeated = sizes[:-block] - sizes[block - 1 : -1] <= 100 * rounding
+    if np.any(repeated & (sizes[block:] > 100 * rounding)):
+        return lanczos(times, size, count, products, block=count)
     return Spectrum(values, space.vectors(coordinates))
 
 
@@ -83,10 +88,12 @@ class _Krylov:
             self.store[self.end : self.end + len(new)] = new
             self.end += len(new)
             product = self.times(new.T).T
-            inside = product @ self.store[: self.end].T
-            self.outside = product - inside @ self.store[: self.end]
+            # By symmetry the product is orthogonal to all but the last two blocks.
+            recent = self.store[max(self.first, self.end - len(new) - len(self.outside)) : self.end]
+            inside = product @ recent.T
+            self.outside = product - inside @ recent
             self.projected = np.pad(self.projected, (0, len(new)))
-            self.projected[-len(new) :] = inside[:, self.first :]
+            self.projected[-len(new) :, -len(recent) :] = inside
 
     def ritz_pairs(self) -> Spectrum:
         values, coordinates = np.linalg.eigh(self.projected)

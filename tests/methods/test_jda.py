@@ -5,9 +5,11 @@ import pytest
 
 import literal
 from dasuite.methods.contract import RankWarning
+from dasuite.methods.matching import mmd_projection
 from dasuite.methods.matching.bda import BDA
 from dasuite.methods.matching.jda import JDA
 from dasuite.methods.matching.tca import TCA
+from dasuite.numerics.basis import LeadingBases
 from support import blob_task, last, make_task
 
 KERNELS = ["primal", "linear", "rbf", "sam"]
@@ -116,3 +118,42 @@ def test_tca_is_the_marginal_step_and_closes_the_gap_between_the_means():
     arrays = last(TCA(dim=4, lambda_=1e-4), task).arrays()
     literal.assert_same_geometry(np.vstack([arrays["Zs"], arrays["Zt"]]), z)
     assert np.abs(arrays["Zs"].mean(axis=0) - arrays["Zt"].mean(axis=0)).max() < 1e-3 * z.std()
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("shape", ["tall", "rank-deficient", "flat"])
+def test_a_part_of_the_basis_gives_the_same_answer(shape, kernel, monkeypatch):
+    task = random_task(np.random.default_rng(0), shape)
+    methods = TCA(kernel=kernel, dim=5, lambda_=0.1), JDA(kernel=kernel, dim=4, iterations=3)
+    whole = [last(method, task) for method in methods]
+    monkeypatch.setattr(mmd_projection, "few_of", lambda *_: True)
+    monkeypatch.setattr(LeadingBases, "PRODUCTS_IF_REUSED", 6)
+    for method, expected in zip(methods, whole, strict=True):
+        found = last(method, task)
+        literal.assert_same_geometry(literal.embedding(found), literal.embedding(expected))
+        literal.assert_same_geometry(found.arrays()["A"], expected.arrays()["A"])
+        np.testing.assert_allclose(found.embed(task.target), found.arrays()["Zt"], atol=1e-6)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_the_last_model_holds_the_projection_and_not_the_basis(kernel):
+    task = blob_task(width=40)
+    *earlier, model = JDA(kernel=kernel, dim=3).fit(task)
+    assert len(earlier) == 9 and model.predict.embed is model.embed
+    assert [step.matrix.shape[1] for step in model.embed.steps if hasattr(step, "matrix")] == [3]
+    np.testing.assert_allclose(earlier[0].embed(task.target), earlier[0].arrays()["Zt"], atol=1e-8)
+
+
+def test_the_objective_is_the_papers():
+    task = blob_task()
+    first, second = JDA(kernel="primal", dim=5, lambda_=0.3, scaling="variance", iterations=2).fit(
+        task
+    )
+    x, a = literal.unit(np.vstack([task.source, task.target])), second.arrays()["A"]
+    m = literal.mmd(task.labels, first.labels, len(task.target))
+    assert second.objective == pytest.approx(np.trace(a.T @ x.T @ m @ x @ a + 0.3 * a.T @ a))
+
+
+def test_gamma_is_inactive_without_a_kernel_that_has_a_bandwidth():
+    assert JDA().inactive == {"gamma", "c"}
+    assert TCA(kernel="rbf", classifier="svm").inactive == set()

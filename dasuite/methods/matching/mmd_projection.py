@@ -67,7 +67,8 @@ class Eigenproblem:
         needed = method.dim + class_terms + 2
         # With class terms, a linear K's whole basis repays its cost over the iterations.
         if few_of(needed, size, LEADING_FRACTION) and (kernel in KERNELS or not class_terms):
-            self.basis = LeadingBases(kernel, gamma, task.labelled, task.target, needed).containing
+            bases = LeadingBases(kernel, gamma, task.labelled, task.target, needed, class_terms > 0)
+            self.basis = bases.containing
         else:
             first, second = undirected(task)
             whole = task.shared(kernel_basis, kernel, gamma, first, second)
