@@ -29,6 +29,7 @@ VARIANTS: dict[str, list[dict[str, Any]]] = {
     "jda": [{"kernel": "rbf"}, {"classifier": "svm"}, {"classifier": "logistic"}],
     "coral": [{"similarity": False}, {"classifier": "nn"}],
     "ot": [{"transport": "class-regularised"}, {"transport": "linear"}],
+    "pa": [{"classifier": "svm"}],
     "tpn": [{"kernel": "gaussian", "hidden": 500}],
 }
 ITERATION_COUNTS = ("iterations", "epochs", "passes", "rounds")
@@ -70,7 +71,7 @@ def peak_and_estimate(name: str, params: dict[str, Any], shape: Shape) -> tuple[
     method = kind(**short, **params)
     _fit(method, _task(method, (60, 40, 3))[0])  # whatever it imports is not counted
     task, target = _task(method, shape)
-    size = Size(len(task.source) + len(task.shots), len(target), shape[1], shape[2])
+    size = Size(len(task.source), *shape, shots=len(task.shots))
     with threadpool_limits(1):
         if STATUS.exists():
             STATUS.with_name("clear_refs").write_text("5")  # resets the high-water mark

@@ -23,6 +23,7 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from dasuite.arrays import Indices, Matrix, Vector
+from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.methods.parameters import Iterations
 from dasuite.models.classifiers import Embedded, LinearScores
@@ -129,9 +130,12 @@ class Boosting(Method):
             winners.append(best.pool.origin)
             yield _model(task.target, vote, sharpness(held_out, checked, SPREAD), np.array(winners))
 
-    def extra_floats(self, size: Size) -> int:
-        gram_side = min(size.labelled, int(DUAL_ROWS_PER_COLUMN * size.width))
-        return 3 * gram_side**2
+    def memory(self, size: Size) -> int:
+        """The target's rows are only read. Each pool may keep a Gram matrix and its inverse."""
+        rows = size.labelled + size.shots
+        side = min(rows, int(DUAL_ROWS_PER_COLUMN * size.width))
+        data = rows * (3 * size.width + 9 * size.classes) + 4 * size.target
+        return FLOAT_BYTES * (data + 2 * side * (rows + side) + 6 * size.width * size.classes)
 
 
 def _model(target: Matrix, vote: Matrix, scale: float, winners: Indices) -> Model:

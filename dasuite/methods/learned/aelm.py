@@ -18,6 +18,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from dasuite.fitted import Chain
+from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.models.autoencoders import (
     SigmoidLayer,
@@ -66,6 +67,8 @@ class AELM(Method):
         del X, H, A
         yield Model(predict(task.target), predict, embed)
 
-    def extra_floats(self, size: Size) -> int:
-        decoders = 2 * size.width * min(size.labelled, self.hidden * size.classes)
-        return decoders + self.hidden * (size.width + 5 * (size.labelled + 1024))
+    def memory(self, size: Size) -> int:
+        """The source's rows are held with their reconstructions, twice; the target's pass through."""
+        n, d = size.labelled + size.shots, size.width
+        fitting = n * (7 * d + 3 * self.hidden) + self.hidden * 3 * d + 2 * min(n, self.hidden) ** 2
+        return FLOAT_BYTES * (fitting + size.target * (4 * d + self.hidden) + 3 * 1024 * n)

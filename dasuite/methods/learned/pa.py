@@ -177,6 +177,7 @@ class PA(Method):
         )
 
     def extra_floats(self, size: Size) -> int:
-        return (
-            size.rows * (12 * self.atoms + 6 * min(self.components, size.width)) + 3 * self.atoms**2
-        )
+        d = 2 * min(self.components, size.width)
+        edges = size.rows * self.neighbours + size.labelled * size.shots // size.classes
+        codes = size.rows * (9 * self.atoms + 2 * d) + 3 * self.atoms**2
+        return codes + 7 * d**2 + 16 * edges

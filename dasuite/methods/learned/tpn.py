@@ -112,7 +112,7 @@ class TPN(Method):
 
     def extra_floats(self, size: Size) -> int:
         layers = 8 * (self.components + self.dim) * max(self.hidden, self.dim)
-        return layers + 8 * size.rows * (self.dim + self.hidden)
+        return layers + size.rows * (8 * self.dim + 3 * self.hidden)
 
 
 def _by_distance(prototypes: Matrix, scale: float) -> LinearScores:
