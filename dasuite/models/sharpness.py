@@ -3,12 +3,12 @@
 import numpy as np
 
 from dasuite.arrays import Labels, Matrix
-from dasuite.numerics.rows import softmax
+from dasuite.numerics.calibration import evenly_spaced, fitted_sharpness
 
-NEWTON_STEPS = 4  # on the log loss; each at most quarters the factor, so it stays positive
+FITTED_ROWS = 100  # are enough to fit one number
 
 
-def sharpness(scores: Matrix, labels: Labels | None, spread: float) -> float:
+def capped_sharpness(scores: Matrix, labels: Labels | None, spread: float) -> float:
     """The factor that gives a typical row of `scores` a standard deviation of spread (1 - 1/C).
 
     `scores` is rows x C. If a smaller factor makes the rows' `labels` likelier, it is that one. A
@@ -17,16 +17,8 @@ def sharpness(scores: Matrix, labels: Labels | None, spread: float) -> float:
     deviation = float(np.sqrt(scores.var(axis=1).mean()))
     if deviation == 0:
         return 1.0
-    most: float = spread * (1 - 1 / scores.shape[1]) / deviation
+    cap: float = spread * (1 - 1 / scores.shape[1]) / deviation
     if labels is None:
-        return most
-    relative = scores - scores[np.arange(len(scores)), labels, None]
-    factor = most
-    for _ in range(NEWTON_STEPS):
-        weighted = softmax(factor * relative) * relative
-        means = weighted.sum(axis=1)
-        slope, curvature = means.sum(), np.vdot(weighted, relative) - means @ means
-        if curvature <= 0 or (factor == most and slope <= 0):
-            break
-        factor = np.clip(factor - slope / curvature, factor / 4, most)
-    return float(factor)
+        return cap
+    sample = evenly_spaced(len(labels), FITTED_ROWS)
+    return cap * min(1.0, fitted_sharpness(cap * scores[sample], labels[sample]))

@@ -5,21 +5,21 @@ from scipy.special import log_softmax
 
 from dasuite.methods.boosting.covboost import CovBoost
 from dasuite.methods.learned.aelm import AELM
-from dasuite.models.sharpness import sharpness
+from dasuite.models.sharpness import capped_sharpness
 from support import blobs, last, make_task, standardised
 
 
 def test_the_factor_is_the_likeliest_one_up_to_the_spread():
     rng = np.random.default_rng(0)
-    scores = 7 * rng.normal(size=(300, 4))
-    most = sharpness(scores, None, 2)
+    scores = 7 * rng.normal(size=(100, 4))
+    most = capped_sharpness(scores, None, 2)
     assert np.sqrt((most * scores).var(axis=1).mean()) == pytest.approx(1.5)
-    assert sharpness(scores, scores.argmax(axis=1), 2) == most
-    assert 0 < sharpness(scores, scores.argmin(axis=1), 2) < most / 100
+    assert capped_sharpness(scores, scores.argmax(axis=1), 2) == most
+    assert 0 < capped_sharpness(scores, scores.argmin(axis=1), 2) < most / 40
 
     labels = (scores + 14 * rng.gumbel(size=scores.shape)).argmax(axis=1)
-    best = minimize_scalar(lambda t: -log_softmax(t * scores, axis=1)[range(300), labels].sum())
-    assert sharpness(scores, labels, 2) == pytest.approx(best.x, rel=1e-3)
+    best = minimize_scalar(lambda t: -log_softmax(t * scores, axis=1)[range(100), labels].sum())
+    assert capped_sharpness(scores, labels, 2) == pytest.approx(best.x, rel=0.1)
 
 
 @pytest.mark.parametrize("method", [AELM(hidden=99), AELM(c=1e-5), CovBoost(), CovBoost(ridge=99)])

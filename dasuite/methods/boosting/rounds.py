@@ -28,7 +28,7 @@ from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.methods.parameters import Iterations
 from dasuite.models.classifiers import Embedded, LinearScores
 from dasuite.models.maps import UnitRows
-from dasuite.models.sharpness import sharpness
+from dasuite.models.sharpness import capped_sharpness
 from dasuite.numerics.rows import one_hot, unit_rows
 from dasuite.numerics.weighted_ridge import DUAL_ROWS_PER_COLUMN, RidgeFit, weighted_ridge
 
@@ -128,7 +128,9 @@ class Boosting(Method):
                 lowered = best.pool.weights / decay**best.missed_source
                 best.pool.weights = np.maximum(lowered, LEAST_WEIGHT)
             winners.append(best.pool.origin)
-            yield _model(task.target, vote, sharpness(held_out, checked, SPREAD), np.array(winners))
+            yield _model(
+                task.target, vote, capped_sharpness(held_out, checked, SPREAD), np.array(winners)
+            )
 
     def memory(self, size: Size) -> int:
         """The target's rows are only read. Each pool may keep a Gram matrix and its inverse."""

@@ -26,9 +26,10 @@ from dasuite.models.autoencoders import (
     fit_class_decoders,
     fit_decoder,
 )
-from dasuite.models.classifiers import Embedded
+from dasuite.models.classifiers import EMBEDDED_ROWS, Embedded
 from dasuite.models.maps import UnitRows
-from dasuite.models.sharpness import sharpness
+from dasuite.models.sharpness import capped_sharpness
+from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.rows import unit_rows
 
 SPREAD = 3.2  # of a source row's log-probabilities over the classes
@@ -60,15 +61,18 @@ class AELM(Method):
         A = augment.join(X, decoder(H))
         by_class = fit_class_decoders(hidden, A, y, 1 / self.c)
 
-        sample = slice(None, None, 1 + len(A) // SPREAD_ROWS)
-        scale = sharpness(by_class.scores(A[sample]), y[sample], SPREAD)
+        sample = evenly_spaced(len(A), SPREAD_ROWS)
+        scale = capped_sharpness(by_class.scores(A[sample]), y[sample], SPREAD)
         embed = Chain((UnitRows(), augment))
         predict = Embedded(embed, replace(by_class, sharpness=scale))
         del X, H, A
         yield Model(predict(task.target), predict, embed)
 
     def memory(self, size: Size) -> int:
-        """The source's rows are held with their reconstructions, twice; the target's pass through."""
-        n, d = size.labelled + size.shots, size.width
-        fitting = n * (7 * d + 3 * self.hidden) + self.hidden * 3 * d + 2 * min(n, self.hidden) ** 2
-        return FLOAT_BYTES * (fitting + size.target * (4 * d + self.hidden) + 3 * 1024 * n)
+        """The source's rows are held with their reconstructions. The target's pass in blocks."""
+        n, d, h = size.labelled + size.shots, size.width, self.hidden
+        fitting = n * (6 * d + 3 * h) + 2 * h * d + 2 * min(n, h) ** 2
+        # Small classes are scored all at once, a thousand rows against every source row.
+        stacked = 3 * 1024 * n if n < size.classes * min(h, 2 * d) / 2 else 0
+        labelling = min(size.target, EMBEDDED_ROWS) * (4 * d + h) + stacked
+        return FLOAT_BYTES * (fitting + labelling)

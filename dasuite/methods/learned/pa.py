@@ -30,7 +30,7 @@ from dasuite.methods.embedding import CLASSIFIER, Cost, components, embedded_mod
 from dasuite.methods.parameters import Dim, Iterations, Neighbours
 from dasuite.models.codes import NeighbourCodes
 from dasuite.models.maps import Linear, UnitRows
-from dasuite.models.training import ClassifierName, train
+from dasuite.models.training import ClassifierName, train, training_floats
 from dasuite.numerics import graphs
 from dasuite.numerics.mmd import marginal
 from dasuite.numerics.ridge import add_to_diagonal, solve_shifted
@@ -180,4 +180,6 @@ class PA(Method):
         d = 2 * min(self.components, size.width)
         edges = size.rows * self.neighbours + size.labelled * size.shots // size.classes
         codes = size.rows * (9 * self.atoms + 2 * d) + 3 * self.atoms**2
-        return codes + 7 * d**2 + 16 * edges
+        labelled = size.labelled + size.shots
+        classifier = training_floats(self.classifier, labelled, self.atoms, size.classes)
+        return codes + 7 * d**2 + 16 * edges + classifier
