@@ -71,8 +71,9 @@ class Column:
     @cached_property
     def sample(self) -> list[str]:
         """Some of the text that is not a mark for a missing value, from all over the column."""
-        filled = [cell for cell in self.text.tolist() if cell.lower() not in MISSING]
-        return filled[:: max(1, len(filled) // SAMPLE_CELLS)]
+        filled = self.text[self.text != ""]
+        spaced = filled[:: max(1, len(filled) // SAMPLE_CELLS)]
+        return [cell for cell in spaced if cell.lower() not in MISSING]
 
     @property
     def blanks(self) -> AnyArray:

@@ -40,6 +40,7 @@ IDENTIFIER = re.compile(
     r"(.+ )?serial( .+)?|sn|mrn|accession|barcode|url|(file|image)? ?(name|path)|"
     f"(?!(source|target|mouse)$)({SUBJECT_WORDS}) ?(id|{NUMBER_WORDS})?"
 )
+ALSO_MEASURED = re.compile("no|sn|key|order|unit")  # a gas, a metal, a scale, a rank
 DATE = re.compile(r"(.+ )?(date|datetime|time ?stamp)( .+)?|ts|epoch|unix ?time|.+ed at")
 CLOCK = re.compile(r"t|(.+ )?(time|elapsed|seconds)( .+)?|frame|step|tick")
 REMARK = re.compile("notes?|comments?|remarks?|description")

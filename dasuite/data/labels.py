@@ -34,7 +34,9 @@ def clean_labels(name: str, raw: Any, exact: bool = False) -> AnyArray | None:
     if labels.dtype.kind == "S":
         labels = np.char.decode(labels, "utf-8")
     if labels.dtype.kind in "UO":
-        present = np.array([not _is_missing(each, exact) for each in labels.tolist()], dtype=bool)
+        values = labels.tolist()
+        missing = {each for each in set(values) if _is_missing(each, exact)}
+        present = ~np.fromiter(map(missing.__contains__, values), bool, len(values))
         given = np.array(labels[present].tolist())  # pandas holds text and numbers as objects
         if given.dtype.kind in "UO" and not exact:
             given = np.char.strip(given.astype(str))

@@ -113,8 +113,12 @@ class _Fitting:
 
     def apply(self, step: Map, only: int | None = None) -> None:
         for index in range(len(self.parts)) if only is None else [only]:
+            rows, is_copy = self.parts[index], bool(self.maps[index])
             try:
-                self.parts[index] = step(self.parts[index])
+                if isinstance(step, scaling.Standardised):
+                    self.parts[index] = step(rows, overwrite=is_copy)
+                else:
+                    self.parts[index] = step(rows)
             except InputError as error:
                 raise InputError(f"{self.domains[index].name}: {error}") from None
             self.maps[index].append(step)

@@ -10,9 +10,10 @@ from scipy.sparse import csr_array
 from dasuite.arrays import AnyArray, Indices, Matrix, Vector, is_sparse
 from dasuite.errors import InputError
 from dasuite.fitted import Map
+from dasuite.numerics.columns import cached_blocks
 from dasuite.numerics.rows import blocks, squared_lengths
 
-CACHED_CELLS = 1 << 15  # three arrays of this many floats stay in the processor's cache
+COMMON_COLUMN = 0.05  # the fraction of rows beyond which a dense product is the faster
 
 
 class Proportions(Map):
@@ -47,16 +48,22 @@ class Asinh(Map):
     def __call__(self, rows: Any) -> Matrix:
         if is_sparse(rows):
             return _with_values(rows, lambda values: np.arcsinh(values / self.sizes[rows.indices]))
-        mapped, step = np.empty(rows.shape), max(1, CACHED_CELLS // rows.shape[1])
-        for start in range(0, len(rows), step):
-            # As log(|t| + sqrt(t^2 + 1)), which takes a third of the time of `np.arcsinh`.
-            t = np.divide(rows[start : start + step], self.sizes, out=mapped[start : start + step])
-            work = t * t
-            work += 1
-            np.sqrt(work, out=work)
-            work += np.abs(t)
-            np.copysign(np.log(work, out=work), t, out=t)
+        mapped, reciprocals = np.empty(rows.shape), 1 / self.sizes
+        for block in cached_blocks(rows):
+            _asinh_in_place(np.multiply(rows[block], reciprocals, out=mapped[block]))
         return mapped
+
+
+def _asinh_in_place(t: Matrix) -> None:
+    """As sign(t) log(|t| + sqrt(t^2 + 1)), which takes a third of the time of `np.arcsinh`."""
+    signed, work = t.min() < 0, t * t
+    work += 1
+    np.sqrt(work, out=work)
+    work += np.abs(t) if signed else t
+    if signed:
+        np.copysign(np.log(work, out=work), t, out=t)
+    else:
+        np.log(work, out=t)
 
 
 class DividedColumns(Map):
@@ -77,8 +84,8 @@ class Standardised(Map):
     mean: Vector
     spread: Vector | None = None
 
-    def __call__(self, rows: Matrix) -> Matrix:
-        centred = rows - self.mean
+    def __call__(self, rows: Matrix, overwrite: bool = False) -> Matrix:
+        centred: Matrix = np.subtract(rows, self.mean, out=rows if overwrite else None)
         if self.spread is not None:
             centred /= self.spread
         return centred
@@ -112,11 +119,15 @@ class SpanCoordinates(Map):
         ).T
 
 
-def inner_products(rows: Any, others: csr_array) -> Matrix:
-    """Dense `rows @ others.T`, in blocks: as a sparse matrix it would be larger."""
-    products, columns = np.empty((rows.shape[0], others.shape[0])), others.T.tocsr()
+def inner_products(rows: Any, others: Any) -> Matrix:
+    """Dense `rows @ others.T`. The few columns that most rows use are multiplied as dense."""
+    users = np.bincount(others.indices, minlength=others.shape[1])
+    common = users > COMMON_COLUMN * others.shape[0] + 1
+    dense, sparse = others[:, common].toarray().T, others[:, ~common].T.tocsr()
+    own_dense, own_sparse = rows[:, common], rows[:, ~common]
+    products = np.empty((rows.shape[0], others.shape[0]))
     for block in blocks(*products.shape):
-        products[block] = (rows[block] @ columns).toarray()
+        products[block] = own_dense[block].toarray() @ dense + own_sparse[block] @ sparse
     return products
 
 

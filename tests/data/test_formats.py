@@ -105,6 +105,11 @@ def test_subject_numbers_beside_a_matrix_are_not_its_labels():
     assert pair.ids[-1] == "59"
 
 
+def test_a_named_matrix_takes_the_labels_that_share_its_name():
+    np.savez("f.npz", X=XS, y=CLASSES[::-1] // 2, X_test=XT, y_test=CLASSES)
+    assert_plain(prepare(SOURCE, "f.npz", tgt={"features": "X_test"}))
+
+
 def test_scipys_sparse_file():
     save_npz("t.npz", csr_array(XT))
     assert_plain(prepare(SOURCE, "t.npz"), labelled=False)

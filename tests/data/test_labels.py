@@ -90,6 +90,7 @@ def test_labels_that_only_look_mistaken():
 def test_the_same_content_under_two_names():
     source = frames({}, {"label": CLASSES})[0]
     assert "both source and target" in refused(source, source.sample(frac=1, random_state=0))
+    assert "both source and target" in refused(source, source, classes=("0", "2"))
     assert "also in s.csv" in prepare(source, source[::2]).notes[0]
     assert prepare(source, source.drop(columns="label")).encoding.target is None
 

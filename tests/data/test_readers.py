@@ -228,6 +228,7 @@ def test_tables_in_their_many_forms(form):
     ("text", "cause"),
     [
         (table(header=None, features=np.c_[YS[::-1] % 2, XS[:, 1:]]), "column 1 or column 13"),
+        (table(header=None).replace(str(XS[0, 0]), "#DIV/0!", 1), "line 1, column 1"),
         (table() + "1,2,3\n", "line 47 has 3 cells"),
         (table().replace(str(XS[0, 1]), "NaN", 1), "line 2, column 2 holds 'NaN'"),
         (table(features=np.c_[XS[:, 1:], np.full(45, np.nan)]), "line 2, column 12"),

@@ -34,11 +34,11 @@ def read_domain(name: str, path: Path, side: Side, names: Names, base: Path = Pa
 def read_input(name: str, path: Path, side: Side, names: Names, base: Path = Path()) -> Input:
     """What the file holds, with the labels' own file if `names` gives one, relative to `base`."""
     (contents,) = read_parts(Request(name, path, side, names))
-    file = base / Path(names.labels or "").expanduser()
-    is_inside = names.labels in (
-        contents.headings if isinstance(contents, Table) else contents.arrays
-    )
-    if not names.labels or is_inside or plain_suffix(file) not in FORMATS:
+    word = names.labels or ""
+    file = base / Path(word).expanduser()
+    is_inside = contents.find(word) if isinstance(contents, Table) else word in contents.arrays
+    is_file = plain_suffix(file) in FORMATS or (file.is_file() and not names.unlabelled)
+    if is_inside or not word or not is_file:
         return Input(name, contents, side, names)
     (labels,) = read_parts(Request(file.name, file, side, Names(), only_labels=True))
     return Input(name, contents, side, names._replace(labels=None), Input(file.name, labels, side))
@@ -50,7 +50,7 @@ def read_parts(request: Request) -> Iterator[Table | Variables]:
     if not path.is_file():
         raise InputError(f"{path} is not a file; check the path")
     try:
-        module = FORMATS.get(suffix)
+        module = FORMATS.get(suffix, "delimited" if request.only_labels else None)
         if module in (None, "delimited") and is_libsvm(path):
             module = "libsvm"
         if module is None:

@@ -34,7 +34,8 @@ def cells_of(series: Any) -> AnyArray:
     """A pandas column as numbers, or else as trimmed text."""
     cells: AnyArray
     if series.dtype.kind not in "biuf":
-        cells = series.astype(str).str.strip().to_numpy(object, na_value="")
+        text = series.astype(str).to_numpy(object, na_value="")
+        cells = np.fromiter(map(str.strip, text), object, len(text))
     elif isinstance(series.dtype, np.dtype):
         cells = series.to_numpy()
     else:

@@ -68,7 +68,7 @@ def _holds_numbers(lines: Sequence[Cells], place: int) -> bool:
 
 
 def _is_data(cells: Cells, usual: int, numeric: list[int]) -> bool:
-    if cells[0].startswith("#") or (2 * _extent(cells) <= usual and len(cells) < usual):
+    if cells[0].split()[:1] == ["#"] or (2 * _extent(cells) <= usual and len(cells) < usual):
         return False
     if not numeric:
         return _could_head(cells, usual)

@@ -25,7 +25,10 @@ def read(request: Request) -> Iterator[Table]:
                 f"{request.name}: {unknown('sheet', request.names.features, book.sheet_names)}"
             )
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
+            for name in names
         }
     filled = [name for name in names if sheets[name]] or names[:1]
     tables = [name for name in filled if _holds_numbers(sheets[name])] or filled

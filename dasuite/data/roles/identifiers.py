@@ -30,21 +30,23 @@ QUANTITY = re.compile(
 def by_heading(column: Column, headed: bool) -> str:
     """Why the column is no feature, going by its heading; or nothing."""
     heading = column.heading
-    if not heading and not (headed and column.place == 0):
-        return ""
+    if not heading:
+        return ROW if headed and column.place == 0 else ""
     if says(headings.DATE, heading):
         return TIME
     if says(headings.REMARK, heading) and column.is_text:
         return REMARK
     if says(headings.IDENTIFIER, heading) and column.is_discrete:
-        return GROUP if column.repeats and len(column.cells) > 2 else ROW
+        if not column.repeats or len(column.cells) < 3:
+            return ROW
+        return "" if says(headings.ALSO_MEASURED, heading) else GROUP
     return ""
 
 
 def by_text(column: Column) -> str:
     if _mostly(DATE, column):
         return TIME
-    return "" if column.nominal or column.repeats or is_quantity(column) else ROW
+    return "" if column.repeats or is_quantity(column) else ROW
 
 
 def is_quantity(column: Column) -> bool:

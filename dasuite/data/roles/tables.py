@@ -147,12 +147,12 @@ def screen(roles: Roles, labels: AnyArray) -> None:
     """Leave out of a source what its labels show to be no feature."""
     classes: Indices = encode([labels], None).sources[0]
     for column in _judged(roles) if classes.min() >= 0 else []:
-        if not identifiers.follows_label(column, classes):
+        if column.is_text and len(column.counts) == 1:
+            roles.leave_out(column, "always the same")
+        elif not identifiers.follows_label(column, classes):
             if column.is_text or not roles.given.names.keeps_numbers:
                 roles.leave_out(column, identifiers.by_labels(column, classes))
-        elif says(headings.MENTIONS_LABEL, column.heading) or _shares_stem(
-            column, roles.labels
-        ):
+        elif says(headings.MENTIONS_LABEL, column.heading) or _shares_stem(column, roles.labels):
             roles.leave_out(column, "repeats the label")
         elif len(column.counts) == classes.max() + 1:
             raise InputError(

@@ -99,7 +99,7 @@ def _leave_out_unshared(alike: Sequence[Roles]) -> None:
                 f"both, or leave it out with {column.drop_option}"
             )
         for roles in alike:
-            reason = identifiers.GROUP if len(ours) > 1 else "the same text throughout the source"
+            reason = identifiers.GROUP if len(ours) > 1 else "always the same"
             roles.leave_out(roles.features[index], reason)
 
 

@@ -37,6 +37,13 @@ def _family(variable: str) -> str:
     return parent + "".join(re.findall(r"\{\d+\}", own))
 
 
+def _namesake(variable: str, words: str) -> str | None:
+    """What X_test shares with y_test, and feas1 with labels1: the rest of a name with `words`."""
+    parts = re.findall(r"[^\W\d]+|\d+", headings.words(variable.rpartition(".")[2]))
+    rest = [part for part in parts if not re.fullmatch(words, part)]
+    return " ".join(rest) if 0 < len(rest) < len(parts) else None
+
+
 class Picker:
     def __init__(self, given: Input, variables: Variables) -> None:
         self.given, self.arrays, self.unreadable = given, variables.arrays, variables.unreadable
@@ -96,7 +103,9 @@ class Picker:
         fitting = [key for key in others if self._fits(key, lengths)]
         if not named:
             self._refuse_unreadable([key for key in self.unreadable if sides[key] in wanted])
+        rest = _namesake(features, FEATURE_WORDS)
         for candidates in (
+            [key for key in fitting if rest and _namesake(key, LABEL_WORDS) == rest],
             [key for key in named if key in fitting and sides[key] == side],
             [key for key in named if key in fitting],
             [key for key in named if sides[key] == side],

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from dasuite.data.columns import Columns
 from dasuite.data.domain import Domain
 from dasuite.data.labels import Encoding, class_counts
 from dasuite.data.named import identify
+from dasuite.data.overlap import check_overlap
 from dasuite.data.preprocessing import Prepared, has_standard_units, preprocess, steps_for
 from dasuite.errors import InputError
 from dasuite.experiment.protocols.transfers import Transfer
@@ -69,7 +69,7 @@ class Preparer:
             target = replace(target, features=features, labels=labels)
         domains = (*sources, target)
         encoding, notes = encode_domains(sources, target, confirmed=bool(target_classes))
-        notes += _check_overlap(sources, target, encoding)
+        notes += check_overlap(sources, whole[-1], encoding, target_rows)
         steps = steps_for(whole, asked, _lent_steps(whole) if usual is None else usual)
         blind = blind and target.width == sources[0].width
         notes += _check_standardised(whole, steps, blind)
@@ -137,40 +137,6 @@ def _check_sources(sources: Sequence[Domain]) -> None:
     for name, count in Counter(source.name for source in sources).items():
         if count > 1:
             raise InputError(f"the source {name} is repeated; give each source once")
-
-
-def _check_overlap(sources: Sequence[Domain], target: Domain, encoding: Encoding) -> list[str]:
-    """Whether a source holds the rows that are scored, with their labels, in any order."""
-    if encoding.target is None or any(source.trusted for source in sources):
-        return []
-    for source, labels in zip(sources, encoding.sources, strict=True):
-        if not _may_share_rows(source, target):
-            continue
-        ours, theirs = _row_keys(source, labels), _row_keys(target, encoding.target)
-        if sorted(ours) == sorted(theirs):
-            same = f"{target.name} holds the same rows as {source.name}: one domain"
-            raise InputError(
-                f"{target.name if source.name == target.name else same} is both source and target, "
-                "so the method would see the labels that are scored; give two different domains"
-            )
-        if set(theirs) <= set(ours):
-            return [f"every row of {target.name} is also in {source.name}, with its label"]
-    return []
-
-
-def _may_share_rows(source: Domain, target: Domain) -> bool:
-    ours, theirs = source.features, target.features
-    if source.width != target.width or is_sparse(ours) != is_sparse(theirs):
-        return False
-    return is_sparse(ours) or bool((ours[:, :16] == theirs[0, :16]).all(axis=1).any())
-
-
-def _row_keys(domain: Domain, labels: Labels) -> list[int]:
-    rows: Any = domain.features
-    cells: Any = rows
-    if is_sparse(rows):
-        cells = np.split(np.column_stack([rows.indices, rows.data]), rows.indptr[1:-1])
-    return [hash((row.tobytes(), label)) for row, label in zip(cells, labels.tolist(), strict=True)]
 
 
 def _check_standardised(

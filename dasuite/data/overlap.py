@@ -1,0 +1,53 @@
+"""Whether a source already holds the target's rows, with the labels that are scored."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dasuite.arrays import Indices, is_sparse
+from dasuite.data.domain import Domain
+from dasuite.data.labels import UNLABELLED, Encoding
+from dasuite.errors import InputError
+
+SCREENED_COLUMNS = 16
+
+
+def check_overlap(
+    sources: Sequence[Domain], target: Domain, encoding: Encoding, kept: Indices
+) -> list[str]:
+    """A copy is refused, in any order, and a part gets a note. `encoding` is of the `kept` rows."""
+    if encoding.target is None or any(source.trusted for source in sources):
+        return []
+    for source, labels in zip(sources, encoding.sources, strict=True):
+        if not _may_hold(source, target):
+            continue
+        ours, theirs = _row_hashes(source), _row_hashes(target)
+        scored = zip(theirs[kept].tolist(), encoding.target.tolist(), strict=True)
+        known = set(zip(ours.tolist(), labels.tolist(), strict=True))
+        if not all(row in known for row in scored if row[1] != UNLABELLED):
+            continue
+        if not np.array_equal(np.sort(ours), np.sort(theirs)):
+            return [f"every scored row of {target.name} is also in {source.name}, with its label"]
+        copy = f"{target.name} holds the same rows as {source.name}: one domain"
+        raise InputError(
+            f"{target.name if source.name == target.name else copy} is both source and target, "
+            "so the method would see the labels that are scored; give two different domains"
+        )
+    return []
+
+
+def _may_hold(source: Domain, target: Domain) -> bool:
+    """Part of the target's first row settles most pairs."""
+    ours, theirs = source.features, target.features
+    if source.width != target.width or is_sparse(ours) != is_sparse(theirs):
+        return False
+    columns = slice(None, None, max(1, source.width // SCREENED_COLUMNS))
+    return is_sparse(ours) or bool((ours[:, columns] == theirs[0, columns]).all(axis=1).any())
+
+
+def _row_hashes(domain: Domain) -> Indices:
+    rows: Any = domain.features
+    if is_sparse(rows):
+        rows = np.split(np.column_stack([rows.indices, rows.data]), rows.indptr[1:-1])
+    return np.array([hash(row.tobytes()) for row in rows])
