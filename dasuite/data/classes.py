@@ -12,6 +12,7 @@ from dasuite.errors import InputError, some, unknown
 
 MOST_FRACTIONAL_CLASSES = 20
 FEWEST_ROWS_TO_JUDGE = 20
+UNSEEN_BY_CHANCE = 0.01  # of the target's rows
 
 
 def encode_domains(
@@ -65,8 +66,12 @@ def _refuse_measurements(name: str, encoding: Encoding) -> None:
     """Classes repeat: in the source, or else, if it has an example of each, in the target."""
     known, rows = encoding.names[: encoding.classes], sum(map(len, encoding.sources))
     seldom = rows >= FEWEST_ROWS_TO_JUDGE and 2 * len(known) > rows
+    # Rounded measurements do repeat, but leave many values with one row and many with none.
+    values, once = _numbers(encoding)[0], np.bincount(np.concatenate(encoding.sources)) == 1
+    if len(values) > 2 * MOST_FRACTIONAL_CLASSES and once.mean() > 0.1:
+        seldom |= max(values) - min(values) > 1.1 * len(values)
     if seldom and encoding.target is not None:
-        seldom = float(np.mean(encoding.target >= encoding.classes)) > 0.1
+        seldom = float(np.mean(encoding.target >= encoding.classes)) > UNSEEN_BY_CHANCE
     fractional = any(isinstance(label, float) and label % 1 for label in known)
     if seldom or (fractional and len(known) > min(MOST_FRACTIONAL_CLASSES, rows / 2)):
         raise InputError(

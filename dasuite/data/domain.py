@@ -32,6 +32,7 @@ class Domain:
     backbone: Mapping[str, str] = field(default_factory=dict)  # what made features from images
     roles: str = ""  # where in the user's file the labels and features were
     unmatched: str = ""  # how its headings differ from the source's
+    guessed_labels: bool = False  # from a variable whose name does not say so
     exact_labels: bool = False  # from a program, so that "Cat" and "cat" are meant to differ
     trusted: bool = False  # so that labels that look mistaken are taken as they are
 

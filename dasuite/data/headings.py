@@ -29,10 +29,13 @@ OUTCOME = re.compile(
 )
 GROUPING = re.compile("category|type|kind|group")  # as often a feature as the label
 MENTIONS_LABEL = re.compile(f"(.+ )?({LABEL_WORDS})( .+)?")
-ATTRIBUTE = re.compile(
-    "sex|gender|age|race|ethnicity|smoker|site|centre|center|hospital|country|region|city|"
-    "location|domain|split|fold|set|year|month|day|weekday|hour|minute|"
+MEASURE = re.compile(
+    "age|month|weekday|hour|minute|"
     "(.+ )?(count|price|income|salary|amount|weight|height|length|size|area|dose|population)"
+)
+ATTRIBUTE = re.compile(
+    f"{MEASURE.pattern}|sex|gender|race|ethnicity|smoker|site|centre|center|hospital|country|"
+    "region|city|location|domain|set|year|day"
 )
 UNNAMED = re.compile(r"|unnamed \d+|level 0|index")  # as pandas heads its own
 IDENTIFIER = re.compile(
@@ -43,6 +46,7 @@ IDENTIFIER = re.compile(
 ALSO_MEASURED = re.compile("no|sn|key|order|unit")  # a gas, a metal, a scale, a rank
 DATE = re.compile(r"(.+ )?(date|datetime|time ?stamp)( .+)?|ts|epoch|unix ?time|.+ed at")
 CLOCK = re.compile(r"t|(.+ )?(time|elapsed|seconds)( .+)?|frame|step|tick")
+SPLIT = re.compile("(cv |k ?)?fold|split|partition")
 REMARK = re.compile("notes?|comments?|remarks?|description")
 
 

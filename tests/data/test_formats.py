@@ -103,6 +103,10 @@ def test_subject_numbers_beside_a_matrix_are_not_its_labels():
     pair = prepare(SOURCE, "t.npz")
     assert_plain(pair, labelled=False)
     assert pair.ids[-1] == "59"
+    np.savez("t.npz", X=XT, plots=CLASSES)
+    assert "'plots' may hold its labels" in refused(SOURCE, "t.npz")
+    np.savez("s.npz", X=XS, plots=CLASSES)
+    assert_plain(prepare("s.npz", "t.npz"))
 
 
 def test_a_named_matrix_takes_the_labels_that_share_its_name():

@@ -78,6 +78,12 @@ def test_labels_that_cannot_be_meant(source, target, cause):
     assert cause in refused(*labelled(source, target))
 
 
+def test_rounded_measurements_are_no_classes_however_many_rows_share_them():
+    rows, prices = np.random.default_rng(0).normal(size=(2, 900, 1))
+    with pytest.raises(dasuite.InputError, match="continuous"):
+        dasuite.run("nn", rows, (200 + 40 * prices).round(), rows + 1)
+
+
 def test_labels_that_only_look_mistaken():
     assert prepare(*labelled(ODD * 2 - 1, ODD * 2 - 1)).encoding.names == [-1, 1]
     assert prepare(*labelled(CLASSES / 2, CLASSES / 2)).encoding.classes == 3

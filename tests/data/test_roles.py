@@ -52,6 +52,10 @@ IDENTIFIERS = {
     "logged": 1.7e9 + np.cumsum(RNG.random(ROWS) * 50),
     "time_s": np.cumsum(RNG.random(ROWS)),
     "timestamp": RNG.random(ROWS),
+    "year": 2000 + COUNT // 5,
+    "unordered": RNG.integers(1.6e9, 1.7e9, ROWS),
+    "long": [str(10**18 + 7 * i) for i in COUNT],
+    "fold": COUNT % 5,
     "every quarter": COUNT / 4,
 }
 
@@ -257,6 +261,13 @@ def test_a_table_without_headings_follows_the_source():
     assert_plain(prepare("source.csv", target, header=False))
     for columns in (["id", *MEASURES], MEASURES):
         assert_plain(prepare("source.csv", target[columns], header=False), labelled=False)
+    assert_plain(
+        prepare("source.csv", measures(1).assign(x=IDENTIFIERS["code"]), header=False), False
+    )
+    source[[*MEASURES, "label"]].to_csv("plain.csv", index=False, header=False)
+    assert "column 1" in refused("plain.csv", frames({"subject": CLASSES})[1], header=False)
+    assert_plain(prepare("plain.csv", frames({}, {"subject": CLASSES})[1]), labelled=False)
+    assert_plain(prepare("source.csv", target.drop(columns="id"), header=False))
     short = target[["girth", "mass", "label"]]
     assert "the labels could be column 3" in refused("source.csv", short, header=False)
 
@@ -284,6 +295,12 @@ def test_data_frames_follow_the_same_rules():
         assert result.accuracy == expected.accuracy
     with pytest.raises(InputError, match=r"'mass'.*'kg'"):
         dasuite.run("nn", X, SPECIES, T.rename(columns={"mass": "kg"}))
+
+
+def test_numbered_columns_are_matched_unless_they_were_counted_afresh():
+    source, target = (each.set_axis(range(4), axis=1) for each in frames({"label": CLASSES}))
+    assert_plain(prepare(source, target[[3, 2, 1]]), labelled=False)
+    assert_plain(prepare(source, target[[1, 2, 3]].set_axis(range(3), axis=1)), labelled=False)
 
 
 def test_the_columns_of_plain_arrays_are_not_judged():

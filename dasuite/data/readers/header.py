@@ -119,9 +119,8 @@ def _is_scale(cells: Cells, below: Sequence[Cells]) -> bool:
         return len({(step > 0) - (step < 0) for step in steps(line)}) == 1 and 0 not in steps(line)
 
     own, even = numbers(cells), len(steps(cells)) == 1
-    if not runs_one_way(cells):
-        return False
-    if even and own[:2] in ([0, 1], [1, 2]):
-        fractions = sum(any(number % 1 for number in numbers(line)) for line in below)
-        return len(own) >= 5 or (fractions == len(below) and len(own) > 2)
-    return len(own) >= (5 if even else 10) and not any(map(runs_one_way, below))
+    if len(own) > 2 and sorted(own) in (list(range(len(own))), list(range(1, len(own) + 1))):
+        fractions = all(any(number % 1 for number in numbers(line)) for line in below)
+        return fractions or (len(own) >= 5 and own == sorted(own) and cells not in below)
+    long_enough = len(own) >= (5 if even else 10)
+    return long_enough and runs_one_way(cells) and not any(map(runs_one_way, below))

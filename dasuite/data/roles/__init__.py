@@ -10,6 +10,7 @@ from dasuite.data.columns import Columns
 from dasuite.data.contents import Input, Table, Variables
 from dasuite.data.domain import Domain, checked
 from dasuite.data.headings import match
+from dasuite.data.names import HOW_TO_NAME
 from dasuite.data.roles.matrices import from_variables, index_range, indexed, is_place, oriented
 from dasuite.errors import InputError, some
 
@@ -56,6 +57,11 @@ def _like(domain: Domain, first: Domain) -> Domain:
         return domain
     domain = oriented(domain, first.width)
     own, model = domain.columns or Columns(domain.width), first.columns
+    if domain.guessed_labels and not (model and model.label_heading == own.label_heading):
+        raise InputError(
+            f"{domain.name}: '{own.label_heading}' may hold its labels, or subjects or the like; "
+            f"name the labels (a variable, or none) {HOW_TO_NAME.format('labels')}"
+        )
     if not model or not model.headings or own.headings == model.headings:
         return domain
     if not own.headings:

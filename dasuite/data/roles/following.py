@@ -27,9 +27,7 @@ def follow(
 
     With the source's `classes`, every other column needs a role. Without, they are ignored.
     """
-    both_headed = table.is_headed and are_words(model.headings)
-    numbered_alike = model.headings and None not in match(model.headings, table.headings)
-    if not (both_headed or (numbered_alike and len(table.columns) == model.count)):
+    if not ((table.is_headed and are_words(model.headings)) or _numbered_alike(table, model)):
         return _by_place(given, table, model)
     roles = _by_heading(given, table, model)
     if classes is None:
@@ -114,31 +112,60 @@ def _by_heading(given: Input, table: Table, model: Columns) -> Roles:
     return roles
 
 
+def _numbered_alike(table: Table, model: Columns) -> bool:
+    """Numbers as headings, as pandas gives them. Counted afresh from 0, they say nothing."""
+    if not model.headings or None in match(model.headings, table.headings):
+        return False
+    numbers = [heading for heading in table.headings if heading]
+    return len(table.columns) == model.count or numbers != list(map(str, range(len(numbers))))
+
+
 def _by_place(given: Input, table: Table, model: Columns) -> Roles:
     roles = as_named(given, table)
-    if len(roles.features) == model.features and not table.is_headed:
+    if (len(roles.features) == model.features and not table.is_headed) or _as_model(roles, model):
         return roles
+    guessed, roles = roles.seeks_labels, decide(given, table, width=model.features)
+    if guessed and roles.labels and roles.features and model.label_place is not None:
+        column = roles.labels[0]
+        at_other_end = (column.place < roles.features[0].place) != (
+            model.label_place < model.places[0]
+        )
+        if at_other_end and not label_column.is_named_as_one(column):
+            raise label_column.ambiguous(given, [column], ", or leave it out with --drop")
+    return roles
+
+
+def _as_model(roles: Roles, model: Columns) -> bool:
+    """Give each column the role of the model's in that place, if the table looks laid out alike."""
+    table = roles.table
     columns: list[Column | None] = list(table.columns)
     if model.label_place is not None and len(columns) == model.count - 1:
         columns.insert(model.label_place, None)
-    if len(columns) == model.count and not label_column.headed_as_labels(table.columns):
-        free = set(roles.features)
-        features = [column for place in model.places if (column := columns[place]) in free]
-        label = None if model.label_place is None else columns[model.label_place]
-        fits = len(features) == model.features and (not label or label.is_discrete)
-        if fits and not (model.places[0] == 0 and _numbers_rows(table.columns[0])):
-            kept = set(features)
-            if label and label in roles.features:
-                roles.take_labels([label])
-            for column in [each for each in roles.features if each not in kept]:
-                is_id = model.id_place is not None and column is columns[model.id_place]
-                roles.leave_out(column, NAMED_ID if is_id else "as in the source")
-            roles.features = [column for column in features if column]
-            return roles
-    return decide(given, table, width=model.features)
+    if len(columns) != model.count or label_column.headed_as_labels(table.columns):
+        return False
+    free = set(roles.features)
+    features = [column for place in model.places if (column := columns[place]) and column in free]
+    label = None if model.label_place is None else columns[model.label_place]
+    if len(features) != model.features or _identifies_rows(features[0]):
+        return False
+    own_id = None if model.id_place is None else columns[model.id_place]
+    if (
+        own_id
+        and None in columns
+        and not (own_id.is_text or (own_id.is_whole and not own_id.repeats))
+    ):
+        return False  # it is as likely to lack the id as the labels
+    if label and label in free:
+        if not label.is_discrete or identifiers.by_heading(label, False) or _identifies_rows(label):
+            return False
+        roles.take_labels([label])
+    for column in sorted(set(roles.features) - set(features), key=lambda column: column.place):
+        roles.leave_out(column, NAMED_ID if column is own_id else "as in the source")
+    roles.features = features
+    return True
 
 
-def _numbers_rows(column: Column) -> bool:
-    return not column.is_text and bool(
-        len(column.cells) > 2 and (np.diff(column.numbers) == 1).all()
-    )
+def _identifies_rows(column: Column) -> bool:
+    if len(column.cells) < identifiers.FEWEST_ROWS:
+        return False
+    return not column.repeats if column.is_text else bool((np.diff(column.numbers) == 1).all())

@@ -14,8 +14,11 @@ from dasuite.data.headings import says
 
 ROW, GROUP, TIME, REMARK = "an identifier", "identifies groups of rows", "a time", "remarks"
 FEWEST_ROWS = 10  # that show a pattern
-FEWEST_GROUPS = 8
+FEWEST_GROUPS = 6
+LARGEST_EXACT = 2**53
 UNIX_SECONDS = (6e8, 4e9)  # 1989 to 2096
+RECENT_SECONDS = (1.2e9, 2e9)  # 2008 to 2033
+DAY = 86_400
 DATE = re.compile(
     r"\d{4}[-/]\d\d?([-/]\d\d?\b.*|[-/]\d\dT.*)?|\d\d?([-/.])\d\d?\2\d\d(\d\d)?\b.*|\d\d?:\d\d.*"
     r"|(.*\d[ -])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[ -]\d.*",
@@ -36,6 +39,8 @@ def by_heading(column: Column, headed: bool) -> str:
         return TIME
     if says(headings.REMARK, heading) and column.is_text:
         return REMARK
+    if says(headings.SPLIT, heading) and column.is_discrete:
+        return GROUP
     if says(headings.IDENTIFIER, heading) and column.is_discrete:
         if not column.repeats or len(column.cells) < 3:
             return ROW
@@ -55,7 +60,7 @@ def is_quantity(column: Column) -> bool:
 
 def by_numbers(column: Column) -> str:
     numbers = column.numbers
-    if len(numbers) < FEWEST_ROWS or says(headings.ATTRIBUTE, column.heading):
+    if len(numbers) < FEWEST_ROWS or says(headings.MEASURE, column.heading):
         return ""
     steps = np.diff(numbers)
     in_order = (np.mean(steps >= 0) > 0.9 or np.mean(steps <= 0) > 0.9) and not column.repeats
@@ -63,10 +68,12 @@ def by_numbers(column: Column) -> str:
         return TIME
     if not column.is_whole:
         return TIME if in_order and steps[0] and np.allclose(steps, steps[0], 1e-3, 0) else ""
-    if _is_calendar_date(numbers) or (
-        says(headings.CLOCK, column.heading) and _is_unix_time(numbers)
-    ):
+    recent = RECENT_SECONDS[0] < numbers.min() < numbers.max() - DAY < RECENT_SECONDS[1]
+    clock = says(headings.CLOCK, column.heading) and _is_unix_time(numbers)
+    if recent or clock or _is_calendar_date(numbers):
         return TIME
+    if column.is_written and numbers.min() > LARGEST_EXACT:  # written out to the last digit
+        return ROW
     if max(np.mean(steps == 1), np.mean(steps == -1)) > 0.85:  # a count, which may start again
         return ROW
     head = numbers[:SAMPLE_CELLS]
@@ -83,7 +90,7 @@ def by_labels(column: Column, classes: Indices) -> str:
     """What shows only beside the labels: subjects' numbers, and ascending ones in a sorted file."""
     if len(classes) < FEWEST_ROWS or not column.is_discrete:
         return ""
-    if says(headings.ATTRIBUTE, column.heading) or not _fixes_label(column, classes):
+    if says(headings.MEASURE, column.heading) or not _fixes_label(column, classes):
         return ""
     groups, kinds = len(column.counts), classes.max() + 1
     if groups == len(classes) and not column.is_text:

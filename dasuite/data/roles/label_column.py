@@ -95,6 +95,12 @@ def ambiguous(given: Input, candidates: Sequence[Column], or_else: str = "") -> 
     )
 
 
+def is_named_as_one(column: Column) -> bool:
+    return any(
+        says(pattern, column.heading) for pattern in (headings.LABEL, headings.OUTCOME, ONE_HOT)
+    )
+
+
 def _standing(column: Column) -> int:
     """What its heading says for or against."""
     if says(headings.OUTCOME, column.heading):

@@ -14,7 +14,7 @@ from dasuite.data.domain import Domain, as_matrix, checked, make_domain
 from dasuite.data.labels import encode
 from dasuite.data.roles import identifiers
 from dasuite.data.roles.label_files import separate_labels
-from dasuite.data.roles.variables import Picker
+from dasuite.data.roles.variables import Picker, names_labels
 from dasuite.errors import InputError
 
 BACKBONE = "backbone"
@@ -34,7 +34,7 @@ def from_variables(given: Input, variables: Variables, first_index: int = 1) -> 
     name = f"{given.name}:{key}" if picker.holds_both_sides() else given.name
     features = as_matrix(name, features)
     in_matrix = is_place(names.labels) and not picker.find(names.labels or "")
-    labels, origin = None, ""
+    labels, origin, found = None, "", None
     if given.labels is not None:
         labels, origin = separate_labels(given, key, features.shape)
     elif not (names.unlabelled or in_matrix):
@@ -56,7 +56,14 @@ def from_variables(given: Input, variables: Variables, first_index: int = 1) -> 
     ]
     return replace(
         domain,
-        columns=Columns(domain.width, variables.headings, variable=key, first_index=first_index),
+        columns=Columns(
+            domain.width,
+            variables.headings,
+            label_heading=found or "",
+            variable=key,
+            first_index=first_index,
+        ),
+        guessed_labels=bool(found and not names.labels and not names_labels(found)),
         ids=Column(0, "", variables.arrays[ids].ravel()).text.astype(str) if ids else None,
         backbone=_backbone(variables),
         roles="; ".join(parts),

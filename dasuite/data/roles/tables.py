@@ -44,7 +44,12 @@ class Roles:
             reason = reasons.index(self.left_out[column])
             return reason > 0, says(headings.UNNAMED, column.heading), reason
 
-        found = [column for column, reason in self.left_out.items() if reason in reasons]
+        found = [
+            column
+            for column, reason in self.left_out.items()
+            if reason in reasons
+            and (reason != identifiers.GROUP or says(headings.IDENTIFIER, column.heading))
+        ]
         return min(found, key=rank, default=None)
 
     def take_labels(self, columns: Sequence[Column]) -> None:
@@ -129,8 +134,9 @@ def _judged(roles: Roles) -> list[Column]:
 
 def _guess_labels(roles: Roles, target: Table | None) -> list[Column]:
     table, columns, absent = roles.table, list(roles.features), set()
-    if roles.left_out.get(table.columns[-1]) == identifiers.GROUP and roles.given.side == "source":
-        columns.append(table.columns[-1])  # subjects may be the classes
+    last = table.columns[-1]
+    if roles.left_out.get(last) == identifiers.GROUP and roles.given.side == "source":
+        columns.append(last)  # subjects may be the classes
     if target and target.is_headed and table.is_headed:
         places = match([column.heading for column in columns], target.headings)
         absent = {

@@ -31,6 +31,15 @@ def side_of(variable: str, words: str) -> str | None:
     return "either" if re.fullmatch(words, own) else None
 
 
+def names_labels(variable: str) -> bool:
+    """Whether its name says that it holds labels, or is only what `numpy.savez` gave it."""
+    own = variable.rpartition(".")[2]
+    usual = side_of(variable, LABEL_WORDS) or _namesake(variable, LABEL_WORDS) or own == "arr_1"
+    return (
+        bool(usual) or says(headings.OUTCOME, own.removesuffix("s")) or says(headings.OUTCOME, own)
+    )
+
+
 def _family(variable: str) -> str:
     """What data.X shares with data.y, and feature{2} with label{2}."""
     parent, _, own = variable.rpartition(".")
