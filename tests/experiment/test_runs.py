@@ -87,9 +87,9 @@ def test_a_row_without_a_label_is_neither_a_shot_nor_scored():
 
 
 def test_given_shots_are_places_in_the_file_when_classes_are_cut():
-    task = task_of(given=GivenRows(None, np.array([0, 12, 24])))
+    task = task_of(given=GivenRows(None, np.array([0, 13, 26])))
     (run,) = runs_of(task, shots=1, target_classes=[1, 2], preprocess="none")
-    assert np.array_equal(run.split(Cache()).task.shots, XT[[12, 24]])
+    assert np.array_equal(run.split(Cache()).task.shots, XT[[13, 26]])
 
 
 def test_trials_in_workers_keep_their_order_their_own_rows_and_the_baselines_protocol():
