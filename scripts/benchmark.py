@@ -4,6 +4,7 @@ It needs the benchmarks' data, and skada for `peers`. Run it on a quiet machine.
 """
 
 import time
+from compileall import compile_dir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +13,7 @@ from benchmarking import calibration, features, memory, methods, peers, sweeps
 from benchmarking.bench import Bench, Line, MeasurementError, built_in_methods
 from tabulate import tabulate
 
-from dasuite import InputError
+import dasuite
 
 PARTS = {
     part.__name__: part
@@ -59,6 +60,8 @@ def main(
         raise click.UsageError(f"--against: {against} is not a checkout of dasuite")
     if unknown := set(only) - set(built_in_methods()):
         raise click.UsageError(f"--only: {min(unknown)} is not in `dasuite methods`")
+    for package in filter(None, (dasuite.__path__[0], against and against / "dasuite")):
+        compile_dir(package, quiet=1)  # as an installation does; or else each command compiles
     failed = []
     with TemporaryDirectory() as folder:
         bench = Bench(Path(folder), only, against, office31)
@@ -68,7 +71,7 @@ def main(
             try:
                 for line in PARTS[name](bench):
                     lines.append(line)
-            except (MeasurementError, InputError, ImportError) as error:
+            except (MeasurementError, dasuite.InputError, ImportError) as error:
                 click.echo(f"{name} stopped: {error}", err=True)
                 failed.append(name)
             if lines:
