@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.linalg import block_diag, eigh
@@ -105,3 +107,18 @@ def test_a_target_rows_new_code_is_close_to_its_fitted_one(task):
     model = last(PA(dim=6, atoms=10), task)
     fitted = model.arrays()["Zt"]
     assert np.linalg.norm(model.embed(task.target) - fitted) < 0.3 * np.linalg.norm(fitted)
+
+
+@pytest.mark.parametrize(
+    ("settings", "idle"),
+    [
+        ({"projection": "pca", "classifier": "nn"}, {"gamma": 9, "c": 0.1, "sigma": 0.1}),
+        ({"use_source": False, "weight": "heat"}, {"alpha1": 1, "train_on": "target"}),
+    ],
+)
+def test_inactive_parameters_change_nothing(task, settings, idle):
+    method = PA(dim=6, atoms=10, passes=2, **settings)
+    assert method.inactive == set(idle)
+    first, second = (last(each, task) for each in (method, replace(method, **idle)))
+    assert np.array_equal(first.arrays()["Zt"], second.arrays()["Zt"])
+    assert np.array_equal(first.labels, second.labels)

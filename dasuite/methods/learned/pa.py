@@ -116,7 +116,8 @@ class PA(Method):
             if done and self.projection == "learned":
                 XS = X.T @ S
                 P = np.linalg.qr(self.solve_projection(scatter, XS, S.T @ S, dim))[0]
-                P = P @ np.matmul(*svd(P.T @ XS @ B)[::2])  # turns XP onto SB (Procrustes)
+                U, _, Vt = svd(P.T @ XS @ B)
+                P = P @ U @ Vt  # turns XP onto SB (Procrustes)
             P = P / np.sqrt(np.vdot(P, scatter @ P) / len(X))  # XP's mean squared length is 1
             Y = X @ P
             S = improve_codes(S, B, Y, penalty, CODE_STEPS)
