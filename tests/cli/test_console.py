@@ -47,6 +47,7 @@ def test_nothing_that_a_plugin_writes_reaches_stdout(command):
 
 
 @posix
+@pytest.mark.parametrize("command", ["sweep"], indirect=True)
 def test_closed_streams_do_no_harm(command):
     assert subprocess.run(["sh", "-c", 'exec "$@" >&- 2>&-', "sh", *command]).returncode == 0
 

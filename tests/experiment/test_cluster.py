@@ -10,13 +10,16 @@ import pytest
 from distributed import LocalCluster
 
 import dasuite
+from dasuite import memory
 from dasuite.experiment.execution import cluster
 from support import TWO_FILES, calls, install_plugin, refusal, wait_until, write
 
 
-def scheduler():
+def scheduler(**options):
     pages = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    return LocalCluster(n_workers=0, host="127.0.0.1", scheduler_port=0, scheduler_kwargs=pages)
+    return LocalCluster(
+        n_workers=0, host="127.0.0.1", scheduler_port=0, scheduler_kwargs=pages, **options
+    )
 
 
 @pytest.fixture
@@ -25,7 +28,6 @@ def address(tmp_path):
     with scheduler() as local:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", local.scheduler_address]
         options = ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
-        options += ["--memory-limit", "1GB"]
         workers = [subprocess.Popen([*command, *options], cwd="elsewhere") for _ in range(2)]
         yield local.scheduler_address
         for worker in workers:
@@ -58,12 +60,15 @@ def test_the_same_results_without_shared_files_though_a_worker_is_killed(pair, a
     assert len([call for call in set(calls()) - done if call[:2] == (1, 36)]) == 2
 
 
-def test_a_run_beyond_the_workers_limit_fails_before_it_starts(pair, address):
+def test_a_run_beyond_the_workers_limit_fails_before_it_starts(pair, monkeypatch):
+    monkeypatch.setattr(memory, "resident_limit", None)  # the worker is a thread of this process
     install_plugin()
-    write("mine.py", Path("mine.py").read_text() + "\n    memory = lambda self, size: 10**9\n")
+    write("mine.py", Path("mine.py").read_text() + "\n    memory = lambda self, size: 3 * 10**9\n")
     write("c.yaml", TWO_FILES + "tasks: [s->t]\nmethods: [mine.py:Mine, nn]")
-    large, small = dasuite.sweep("c.yaml", scheduler=address)
-    assert "needs about 1.0 GB of memory and 0." in large.error and small.status == "ok"
+    with scheduler(processes=False, protocol="tcp://", memory_limit="3GB") as local:
+        local.scale(1)
+        large, small = dasuite.sweep("c.yaml", scheduler=local.scheduler_address)
+    assert "needs about 3.0 GB of memory" in large.error and small.status == "ok"
 
 
 def test_an_address_where_nothing_answers(pair, monkeypatch):

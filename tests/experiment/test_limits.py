@@ -78,9 +78,9 @@ def test_a_quota_bounds_workers_and_threads(container, membership, files, cores)
     assert threads.threads_for(Size(1123, 958, 800, 10)) == 1
 
 
-def test_a_library_that_loads_during_a_run_is_limited_for_that_run_alone():
+def test_a_library_that_loads_during_a_run_is_limited_for_that_run_alone(openmp):
     script = """
-        import json, os
+        import ctypes, json, os, sys
         from threadpoolctl import threadpool_info
         from dasuite.experiment.execution.threads import limited_to
 
@@ -89,12 +89,15 @@ def test_a_library_that_loads_during_a_run_is_limited_for_that_run_alone():
             return counts["openmp"], os.environ.get("VECLIB_MAXIMUM_THREADS")
 
         with limited_to(1):
-            import sklearn.utils._openmp_helpers
+            import colorsys  # any import, such as the one that would load the library
+            ctypes.CDLL(sys.argv[1])
             states = [state()]
         states.append(state())
         with limited_to(2):
             print(json.dumps([*states, state()]))
     """
     environment = os.environ | {"OMP_NUM_THREADS": "5"}
-    printed = subprocess.check_output([sys.executable, write("s.py", script)], env=environment)
+    printed = subprocess.check_output(
+        [sys.executable, write("s.py", script), openmp], env=environment
+    )
     assert json.loads(printed) == [[1, "1"], [5, None], [2, "2"]]

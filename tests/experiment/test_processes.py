@@ -108,31 +108,30 @@ def test_a_plugins_children_neither_stall_a_sweep_nor_outlive_it(parent, then, e
     assert len(started()) == 2 and not running()
 
 
-def test_a_script_that_has_used_openmp_can_sweep_without_a_main_guard(pair):
-    plugin = """
-        import os, sys, threading
-        from sklearn.cluster import KMeans
-        from threadpoolctl import threadpool_limits
+def test_a_script_that_has_used_openmp_can_sweep_without_a_main_guard(pair, openmp):
+    plugin = f"""
+        import ctypes, multiprocessing, threading
         from dasuite import Method, Model
 
         lock = threading.Lock()  # which cannot be pickled
 
-        def cluster(rows):
-            with lock, threadpool_limits(2, "openmp"):
-                return KMeans(2, n_init=1).fit_predict(rows.repeat(20, axis=0))[::20]
+        def use_two_threads():
+            with lock:
+                ctypes.CDLL({openmp!r}).GOMP_parallel(ctypes.CDLL(None).getpid, None, 2, 0)
 
-        class Clusters(Method):
+        class Threaded(Method):
             def fit(self, task):
-                assert not task.source.flags.writeable and "CALLER" not in vars(sys)
-                yield Model(cluster(task.target), None)
+                use_two_threads()
+                assert multiprocessing.parent_process() and not task.target.flags.writeable
+                yield Model([0] * len(task.target), None)
     """
     script = """
-        import sys, numpy, dasuite, clusters
-        sys.CALLER = clusters.cluster(numpy.eye(50))
+        import dasuite, threaded
+        threaded.use_two_threads()
         print(*[record.error or record.status for record in dasuite.sweep("c.yaml", jobs=1)])
     """
-    write("clusters.py", plugin)
-    write("c.yaml", TWO_FILES + "methods: [clusters.py:Clusters]")
+    write("threaded.py", plugin)
+    write("c.yaml", TWO_FILES + "methods: [threaded.py:Threaded]")
     printed = subprocess.check_output([sys.executable, write("script.py", script)], timeout=60)
     assert printed == b"ok ok\n"
 
