@@ -23,5 +23,6 @@ else
     sweep surf official nn
     sweep coil random nn pca tca jda dice
     sweep digits random nn pca tca jda artl
+    sweep reviews random easytl
 fi
 dasuite check "$results" --against published

@@ -12,7 +12,7 @@ import dasuite
 from dasuite.data.benchmarks import DEFAULT, Benchmark, Published, feature_benchmarks
 from dasuite.data.named import NotFoundError, find
 from dasuite.experiment.results.records import Record
-from dasuite.report.published import mean_of, printed, quote_for
+from dasuite.report.published import printed, quote_for, quoted_mean
 from dasuite.report.summary import summarise
 
 Figures = dict[str, tuple[list[float], Published | None]]  # by method: ours, and the paper's
@@ -58,7 +58,7 @@ their figures are in [methods](methods.md#measured-figures).
 
 ## Not yet run
 
-Some files of these benchmarks were not at hand. Their rows are shown, and never checked.
+Some files of these benchmarks were not at hand when this page was made.
 
 {not_run}
 
@@ -116,7 +116,7 @@ def mean_line(method: str, ours: list[float], row: Published | None, reason: str
     # Some one-decimal tables were rounded from two decimals, hence the extra 0.006.
     precision = 0.006 if row.decimals == 2 else 0.056
     equal = sum(abs(a - b) <= precision for a, b in zip(ours, row.cells, strict=True))
-    quoted = [f"{mean_of(row):.2f} ({row.table})", f"{equal} of {len(ours)}"]
+    quoted = [f"{quoted_mean(row)} ({row.table})", f"{equal} of {len(ours)}"]
     why = "" if equal == len(ours) else reason or OTHER_SETTINGS
     return [method, f"{fmean(ours):.2f}", *quoted, str(row.tolerance or ""), why]
 
@@ -144,11 +144,11 @@ def section(benchmark: Benchmark, splits: str, found: Figures) -> Iterator[str]:
         yield table(["Method", *benchmark.tasks], cells)
     shown = [row for _, row in found.values()]
     if others := [r for r in benchmark.published if r.splits == splits and r not in shown]:
-        yield f"Other quoted means: {quoted_means(others)}."
+        yield f"Other quoted means: {list_means(others)}."
 
 
-def quoted_means(rows: list[Published]) -> str:
-    return ", ".join(f"{row.name} {mean_of(row):.2f} ({row.table})" for row in rows).replace(
+def list_means(rows: list[Published]) -> str:
+    return ", ".join(f"{row.name} {quoted_mean(row)} ({row.table})" for row in rows).replace(
         "*", r"\*"
     )
 
@@ -172,7 +172,7 @@ def page(methods: list[str], out: Path | None) -> str:
                 parts += section(benchmark, splits, figures(records, benchmark))
             else:
                 title = benchmark.title + ", official splits" * (splits == "official")
-                not_run.append([f"`{benchmark.name}`", title, quoted_means(rows)])
+                not_run.append([f"`{benchmark.name}`", title, list_means(rows)])
     scalings = {"methods": [{"jda": {"scaling": ["variance", "unit"]}}]}
     variance, unit = summarise(dasuite.sweep(scalings))[0].rows
     return PAGE.format(

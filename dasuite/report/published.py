@@ -44,8 +44,10 @@ def printed(row: Published, value: float) -> str:
     return f"{value:.{row.decimals}f}"
 
 
-def mean_of(row: Published) -> float:
-    return fmean(row.cells) if row.mean is None else row.mean
+def quoted_mean(row: Published) -> str:
+    """With no more decimals than the paper gave. Where it gave no mean, that of its cells."""
+    mean = fmean(row.cells) if row.mean is None else row.mean
+    return printed(row, mean) if round(mean, row.decimals) == row.mean else f"{mean:.2f}"
 
 
 def quote_for(record: Record) -> Quote | None:

@@ -17,7 +17,7 @@ from dasuite.report.summary import summarise
 
 MAX_POINTS = 500  # of each domain
 MAX_NAMED_CLASSES = 20
-MATRIX_WIDTH = 3.4  # inches
+MATRIX_WIDTH = 2.9  # inches
 
 
 def plot_run(path: Path, outcome: Outcome) -> None:

@@ -9,7 +9,7 @@ from dasuite.experiment.results.records import VALIDATION_RULES, Record, at_step
 from dasuite.report import naming, wording
 from dasuite.report.layout import best_cells, latex_labels, row_labels
 from dasuite.report.overview import comparable, summary_table
-from dasuite.report.published import Quote, mean_of, quote_for
+from dasuite.report.published import Quote, quote_for, quoted_mean
 from dasuite.report.render import Table
 from dasuite.report.summary import Order, Row, Score, Section, summarise
 
@@ -52,7 +52,7 @@ def results_table(section: Section, metric: str) -> Table:
     if any(quotes):
         header.append("Quoted")
         for line, quote in zip(cells, quotes, strict=True):
-            line.append(f"{mean_of(quote.row):.2f}" if quote else "")
+            line.append(quoted_mean(quote.row) if quote else "")
         notes += _credits([quote for quote in quotes if quote])
     notes += wording.tuned_notice(section.records) + naming.legend([*section.examples.values()])
     return Table(

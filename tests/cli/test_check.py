@@ -247,6 +247,8 @@ def test_a_row_without_a_tolerance_is_shown_and_never_checked():
 
 def test_a_mean_is_quoted_only_beside_all_of_its_tasks():
     assert cells(invoke("report", saved(as_published())).stdout, "nn")[0][-2:] == ["31.37"] * 2
+    official = saved(as_published(splits="official"), "official.json")
+    assert cells(invoke("report", official).stdout, "nn")[-1][-1] == "25.8"
     assert "Quoted" not in invoke("report", "r.json", "--metric", "balanced-accuracy").stdout
     assert "Quoted" not in invoke("report", saved(as_published()[1:])).stdout
 
