@@ -15,7 +15,9 @@ from dasuite.numerics.kernels import SymmetricKernel, rbf
 from dasuite.numerics.low_rank import woodbury_amounts
 from dasuite.numerics.ridge import add_to_diagonal, inverse_root
 
-TOLERANCE = 1e-7  # on the residual's 2-norm, relative to Y's Frobenius norm
+# A row's class is its largest score, so a typical entry of the residual must be far below the
+# closest contest between two scores. The bounds are for a Y of zeros and ones.
+SAFETY, TIGHTEST, LOOSEST = 30, 1e-10, 5e-6
 ITERATE_FROM_ROWS, ROWS_PER_COLUMN = 8000, 500
 LANDMARK_FRACTION, MAX_LANDMARKS = 1 / 6, 3000
 DIRECTION_FRACTION = 1 / 5  # with this many directions per row, factorising is the faster
@@ -83,7 +85,6 @@ class _Iterated:
         room = int(DIRECTION_FRACTION * len(Y))
         self.D, self.KD, self.Q = np.empty((3, room, len(Y)))
         self.R, self.used = np.zeros((room, room)), 0
-        self.allowed = TOLERANCE * np.linalg.norm(Y)
 
     def solve(self, E: Matrix) -> tuple[Matrix, Matrix] | None:
         """None if the directions run out first."""
@@ -95,20 +96,18 @@ class _Iterated:
             amounts = woodbury_amounts(KD @ E, S, B)
             B = B - S @ amounts
             residual = self.Y - E @ amounts - ((self.R[used, used] @ B).T @ Q).T
-            if not (unsolved := self._unsolved(residual)).size:
-                return (B.T @ self.D[used]).T, (B.T @ KD).T
+            KB = (B.T @ KD).T
+            closest = np.ptp(np.sort(KB, axis=1)[:, -2:], axis=1).min() if self.used else np.inf
+            allowed = np.clip(closest / SAFETY, TIGHTEST, LOOSEST) * np.sqrt(len(KB))
+            if not (unsolved := _longer_than(allowed, residual)).size:
+                return (B.T @ self.D[used]).T, KB
             for _ in range(STEPS_PER_ROUND):
                 if self.used + unsolved.shape[1] > len(self.Q):
                     return None
                 Q = self._add(self.guess(unsolved))
                 residual -= Q.T @ (Q @ residual)
-                if not (unsolved := self._unsolved(residual)).size:
+                if not (unsolved := _longer_than(allowed, residual)).size:
                     break
-
-    def _unsolved(self, residual: Matrix) -> Matrix:
-        directions, sizes, _ = np.linalg.svd(residual, full_matrices=False)
-        unsolved: Matrix = directions[:, sizes > self.allowed]
-        return unsolved
 
     def _add(self, D: Matrix) -> Matrix:
         """Takes these columns as directions, and returns Q's new rows."""
@@ -122,3 +121,10 @@ class _Iterated:
         Q, self.R[new, new] = np.linalg.qr(AD.T)
         self.D[new], self.KD[new], self.Q[new], self.used = D.T, KD.T, Q.T, new.stop
         return self.Q[new]
+
+
+def _longer_than(length: float, columns: Matrix) -> Matrix:
+    """The orthonormal directions along which `columns` have more than this length."""
+    directions, lengths, _ = np.linalg.svd(columns, full_matrices=False)
+    longer: Matrix = directions[:, lengths > length]
+    return longer

@@ -10,7 +10,9 @@ from dasuite.numerics.rows import blocks, squared_lengths
 
 def squared_distances(left: Matrix, right: Matrix) -> Matrix:
     left, right = _distance_factors(left, right)
-    return _not_negative(left @ right.T)
+    distances: Matrix = left @ right.T
+    np.maximum(distances, 0, out=distances)
+    return distances
 
 
 def _distance_factors(left: Matrix, right: Matrix) -> tuple[Matrix, Matrix]:
@@ -19,11 +21,6 @@ def _distance_factors(left: Matrix, right: Matrix) -> tuple[Matrix, Matrix]:
         np.c_[left, squared_lengths(left), np.ones(len(left))],
         np.c_[-2 * right, np.ones(len(right)), squared_lengths(right)],
     )
-
-
-def _not_negative(squares: Matrix) -> Matrix:
-    np.maximum(squares, 0, out=squares)
-    return squares
 
 
 def rbf(left: Matrix, right: Matrix, gamma: float) -> Matrix:
@@ -53,10 +50,11 @@ class SymmetricKernel:
 
     def __init__(self, rows: Matrix, gamma: float) -> None:
         left, right = _distance_factors(rows, rows)
-        self.strips = [
-            (block, _decay(_not_negative(left[block] @ right[block.start :].T), gamma))
-            for block in blocks(len(rows), len(rows))
-        ]
+        left *= -gamma
+        self.strips: list[tuple[slice, Matrix]] = []
+        for block in blocks(len(rows), len(rows)):
+            exponents = left[block] @ right[block.start :].T
+            self.strips.append((block, np.exp(exponents, out=exponents)))
 
     def __matmul__(self, V: Matrix) -> Matrix:
         product = np.zeros(V.shape[::-1])

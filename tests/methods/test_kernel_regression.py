@@ -39,11 +39,11 @@ def check_regression(models, task, z, mu):
         b = np.linalg.solve((marked + penalty) @ k + 0.1 * np.eye(n), y)
         f = k @ b
         pseudo = f[ns:].argmax(axis=1)
-        np.testing.assert_allclose(model.arrays()["B"], b, atol=2e-5)
+        np.testing.assert_allclose(model.arrays()["B"], b, atol=3e-4)
         assert np.array_equal(model.labels, pseudo)
         assert np.array_equal(model.predict(task.target), pseudo)
         loss = np.sum((y - f)[:ns] ** 2) + np.trace(0.1 * b.T @ f + f.T @ penalty @ f)
-        assert model.objective == pytest.approx(loss, rel=1e-5)
+        assert model.objective == pytest.approx(loss, rel=1e-4)
 
 
 @pytest.mark.parametrize("duplicates", [False, True])
@@ -56,7 +56,7 @@ def test_artl_equals_its_equations(solver, duplicates):
         model = last(ARTL(rho=0, lambda_=0, iterations=1), task)
         k = np.exp(z @ z[:120].T - 1)
         expected = np.linalg.solve(k[:120] + 0.1 * np.eye(120), np.eye(3)[task.labels])
-        np.testing.assert_allclose(model.arrays()["B"][:120], expected, atol=2e-5)
+        np.testing.assert_allclose(model.arrays()["B"][:120], expected, atol=3e-4)
     else:
         check_regression(ARTL(rho=2, iterations=4).fit(task), task, z, 0.5)
 
@@ -95,3 +95,16 @@ def test_confidence_is_near_accuracy(method, classes, noise):
     model = last(method(iterations=2), task)
     confidence = model.predict.probabilities(task.target).max(axis=1).mean()
     assert confidence == pytest.approx(np.mean(model.labels == yt), abs=0.2)
+
+
+def test_a_near_tie_is_solved_until_it_is_settled(solver):
+    rng = np.random.default_rng(0)
+    half, labels = rng.normal([1, 0, 0], size=(150, 3)), np.repeat([0, 1], 150)
+    sides = np.tile([1, -1], 5)  # of the plane in which the two classes mirror each other
+    z = np.vstack([half, half * [-1, 1, 1], np.c_[1e-7 * sides, rng.normal(size=(10, 2))]]) / 3
+    y = np.pad(np.eye(2)[labels], ((0, 10), (0, 0)))
+    marked = np.diag(y.sum(axis=1))
+    k = literal.kernel_matrix(z, "rbf", 0.5)
+    expected = k @ np.linalg.solve(marked @ k + 0.1 * np.eye(310), y)
+    _, scores = kernel_system.KernelSystem(z, 0.5, marked, 0.1, y).solve(np.zeros((310, 1)))
+    np.testing.assert_allclose(scores, expected, atol=1e-8)

@@ -12,7 +12,7 @@ labels. The authors make one pass, from logistic regression's.
 
 from collections.abc import Iterator
 
-from dasuite.methods.contract import Model, Task
+from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.matching.kernel_regression import KernelRegression
 from dasuite.models.maps import UnitRows
 
@@ -22,3 +22,6 @@ class ARTL(KernelRegression):
 
     def fit(self, task: Task) -> Iterator[Model]:
         yield from self.regress(task, UnitRows(), mu=lambda _: 0.5)
+
+    def extra_floats(self, size: Size) -> int:
+        return super().extra_floats(size) + 2 * size.rows * size.width

@@ -13,6 +13,7 @@ length. That is the default; `scaling: variance` is the constraint as printed.
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
+from typing import ClassVar
 
 from dasuite.methods.contract import Model, Task
 from dasuite.methods.embedding import refine
@@ -24,6 +25,8 @@ from dasuite.models.maps import UnitRows
 class JDA(MMDProjection):
     """Joint Distribution Adaptation (Long et al. 2013)."""
 
+    joint: ClassVar[bool] = True
+
     iterations: Iterations = 10
 
     @property
@@ -32,7 +35,7 @@ class JDA(MMDProjection):
         return 0.5
 
     def fit(self, task: Task) -> Iterator[Model]:
-        problem = Eigenproblem(self, task, class_terms=task.classes, finish=UnitRows())
+        problem = Eigenproblem(self, task, finish=UnitRows())
         marginal, joint = problem.solve(), partial(problem.solve, mu=self.class_weight)
         models = chain([marginal], refine(joint, marginal.labels, self.iterations - 1))
         yield from islice(models, self.iterations - 1)

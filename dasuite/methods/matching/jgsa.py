@@ -74,4 +74,5 @@ class JGSA(Embedding):
         yield from refine(step, first_guess, self.iterations)
 
     def extra_floats(self, size: Size) -> int:
-        return 6 * min(size.rows, size.width) ** 2
+        rank = min(size.rows, size.width)
+        return 2 * size.rows * size.width + 6 * min(size.target, rank) * rank

@@ -8,7 +8,7 @@ The objective is tr(A'(K'MK + lambda I)A) at A'K'HKA = I, which is the sum of 1 
 """
 
 from dataclasses import replace
-from typing import Annotated, Literal, cast
+from typing import Annotated, ClassVar, Literal, cast
 
 import numpy as np
 from msgspec import Meta
@@ -34,6 +34,8 @@ LEADING_FRACTION = 1 / 28  # when a smaller part of K's eigenvectors is needed, 
 class MMDProjection(Embedding):
     """Keeps the `dim` eigenvectors A of K'HK a = w (K'MK + lambda I) a with the largest w."""
 
+    joint: ClassVar[bool] = False  # whether M has class terms
+
     kernel: Annotated[
         Literal["primal", "linear", "rbf", "sam"],
         Meta(description="K: the unit rows themselves (primal), or a kernel of them."),
@@ -50,24 +52,39 @@ class MMDProjection(Embedding):
     def inactive(self) -> set[str]:
         return super().inactive | (set() if self.kernel in KERNELS else {"gamma"})
 
+    def thin_columns(self, classes: int) -> int:
+        """The columns of E, and one for the centring."""
+        return 2 + (classes if self.joint else 0)
+
+    def rank(self, size: Size) -> int:
+        """The most that K's can be."""
+        return size.rows if self.kernel in KERNELS else min(size.rows, size.width)
+
+    def eigenvectors_needed(self, size: Size) -> int | None:
+        """How many of K's, if finding only those is faster than finding all."""
+        if self.joint and self.kernel not in KERNELS:
+            return None  # the whole basis repays its cost over the iterations
+        needed = self.dim + self.thin_columns(size.classes)
+        return needed if few_of(needed, self.rank(size), LEADING_FRACTION) else None
+
     def extra_floats(self, size: Size) -> int:
-        rank = size.rows if self.kernel in KERNELS else min(size.rows, size.width)
-        embeddings = 4 * size.rows * min(self.dim, rank)
-        return embeddings + (size.rows**2 if self.kernel in KERNELS else 0) * 4
+        n, rank, needed = size.rows, self.rank(size), self.eigenvectors_needed(size)
+        pencil = min(rank, self.dim + 7 * self.thin_columns(size.classes))
+        floats = n * size.width + 4 * n * min(self.dim, rank) + 4 * pencil**2
+        if self.kernel in KERNELS:
+            floats += n * size.width + (n * (n + 80 * needed) if needed else 4 * n**2)
+        return floats
 
 
 class Eigenproblem:
     """A task's eigenproblem, in a basis where K'K is diagonal. `finish` is applied to KA."""
 
-    def __init__(self, method: MMDProjection, task: Task, class_terms: int, finish: Map) -> None:
+    def __init__(self, method: MMDProjection, task: Task, finish: Map) -> None:
         self.method, self.task, self.finish = method, task, finish
         kernel, gamma = method.kernel, method.gamma
-        rows, width = len(task.labels) + len(task.target), task.target.shape[1]
-        size = rows if kernel in KERNELS else min(rows, width)
-        needed = method.dim + class_terms + 2
-        # With class terms, a linear K's whole basis repays its cost over the iterations.
-        if few_of(needed, size, LEADING_FRACTION) and (kernel in KERNELS or not class_terms):
-            bases = LeadingBases(kernel, gamma, task.labelled, task.target, needed, class_terms > 0)
+        size = Size(len(task.labels), len(task.target), task.target.shape[1], task.classes)
+        if needed := method.eigenvectors_needed(size):
+            bases = LeadingBases(kernel, gamma, task.labelled, task.target, needed, method.joint)
             self.basis = bases.containing
         else:
             first, second = undirected(task)

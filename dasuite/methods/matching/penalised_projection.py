@@ -56,4 +56,4 @@ class PenalisedProjection:
 
 def projection_floats(size: Size, dim: int) -> int:
     rank = min(size.rows, size.width)
-    return 2 * rank**2 + 4 * size.rows * min(dim, rank)
+    return size.rows * size.width + 2 * rank**2 + 4 * size.rows * min(dim, rank)

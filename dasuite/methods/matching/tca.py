@@ -22,4 +22,4 @@ class TCA(MMDProjection):
     dim: Dim = 30
 
     def fit(self, task: Task) -> Iterator[Model]:
-        yield without_basis(Eigenproblem(self, task, class_terms=0, finish=Chain()).solve())
+        yield without_basis(Eigenproblem(self, task, finish=Chain()).solve())
