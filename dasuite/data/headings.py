@@ -19,35 +19,35 @@ SUBJECT_WORDS = (
 )
 NUMBER_WORDS = "no|nr|num|number|index|idx|code|name|key|ref"
 
-# These match a heading's words, in lower case and separated by single spaces.
-LABEL = re.compile(
+# These patterns match a heading's words, in lower case and separated by single spaces.
+LABEL = (
     f"(true |actual )?({LABEL_WORDS})|(class|label|target|y) ?(label|class|id|name|true)"
     "|(class|label) ?(index|idx)|ground ?truth"
 )
-OUTCOME = re.compile(
+OUTCOME = (
     f"(is |has )?({OUTCOME_WORDS})( (id|name|type|code|flag))?|(.+ )(label|class|target|outcome)"
 )
-GROUPING = re.compile("category|type|kind|group")  # as often a feature as the label
-MENTIONS_LABEL = re.compile(f"(.+ )?({LABEL_WORDS})( .+)?")
-MEASURE = re.compile(
+GROUPING = "category|type|kind|group"  # as often a feature as the label
+MENTIONS_LABEL = f"(.+ )?({LABEL_WORDS})( .+)?"
+MEASURE = (
     "age|month|weekday|hour|minute|"
     "(.+ )?(count|price|income|salary|amount|weight|height|length|size|area|dose|population)"
 )
-ATTRIBUTE = re.compile(
-    f"{MEASURE.pattern}|sex|gender|race|ethnicity|smoker|site|centre|center|hospital|country|"
+ATTRIBUTE = (
+    f"{MEASURE}|sex|gender|race|ethnicity|smoker|site|centre|center|hospital|country|"
     "region|city|location|domain|set|year|day"
 )
-UNNAMED = re.compile(r"|unnamed \d+|level 0|index")  # as pandas heads its own
-IDENTIFIER = re.compile(
-    f"{UNNAMED.pattern}|no|nr|idx|name|key|(.+ )?(id|uid|uuid|guid|identifier)|id .+|"
+UNNAMED = r"|unnamed \d+|level 0|index"  # as pandas heads its own
+IDENTIFIER = (
+    f"{UNNAMED}|no|nr|idx|name|key|(.+ )?(id|uid|uuid|guid|identifier)|id .+|"
     r"(.+ )?serial( .+)?|sn|mrn|accession|barcode|url|(file|image)? ?(name|path)|"
     f"(?!(source|target|mouse)$)({SUBJECT_WORDS}) ?(id|{NUMBER_WORDS})?"
 )
-ALSO_MEASURED = re.compile("no|sn|key|order|unit")  # a gas, a metal, a scale, a rank
-DATE = re.compile(r"(.+ )?(date|datetime|time ?stamp)( .+)?|ts|epoch|unix ?time|.+ed at")
-CLOCK = re.compile(r"t|(.+ )?(time|elapsed|seconds)( .+)?|frame|step|tick")
-SPLIT = re.compile("(cv |k ?)?fold|split|partition")
-REMARK = re.compile("notes?|comments?|remarks?|description")
+ALSO_MEASURED = "no|sn|key|order|unit"  # a gas, a metal, a scale, a rank
+DATE = r"(.+ )?(date|datetime|time ?stamp)( .+)?|ts|epoch|unix ?time|.+ed at"
+CLOCK = r"t|(.+ )?(time|elapsed|seconds)( .+)?|frame|step|tick"
+SPLIT = "(cv |k ?)?fold|split|partition"
+REMARK = "notes?|comments?|remarks?|description"
 
 
 @cache
@@ -57,8 +57,8 @@ def words(heading: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
-def says(pattern: re.Pattern[str], heading: str) -> bool:
-    return bool(pattern.fullmatch(words(heading)))
+def says(pattern: str, heading: str) -> bool:
+    return bool(re.fullmatch(pattern, words(heading)))
 
 
 def are_words(headings: Sequence[str]) -> bool:

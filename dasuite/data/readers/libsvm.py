@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import islice
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,17 +15,17 @@ from dasuite.data.readers.text import Request, open_text
 from dasuite.errors import InputError
 
 LABEL = re.compile(r"[^\s:]*(?=\s|$)")
-CELL_BYTES = 8
+PART_ROWS = 4096  # however short a line is, its row may be made dense
 
 
 def read(request: Request) -> Iterator[Variables]:
-    size = (request.part_cells or 0) * CELL_BYTES
     with open_text(request.path) as stream:
-        while lines := stream.readlines(size):
-            if rows := [row for line in lines if (row := line.partition("#")[0].strip())]:
-                yield _parse(request.name, rows)
-        if not size and not rows:
-            raise EOFError("it has no rows")
+        rows = filter(None, (line.partition("#")[0].strip() for line in stream))
+        if not (part := list(islice(rows, request.part_cells and PART_ROWS))):
+            raise InputError(f"{request.name} has no rows; give a row per sample")
+        while part:
+            yield _parse(request.name, part)
+            part = list(islice(rows, PART_ROWS))
 
 
 def _parse(name: str, rows: list[str]) -> Variables:

@@ -1,6 +1,5 @@
 """Which of a table's columns holds the labels, when the user has not said."""
 
-import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -13,7 +12,7 @@ from dasuite.errors import InputError
 
 FEW_VALUES = 12
 CLEAR_LEAD = 2
-ONE_HOT = re.compile(f"({headings.LABEL_WORDS}|{headings.OUTCOME_WORDS})[ \\d].*")
+ONE_HOT = f"({headings.LABEL_WORDS}|{headings.OUTCOME_WORDS})[ \\d].*"
 
 
 def headed_as_labels(columns: Sequence[Column]) -> list[Column]:

@@ -1,23 +1,21 @@
 """Domains from variables: their labels, which way round they are, and where libsvm's begin."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from dasuite.arrays import is_sparse
 from dasuite.data.columns import Columns
 from dasuite.data.contents import Column, Input, Table, Variables
 from dasuite.data.domain import Domain, as_matrix, checked, make_domain
-from dasuite.data.labels import encode
-from dasuite.data.roles import identifiers
-from dasuite.data.roles.label_files import separate_labels
 from dasuite.data.roles.variables import Picker, names_labels
 from dasuite.errors import InputError
 
 BACKBONE = "backbone"
+FEWEST_ROWS_TO_JUDGE = 10
 
 
 def is_place(word: str | None) -> bool:
@@ -36,6 +34,8 @@ def from_variables(given: Input, variables: Variables, first_index: int = 1) -> 
     in_matrix = is_place(names.labels) and not picker.find(names.labels or "")
     labels, origin, found = None, "", None
     if given.labels is not None:
+        from dasuite.data.roles.label_files import separate_labels
+
         labels, origin = separate_labels(given, key, features.shape)
     elif not (names.unlabelled or in_matrix):
         found = picker.named(names.labels) if names.labels else picker.labels(key, features.shape)
@@ -74,7 +74,7 @@ def _backbone(variables: Variables) -> dict[str, str]:
     """As `data extract` records it."""
     stored = variables.arrays.get(BACKBONE)
     try:
-        return dict(json.loads(stored.item())) if stored is not None else {}
+        return dict(msgspec.json.decode(stored.item())) if stored is not None else {}
     except (AttributeError, TypeError, ValueError):  # someone else's variable of that name
         return {}
 
@@ -83,11 +83,8 @@ def _refuse_labels_among_features(domain: Domain) -> None:
     """As when a whole table was saved as the features."""
     if domain.labels is None or domain.labels.dtype.kind not in "iuf" or is_sparse(domain.features):
         return
-    for place in (0, domain.width - 1):
-        column = Column(place, "", domain.features[:, place])
-        if np.array_equal(column.cells, domain.labels) and identifiers.follows_label(
-            column, encode([domain.labels], None).sources[0]
-        ):
+    for place in (0, domain.width - 1) if domain.rows >= FEWEST_ROWS_TO_JUDGE else ():
+        if np.array_equal(domain.features[:, place], domain.labels) and np.ptp(domain.labels):
             raise InputError(
                 f"{domain.name}: column {place + 1} of the features holds the labels; "
                 f"leave it out with --drop {place + 1}"

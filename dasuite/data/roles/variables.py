@@ -16,7 +16,7 @@ from dasuite.errors import InputError, unknown
 FEATURE_WORDS = "x|fts?|feas?|feats?|features?|data"
 LABEL_WORDS = f"{headings.LABEL_WORDS}|category"
 SIDE_WORDS: dict[Side, str] = {"source": "s|src|source", "target": "t|tar|tgt|target"}
-ID_WORDS = re.compile("ids?|(file|image)? ?(names|paths)|files")
+ID_WORDS = "ids?|(file|image)? ?(names|paths)|files"
 MOST_LISTED = 12
 
 
