@@ -80,12 +80,14 @@ def _compare(
 def _lost(row: Row, found: list[Quote], results: Results) -> Iterator[Quote]:
     """The published cells that were planned for the row, and of which no record is left."""
     name, first = row.records[0].name, found[0]
+    absent = set(range(len(first.row.cells))) - {quote.place for quote in found}
+    if not absent:
+        return
     planned = set(results.planned.get(name, []))
     recorded = {record.task for record in results.results if record.name == name}
     aliases = _aliases(first.benchmark, results.results)
-    for place, (source, target) in enumerate(first.benchmark.pairs):
-        if any(quote.place == place for quote in found):
-            continue
+    for place in sorted(absent):
+        source, target = first.benchmark.pairs[place]
         spellings = {
             str(TaskName((one,), other))
             for one in aliases[source.entry.name]
