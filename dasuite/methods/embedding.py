@@ -33,9 +33,11 @@ class Embedding(Method):
         return {"c"} if self.classifier == "nn" else set()
 
     def memory(self, size: Size) -> int:
-        """With the classifier's own need, so that `extra_floats` is about the method alone."""
-        floats = training_floats(self.classifier, size.labelled, size.width, size.classes)
-        return super().memory(size) + FLOAT_BYTES * floats
+        return self.embedding_memory(size) + classifier_memory(self.classifier, size)
+
+    def embedding_memory(self, size: Size) -> int:
+        """The peak bytes without the classifier's own."""
+        return super().memory(size)
 
     def classify(
         self,
@@ -49,6 +51,25 @@ class Embedding(Method):
         """The model that is trained on the embedded `source` and labels the embedded `target`."""
         classifier = train(self.classifier, source, task.labels, self.c, task.classes)
         return embedded_model(classifier, source, target, embed, projection, objective)
+
+
+def classifier_memory(kind: ClassifierName, size: Size) -> int:
+    """The peak bytes of training, and of the target's probabilities, beyond copies of the rows."""
+    floats = training_floats(kind, size.labelled, size.width, size.classes)
+    return FLOAT_BYTES * (floats + 2 * size.target * size.classes)
+
+
+def baseline_memory(kind: ClassifierName, size: Size) -> int:
+    """Of a classifier on the rows as they are."""
+    copies = (3 * size.labelled + size.target) * size.width
+    return FLOAT_BYTES * copies + classifier_memory(kind, size)
+
+
+def components_memory(rows: int, size: Size, dim: int) -> int:
+    """Of finding `dim` principal components of this many rows, and projecting both domains."""
+    rank = min(rows, size.width)
+    projected = min(dim, rank) * (size.rows + size.width)
+    return FLOAT_BYTES * (2 * rows * size.width + 6 * rank**2 + 4 * projected)
 
 
 def embedded_model(

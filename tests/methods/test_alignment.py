@@ -126,7 +126,15 @@ def test_linear_transport_matches_mean_and_covariance():
     np.testing.assert_allclose(np.cov(moved.T, ddof=0), np.cov(task.target.T, ddof=0), atol=1e-6)
 
 
-@pytest.mark.filterwarnings("ignore")
+def test_linear_transport_equals_its_equation(task):
+    Cs, Ct = (np.cov(X.T, ddof=0) + 0.1 * np.eye(X.shape[1]) for X in (task.source, task.target))
+    root = fractional_matrix_power(Cs, 0.5)
+    A = np.linalg.inv(root) @ fractional_matrix_power(root @ Ct @ root, 0.5) @ np.linalg.inv(root)
+    shifted = make_task(task.source - 1, task.labels, task.target + 2)
+    moved = last(OT(transport="linear", reg=0.1), shifted).arrays()["Zs"]
+    np.testing.assert_allclose(moved, task.source @ A + 2, atol=1e-8)
+
+
 def test_a_transport_that_underflows_is_an_error(task):
     with pytest.raises(ArithmeticError, match="raise reg"):
         last(OT(reg=1e-7), task)

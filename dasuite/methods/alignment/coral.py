@@ -19,6 +19,7 @@ from msgspec import Meta
 
 from dasuite.arrays import Indices, Labels, Matrix
 from dasuite.fitted import Chain
+from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import CLASSIFIER, Embedding, embedded_model
 from dasuite.models.svm import libsvm, linear_svm, uses_gram
@@ -93,9 +94,13 @@ class CORAL(Embedding):
             counts = list(threads.map(correct, stratified_folds(y, 2, task.rng())))
         return COSTS[np.argmax(np.sum(counts, axis=0))]
 
-    def extra_floats(self, size: Size) -> int:
-        similarity = 2 * size.labelled**2 if self.classifier == "svm" and self.similarity else 0
-        return similarity + 2 * size.labelled * size.width
+    def embedding_memory(self, size: Size) -> int:
+        """The SVM's own estimate has a Gram matrix; here the folds hold another's worth."""
+        matrices = 0
+        if self.classifier == "svm":
+            matrices = 1 if uses_gram(size.labelled, size.width) else 2 * self.similarity
+        floats = matrices * size.labelled**2 + 2 * size.labelled * size.width
+        return covariances_memory(size) + FLOAT_BYTES * floats
 
 
 def whiten(X: Matrix, C: Covariance) -> Matrix:
@@ -113,6 +118,11 @@ def covariances(task: Task, shrinkage: float) -> list[Covariance]:
     with ThreadPoolExecutor(2 if task.target.shape[1] < WIDE else 1) as threads:
         domains = (task.labelled, task.target)
         return list(threads.map(lambda X: task.shared(covariance, X, shrinkage), domains))
+
+
+def covariances_memory(size: Size) -> int:
+    domains = (size.labelled, size.target)
+    return FLOAT_BYTES * sum(3 * n * size.width + 5 * min(n, size.width) ** 2 for n in domains)
 
 
 def _held_out_labels(among_seen: Matrix, labels: Labels, to_held: Matrix) -> Iterator[Labels]:

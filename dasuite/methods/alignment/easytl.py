@@ -13,8 +13,15 @@ import numpy as np
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain
-from dasuite.methods.alignment.coral import Shrinkage, covariances, recolour, whiten
-from dasuite.methods.contract import Method, Model, Task
+from dasuite.memory import FLOAT_BYTES
+from dasuite.methods.alignment.coral import (
+    Shrinkage,
+    covariances,
+    covariances_memory,
+    recolour,
+    whiten,
+)
+from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.models.classifiers import NearestRow, led_by, log_closeness
 from dasuite.numerics.calibration import evenly_spaced, fitted_sharpness
 from dasuite.numerics.kernels import squared_distances
@@ -45,6 +52,9 @@ class EasyTL(Method):
             probabilities=lambda: led_by(nearest_mean.probabilities(Xt), labels),
             objective=float(D[np.arange(len(D)), labels].sum()),
         )
+
+    def memory(self, size: Size) -> int:
+        return covariances_memory(size) + FLOAT_BYTES * 3 * size.rows * size.classes
 
 
 def distances(rows: Matrix, means: Matrix) -> Matrix:

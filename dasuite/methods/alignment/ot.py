@@ -18,6 +18,7 @@ from msgspec import Meta
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain
+from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import Embedding
 from dasuite.numerics.kernels import squared_distances
@@ -74,14 +75,20 @@ class OT(Embedding):
             W = 1 / (2 * np.sqrt(mass + SMOOTHING))
         return P, objective
 
-    def extra_floats(self, size: Size) -> int:
-        if self.transport == "linear":
-            return 8 * size.width**2
-        return (1 if self.transport == "entropic" else 2) * size.labelled * size.target
+    def embedding_memory(self, size: Size) -> int:
+        matrices = {
+            "entropic": size.labelled * size.target,
+            "class-regularised": (2 * size.labelled + 4 * size.classes) * size.target,
+            "linear": 9 * min(size.rows, size.width) ** 2 + 2 * size.rows * size.width,
+        }
+        return FLOAT_BYTES * (matrices[self.transport] + 3 * size.rows * size.width)
 
 
 def gaussian_transport(Xs: Matrix, Xt: Matrix, reg: float) -> Matrix:
     """(Xs - its mean) A + the target's mean, with A = Cs^-1/2 (Cs^1/2 Ct Cs^1/2)^1/2 Cs^-1/2."""
+    if Xs.shape[1] > len(Xs) + len(Xt):  # everything happens in the span of the rows
+        Q = np.linalg.qr(np.vstack([Xs, Xt]).T)[0]
+        return gaussian_transport(Xs @ Q, Xt @ Q, reg) @ Q.T
     Cs, Ct = (np.atleast_2d(np.cov(X.T, ddof=0)) for X in (Xs, Xt))
     # In the source's principal axes V, Cs^1/2 is the diagonal s.
     variances, V = np.linalg.eigh(Cs)

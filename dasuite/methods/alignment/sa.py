@@ -12,8 +12,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dasuite.methods.contract import Model, Task
-from dasuite.methods.embedding import Embedding, paired_axes
+from dasuite.methods.contract import Model, Size, Task
+from dasuite.methods.embedding import Embedding, components_memory, paired_axes
 from dasuite.methods.parameters import Dim
 from dasuite.models.maps import Linear
 
@@ -30,3 +30,6 @@ class SA(Embedding):
         yield self.classify(
             task, task.labelled @ A, task.target @ Pt, Linear(Pt), A.copy, objective
         )
+
+    def embedding_memory(self, size: Size) -> int:
+        return components_memory(max(size.labelled, size.target), size, self.dim)

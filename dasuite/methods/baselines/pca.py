@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from dasuite.methods.contract import Model, Task
-from dasuite.methods.embedding import Embedding, components, undirected
+from dasuite.methods.contract import Model, Size, Task
+from dasuite.methods.embedding import Embedding, components, components_memory, undirected
 from dasuite.methods.parameters import Dim
 from dasuite.models.maps import Linear
 
@@ -18,3 +18,6 @@ class PCA(Embedding):
         embed = Linear(joint.axes, -joint.mean @ joint.axes)
         source, target = embed(task.labelled), embed(task.target)
         yield self.classify(task, source, target, embed, lambda: joint.axes)
+
+    def embedding_memory(self, size: Size) -> int:
+        return components_memory(size.rows, size, self.dim)
