@@ -86,7 +86,7 @@ class PairwiseVote(Classifier):
 
     def __call__(self, rows: Matrix) -> Labels:
         labels = np.empty(len(rows), dtype=np.intp)
-        for block in self._blocks(rows):
+        for block in row_blocks(len(rows), len(self.support)):
             labels[block] = self.margins.winners(self.support @ rows[block].T)
         return labels
 
@@ -99,12 +99,14 @@ class PairwiseVote(Classifier):
 
     def _worst_margins(self, rows: Matrix) -> Matrix:
         worst = np.full((len(rows), self.classes), -np.inf)
-        for block in self._blocks(rows):
+        for block in row_blocks(len(rows), len(self.support)):
             worst[block, self.margins.trained] = self.margins.worst(self.support @ rows[block].T)
         return worst
 
-    def _blocks(self, rows: Matrix) -> Iterator[slice]:
-        return blocks(len(rows), max(len(self.support), TILE**2), least=2 * TILE**2)
+
+def row_blocks(rows: int, support: int) -> Iterator[slice]:
+    """Enough rows at a time for `Margins` to spend its time in products, not in Python."""
+    return blocks(rows, max(support, TILE**2), least=512)
 
 
 def uses_gram(rows: int, width: int) -> bool:

@@ -22,11 +22,10 @@ from dasuite.fitted import Chain
 from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import CLASSIFIER, Embedding, embedded_model
-from dasuite.models.svm import libsvm, linear_svm, uses_gram
+from dasuite.models.svm import libsvm, linear_svm, row_blocks, uses_gram
 from dasuite.models.training import ClassifierName, train
 from dasuite.numerics.covariance import WIDE, Covariance, covariance
 from dasuite.numerics.folds import stratified_folds
-from dasuite.numerics.rows import blocks
 
 COSTS = (0.001, 0.01, 0.1, 1.0, 10.0)
 
@@ -127,7 +126,11 @@ def covariances_memory(size: Size) -> int:
 
 def _held_out_labels(among_seen: Matrix, labels: Labels, to_held: Matrix) -> Iterator[Labels]:
     """For each of `COSTS`. The similarity has A on one side only, so held-out rows lack it."""
+    binding = True
     for cost in COSTS:
-        support, margins = libsvm(among_seen, labels, cost, is_kernel=True)
-        parts = blocks(to_held.shape[1], len(support))
-        yield np.concatenate([margins.winners(to_held[support, part]) for part in parts])
+        if binding:  # once the duals stay well below C, a larger one changes nothing
+            support, margins = libsvm(among_seen, labels, cost, is_kernel=True)
+            parts = row_blocks(to_held.shape[1], len(support))
+            found = np.concatenate([margins.winners(to_held[support, part]) for part in parts])
+            binding = margins.duals.max(initial=0) > cost / 2
+        yield found
