@@ -47,16 +47,15 @@ class WithReconstruction(Map):
 
 
 class ClassDecoders(Classifier):
-    """Minus `sharpness` times |hB - x|^2, for each class's decoder B."""
+    """Minus |hB - x|^2, for each class's decoder B."""
 
     hidden: SigmoidLayer
     decoders: tuple[Map, ...]
-    sharpness: float = 1.0
 
     def scores(self, rows: Matrix) -> Matrix:
         H = self.hidden(rows)
         errors = [squared_lengths(decoder(H) - rows) for decoder in self.decoders]
-        return -self.sharpness * np.transpose(errors)
+        return -np.transpose(errors)
 
 
 class StackedDecoders(Classifier):
@@ -70,7 +69,6 @@ class StackedDecoders(Classifier):
     axes: Matrix  # its V, one above another
     scatter: Vector  # its s
     starts: Indices  # each class's first column
-    sharpness: float = 1.0
 
     def scores(self, rows: Matrix) -> Matrix:
         codes = self.hidden(rows) @ self.encoders
@@ -78,7 +76,7 @@ class StackedDecoders(Classifier):
         terms *= -2
         terms += self.scatter * codes
         terms *= codes
-        scores: Matrix = -self.sharpness * np.add.reduceat(terms, self.starts, axis=1)
+        scores: Matrix = -np.add.reduceat(terms, self.starts, axis=1)
         return scores
 
 

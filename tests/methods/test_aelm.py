@@ -34,7 +34,7 @@ def test_equals_its_equations(augment, hidden, width):
     np.testing.assert_allclose(model.embed(task.target), target, atol=1e-9)
     errors = np.sum((rebuilt - target) ** 2, axis=2).T
     assert np.array_equal(model.labels, errors.argmin(axis=1))
-    expected = softmax(-model.predict.classify.sharpness * errors, axis=1)
+    expected = softmax(-model.predict.classify.factor * errors, axis=1)
     np.testing.assert_allclose(model.predict.probabilities(task.target), expected, atol=1e-8)
 
 

@@ -5,21 +5,25 @@ from scipy.special import log_softmax
 
 from dasuite.methods.boosting.covboost import CovBoost
 from dasuite.methods.learned.aelm import AELM
-from dasuite.models.sharpness import capped_sharpness
+from dasuite.models.sharpness import Sharpened
 from support import blobs, last, make_task, standardised
+
+
+def factor(scores, labels, spread):
+    return Sharpened(None, scores, labels, spread).factor
 
 
 def test_the_factor_is_the_likeliest_one_up_to_the_spread():
     rng = np.random.default_rng(0)
     scores = 7 * rng.normal(size=(100, 4))
-    most = capped_sharpness(scores, None, 2)
+    most = factor(scores, None, 2)
     assert np.sqrt((most * scores).var(axis=1).mean()) == pytest.approx(1.5)
-    assert capped_sharpness(scores, scores.argmax(axis=1), 2) == most
-    assert 0 < capped_sharpness(scores, scores.argmin(axis=1), 2) < most / 40
+    assert factor(scores, scores.argmax(axis=1), 2) == most
+    assert 0 < factor(scores, scores.argmin(axis=1), 2) < most / 40
 
     labels = (scores + 14 * rng.gumbel(size=scores.shape)).argmax(axis=1)
     best = minimize_scalar(lambda t: -log_softmax(t * scores, axis=1)[range(100), labels].sum())
-    assert capped_sharpness(scores, labels, 2) == pytest.approx(best.x, rel=0.1)
+    assert factor(scores, labels, 2) == pytest.approx(best.x, rel=0.1)
 
 
 @pytest.mark.parametrize("method", [AELM(hidden=99), AELM(c=1e-5), CovBoost(), CovBoost(ridge=99)])

@@ -22,13 +22,14 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from dasuite.arrays import Indices, Matrix, Vector
+from dasuite.arrays import Vector
 from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.methods.parameters import Iterations
 from dasuite.models.classifiers import Embedded, LinearScores
 from dasuite.models.maps import UnitRows
-from dasuite.models.sharpness import capped_sharpness
+from dasuite.models.sharpness import SAMPLE_ROWS, Sharpened
+from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.rows import one_hot, unit_rows
 from dasuite.numerics.weighted_ridge import DUAL_ROWS_PER_COLUMN, RidgeFit, weighted_ridge
 
@@ -112,15 +113,16 @@ class Boosting(Method):
         pools, rng, C = self.pools(task), task.rng(), task.classes
         shot_weights = np.ones(len(task.shots))
         vote = np.zeros((task.shots.shape[1], C))
-        held_out = np.zeros((len(task.shots), C))  # the vote on each shot, had it been left out
-        checked = None if pools[0].one_shot else task.shot_labels
+        sample = evenly_spaced(len(task.shots), SAMPLE_ROWS)
+        held_out = np.zeros((len(sample), C))  # the vote on those shots, had each been left out
+        truth = None if pools[0].one_shot else task.shot_labels[sample]
         winners: list[int] = []
         for _ in range(self.rounds):
             best = self.choose([pool.candidate(shot_weights) for pool in pools], rng)
             error = np.clip(best.target_error, LEAST_ERROR, 1 - 1 / C - CHANCE_MARGIN)
             alpha = self.rate * np.log((1 - error) / error * (C - 1))
             vote = vote + alpha * best.fit.coefficients()
-            held_out += alpha * best.fit.held_out[best.pool.shots]
+            held_out = held_out + alpha * best.fit.held_out[sample]
             shot_weights = shot_weights * np.exp(alpha * best.missed_shots)
             shot_weights = np.maximum(shot_weights / shot_weights.mean(), LEAST_WEIGHT)
             if best.pool.origin != NO_SOURCE:
@@ -128,8 +130,11 @@ class Boosting(Method):
                 lowered = best.pool.weights / decay**best.missed_source
                 best.pool.weights = np.maximum(lowered, LEAST_WEIGHT)
             winners.append(best.pool.origin)
-            yield _model(
-                task.target, vote, capped_sharpness(held_out, checked, SPREAD), np.array(winners)
+            classifier = Sharpened(LinearScores(vote, np.zeros(C)), held_out, truth, SPREAD)
+            yield Model(
+                labels=classifier(task.target),  # a row's length cannot change the winner
+                predict=Embedded(UnitRows(), classifier),
+                arrays={"A": vote, "winners": np.array(winners)}.copy,
             )
 
     def memory(self, size: Size) -> int:
@@ -138,11 +143,3 @@ class Boosting(Method):
         side = min(rows, int(DUAL_ROWS_PER_COLUMN * size.width))
         data = rows * (3 * size.width + 9 * size.classes) + 4 * size.target
         return FLOAT_BYTES * (data + 2 * side * (rows + side) + 6 * size.width * size.classes)
-
-
-def _model(target: Matrix, vote: Matrix, scale: float, winners: Indices) -> Model:
-    scores = LinearScores(scale * vote, np.zeros(vote.shape[1]))
-    labels = scores(target)  # a row's length cannot change the winner
-    return Model(
-        labels, Embedded(UnitRows(), scores), arrays=lambda: {"A": vote, "winners": winners}
-    )

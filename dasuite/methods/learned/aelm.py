@@ -12,7 +12,6 @@ so both are offered. Rows are scaled to unit length first.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -28,12 +27,11 @@ from dasuite.models.autoencoders import (
 )
 from dasuite.models.classifiers import EMBEDDED_ROWS, Embedded
 from dasuite.models.maps import UnitRows
-from dasuite.models.sharpness import capped_sharpness
+from dasuite.models.sharpness import SAMPLE_ROWS, Sharpened
 from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.rows import unit_rows
 
 SPREAD = 3.2  # of a source row's log-probabilities over the classes
-SPREAD_ROWS = 64  # are enough to measure it on
 
 
 class AELM(Method):
@@ -61,10 +59,10 @@ class AELM(Method):
         A = augment.join(X, decoder(H))
         by_class = fit_class_decoders(hidden, A, y, 1 / self.c)
 
-        sample = evenly_spaced(len(A), SPREAD_ROWS)
-        scale = capped_sharpness(by_class.scores(A[sample]), y[sample], SPREAD)
+        sample = evenly_spaced(len(A), SAMPLE_ROWS)
+        classifier = Sharpened(by_class, by_class.scores(A[sample]), y[sample], SPREAD)
         embed = Chain((UnitRows(), augment))
-        predict = Embedded(embed, replace(by_class, sharpness=scale))
+        predict = Embedded(embed, classifier)
         del X, H, A
         yield Model(predict(task.target), predict, embed)
 
