@@ -90,7 +90,9 @@ def test_labels_come_back_as_given_and_probabilities_follow_classes(names):
         set(names.tolist())
     )
     assert np.array_equal(estimator.classes_[probabilities.argmax(axis=1)], labels)
-    assert np.mean(labels == names[YT]) > 0.6
+    numbers = np.unique(names, return_inverse=True)[1][YS]
+    expected = dasuite.run("jda", XS, numbers, XT, dim=3, preprocess="none").predictions
+    assert np.array_equal(labels, estimator.classes_[expected])
 
 
 def test_origins_reach_the_method_as_several_sources():

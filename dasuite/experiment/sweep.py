@@ -1,7 +1,7 @@
 """A whole experiment: plan it, reuse what is stored, and run the rest."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from dasuite.experiment.execution.plan import Run, limit_runs, plan
 from dasuite.experiment.execution.threads import cores
 from dasuite.experiment.execution.workers import run_locally
 from dasuite.experiment.protocols.membership import load_tasks
+from dasuite.experiment.results.identity import Identity, identity
 from dasuite.experiment.results.records import Record, group
 from dasuite.experiment.results.store import Store
 from dasuite.experiment.selection.choice import contest, mark_selected
@@ -39,7 +40,7 @@ class Sweep:
 def run_sweep(
     config: Config, jobs: int | None = None, out: Path | None = None, scheduler: str | None = None
 ) -> Sweep:
-    runs = [run for part in config.parts for run in _plan_part(config, part)]
+    runs = _once_each(run for part in config.parts for run in _plan_part(config, part))
     limit_runs(len(runs))
     if config.outputs.files:
         _check_one_answer([run.record for run in runs])
@@ -84,6 +85,18 @@ def _plan_part(config: Config, part: Part) -> list[Run]:
         rest = " ".join(f"--benchmark {name}" for name in others)
         raise InputError(f"{error}, or leave {part.scope.name} out with {rest}") from None
     return plan(tasks, part.entries, config.loading.data)
+
+
+def _once_each(runs: Iterable[Run]) -> list[Run]:
+    """Two entries can turn out to be one, as when the steps given for one are a task's default."""
+    distinct: dict[Identity, Run] = {}
+    for run in runs:
+        if distinct.setdefault(identity(run.record), run).record.key != run.record.key:
+            raise InputError(
+                f"two different runs of {run.record.name} on {run.record.task} would share a cell; "
+                "give each method its own `label`, and each domain once"
+            )
+    return list(distinct.values())
 
 
 def _left_to_do(runs: Sequence[Run], finished: dict[str, Record]) -> list[Run]:

@@ -158,3 +158,11 @@ def test_changing_the_rule_fits_nothing_that_is_stored(pair):
 
     rules = ["consensus", "oracle", "source-cv", "consensus", "source-cv"]
     assert [fits_for(rule) for rule in rules] == [2, 0, 2 * 3, 0, 0]
+
+
+def test_a_candidate_whose_steps_are_the_default_anyway_votes_once(pair):
+    text = "select: consensus\nmethods: [nn, nn: {preprocess: joint}, nn: {preprocess: l2}]"
+    found = records("sweep", write("c.yaml", text), *pair)
+    assert [each["protocol"]["preprocess"] for each in found] == [["joint"], ["l2"]]
+    clash = "methods: [sa: {label: x}, pca: {label: x, preprocess: joint}]"
+    assert "share a cell" in refusal("sweep", write("c.yaml", clash), *pair)

@@ -131,7 +131,8 @@ def test_shuffling_the_scored_labels_changes_no_prediction(method):
     free = np.flatnonzero(order > order[np.setdiff1d(range(len(yt)), result.rows)].max(initial=0))
     shuffled[free] = np.roll(yt[free], len(free) // 2)
     again = run(method, xs, ys, xt, shuffled)
-    assert np.array_equal(again.rows, result.rows) and again.accuracy != result.accuracy
+    assert np.array_equal(again.rows, result.rows) and np.any(shuffled != yt)
+    assert again.accuracy == pytest.approx(100 * np.mean(again.predictions == shuffled[again.rows]))
     assert np.array_equal(again.predictions, result.predictions)
 
 
