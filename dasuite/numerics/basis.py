@@ -24,6 +24,7 @@ from dasuite.numerics.spectra import (
 )
 
 CONSTANT_TOLERANCE = 1e-9
+SMALL_PART = 0.1  # of a column's length; its rounding in single precision is then about 1e-8
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,24 @@ class KernelBasis:
         """The rank of K'HK: one less than K's if K's columns span the constant."""
         spanned = np.sum(self.centring[:, 0] ** 2 / self.diagonal)
         return len(self.diagonal) - bool(spanned > 1 - CONSTANT_TOLERANCE)
+
+    @cached_property
+    def _single(self) -> tuple[Matrix, ...]:
+        return tuple(rows.astype(np.float32) for rows in self.coordinates)
+
+    def times(self, A: Matrix) -> list[Matrix]:
+        """Each domain's coordinates times A.
+
+        The later coordinates add so little that single precision, which is twice as fast, leaves
+        their part within the error of A itself.
+        """
+        squares = np.cumsum((self.diagonal[:, None] * A * A)[::-1], axis=0)
+        head = np.count_nonzero((squares > SMALL_PART**2 * squares[-1]).any(axis=1))
+        tail = A[head:].astype(np.float32)
+        products = [rows[:, :head] @ A[:head] for rows in self.coordinates]
+        for product, rows in zip(products, self._single, strict=True):
+            product += rows[:, head:] @ tail
+        return products
 
     def original(self, vectors: Matrix) -> Matrix:
         """The A for which KA equals the coordinates times `vectors`."""

@@ -5,6 +5,8 @@ import numpy as np
 from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.numerics.rows import class_averager, class_sums
 
+FEW_COLUMNS = 16  # up to here a plain product is faster than summing each class first
+
 
 def marginal(source_rows: int, target_rows: int) -> Vector:
     """The vector e for which X'e is the source's mean minus the target's."""
@@ -30,6 +32,8 @@ def joint_factor(
 
 def times_factor(rows: Matrix, labels: Labels | None, factor: Matrix) -> Matrix:
     """X'E for one domain's rows and its part of E, which is constant within each class."""
+    if factor.shape[1] <= FEW_COLUMNS:
+        return (factor.T @ rows).T
     groups = np.zeros(len(rows), np.intp) if labels is None else labels
     present, first_rows = np.unique(groups, return_index=True)
     return class_sums(rows, groups, present[-1] + 1)[present].T @ factor[first_rows]

@@ -105,7 +105,7 @@ class Eigenproblem:
         A = unit_columns(A)
         if self.method.scaling == "variance":  # a'K'HKa = w a'(K'MK + lambda I)a
             A /= np.sqrt(w * (lambda_ + squared_lengths(A.T @ G)))
-        Zs, Zt = self.finish(Ks @ A), self.finish(Kt @ A)
+        Zs, Zt = map(self.finish, basis.times(A))
         embed = Chain((UnitRows(), _to_basis(basis), Linear(A), self.finish))
         objective = float(np.sum(1 / w))
         return self.method.classify(task, Zs, Zt, embed, lambda: basis.original(A), objective)
