@@ -12,6 +12,7 @@ from dasuite.errors import InputError, some, unknown
 
 MOST_FRACTIONAL_CLASSES = 20
 FEWEST_ROWS_TO_JUDGE = 20
+UNLABELLED_MARKS = {-1, -99, -999, -9999, "-", "unlabelled", "unlabeled", "tbd"}
 UNSEEN_BY_CHANCE = 0.01  # of the target's rows
 
 
@@ -26,7 +27,9 @@ def encode_domains(
     if not any(source.trusted for source in sources):
         _refuse_measurements(name, encoding)
         if not confirmed:
-            encoding, notes = _settle_minus_one(name, target.name, encoding)
+            notes = _check_minus_one(name, target.name, encoding)
+            encoding, marked = _without_marks(target.name, encoding)
+            notes += marked
             _refuse_shift(name, target.name, encoding)
     if not 2 <= encoding.classes <= MAX_CLASSES:
         raise InputError(
@@ -91,11 +94,11 @@ def _numbers(encoding: Encoding) -> tuple[set[int], set[int]]:
     return set(whole[: encoding.classes]), {whole[number] for number in present}
 
 
-def _settle_minus_one(source: str, target: str, encoding: Encoding) -> tuple[Encoding, list[str]]:
+def _check_minus_one(source: str, target: str, encoding: Encoding) -> list[str]:
     """Many programs mark an unlabelled row with -1. Beside +1 alone, it is a class."""
     ours, theirs = _numbers(encoding)
     if min(ours | theirs, default=0) != -1:
-        return encoding, []
+        return []
     if -1 in ours:
         others = sorted(ours - {-1})
         counted = len(others) > 2 and others[-1] <= len(others)
@@ -104,19 +107,28 @@ def _settle_minus_one(source: str, target: str, encoding: Encoding) -> tuple[Enc
                 f"{source} has the label -1 beside {some(others)}, which often marks rows with no "
                 "label; remove those rows, or if -1 is a class, give it another number or a name"
             )
-        return encoding, [f"{source}: the label -1 is taken as a class"] * (len(others) > 1)
+        return [f"{source}: the label -1 is taken as a class"] * (len(others) > 1)
     if theirs == {-1, 1} and len(ours) == 2:
         raise InputError(
             f"{source} has the labels {some(sorted(ours))} and {target} has -1, 1; "
             "write the two classes in the same way in both"
         )
-    assert encoding.target is not None
-    mark = list(map(identity, encoding.names)).index(-1)
-    numbers = np.where(encoding.target == mark, UNLABELLED, encoding.target)
-    numbers -= numbers > mark
-    names = encoding.names[:mark] + encoding.names[mark + 1 :]
-    settled = encoding._replace(names=names, target=numbers if len(theirs) > 1 else None)
-    return settled, [f"{target}: rows labelled -1 are taken to have no label"]
+    return []
+
+
+def _without_marks(target: str, encoding: Encoding) -> tuple[Encoding, list[str]]:
+    """The target's rows as unlabelled where their label is a usual mark that the source lacks."""
+    notes = []
+    for number in reversed(range(encoding.classes, len(encoding.names))):
+        names, rows = encoding.names, encoding.target
+        if rows is not None and identity(names[number]) in UNLABELLED_MARKS:
+            rows = np.where(rows == number, UNLABELLED, rows - (rows > number))
+            labelled = rows if rows.max() > UNLABELLED else None
+            encoding = encoding._replace(
+                names=names[:number] + names[number + 1 :], target=labelled
+            )
+            notes.append(f"{target}: rows labelled {names[number]} are taken to have no label")
+    return encoding, notes
 
 
 def _refuse_shift(source: str, target: str, encoding: Encoding) -> None:

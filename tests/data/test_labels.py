@@ -48,7 +48,7 @@ def test_labels_from_python_are_returned_as_given():
     assert dasuite.run("nn", rows, CLASSES * 1.0, rows).predictions.dtype == float
 
 
-@pytest.mark.parametrize("mark", ["", "?", "NaN", -1])
+@pytest.mark.parametrize("mark", ["", "?", "NaN", -1, "Unlabeled"])
 def test_a_partly_labelled_target_is_scored_on_its_labelled_rows(mark):
     load(*labelled(CLASSES, [mark if odd else c for odd, c in zip(ODD, CLASSES, strict=True)]))
     result = dasuite.run("nn", "s.csv", None, "t.csv")
