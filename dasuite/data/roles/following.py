@@ -98,7 +98,7 @@ def _by_heading(given: Input, table: Table, model: Columns) -> Roles:
         missing = [
             each for each, place in zip(model.headings, places, strict=True) if place is None
         ]
-        others = [each.heading for each in spare if label is None or each is not free[label]]
+        others = [each.heading for each in spare if each.heading not in (*wanted, *model.left_out)]
         instead = f" and has {some(others)} instead" if others else ""
         raise HeadingsDifferError(
             f"{given.name} lacks the column(s) {some(missing)}{instead}; give both tables the same "
