@@ -14,7 +14,7 @@ Symmetry: TypeAlias = Literal["either", "mutual"]
 Laplacian: TypeAlias = Literal["plain", "symmetric", "random-walk"]
 
 ONE_WAY_SHARE = 0.15
-PROPAGATION_STEPS = 10
+PROPAGATION_REACH, MOST_PROPAGATION_STEPS = 3, 60  # a reach of 3 leaves e^-3 of the series out
 STRIP = 128  # columns
 
 
@@ -100,11 +100,11 @@ def rank_graph(rows: Matrix, neighbours: int) -> csr_array:
     return _normalised(graph, graph)
 
 
-def propagate(graph: csr_array, scores: Matrix, share: float) -> Matrix:
-    """Steps towards (1 - share) (I - share S)^-1 scores, for the normalised graph S."""
-    spread = scores
-    for _ in range(PROPAGATION_STEPS):
-        spread = (1 - share) * scores + share * (graph @ spread)
+def propagate(graph: csr_array, scores: Matrix, smooth: float) -> Matrix:
+    """Steps towards (1 - smooth) (I - smooth S)^-1 scores, for the normalised graph S."""
+    spread, own = scores, (1 - smooth) * scores
+    for _ in range(min(MOST_PROPAGATION_STEPS, int(PROPAGATION_REACH / (1 - smooth)))):
+        spread = own + smooth * (graph @ spread)
     return spread
 
 

@@ -80,17 +80,6 @@ def squared_distances_to_classes(
     return found
 
 
-def best_per_class(queries: Matrix, references: Matrix, labels: Labels) -> Matrix:
-    """Each query's largest dot product with a reference of each class. Every class must occur."""
-    grouped, sizes = references[np.argsort(labels)], np.bincount(labels)
-    best = np.empty((len(queries), len(sizes)))
-    for block in blocks(len(queries), len(references)):
-        best[block] = np.maximum.reduceat(
-            queries[block] @ grouped.T, np.cumsum(sizes) - sizes, axis=1
-        )
-    return best
-
-
 def _rounding(terms: int, precision: type[Any] = np.float32) -> float:
     """Bounds the error of a dot product, relative to its terms' total size."""
     return 0.55 * (terms + 4) * float(np.finfo(precision).eps)

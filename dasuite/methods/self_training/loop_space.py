@@ -3,137 +3,99 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import cholesky
 
 from dasuite.arrays import Labels, Matrix, Vector
-from dasuite.methods.contract import Task, require_variation
-from dasuite.numerics.neighbours import nearest
-from dasuite.numerics.ridge import add_to_diagonal
-from dasuite.numerics.rows import class_means, squared_lengths, unit_rows
-from dasuite.numerics.spectra import gram_spectrum
+from dasuite.methods.self_training.loop_alignment import TINY, Alignment, purity
+from dasuite.models.views import JoinedViews
+from dasuite.numerics.ridge import add_to_diagonal, inverse_root
+from dasuite.numerics.rows import class_means, softmax
 
-TINY = 1e-12
-LIFT = 1.5  # a constant column lets unit rows keep their length, which few dimensions need
-
-
-@dataclass(frozen=True)
-class Standardiser:
-    """Gives a domain a mean of 0 and a mean row length of 1."""
-
-    mean: Vector
-    length: float
-
-    @classmethod
-    def of(cls, rows: Matrix) -> "Standardiser":
-        mean = rows.mean(axis=0)
-        length = float(np.sqrt(squared_lengths(rows - mean)).mean())
-        return cls(mean, length if length > TINY * np.abs(mean).max() else 1.0)
-
-    def __call__(self, rows: Matrix) -> Matrix:
-        return (rows - self.mean) / self.length
+LEAST_CUT, CUT_PER_CLASS, VIEWS = 16, 0.5, 3
+LIFT = 1.5  # in standard deviations of a typical dimension
+DAMPING = 3.0  # of the nuisance
+SOURCE_SCATTER, MISMATCH = 0.5, 2.0  # their weights in the first nuisance
+HARDENING = 3  # the power of the soft labels from which class means are taken
 
 
 @dataclass(frozen=True)
 class Space:
-    """Joint principal coordinates, with each domain's origin at the same mix of classes."""
+    """Principal coordinates, with each domain's origin at the same mix of classes."""
 
-    standardise: Standardiser  # the target's
-    axes: Matrix
-    variances: Vector
     source: Matrix
     target: Matrix
-    first_component: Vector  # of every row, before any shift
     shift: Vector  # what has been subtracted from the target's coordinates
-    nuisance: Matrix  # the scatter of what varies within a class, or between its two domains
+    variances: Vector
+    cuts: list[int]  # the dimensions at which the views fade out
+    whitened: bool
+    nuisance: Matrix  # the scatter of what varies within a class, or between the domains
 
     @classmethod
-    def of(cls, task: Task, target: Matrix, width: int, shares: Vector) -> "Space":
-        source, standardise = np.empty_like(task.source), Standardiser.of(target)
-        for origin in np.unique(task.origins):
-            own = task.source[task.origins == origin]
-            source[task.origins == origin] = Standardiser.of(own)(own)
-        target = standardise(target)
-        variances, axes = gram_spectrum(unit_rows(source), unit_rows(target), count=width)
-        require_variation(len(variances))
-        source, target = source @ axes, target @ axes
-        means = class_means(source, task.source_labels, task.classes)
-        shift = means.mean(axis=0) - shares @ means
-        return cls(
-            standardise,
-            axes,
-            variances,
-            source=source - means.mean(axis=0),
-            target=target - shift,
-            first_component=np.r_[source[:, 0], target[:, 0]],
-            shift=shift,
-            nuisance=np.zeros((len(variances), len(variances))),
-        )
+    def of(cls, aligned: Alignment, ys: Labels) -> "Space":
+        """Whitened and twice as wide if that halves the source's impurity, as with lit faces."""
+        Xs, Xt, variances = aligned.source, aligned.target, aligned.variances
+        first = max(LEAST_CUT, round(CUT_PER_CLASS * len(aligned.usual)))
+        cuts = [first * 2**view for view in range(VIEWS)]
+        origin, none = np.zeros(len(variances)), np.zeros((len(variances), len(variances)))
+        plain = cls(Xs, Xt, origin, variances, cuts, False, none)
+        white = replace(plain, cuts=[2 * cut for cut in cuts], whitened=True)
+        plain_error, white_error = (1.02 - purity(each.views()(Xs), ys) for each in (plain, white))
+        space = white if white_error < plain_error / 2 else plain
 
-    def relearned(self, source_labels: Matrix, target_labels: Matrix) -> "Space":
-        """From labels that are rows of class probabilities."""
-        source_means = _soft_means(self.source, source_labels)
-        target_means = _soft_means(self.target, target_labels)
-        in_source, in_target = source_labels.sum(axis=0), target_labels.sum(axis=0)
+        # Before the target has labels, what differs between the domains' covariances is nuisance.
+        Xs, Xt, variances = Xs[:, space.seen], Xt[:, space.seen], variances[space.seen]
+        within = Xs - class_means(Xs, ys, len(aligned.usual))[ys]
+        units = np.sqrt(np.outer(variances + variances.mean(), variances + variances.mean()))
+        values, V = np.linalg.eigh((_covariance(Xt) - _covariance(Xs)) / units)
+        mismatch = (1 - aligned.belief) * (V * np.abs(values)) @ V.T * units
+        return replace(space, nuisance=SOURCE_SCATTER * _covariance(within) + MISMATCH * mismatch)
+
+    @property
+    def seen(self) -> slice:
+        """The coordinates that some view uses."""
+        return slice(2 * self.cuts[-1])
+
+    @property
+    def coverage(self) -> float:
+        """The fraction of the variance that lies within the middle view."""
+        return float(self.variances[: self.cuts[1]].sum() / self.variances.sum())
+
+    def relearned(self, Ys: Matrix, Yt: Matrix) -> "Space":
+        """From each domain's labels, as rows of class probabilities."""
+        # A class that the target lacks must not get a mean from many small probabilities.
+        Yt = softmax(HARDENING * np.log(Yt + TINY))
+        source_means, target_means = _soft_means(self.source, Ys), _soft_means(self.target, Yt)
+        in_source, in_target = Ys.sum(axis=0), Yt.sum(axis=0)
         # A class counts as far as both domains have enough of it to locate its mean.
-        mix = np.sqrt(in_source * in_target / (in_source + in_target)) + TINY
+        mix = np.sqrt(in_source * in_target / (in_source + in_target))
         mix /= mix.sum()
-        source, target = self.source - mix @ source_means, self.target - mix @ target_means
-        rows, labels = np.vstack([source, target]), np.vstack([source_labels, target_labels])
-        within = rows - labels @ _soft_means(rows, labels)
-        gaps = source_means - target_means
-        gaps -= mix @ gaps
-        nuisance = within.T @ within / len(rows) + (gaps.T * mix) @ gaps
-        return replace(
-            self,
-            source=source,
-            target=target,
-            shift=self.shift + mix @ target_means,
-            nuisance=nuisance,
-        )
+        offset = mix @ (target_means - source_means)
+        source, target = self.source, self.target - offset
+        X, Y = np.vstack([source[:, self.seen], target[:, self.seen]]), np.vstack([Ys, Yt])
+        gaps = (target_means - offset - source_means)[:, self.seen]
+        nuisance = _covariance(X - Y @ _soft_means(X, Y)) + (gaps.T * mix) @ gaps
+        return replace(self, target=target, shift=self.shift + offset, nuisance=nuisance)
 
-    def place(self, rows: Matrix) -> Matrix:
-        """The coordinates of new target rows."""
-        return self.standardise(rows) @ self.axes - self.shift
-
-
-class Views:
-    """Maps coordinates to unit rows that join one view for each cut-off dimension."""
-
-    def __init__(self, space: Space, cuts: list[int], whiten: float, damping: float) -> None:
-        rows = np.vstack([space.source, space.target])
-        self.views = []
-        for cut in cuts:
-            variances = space.variances[: 2 * cut]
-            edge = space.variances[cut] if cut < len(space.variances) else 0
-            scale = variances**-whiten / (1 + (edge / variances) ** 4)  # fades out around the cut
-            kept, cells = slice(len(scale)), len(rows) * min(cut, len(scale))
-            typical = np.sum((rows[:, kept] * scale) ** 2) / cells + TINY
-            cost = damping * space.nuisance[kept, kept] * np.outer(scale, scale) / typical
-            matrix = scale[:, None] * np.linalg.inv(cholesky(add_to_diagonal(cost, 1)))
-            self.views.append(
-                (matrix, LIFT * np.sqrt(np.sum((rows[:, kept] @ matrix) ** 2) / cells))
-            )
-
-    def __call__(self, rows: Matrix) -> Matrix:
-        parts = [np.c_[rows[:, : len(m)] @ m, np.full(len(rows), lift)] for m, lift in self.views]
-        return unit_rows(np.hstack([unit_rows(part) for part in parts]))
+    def views(self) -> JoinedViews:
+        """One view for each cut, so that no single dimension has to be right."""
+        X = np.vstack([self.source[:, self.seen], self.target[:, self.seen]])
+        moments, matrices, lifts = X.T @ X / len(X), [], []
+        for cut in self.cuts:
+            kept, dimensions = slice(2 * cut), min(cut, len(self.variances))
+            variances = self.variances[kept]
+            edge = self.variances[cut] if cut < len(self.variances) else 0
+            scale = variances ** (-0.5 * self.whitened) / (1 + (edge / variances) ** 4)
+            typical = moments.diagonal()[kept] @ scale**2 / dimensions
+            cost = DAMPING * self.nuisance[kept, kept] * np.outer(scale, scale) / typical
+            A = scale[:, None] * inverse_root(add_to_diagonal(cost, 1)).T
+            matrices.append(A)
+            lifts.append(LIFT * float(np.sqrt(np.vdot(A, moments[kept, kept] @ A) / dimensions)))
+        return JoinedViews(tuple(matrices), tuple(lifts))
 
 
-def estimate_shares(source: Matrix, labels: Labels, target: Matrix, trust: float) -> Vector:
-    """The target's class shares, counted at the nearest source class mean.
-
-    The count is believed as far as it explains the gap between the domains' means. The rest of
-    the estimate is equal shares.
-    """
-    centre, classes = source.mean(axis=0), int(labels.max()) + 1
-    means, rows = class_means(source, labels, classes) - centre, target - centre
-    counted = np.bincount(nearest(rows, means), minlength=classes) / len(target)
-    gap = rows.mean(axis=0)
-    noise = source.var(axis=0).sum() * (1 / len(source) + 1 / len(target))
-    explained = (gap @ gap - np.sum((gap - counted @ means) ** 2)) / ((gap @ gap + noise) or 1)
-    belief = np.clip(trust * explained, 0, 1) ** 2
-    shares: Vector = belief * counted + (1 - belief) / classes
-    return shares
+def _covariance(rows: Matrix) -> Matrix:
+    centred = rows - rows.mean(axis=0)
+    covariance: Matrix = centred.T @ centred / len(rows)
+    return covariance
 
 
 def _soft_means(rows: Matrix, labels: Matrix) -> Matrix:

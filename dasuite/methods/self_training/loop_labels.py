@@ -1,0 +1,102 @@
+"""How `loop` turns scores into soft labels, and what it assumes about class proportions."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dasuite.arrays import Labels, Matrix, Vector
+from dasuite.methods.self_training.loop_alignment import TINY, Alignment
+from dasuite.methods.self_training.loop_scores import confidence, size
+from dasuite.numerics.calibration import evenly_spaced
+from dasuite.numerics.rows import softmax
+
+SLOPES, CALIBRATION_ROWS = np.geomspace(0.1, 10, 21), 600
+# The weight of log proportions in a decision. 1 serves accuracy best, and 0 balanced accuracy.
+PRIOR_WEIGHT = 0.5
+EVENING = 0  # 1 would make all rows equally confident
+MOST_BALANCE, BALANCE_STEPS = 3.0, 12
+DEPARTURE = (0.35, 0.5)  # over this total variation from the usual proportions, counts take over
+COUNT_WEIGHT = 0.3
+REGULARITY = 0.1
+
+
+class SoftLabels(NamedTuple):
+    Q: Matrix  # softmax(scores / temperature)
+    scores: Matrix
+    bias: Vector  # the part of `scores` that all rows share
+
+
+@dataclass(frozen=True)
+class Labeller:
+    usual: Vector
+    expected: Vector
+    counts: Vector  # how many of the target's rows each row stands for
+    temperature: float  # at which standardised scores are log-likelihoods
+    balance: float  # the most that a class's scores are raised to give it its expected rows
+
+    @classmethod
+    def of(
+        cls,
+        aligned: Alignment,
+        counts: Vector,
+        source: Matrix,
+        ys: Labels,
+        target: Matrix,
+        pure: float,
+        balance: float,
+    ) -> "Labeller":
+        """From the scores that the labelled rows alone give to the `source` and the `target`."""
+        in_source, in_target = confidence(source), confidence(target)
+        temperature = max(1, in_source / in_target) / calibrated_slope(source / size(source), ys)
+        # The less the scores can be trusted, the more is left to the expected proportions.
+        trust = np.clip(in_target * pure, 0.01, 1)
+        # Classes that are unequal by nature, as faults are, vary too much to be held to.
+        inequality = 1 - len(aligned.usual) * aligned.usual.min()
+        strength = balance * float(np.clip((1 - trust) / trust - inequality, 0, MOST_BALANCE))
+        return cls(aligned.usual, aligned.proportions, counts, temperature, strength)
+
+    def __call__(self, scores: Matrix, softness: float, previous: Labels | None) -> SoftLabels:
+        """softmax((scores + prior + b) / T), for b = balance (expected - resulting) / usual.
+
+        That b is bounded, so a class that the target lacks can stay empty. Where the `previous`
+        labels were far from the usual proportions in spite of it, their own count takes over.
+        """
+        scores = scores / (scores.std(axis=1, keepdims=True) + TINY) ** EVENING
+        scores /= size(scores)
+        sharpest = PRIOR_WEIGHT * self.temperature
+        prior, balance = sharpest * np.log(self.expected + 0.02 * self.usual), self.balance
+        if previous is not None:
+            counted = np.bincount(previous, self.counts, len(prior)) / self.counts.sum()
+            departure = np.interp(np.abs(counted - self.usual).sum() / 2, DEPARTURE, (0, 1))
+            prior += departure * COUNT_WEIGHT * np.log(counted / self.usual + 0.1)
+            # Where most of many classes get just their expected rows, so should the rest.
+            miss = np.median(np.abs(counted / self.usual - 1))
+            balance += REGULARITY * max(0, 1 - 4 / len(prior)) / (miss + 0.02)
+            balance *= 1 - departure
+
+        T, b = softness * sharpest, np.zeros(len(prior))
+        for _ in range(BALANCE_STEPS):
+            Q = softmax((scores + (prior + b)) / T)
+            resulting = self.counts @ Q / self.counts.sum()
+            wanted = balance * (self.expected - resulting) / self.usual
+            b += (wanted - b) / (1 + balance * np.maximum(resulting / self.usual, 0.5) / T)
+        scores += prior + b
+        return SoftLabels(softmax(scores / T), scores, prior + b)
+
+
+def matching_intercepts(scores: Matrix, P: Matrix) -> Vector:
+    """The b for which softmax(scores + b) has about the column sums of the probabilities P."""
+    b = np.zeros(P.shape[1])
+    for _ in range(BALANCE_STEPS):
+        b += np.log((P.sum(axis=0) + TINY) / (softmax(scores + b).sum(axis=0) + TINY))
+    return b
+
+
+def calibrated_slope(scores: Matrix, labels: Labels) -> float:
+    """The a for which softmax(a scores + log proportions) makes the labels likeliest."""
+    prior, rows = np.log(np.bincount(labels)), evenly_spaced(len(labels), CALIBRATION_ROWS)
+    given = np.arange(len(rows)), labels[rows]
+    # The floor keeps a few mislabelled rows from deciding it.
+    likelihoods = [np.log(softmax(a * scores[rows] + prior)[given] + 1e-3).sum() for a in SLOPES]
+    return float(SLOPES[np.argmax(likelihoods)])
