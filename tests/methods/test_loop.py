@@ -173,7 +173,7 @@ def test_it_undoes_a_shift_that_defeats_the_source_classifier(rng):
 
 def test_new_rows_keep_the_rare_classes_rare(rng):
     centres, sizes = 2.5 * np.eye(3, 6), [340, 30, 30]
-    (Xs, ys), (Xt, yt) = draw(rng, centres, sizes), draw(rng, centres + 0.3, sizes)
+    (Xs, ys), (Xt, _) = draw(rng, centres, sizes), draw(rng, centres + 0.3, sizes)
     model = last(Loop(landmarks=100), make_task(Xs, ys, Xt[::2]))
     assert np.mean(model.predict(Xt[::2]) == model.labels) > 0.95
     assert 0.8 < np.mean(model.predict(Xt[1::2]) == 0) < 0.92
