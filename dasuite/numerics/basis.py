@@ -67,7 +67,7 @@ class KernelBasis:
         squares = np.cumsum((self.diagonal[:, None] * A * A)[::-1], axis=0)
         head = np.count_nonzero((squares > SMALL_PART**2 * squares[-1]).any(axis=1))
         tail = A[head:].astype(np.float32)
-        products = [rows[:, :head] @ A[:head] for rows in self.coordinates]
+        products: list[Matrix] = [rows[:, :head] @ A[:head] for rows in self.coordinates]
         for product, rows in zip(products, self._single, strict=True):
             product += rows[:, head:] @ tail
         return products

@@ -90,7 +90,8 @@ class _Iterated:
         """None if the directions run out first."""
         while True:
             used = slice(self.used)
-            Q, KD = self.Q[used], self.KD[used]
+            Q: Matrix = self.Q[used]
+            KD = self.KD[used]
             solved = solve_triangular(self.R[used, used], Q @ np.c_[self.Y, E])
             B, S = np.hsplit(solved, [self.Y.shape[1]])  # as amounts of each direction
             amounts = woodbury_amounts(KD @ E, S, B)

@@ -120,17 +120,16 @@ def orthonormal_rows(rows: Matrix, basis: Matrix) -> Matrix:
     There are as many as were given, if there is room; random ones make up for a lack of rank.
     """
     size = rows.shape[1]
-    rows = np.linalg.qr(rows[: size - len(basis)].T)[0].T
+    new: Matrix = np.linalg.qr(rows[: size - len(basis)].T)[0].T
     rng = np.random.default_rng(len(basis))
     while True:  # once, unless the rows lay almost within the basis
-        rows = _outside(rows, basis)
-        squares, axes = np.linalg.eigh(rows @ rows.T)
+        new = _outside(new, basis)
+        squares, axes = np.linalg.eigh(new @ new.T)
         lost = squares < 1e-12
-        rows = (axes / np.sqrt(np.where(lost, 1, squares))).T @ rows
+        new = (axes / np.sqrt(np.where(lost, 1, squares))).T @ new
         if squares[0] > 0.25:
-            break
-        rows[lost] = rng.standard_normal((np.count_nonzero(lost), size)) / np.sqrt(size)
-    return rows
+            return new
+        new[lost] = rng.standard_normal((np.count_nonzero(lost), size)) / np.sqrt(size)
 
 
 def _outside(rows: Matrix, basis: Matrix) -> Matrix:

@@ -7,6 +7,7 @@ from scipy.optimize import brentq
 from scipy.spatial.distance import cdist
 
 import literal
+from dasuite.errors import InputError
 from dasuite.methods.matching.agecs import AGECS
 from dasuite.methods.matching.dice import DICE
 from dasuite.methods.matching.jgsa import JGSA
@@ -108,6 +109,14 @@ def test_dice_drops_a_direction_that_varies_within_classes():
     rows = np.c_[labels - 0.5, rng.normal(size=200), np.full(200, 20.0)]
     axis = last(DICE(dim=1, lambda_=1e-5), make_task(rows, labels, rows[::-1])).arrays()["A"]
     assert abs(axis[0, 0]) > 10 * abs(axis[1, 0])
+
+
+@pytest.mark.parametrize("width", [5, 50])
+@pytest.mark.parametrize("method", [TJM, JGSA, DICE, AGECS])
+def test_rows_that_all_point_one_way_are_refused(method, width):
+    rows = np.outer(np.arange(1, 13), np.linspace(0.3, 1, width))
+    with pytest.raises(InputError, match="all alike"):
+        last(method(), make_task(rows, np.arange(12) % 3, rows / 7))
 
 
 def adaptive_graph(rows, labels, k, shared_r):

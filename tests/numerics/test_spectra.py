@@ -33,6 +33,11 @@ def test_lanczos_finds_the_eigenpairs_of_greatest_magnitude(spectrum, count, rot
     np.testing.assert_allclose(matrix @ vectors, vectors * values, atol=2e-9)
 
 
+def test_lanczos_finds_more_copies_of_an_eigenvalue_than_a_block_has_columns():
+    diagonal = np.r_[np.ones(11), 0.99, 0.98, 0.97, 0.5 ** np.arange(1, 500)][:, None]
+    np.testing.assert_allclose(lanczos(lambda v: diagonal * v, len(diagonal), 11).values, 1)
+
+
 def test_lanczos_stops_long_before_the_whole_space():
     columns, diagonal = [], np.arange(1, 3001)[:, None] ** -1.0
     lanczos(lambda v: columns.append(v.shape[1]) or diagonal * v, 3000, 10)

@@ -2,11 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from dasuite.arrays import Matrix
-from dasuite.methods.contract import Task
+from dasuite.methods.contract import Task, require_variation
 from dasuite.methods.embedding import undirected
 from dasuite.numerics.basis import kernel_basis
 from dasuite.numerics.rows import unit_rows
+
+ROUNDING = 1e-13  # of an entry of a unit row
 
 
 class Span(NamedTuple):
@@ -23,8 +27,17 @@ class Span(NamedTuple):
 
 def unit_span(task: Task) -> Span:
     if len(task.labels) + len(task.target) >= task.target.shape[1]:
-        return Span(unit_rows(task.labelled), unit_rows(task.target), None)
-    first, second = undirected(task)
-    basis = task.shared(kernel_basis, "primal", 1.0, first, second)
-    source, target = basis.coordinates[:: 1 if first is task.labelled else -1]
-    return Span(source, target, basis.to_basis)
+        span = Span(unit_rows(task.labelled), unit_rows(task.target), None)
+    else:
+        first, second = undirected(task)
+        basis = task.shared(kernel_basis, "primal", 1.0, first, second)
+        source, target = basis.coordinates[:: 1 if first is task.labelled else -1]
+        span = Span(source, target, basis.to_basis)
+    require_directions(span.source, span.target)
+    return span
+
+
+def require_directions(*parts: Matrix) -> None:
+    """Refuses unit rows that are all alike, since centring them leaves only rounding error."""
+    first = parts[0][0]
+    require_variation(any(np.any(abs(row - first) > ROUNDING) for part in parts for row in part))

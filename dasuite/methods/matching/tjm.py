@@ -19,6 +19,7 @@ from dasuite.arrays import Matrix
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import Embedding
+from dasuite.methods.matching.span import require_directions
 from dasuite.methods.parameters import Dim, Iterations, Lambda
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.generalised import ReweightedPencil
@@ -38,6 +39,7 @@ class TJM(Embedding):
 
     def fit(self, task: Task) -> Iterator[Model]:
         X, ns = unit_rows(np.vstack([task.labelled, task.target])), len(task.labels)
+        require_directions(X)
         e = joint_factor(task.labels, None, len(task.target), task.classes)
         Ke, g = X @ (X.T @ e), np.ones(len(X))
         pencil = ReweightedPencil(X @ scatter_factor(X), Ke, self.dim)  # KHK = X (X'HX) X'
