@@ -126,7 +126,8 @@ def orthonormal_rows(rows: Matrix, basis: Matrix) -> Matrix:
         new = _outside(new, basis)
         squares, axes = np.linalg.eigh(new @ new.T)
         lost = squares < 1e-12
-        new = (axes / np.sqrt(np.where(lost, 1, squares))).T @ new
+        whitening: Matrix = axes / np.sqrt(np.where(lost, 1, squares))
+        new = whitening.T @ new
         if squares[0] > 0.25:
             return new
         new[lost] = rng.standard_normal((np.count_nonzero(lost), size)) / np.sqrt(size)
