@@ -1,6 +1,5 @@
 """Training the classifiers that methods end in."""
 
-from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -9,10 +8,9 @@ from dasuite.arrays import Labels, Matrix
 from dasuite.models.classifiers import Classifier, LinearScores, NearestRow
 from dasuite.models.svm import linear_svm, uses_gram
 from dasuite.numerics.logistic import logistic_weights
-from dasuite.numerics.rows import block_rows, blocks, squared_lengths
+from dasuite.numerics.rows import block_rows, squared_lengths
 
 ClassifierName: TypeAlias = Literal["nn", "svm", "logistic"]
-Classify: TypeAlias = Callable[[Matrix], Labels]
 
 UNIT_ROW_COST = 8.0  # C follows the rows' scale; this makes it 0.01 on 800 z-scored features
 LIBSVM_CACHE_FLOATS = 25_000_000  # its default, 200 MB
@@ -53,15 +51,3 @@ def training_floats(kind: ClassifierName, rows: int, width: int, classes: int) -
         return 4 * rows * classes + 40 * width * classes  # L-BFGS keeps ten pairs of steps
     gram = rows**2 if uses_gram(rows, width) else 0
     return gram + min(rows**2 // 2, LIBSVM_CACHE_FLOATS) + 5 * rows * classes + 10 * classes**2
-
-
-def in_blocks(classify: Classify) -> Classify:
-    """`classify` for any number of rows, from none to more than it could hold at once."""
-
-    def classify_all(rows: Matrix) -> Labels:
-        labels = np.empty(len(rows), dtype=np.intp)
-        for block in blocks(len(rows), 128):
-            labels[block] = classify(rows[block])
-        return labels
-
-    return classify_all

@@ -90,7 +90,7 @@ def _among_themselves(rows: Matrix, count: int) -> Indices:
 
     Always taking the first would make it a hub of the graph, and would change `meda`'s figures.
     """
-    found = k_nearest(rows, rows, count + 2)
+    found: Indices = k_nearest(rows, rows, count + 2)
     itself = found == np.arange(len(found))[:, None]
     itself[:, -1:] |= ~itself.any(axis=1)[:, None]  # earlier duplicates can crowd a row out
     found = found[~itself].reshape(len(found), max(found.shape[1] - 1, 0))
@@ -106,7 +106,8 @@ def _among_themselves(rows: Matrix, count: int) -> Indices:
                 best = np.take_along_axis(best, order, axis=1)
                 exact = (copies[best] == copies[found[own, :count]]).all(axis=1)
                 found[own[exact], :count] = best[exact]
-    return found[:, :count]
+    others: Indices = found[:, :count]
+    return others
 
 
 def _first_copies(rows: Matrix, count: int) -> Indices:

@@ -88,7 +88,8 @@ def gaussian_transport(Xs: Matrix, Xt: Matrix, reg: float) -> Matrix:
     """(Xs - its mean) A + the target's mean, with A = Cs^-1/2 (Cs^1/2 Ct Cs^1/2)^1/2 Cs^-1/2."""
     if Xs.shape[1] > len(Xs) + len(Xt):  # everything happens in the span of the rows
         Q = np.linalg.qr(np.vstack([Xs, Xt]).T)[0]
-        return gaussian_transport(Xs @ Q, Xt @ Q, reg) @ Q.T
+        in_span: Matrix = gaussian_transport(Xs @ Q, Xt @ Q, reg) @ Q.T
+        return in_span
     Cs, Ct = (np.atleast_2d(np.cov(X.T, ddof=0)) for X in (Xs, Xt))
     # In the source's principal axes V, Cs^1/2 is the diagonal s.
     variances, V = np.linalg.eigh(Cs)
