@@ -1,132 +1,112 @@
-"""Print the tables of docs/loop.md. Needs the named domains, and takes a few minutes.
+"""Print the tables of docs/loop.md. It needs the named benchmarks, and takes some minutes.
 
-Usage: python scripts/study_loop.py COIL_1.mat COIL2_vs_COIL1.mat books_400.mat kitchen_400.mat
+A set whose files are not given is left out. `--only surf` keeps the rows whose names start so.
 """
 
-import sys
-from collections.abc import Sequence
+import argparse
+from collections.abc import Iterator, Sequence
 from itertools import permutations
 from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import yaml
+from scipy.io import loadmat
 from tabulate import tabulate
 
 import dasuite
-from dasuite.data.catalogue import DEMO_NAMES, SURF_NAMES
-from dasuite.experiment.results.records import Record, canonical, group
+from dasuite.experiment.results.records import Record
 
-STEPS = ("sum,sqrt,zscore", "sum,zscore")
-RIVALS = ["loop", "jda", "meda", "nn"]
+Domain = tuple[Any, Any]  # features and labels, or a path and None
+Study = dict[str, Any]  # a sweep's config; or `pairs` of domains, with the options of a run
+
+METHODS = ["loop", "nn", "logistic"]
 ABLATIONS: list[dict[str, Any]] = [
-    {},
     {"iterations": 1},
-    {"trust": 0},
-    {"views": 1, "cut": 32},
-    {"whiten": 0},
-    {"damping": 0},
-    {"refit": 9},
     {"target_weight": 0},
-    {"leave_out": False},
-    {"nearest": 0},
     {"smooth": 0},
-    {"even": 0},
+    {"smooth": 0.6},
     {"balance": 0},
 ]
-GRID = {"cut": [12, 16, 24], "smooth": [0.45, 0.6, 0.75], "balance": [0.5, 1]}
-SEEDS = range(3)
+ABLATED = ["surf", "digits", "coil"]
+SHARED_WITH_CALTECH = [0, 1, 5, 10, 11, 12, 15, 16, 17, 22]  # of Office-31's classes, sorted
+FIELDS = 29
 
 
-def sweep(folder: Path, **config: Any) -> list[Record]:
-    (folder / "config.yaml").write_text(yaml.safe_dump(config), encoding="utf-8")
-    return dasuite.sweep(folder / "config.yaml", out=folder / "results")
+def all_pairs(domains: Sequence[Domain]) -> list[tuple[Domain, Domain]]:
+    return list(permutations(domains, 2))
 
 
-def mean(records: list[Record]) -> float:
-    return fmean(np.nan if record.accuracy is None else record.accuracy for record in records)
+def with_classes(domain: Domain, places: Sequence[int]) -> Domain:
+    features, labels = domain
+    kept = np.isin(labels, np.unique(labels)[places])
+    return features[kept], labels[kept]
 
 
-def means(folder: Path, **config: Any) -> list[float]:
-    by_name = group(sweep(folder, **config), lambda record: record.name)
-    return [mean(records) for records in by_name.values()]
+def studies(given: argparse.Namespace) -> Iterator[tuple[str, Study]]:
+    for name in ("surf", "digits", "coil", "reviews", "msrc-voc", "demo"):
+        yield name, {"benchmark": name}
+    yield "decaf6, webcam and dslr", {"benchmark": "decaf6", "tasks": ["W->D", "D->W"]}
+    yield "surf, sum,sqrt,zscore", {"preprocess": "sum,sqrt,zscore"}
+    yield "surf, official splits", {"splits": "official"}
+    for name, files in (("gas drift", given.gas), ("AEEEM", given.aeeem)):
+        if files:
+            yield name, {"pairs": all_pairs([(str(file), None) for file in files])}
+    if given.landmine:
+        cells = loadmat(given.landmine, simplify_cells=True)
+        fields = list(zip(cells["feature"], cells["label"], strict=True))
+        # Each field is a source twice, for targets on both kinds of ground.
+        places = [(i, (11 * i + step) % FIELDS) for i in range(FIELDS) for step in (3, 9)]
+        yield "landmine", {"pairs": [(fields[i], fields[j]) for i, j in places if i != j]}
+    if given.office31:
+        pairs = all_pairs([dasuite.load(str(file)) for file in given.office31])
+        yield "Office-31", {"pairs": pairs, "preprocess": "l2"}
+        cut = [(source, with_classes(target, SHARED_WITH_CALTECH)) for source, target in pairs]
+        yield "Office-31, ten classes in the target", {"pairs": cut, "preprocess": "l2"}
 
 
-def cut_classes(folder: Path, domain: str, seed: list[int], divisor: int) -> str:
-    """Write `domain` with a random half of its classes cut down, and return the file's name."""
-    (features, labels), rng = dasuite.load(domain), np.random.default_rng(seed)
-    assert labels is not None
-    kept, classes = np.ones(len(labels), dtype=bool), np.unique(labels)
-    for label in rng.permutation(classes)[: len(classes) // 2]:
-        rows = rng.permutation(np.flatnonzero(labels == label))
-        kept[rows[round(len(rows) / divisor) :]] = False
-    name = f"{Path(domain).stem}_{seed[0]}.npz"
-    np.savez(folder / name, X=features[kept], y=labels[kept])
-    return name
+def records(method: str, study: Study, **settings: Any) -> list[Record]:
+    options = dict(study)
+    if pairs := options.pop("pairs", None):
+        runs = (dasuite.run(method, *s, *t, **options, **settings) for s, t in pairs)
+        return [run.records[0] for run in runs]
+    return dasuite.sweep({"methods": [{method: settings}], **options})
 
 
-def unbalanced_tasks(folder: Path, domains: Sequence[str], divisor: int) -> list[str]:
-    """For each seed, every task among `domains`, its target being cut before preprocessing."""
-    tasks = []
-    for seed in SEEDS:
-        cut = {
-            name: cut_classes(folder, name, [seed, i], divisor) for i, name in enumerate(domains)
-        }
-        tasks += [f"{source}->{cut[target]}" for source, target in permutations(domains, 2)]
-    return tasks
+def mean(found: list[Record], metric: str = "accuracy") -> float:
+    return fmean(getattr(record, metric) for record in found)
 
 
-def held_out(records: list[Record]) -> float:
-    """Each target domain is scored at the grid point that is best on the other three targets."""
-    points = group(records, lambda record: canonical(record.params)).values()
-    scored = []
-    for target in SURF_NAMES:
-        best = max(points, key=lambda point: mean([r for r in point if r.target != target]))
-        scored += [record for record in best if record.target == target]
-    return mean(scored)
+def show(lines: list[list[Any]], headings: list[str]) -> None:
+    if lines:
+        print(tabulate(lines, headings, "github", floatfmt=".2f"), end="\n\n")
 
 
-def main(folder: Path, coil: Path, coil_reversed: Path, books: Path, kitchen: Path) -> None:
-    unbalanced, reviews = unbalanced_tasks(folder, SURF_NAMES, 5), [str(books), str(kitchen)]
-    coils = [f"{coil}->{coil}", f"{coil_reversed}->{coil_reversed}"]
-    sets: dict[str, dict[str, Any]] = {
-        f"SURF, `{steps}`": {"preprocess": steps} for steps in STEPS
-    } | {
-        "SURF, unbalanced targets": {"tasks": unbalanced},
-        "COIL": {"tasks": coils},
-        "COIL, no preprocessing": {"tasks": coils, "preprocess": "none"},
-        "Reviews": {"domains": reviews},
-        "Reviews, unbalanced targets": {"tasks": unbalanced_tasks(folder, reviews, 10)},
-        "DeCAF6": {"domains": ["webcam-decaf6", "dslr-decaf6"]},
-        "Demo domains": {"domains": list(DEMO_NAMES)},
-    }
-    lines = [[name, *means(folder, methods=RIVALS, **config)] for name, config in sets.items()]
-    print(tabulate(lines, ["Data", *RIVALS], "github", floatfmt=".2f"), end="\n\n")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gas", nargs="+", type=Path, help="batch1.dat to batch5.dat")
+    parser.add_argument("--aeeem", nargs="+", type=Path, help="EQ, JDT, Lucene and PDE, as ARFF")
+    parser.add_argument("--landmine", type=Path, help="LandmineData.mat")
+    parser.add_argument("--office31", nargs="+", type=Path, help="each domain's features")
+    parser.add_argument("--only", nargs="+", default=[""], help="how rows' names start")
+    given = parser.parse_args()
 
-    methods = [{"loop": settings} for settings in ABLATIONS]
-    columns = dict(list(sets.items())[:4]) | {
-        "SURF, unbalanced targets": {"tasks": unbalanced[:12]}
-    }
-    figures = [means(folder, methods=methods, **config) for config in columns.values()]
-    names = [
-        " ".join(f"`{k}={v}`".lower() for k, v in each.items()) or "None" for each in ABLATIONS
-    ]
-    print(
-        tabulate(zip(names, *figures, strict=True), ["Change", *columns], "github", floatfmt=".2f"),
-        end="\n\n",
-    )
+    lines = []
+    for name, study in studies(given):
+        if name.startswith(tuple(given.only)):
+            found = [records(method, study) for method in METHODS]
+            cells = [f"{mean(each):.2f} ({mean(each, 'balanced_accuracy'):.1f})" for each in found]
+            lines.append([name, *cells])
+    show(lines, ["Data", *METHODS])
 
-    for steps in STEPS:
-        records = sweep(folder, methods=[{"loop": GRID}], preprocess=steps)
-        points = [mean(point) for point in group(records, lambda r: canonical(r.params)).values()]
-        print(
-            f"{steps}: held out {held_out(records):.2f}; "
-            f"grid {min(points):.2f} to {max(points):.2f}"
-        )
+    lines = []
+    for settings in ABLATIONS:
+        ((parameter, value),) = settings.items()
+        if (name := f"{parameter}={value}").startswith(tuple(given.only)):
+            means = [mean(records("loop", {"benchmark": each}, **settings)) for each in ABLATED]
+            lines.append([name, *means])
+    show(lines, ["Change", *ABLATED])
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        main(Path(scratch), *(Path(file).resolve() for file in sys.argv[1:]))
+    main()

@@ -29,7 +29,7 @@ from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.graphs import propagate
 from dasuite.numerics.rows import distinct_rows, one_hot, softmax
 
-FIRST_SOFTNESS = 2.5  # times the last soft labels' temperature
+FIRST_SOFTNESS = 2  # times the last soft labels' temperature
 RELEARN_EVERY = 3
 # Scores that are confident from the start gain little from smoothing, which swallows small classes.
 CONFIDENT, MOST_SMOOTHS = (0.7, 0.85), (1, 0.3)
@@ -44,14 +44,14 @@ class Loop(Method):
         Annotated[float, Meta(ge=0, le=0.99)] | None,
         Meta(description="Weight of a row's neighbours in its score; by default from the data."),
     ] = None
-    neighbours: Neighbours = 6
+    neighbours: Neighbours = 7
     balance: Annotated[
         float,
         Meta(ge=0, le=100, description="Weight of the expected class proportions; 0 for none."),
     ] = 1.0
     target_weight: Annotated[
         float, Meta(ge=0, le=1000, description="Weight of an unlabelled row; a source row has 1.")
-    ] = 1.0
+    ] = 1.5
     shot_weight: Annotated[
         float,
         Meta(ge=0, le=1000, description="Weight of a labelled target row; a source row has 1."),

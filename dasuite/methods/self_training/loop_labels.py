@@ -18,7 +18,7 @@ EVENING = 0  # 1 would make all rows equally confident
 MOST_BALANCE, BALANCE_STEPS = 3.0, 12
 DEPARTURE = (0.35, 0.5)  # over this total variation from the usual proportions, counts take over
 COUNT_WEIGHT = 0.3
-REGULARITY = 0.1
+REGULARITY = 0.3
 
 
 class SoftLabels(NamedTuple):

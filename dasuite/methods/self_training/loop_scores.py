@@ -22,10 +22,11 @@ from dasuite.numerics.rows import blocks, squared_lengths, unit_rows
 GAMMA, KERNEL_PENALTY = 0.75, 0.3
 JITTER = 1e-3  # keeps the landmarks' kernel invertible when some of them coincide
 LINEAR_PENALTIES = np.geomspace(1e-4, 100, 13)
-CAUTION = 3  # another domain needs more of a penalty than the source's own rows ask for
+CAUTION = 2  # another domain needs more of a penalty than the source's own rows ask for
 NEAREST_WEIGHT = 0.5
 HUB_DISCOUNT = 0.5
 MOST_SMOOTH, TRUSTED_SMOOTH = 0.98, 0.6
+SPARSENESS = 80
 
 
 @dataclass(frozen=True)
@@ -112,8 +113,12 @@ def smoothing(Zs: Matrix, ys: Labels, Zt: Matrix) -> float:
     classes, pure = int(ys.max()) + 1, purity(Zs, ys)
     odds_against = (1 - pure) / (1 + (classes - 1) * pure)  # of one given other class
     distance = np.median(squared_lengths(Zt - Zt[k_nearest(Zt, None, 1)[:, 0]])) / 2
-    smooth = np.clip(1 - max(np.sqrt(odds_against), distance), 0, MOST_SMOOTH)
-    return float(smooth * min(1, len(Zt) / classes / 10))
+    class_size = len(Zt) / classes
+    sparseness = min(SPARSENESS * distance / class_size, 0.35)
+    smooth = min(1 - max(np.sqrt(odds_against), distance, sparseness), MOST_SMOOTH)
+    # A weak graph adds more of its own bias than it takes away noise.
+    smooth = np.clip(2 * smooth - TRUSTED_SMOOTH, 0, max(smooth, 0))
+    return float(smooth * min(1, class_size / 10))
 
 
 def closeness_to_classes(queries: Matrix, references: Matrix, labels: Labels) -> Matrix:
