@@ -7,7 +7,7 @@ import dasuite
 from dasuite.methods.self_training.loop import Loop
 from dasuite.methods.self_training.loop_alignment import align, estimate_proportions, purity
 from dasuite.methods.self_training.loop_labels import PRIOR_WEIGHT, Labeller, calibrated_slope
-from dasuite.methods.self_training.loop_scores import closeness_to_classes, smoothing
+from dasuite.methods.self_training.loop_scores import closeness_to_classes, size, smoothing
 from dasuite.methods.self_training.loop_space import Space
 from dasuite.numerics import graphs
 from dasuite.numerics.leave_one_out import LeaveOneOutRidge, best_penalty
@@ -85,10 +85,13 @@ def test_closeness_to_classes_equals_its_equations(rng):
 def test_soft_labels_solve_their_equation_and_let_a_class_stay_empty(rng):
     scores, usual = rng.normal(size=(200, 3)) - [0, 0.5, 12], np.array([0.2, 0.5, 0.3])
     counts = rng.integers(1, 4, 200)
-    soft = Labeller(usual, usual, counts, 0.8, 0.5)(scores, 1, None)
+    soft = Labeller(usual, usual, counts, 0.8, 0.25, 2)(scores, 1, None)
     T = PRIOR_WEIGHT * 0.8
     b = 0.5 * (usual - counts @ soft.Q / counts.sum()) / usual
-    np.testing.assert_allclose(soft.bias, T * np.log(1.02 * usual) + b, atol=1e-2)
+    np.testing.assert_allclose(soft.b, b, atol=1e-2)
+    np.testing.assert_allclose(
+        soft.scores, scores / size(scores) + T * np.log(1.02 * usual) + soft.b
+    )
     np.testing.assert_allclose(soft.Q, softmax(soft.scores / T, axis=1))
     assert 2 not in soft.Q.argmax(axis=1)
 

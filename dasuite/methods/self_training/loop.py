@@ -20,7 +20,7 @@ from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.methods.parameters import Iterations, Neighbours
 from dasuite.methods.self_training.loop_alignment import COMPONENTS, align, purity
 from dasuite.methods.self_training.loop_labels import Labeller, matching_intercepts
-from dasuite.methods.self_training.loop_scores import Mix, Scorer, confidence, size
+from dasuite.methods.self_training.loop_scores import Fit, Mix, Scorer, confidence, size
 from dasuite.methods.self_training.loop_space import Space
 from dasuite.models.classifiers import Embedded
 from dasuite.models.scaling import Standardised
@@ -29,7 +29,7 @@ from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.graphs import propagate
 from dasuite.numerics.rows import distinct_rows, one_hot, softmax
 
-FIRST_SOFTNESS = 2  # times the last soft labels' temperature
+FIRST_SOFTNESS = 2.5  # times the last soft labels' temperature
 RELEARN_EVERY = 3
 # Scores that are confident from the start gain little from smoothing, which swallows small classes.
 CONFIDENT, MOST_SMOOTHS = (0.7, 0.85), (1, 0.3)
@@ -51,7 +51,7 @@ class Loop(Method):
     ] = 1.0
     target_weight: Annotated[
         float, Meta(ge=0, le=1000, description="Weight of an unlabelled row; a source row has 1.")
-    ] = 1.5
+    ] = 1.0
     shot_weight: Annotated[
         float,
         Meta(ge=0, le=1000, description="Weight of a labelled target row; a source row has 1."),
@@ -59,7 +59,7 @@ class Loop(Method):
     landmarks: Annotated[
         int, Meta(ge=1, description="Rows that carry the kernel; fewer is faster and coarser.")
     ] = 1024
-    iterations: Iterations = 9
+    iterations: Iterations = 10
 
     def fit(self, task: Task) -> Iterator[Model]:
         # The rows are sorted, so that their order cannot matter. Duplicates in the target would
@@ -95,7 +95,7 @@ class Loop(Method):
 
         most_smooth = float(np.interp(confidence(first[labelled:]), CONFIDENT, MOST_SMOOTHS))
 
-        Y, guesses = known, None
+        Y, soft = known, None
         for done, softness in enumerate(np.linspace(1, FIRST_SOFTNESS, self.iterations)[::-1]):
             if done and done % RELEARN_EVERY == 0:
                 space = space.relearned(Y[:sources], Y[sources:])
@@ -105,19 +105,16 @@ class Loop(Method):
             scores = mix.with_nearest(mix.of(fits)[labelled:], scorer.nearest)
             smooth = min(scorer.smooth, most_smooth) if self.smooth is None else self.smooth
             scores = propagate(scorer.graph, np.vstack([known[sources:] - chance, scores]), smooth)
-            soft = labeller(scores[shots:], softness, guesses)
-            Y, guesses = np.vstack([known, soft.Q]), soft.scores.argmax(axis=1)
+            soft = labeller(scores[shots:], softness, soft)
+            Y = np.vstack([known, soft.Q])
             fits = scorer.fits(Y - chance, weights, penalty)
 
-            # New rows have no place in the graph, so the ridge fits alone label them.
+            P = softmax(soft.scores / labeller.temperature)
             place = Chain((aligned.place, Standardised(space.shift)))
-            P, fitted = softmax(soft.scores / labeller.temperature), mix.of(fits)[labelled:]
-            sharpness = 1 / size(fitted) / labeller.temperature
-            intercepts = matching_intercepts(sharpness * fitted, P)
-            classify = SummedScores(scorer.classifiers(fits, mix), sharpness, intercepts)
+            classify = _for_new_rows(scorer, fits, mix, P, labeller.temperature)
             Zs = scorer.Z[np.r_[np.argsort(order), sources:labelled]]
             yield Model(
-                guesses[copies],
+                P.argmax(axis=1)[copies],
                 Embedded(place, classify),
                 Chain((place, scorer.views)),
                 {"Zs": Zs, "Zt": scorer.Z[labelled:][copies], "Q": soft.Q[copies]}.copy,
@@ -138,3 +135,13 @@ class Loop(Method):
     def extra_floats(self, size: Size) -> int:
         landmarks, width = min(self.landmarks, size.rows), min(COMPONENTS, size.width, size.rows)
         return size.rows * (2 * landmarks + 12 * width + 14 * size.classes) + 5 * landmarks**2
+
+
+def _for_new_rows(
+    scorer: Scorer, fits: list[Fit], mix: Mix, P: Matrix, temperature: float
+) -> SummedScores:
+    """The ridge fits alone, as new rows are not in the graph, with the class sizes that P has."""
+    scores = mix.of(fits)[-len(P) :]
+    sharpness = 1 / size(scores) / temperature
+    intercepts = matching_intercepts(sharpness * scores, P)
+    return SummedScores(scorer.classifiers(fits, mix), sharpness, intercepts)

@@ -14,17 +14,16 @@ from dasuite.numerics.rows import softmax
 SLOPES, CALIBRATION_ROWS = np.geomspace(0.1, 10, 21), 600
 # The weight of log proportions in a decision. 1 serves accuracy best, and 0 balanced accuracy.
 PRIOR_WEIGHT = 0.5
-EVENING = 0  # 1 would make all rows equally confident
-MOST_BALANCE, BALANCE_STEPS = 3.0, 12
+MOST_DOUBT, BALANCE_STEPS = 3.0, 20
 DEPARTURE = (0.35, 0.5)  # over this total variation from the usual proportions, counts take over
 COUNT_WEIGHT = 0.3
-REGULARITY = 0.3
+REGULARITY = 0.15  # the weight of most classes having had their expected sizes
 
 
 class SoftLabels(NamedTuple):
     Q: Matrix  # softmax(scores / temperature)
     scores: Matrix
-    bias: Vector  # the part of `scores` that all rows share
+    b: Vector  # the part of `scores` that draws classes towards their expected sizes
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,8 @@ class Labeller:
     expected: Vector
     counts: Vector  # how many of the target's rows each row stands for
     temperature: float  # at which standardised scores are log-likelihoods
-    balance: float  # the most that a class's scores are raised to give it its expected rows
+    doubt: float  # the odds against the first scores
+    balance: float  # the user's weight on the expected proportions
 
     @classmethod
     def of(
@@ -53,36 +53,37 @@ class Labeller:
         trust = np.clip(in_target * pure, 0.01, 1)
         # Classes that are unequal by nature, as faults are, vary too much to be held to.
         inequality = 1 - len(aligned.usual) * aligned.usual.min()
-        strength = balance * float(np.clip((1 - trust) / trust - inequality, 0, MOST_BALANCE))
-        return cls(aligned.usual, aligned.proportions, counts, temperature, strength)
+        doubt = float(np.clip((1 - trust) / trust - inequality, 0, MOST_DOUBT))
+        return cls(aligned.usual, aligned.proportions, counts, temperature, doubt, balance)
 
-    def __call__(self, scores: Matrix, softness: float, previous: Labels | None) -> SoftLabels:
-        """softmax((scores + prior + b) / T), for b = balance (expected - resulting) / usual.
+    def __call__(self, scores: Matrix, softness: float, previous: SoftLabels | None) -> SoftLabels:
+        """softmax((scores + prior + b) / T), for b = strength (expected - resulting) / usual.
 
         That b is bounded, so a class that the target lacks can stay empty. Where the `previous`
         labels were far from the usual proportions in spite of it, their own count takes over.
         """
-        scores = scores / (scores.std(axis=1, keepdims=True) + TINY) ** EVENING
-        scores /= size(scores)
+        scores = scores / size(scores)
         sharpest = PRIOR_WEIGHT * self.temperature
-        prior, balance = sharpest * np.log(self.expected + 0.02 * self.usual), self.balance
+        prior = sharpest * np.log(self.expected + 0.02 * self.usual)
+        strength = self.balance * self.doubt
         if previous is not None:
-            counted = np.bincount(previous, self.counts, len(prior)) / self.counts.sum()
+            counted = np.bincount(previous.Q.argmax(axis=1), self.counts, len(prior))
+            counted /= self.counts.sum()
             departure = np.interp(np.abs(counted - self.usual).sum() / 2, DEPARTURE, (0, 1))
             prior += departure * COUNT_WEIGHT * np.log(counted / self.usual + 0.1)
             # Where most of many classes get just their expected rows, so should the rest.
             miss = np.median(np.abs(counted / self.usual - 1))
-            balance += REGULARITY * max(0, 1 - 4 / len(prior)) / (miss + 0.02)
-            balance *= 1 - departure
+            strength += self.balance * REGULARITY * max(0, 1 - 4 / len(prior)) / (miss + 0.02)
+            strength *= 1 - departure
 
-        T, b = softness * sharpest, np.zeros(len(prior))
+        T, b = softness * sharpest, np.zeros(len(prior)) if previous is None else previous.b.copy()
         for _ in range(BALANCE_STEPS):
             Q = softmax((scores + (prior + b)) / T)
             resulting = self.counts @ Q / self.counts.sum()
-            wanted = balance * (self.expected - resulting) / self.usual
-            b += (wanted - b) / (1 + balance * np.maximum(resulting / self.usual, 0.5) / T)
+            wanted = strength * (self.expected - resulting) / self.usual
+            b += (wanted - b) / (1 + strength * np.maximum(resulting / self.usual, 0.5) / T)
         scores += prior + b
-        return SoftLabels(softmax(scores / T), scores, prior + b)
+        return SoftLabels(softmax(scores / T), scores, b)
 
 
 def matching_intercepts(scores: Matrix, P: Matrix) -> Vector:

@@ -22,11 +22,11 @@ from dasuite.numerics.rows import blocks, squared_lengths, unit_rows
 GAMMA, KERNEL_PENALTY = 0.75, 0.3
 JITTER = 1e-3  # keeps the landmarks' kernel invertible when some of them coincide
 LINEAR_PENALTIES = np.geomspace(1e-4, 100, 13)
-CAUTION = 2  # another domain needs more of a penalty than the source's own rows ask for
+CAUTION = 3  # another domain needs more of a penalty than the source's own rows ask for
 NEAREST_WEIGHT = 0.5
 HUB_DISCOUNT = 0.5
-MOST_SMOOTH, TRUSTED_SMOOTH = 0.98, 0.6
-SPARSENESS = 80
+MOST_SMOOTH, TRUSTED_SMOOTH = 0.98, 0.5
+SPARSENESS, MOST_SPARSE = 220, 0.35  # weighs the distance between neighbours against a class's rows
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,8 @@ class Mix:
             class_average(1.0 * (fit.scores[: len(ys)].argmax(axis=1) == ys), ys) for fit in fits
         ]
         kernel, linear = (((accuracy + 0.02) / (1.02 - accuracy)) ** 2 for accuracy in right)
-        local = kernel / (kernel + linear) * min(1, max(smooth / TRUSTED_SMOOTH, coverage)) ** 2
-        nearest = NEAREST_WEIGHT * local
+        trust, share = min(1, smooth / TRUSTED_SMOOTH), kernel / (kernel + linear)
+        local, nearest = share * max(trust, coverage) ** 2, NEAREST_WEIGHT * share * trust**2
         return cls((local - nearest) / (1 - nearest), nearest)
 
     def of(self, fits: list[Fit]) -> Matrix:
@@ -114,7 +114,7 @@ def smoothing(Zs: Matrix, ys: Labels, Zt: Matrix) -> float:
     odds_against = (1 - pure) / (1 + (classes - 1) * pure)  # of one given other class
     distance = np.median(squared_lengths(Zt - Zt[k_nearest(Zt, None, 1)[:, 0]])) / 2
     class_size = len(Zt) / classes
-    sparseness = min(SPARSENESS * distance / class_size, 0.35)
+    sparseness = min(SPARSENESS * distance / class_size, MOST_SPARSE)
     smooth = min(1 - max(np.sqrt(odds_against), distance, sparseness), MOST_SMOOTH)
     # A weak graph adds more of its own bias than it takes away noise.
     smooth = np.clip(2 * smooth - TRUSTED_SMOOTH, 0, max(smooth, 0))

@@ -14,7 +14,7 @@ LEAST_CUT, CUT_PER_CLASS, VIEWS = 16, 0.5, 3
 LIFT = 1.5  # in standard deviations of a typical dimension
 DAMPING = 3.0  # of the nuisance
 SOURCE_SCATTER, MISMATCH = 0.5, 2.0  # their weights in the first nuisance
-HARDENING = 3  # the power of the soft labels from which class means are taken
+HARDENING = 10  # the power of the soft labels from which class means are taken
 
 
 @dataclass(frozen=True)
