@@ -14,7 +14,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from dasuite.arrays import Indices, Vector
+from dasuite.arrays import Indices, Matrix, Vector
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.methods.parameters import Iterations, Neighbours
