@@ -24,10 +24,11 @@ from dasuite.numerics.spectra import (
 )
 
 CONSTANT_TOLERANCE = 1e-9
+BAND = 8  # coordinates whose sizes are judged together
 SMALL_PART = 0.1  # of a column's length; its rounding in single precision is then about 1e-8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class KernelBasis:
     eigenvalues: Vector  # of K, or its singular values for `primal`; falling in size
     coordinates: tuple[Matrix, Matrix]  # each domain's rows of K, in the basis
@@ -64,8 +65,9 @@ class KernelBasis:
         The later coordinates add so little that single precision, which is twice as fast, leaves
         their part within the error of A itself.
         """
-        squares = np.cumsum((self.diagonal[:, None] * A * A)[::-1], axis=0)
-        head = np.count_nonzero((squares > SMALL_PART**2 * squares[-1]).any(axis=1))
+        bands = np.add.reduceat(self.diagonal[:, None] * A * A, np.arange(0, len(A), BAND))
+        squares = np.cumsum(bands[::-1], axis=0)
+        head = BAND * np.count_nonzero((squares > SMALL_PART**2 * squares[-1]).any(axis=1))
         tail = A[head:].astype(np.float32)
         products: list[Matrix] = [rows[:, :head] @ A[:head] for rows in self.coordinates]
         for product, rows in zip(products, self._single, strict=True):

@@ -12,7 +12,6 @@ length. That is the default; `scaling: variance` is the constraint as printed.
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
 from typing import ClassVar
 
 from dasuite.methods.contract import Model, Task
@@ -36,7 +35,8 @@ class JDA(MMDProjection):
 
     def fit(self, task: Task) -> Iterator[Model]:
         problem = Eigenproblem(self, task, finish=UnitRows())
-        marginal, joint = problem.solve(), partial(problem.solve, mu=self.class_weight)
-        models = chain([marginal], refine(joint, marginal.labels, self.iterations - 1))
-        yield from islice(models, self.iterations - 1)
-        yield without_basis(next(models))
+        model, joint = problem.solve(), partial(problem.solve, mu=self.class_weight)
+        for following in refine(joint, model.labels, self.iterations - 1):
+            yield model
+            model = following
+        yield without_basis(model)

@@ -25,7 +25,7 @@ from dasuite.methods.matching.span import unit_span
 from dasuite.methods.parameters import Dim, Iterations
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.generalised import CoupledPencil
-from dasuite.numerics.mmd import joint_factor, times_factor
+from dasuite.numerics.mmd import FactorProducts, joint_factor
 from dasuite.numerics.neighbours import nearest
 from dasuite.numerics.ridge import add_to_diagonal
 from dasuite.numerics.rows import class_means, unit_columns, unit_rows
@@ -55,11 +55,12 @@ class JGSA(Embedding):
             bottom=self.lambda_ + self.mu,
         )
         dim = task.limit("dim", self.dim, pencil.rank)
+        XsE, XtE = FactorProducts(Xs, C), FactorProducts(Xt, C)
 
         def step(yt: Labels) -> Model:
             E = joint_factor(ys, yt, len(Xt), C)
             E /= np.linalg.norm(E[:, 0])
-            w, AB = pencil.leading(times_factor(Xs, ys, E[:ns]), times_factor(Xt, yt, E[ns:]), dim)
+            w, AB = pencil.leading(XsE(ys, E[:ns]), XtE(yt, E[ns:]), dim)
             A, B = np.split(unit_columns(AB), 2)
             embed = Chain((UnitRows(), Linear(span.lift(B))))
             return self.classify(

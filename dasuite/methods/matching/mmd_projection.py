@@ -8,6 +8,7 @@ The objective is tr(A'(K'MK + lambda I)A) at A'K'HKA = I, which is the sum of 1 
 """
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Annotated, ClassVar, Literal, cast
 
 import numpy as np
@@ -23,7 +24,7 @@ from dasuite.models.kernel_maps import KernelProjection
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.basis import KernelBasis, LeadingBases, kernel_basis
 from dasuite.numerics.kernels import KERNELS
-from dasuite.numerics.mmd import joint_factor, times_factor
+from dasuite.numerics.mmd import FactorProducts, joint_factor
 from dasuite.numerics.pencil import Pencil
 from dasuite.numerics.rows import squared_lengths, unit_columns
 from dasuite.numerics.spectra import few_of
@@ -92,14 +93,17 @@ class Eigenproblem:
             if first is not task.labelled:
                 whole = replace(whole, coordinates=whole.coordinates[::-1])
             self.basis = lambda E: whole
+        self._products = lru_cache(maxsize=1)(
+            lambda basis: [FactorProducts(rows, task.classes) for rows in basis.coordinates]
+        )
 
     def solve(self, pseudo_labels: Labels | None = None, mu: float = 0.5) -> Model:
         """Without pseudo-labels, M is the marginal term alone."""
         task, lambda_, ns = self.task, self.method.lambda_, len(self.task.labels)
         E = joint_factor(task.labels, pseudo_labels, len(task.target), task.classes, mu)
         basis = self.basis(E)
-        (Ks, Kt), u = basis.coordinates, basis.centring  # K'HK = K'K - uu'
-        G = times_factor(Ks, task.labels, E[:ns]) + times_factor(Kt, pseudo_labels, E[ns:])  # K'E
+        (KsE, KtE), u = self._products(basis), basis.centring  # K'HK = K'K - uu'
+        G = KsE(task.labels, E[:ns]) + KtE(pseudo_labels, E[ns:])  # K'E
         dim = task.limit("dim", self.method.dim, basis.centred_rank)
         w, A = Pencil(basis.diagonal, u, lambda_, G).leading(dim)
         A = unit_columns(A)

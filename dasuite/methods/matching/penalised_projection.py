@@ -17,7 +17,7 @@ from dasuite.methods.contract import Size, Task
 from dasuite.methods.matching.span import unit_span
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.generalised import leading_against
-from dasuite.numerics.mmd import joint_factor, times_factor
+from dasuite.numerics.mmd import FactorProducts, joint_factor
 from dasuite.numerics.ridge import add_to_diagonal
 from dasuite.numerics.rows import unit_columns, unit_rows
 from dasuite.numerics.spectra import fix_signs, gram
@@ -40,12 +40,13 @@ class PenalisedProjection:
         self.Xs, self.Xt, _ = self.span = unit_span(task)
         mean = (self.Xs.sum(axis=0) + self.Xt.sum(axis=0)) / (len(self.Xs) + len(self.Xt))
         self.XHX = gram(self.Xs - mean, self.Xt - mean)
+        self.XsE, self.XtE = (FactorProducts(X, task.classes) for X in (self.Xs, self.Xt))
 
     def solve(self, XLX: Matrix, pseudo_labels: Labels | None, mu: float = 0.5) -> Projection:
         """`mu` weighs M's class terms, and 1 - mu its marginal one. `XLX` is overwritten."""
         task, Xs, Xt, ns = self.task, self.Xs, self.Xt, len(self.Xs)
         E = joint_factor(task.labels, pseudo_labels, len(Xt), task.classes, mu)  # M = EE'
-        XE = times_factor(Xs, task.labels, E[:ns]) + times_factor(Xt, pseudo_labels, E[ns:])
+        XE = self.XsE(task.labels, E[:ns]) + self.XtE(pseudo_labels, E[ns:])
         XLX += XE @ XE.T
         w, P = leading_against(self.XHX, add_to_diagonal(XLX, self.lambda_), self.dim)
         task.limit("dim", self.dim, len(w))
