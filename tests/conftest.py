@@ -4,8 +4,10 @@ import os
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+import threading
 from pathlib import Path
 
+import psutil
 import pytest
 from platformdirs import user_cache_path
 
@@ -15,6 +17,17 @@ from support import blobs, save_mat
 
 # Where a user's command would look, noted before any test hides it.
 DATA_FOLDERS = [folder.resolve() for folder in (*search_folders(None), user_cache_path("dasuite"))]
+
+
+# pytest-xdist has a thread that Python does not count. A sweep would take it for OpenMP's, and
+# start new interpreters where a fork would do.
+HIDDEN_THREADS = max(0, psutil.Process().num_threads() - threading.active_count())
+
+
+@pytest.fixture(autouse=True)
+def all_threads_counted(monkeypatch):
+    counted = threading.active_count
+    monkeypatch.setattr(threading, "active_count", lambda: counted() + HIDDEN_THREADS)
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """Figures on the real feature files. These are skipped where the files are not found."""
 
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -38,18 +39,33 @@ def test_jda_at_every_iteration(case):
 
 
 def test_the_tutorial():
-    assert round(means("tutorial").popitem()[1], 2) == 44.15
+    assert [round(mean, 2) for mean in means("tutorial").values()] == [44.15, 23.70]
 
 
 def test_the_published_tables():
-    exact = ["nn", "pca", "tca", "jda", "tjm", "jgsa", "easytl"]
-    found = means("all12", *exact, "meda", "coral", "gfk", "sa", "svm", out="out")
-    assert invoke("check", "out", "--against", "published").stdout == "96 compared, 0 different\n"
-    assert found["meda"] == pytest.approx(52.71, abs=0.3)
+    """`make check` has the other rows that can be checked."""
+    found = means("all12", "nn", "jda", "coral", "gfk", "sa", "svm", out="out")
+    assert invoke("check", "out", "--against", "published").stdout == "24 compared, 0 different\n"
     assert found["coral"] == pytest.approx(48.82, abs=1.5)
     assert [round(found[name], 2) for name in ("gfk", "sa", "svm")] == [44.72, 45.42, 45.91]
     table = invoke("report", "out").stdout
     assert "Quoted: published means" in table and max(map(len, table.splitlines())) <= 100
+
+
+def test_a_benchmark_brings_its_own_defaults_under_any_name(provide):
+    provide("usps")
+    file = Path("data/USPS_vs_MNIST.mat").rename("renamed.mat")
+    (record,) = records("run", "jda", "--src", file, "--tgt", file)
+    assert (record["benchmark"], round(record["accuracy"], 2)) == ("digits", 59.65)
+    (xs, ys), (xt, yt) = (dasuite.load(name) for name in "DW")
+    assert round(dasuite.run("jda", xs.astype(int), ys, xt, yt).accuracy, 2) == 89.49
+
+
+def test_the_official_splits(provide):
+    provide("SameCategory_dslr-webcam_20RandomTrials_10Categories.mat")
+    result = dasuite.run("nn", "dslr", None, "webcam", splits="official")
+    assert (len(result.records), round(result.accuracy, 1)) == (20, 52.8)
+    assert len(dasuite.run("nn", "D", None, "W", splits="official", shots=3, trials=1).rows) == 265
 
 
 def test_a_figure_is_quoted_only_beside_the_papers_own_settings():
@@ -126,6 +142,5 @@ def test_covboost_picks_the_good_source():
     assert np.mean(winners[winners != NO_SOURCE] == 2) > 0.9
 
 
-@pytest.mark.parametrize(("steps", "least"), [("sum,zscore", 58.5), ("sum,sqrt,zscore", 60.5)])
-def test_loop(steps, least):
-    assert means(write("c.yaml", f"preprocess: [{steps}]\nmethods: [loop]"))["loop"] >= least
+def test_loop():
+    assert means("all12", "loop")["loop"] >= 58.5

@@ -113,6 +113,17 @@ def test_raw_rows_go_through_the_fitted_preprocessing(steps):
     assert len(set(result.predictions)) == 3
 
 
+@pytest.mark.parametrize("method", ["nn", "svm", "jda", "coral", "meda", "loop"])
+def test_a_model_does_as_well_on_rows_that_it_was_not_fitted_on(method):
+    """Sensors of unlike scales on mostly healthy machines, with a little drift."""
+    rng = np.random.default_rng(0)
+    labels = rng.choice(4, size=900, p=[0.85, 0.05, 0.05, 0.05])
+    rows = (20 + 5 * np.eye(4, 6)[labels] + rng.normal(size=(900, 6))) * [1, 1e3, 1e-2, 1, 50, 1]
+    (xs, xt, new), (ys, yt, truth) = np.split(rows, 3), np.split(labels, 3)
+    result = dasuite.run(method, xs, ys, 1.01 * xt, yt)
+    assert 100 * np.mean(result.predict(1.01 * new) == truth) > result.accuracy - 4
+
+
 def test_a_plugin_of_functions_is_refused_before_it_runs(pair):
     message = refusal("run", install_plugin() + ":Mine", *pair, "--save-model", "m.npz")
     assert "LinearScores" in message and "savable = True" in message

@@ -3,10 +3,11 @@
 import pytest
 
 import dasuite
-from dasuite import InputError, Method, memory
+from dasuite import InputError, memory
 from dasuite.experiment.config.sweep_config import load_config
 from dasuite.experiment.execution import runner, threads, workers
 from dasuite.experiment.sweep import run_sweep
+from dasuite.methods.registry import find_method
 from support import redeclare
 
 TASK = {"src": "s.mat", "tgt": "t.mat"}
@@ -59,7 +60,9 @@ def test_the_chosen_candidates_are_in_the_order_of_their_trials(pair):
 
 
 def test_a_sweep_with_one_run_too_large_is_refused_whole(pair, monkeypatch):
-    monkeypatch.setattr(Method, "memory", lambda self, size: 10**15 * (size.target == 45))
+    monkeypatch.setattr(
+        find_method("nn"), "memory", lambda self, size: 10**15 * (size.target == 45)
+    )
     config = {"domains": ["s.mat", "t.mat"], "methods": ["nn"]}
     with pytest.raises(InputError, match="GB of memory"):
         dasuite.sweep(config)
