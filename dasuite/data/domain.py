@@ -14,6 +14,7 @@ from dasuite.arrays import AnyArray, Matrix, fingerprint, is_sparse, read_only
 from dasuite.data.columns import Columns
 from dasuite.data.labels import clean_labels
 from dasuite.errors import InputError
+from dasuite.numerics.rows import squared_lengths
 
 LARGEST_VALUE = 1e60  # its fourth power, which some methods form, is still a float
 SMALL_CELLS = 1_000_000
@@ -71,7 +72,7 @@ class Domain:
         # The first few columns settle most cases.
         if is_sparse(rows) or any(np.abs(x.mean(axis=0)).max() > 1e-3 for x in (rows[:, :8], rows)):
             return False
-        spread = rows.std(axis=0)
+        spread = np.sqrt(squared_lengths(rows.T) / len(rows))  # about a mean of 0
         unit = np.abs(spread - 1) < 1e-3 + 1 / len(rows)  # with either convention for the divisor
         return bool(unit.any() and (unit | (spread < 1e-6)).all())
 

@@ -7,10 +7,19 @@ import numpy as np
 from dasuite.arrays import Matrix
 from dasuite.numerics.rows import blocks, squared_lengths
 
+SYMMETRIC_FROM = 200  # columns; then computing half of XX' saves more than three passes cost
+
 
 def squared_distances(left: Matrix, right: Matrix) -> Matrix:
-    left, right = _distance_factors(left, right)
-    distances: Matrix = left @ right.T
+    distances: Matrix
+    if left is right and left.shape[1] >= SYMMETRIC_FROM:
+        distances, halves = left @ left.T, squared_lengths(left) / 2
+        distances -= halves
+        distances -= halves[:, None]
+        distances *= -2
+    else:
+        left, right = _distance_factors(left, right)
+        distances = left @ right.T
     np.maximum(distances, 0, out=distances)
     return distances
 

@@ -36,22 +36,31 @@ def peers(bench: Bench) -> Iterator[Line]:
         *on_both,
         ("coral", {"c": 0.01, "similarity": False}, coral, svm),
     ]
-    for task, pair, cases, target in [
-        ("SURF C->A", ("caltech", "amazon"), on_surf, None),
-        (*office31_pair(bench), on_both, OFFICE31_TARGET),
+    for task, pair, steps_before, cases, target in [
+        ("SURF C->A", ("caltech", "amazon"), "sum,zscore", on_surf, None),
+        (*office31_pair(bench), "l2", on_both, OFFICE31_TARGET),
+        (*office31_pair(bench), "sum,zscore", on_both, OFFICE31_TARGET),
     ]:
         for name, params, *steps in cases:
             if bench.wants(name):
-                compared = _compare(name, params, skada.make_da_pipeline(*steps), pair)
-                yield {"Task": task, "Method": label(name, params)} | compared | {"Target": target}
+                pipeline = skada.make_da_pipeline(*steps)
+                compared = _compare(name, params, pipeline, pair, steps_before)
+                yield (
+                    {"Task": f"{task}, {steps_before}", "Method": label(name, params)}
+                    | compared
+                    | {"Target": target}
+                )
 
 
-def _compare(name: str, params: dict[str, Any], pipeline: Any, pair: tuple[str, str]) -> Line:
+def _compare(
+    name: str, params: dict[str, Any], pipeline: Any, pair: tuple[str, str], steps: str
+) -> Line:
     from sklearn.preprocessing import normalize, scale
 
     (xs, ys), (xt, yt) = map(dasuite.load, pair)
-    xs, xt = (scale(normalize(np.asarray(x, dtype=float), "l1")) for x in (xs, xt))
-    if name in ("tca", "tjm"):
+    if steps == "sum,zscore":
+        xs, xt = (scale(normalize(x, "l1")) for x in (xs, xt))
+    if steps == "l2" or name in ("tca", "tjm"):
         xs, xt = normalize(xs), normalize(xt)
     ours = partial(dasuite.run, name, xs, ys, xt, preprocess="none", **params)
 

@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 from dasuite.memory import control_groups
 from dasuite.methods.contract import Size
 
-LARGE_ROWS = 6000
+LARGE_ROWS = 4500
 LARGE_GRAM = 5e9  # multiplications in the smaller of X'X and XX'
 # Each library reads its own as it loads. Apple's Accelerate can be limited in no other way.
 THREAD_VARIABLES = {
