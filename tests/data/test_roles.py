@@ -73,6 +73,13 @@ def test_identifiers_are_known_by_their_values_alone(heading):
     assert_plain(prepare(*frames({heading: IDENTIFIERS[heading]}, LABEL), header=False))
 
 
+def test_ascending_numbers_that_repeat_unevenly_in_a_sorted_file_are_groups():
+    numbers = 5000 + 400 * CLASSES + 3 * (COUNT - COUNT % 2 * (COUNT % 5 > 1))
+    pair = prepare(*frames({"vx": numbers}, LABEL))
+    assert_plain(pair)
+    assert all("left out 'vx'" in line or "id 'vx'" in line for line in pair.roles.values())
+
+
 MEASUREMENTS = {
     "sorted": np.sort(RNG.normal(size=ROWS)),
     "sorted counts": np.sort(RNG.poisson(40, ROWS)),

@@ -14,7 +14,7 @@ from dasuite.data.headings import says
 
 ROW, GROUP, TIME, REMARK = "an identifier", "identifies groups of rows", "a time", "remarks"
 FEWEST_ROWS = 10  # that show a pattern
-FEWEST_GROUPS = 6
+FEWEST_GROUPS, MANY_GROUPS = 6, 32
 LARGEST_EXACT = 2**53
 UNIX_SECONDS = (6e8, 4e9)  # 1989 to 2096
 RECENT_SECONDS = (1.2e9, 2e9)  # 2008 to 2033
@@ -93,10 +93,11 @@ def by_labels(column: Column, classes: Indices) -> str:
     if says(headings.MEASURE, column.heading) or not _fixes_label(column, classes):
         return ""
     groups, kinds = len(column.counts), classes.max() + 1
-    if groups == len(classes) and not column.is_text:
+    distinct = groups == len(classes)
+    if not column.is_text and (distinct or groups >= MANY_GROUPS):
         steps = np.diff(column.codes)
-        sorted_alike = abs(steps.sum()) == np.abs(steps).sum() and _runs(classes) == kinds
-        return ROW if sorted_alike else ""
+        if abs(steps.sum()) == np.abs(steps).sum() and _runs(classes) == kinds:  # sorted alike
+            return ROW if distinct else GROUP
     if groups < max(FEWEST_GROUPS, 2 * kinds) or not column.repeats or np.median(column.counts) < 2:
         return ""
     if column.is_text:
