@@ -30,7 +30,7 @@ REASONS = {
     "coral": "C comes from a random two-fold split of the source, on which 0.001 and 0.01 nearly "
     "tie. Each published cell is within 0.1 of ours at one of those two values.",
     "meda": "`mu` is estimated with a linear SVM, which in the authors' program is randomised.",
-    "ot": "Ours is POT's entropic transport, untuned. The OT-GL row below is a different, "
+    "ot": "Ours is the entropic transport, untuned. The OT-GL row below is a different, "
     "group-lasso transport.",
     "tpn": "The paper trains CNNs on images and has no SURF figure.",
     "aelm": "No SURF figure from the paper was found.",
