@@ -90,7 +90,14 @@ class Loop(Method):
         mix = Mix.chosen(fits, ys, scorer.smooth, space.coverage)
         first, pure = mix.of(fits), purity(scorer.Z[:sources], ys)
         labeller = Labeller.of(
-            aligned, counts, first[:sources], ys, first[labelled:], pure, self.balance
+            aligned,
+            counts,
+            first[:sources],
+            ys,
+            first[labelled:],
+            pure,
+            scorer.smooth,
+            self.balance,
         )
 
         most_smooth = float(np.interp(confidence(first[labelled:]), CONFIDENT, MOST_SMOOTHS))

@@ -17,7 +17,7 @@ PRIOR_WEIGHT = 0.5
 MOST_DOUBT, BALANCE_STEPS = 3.0, 20
 DEPARTURE = (0.35, 0.5)  # over this total variation from the usual proportions, counts take over
 COUNT_WEIGHT = 0.3
-REGULARITY = 0.15  # the weight of most classes having had their expected sizes
+REGULARITY = 8.0  # the weight of most classes having had their expected sizes
 
 
 class SoftLabels(NamedTuple):
@@ -44,6 +44,7 @@ class Labeller:
         ys: Labels,
         target: Matrix,
         pure: float,
+        smooth: float,
         balance: float,
     ) -> "Labeller":
         """From the scores that the labelled rows alone give to the `source` and the `target`."""
@@ -54,6 +55,8 @@ class Labeller:
         # Classes that are unequal by nature, as faults are, vary too much to be held to.
         inequality = 1 - len(aligned.usual) * aligned.usual.min()
         doubt = float(np.clip((1 - trust) / trust - inequality, 0, MOST_DOUBT))
+        # Strong smoothing lets one class flood another, as does the lone threshold between two.
+        doubt *= max(smooth**2, 2 / len(aligned.usual))
         return cls(aligned.usual, aligned.proportions, counts, temperature, doubt, balance)
 
     def __call__(self, scores: Matrix, softness: float, previous: SoftLabels | None) -> SoftLabels:
@@ -73,7 +76,9 @@ class Labeller:
             prior += departure * COUNT_WEIGHT * np.log(counted / self.usual + 0.1)
             # Where most of many classes get just their expected rows, so should the rest.
             miss = np.median(np.abs(counted / self.usual - 1))
-            strength += self.balance * REGULARITY * max(0, 1 - 4 / len(prior)) / (miss + 0.02)
+            strength += (
+                self.balance * REGULARITY * max(0, 1 - 4 / len(prior)) / (1 + (miss / 0.03) ** 2)
+            )
             strength *= 1 - departure
 
         T, b = softness * sharpest, np.zeros(len(prior)) if previous is None else previous.b.copy()
