@@ -141,7 +141,8 @@ class Loop(Method):
 
     def extra_floats(self, size: Size) -> int:
         landmarks, width = min(self.landmarks, size.rows), min(COMPONENTS, size.width, size.rows)
-        return size.rows * (2 * landmarks + 12 * width + 14 * size.classes) + 5 * landmarks**2
+        per_row = 2 * landmarks + size.width + 12 * width + 14 * size.classes
+        return size.rows * per_row + width * size.width + 5 * landmarks**2
 
 
 def _for_new_rows(

@@ -70,8 +70,8 @@ class Labeller:
         prior = sharpest * np.log(self.expected + 0.02 * self.usual)
         strength = self.balance * self.doubt
         if previous is not None:
-            counted = np.bincount(previous.Q.argmax(axis=1), self.counts, len(prior))
-            counted /= self.counts.sum()
+            sizes = np.bincount(previous.Q.argmax(axis=1), self.counts, len(prior))
+            counted = sizes / sizes.sum()
             departure = np.interp(np.abs(counted - self.usual).sum() / 2, DEPARTURE, (0, 1))
             prior += departure * COUNT_WEIGHT * np.log(counted / self.usual + 0.1)
             # Where most of many classes get just their expected rows, so should the rest.

@@ -111,11 +111,11 @@ def smoothing(Zs: Matrix, ys: Labels, Zt: Matrix) -> float:
     if len(Zt) < 2:
         return 0.0
     classes, pure = int(ys.max()) + 1, purity(Zs, ys)
-    odds_against = (1 - pure) / (1 + (classes - 1) * pure)  # of one given other class
-    distance = np.median(squared_lengths(Zt - Zt[k_nearest(Zt, None, 1)[:, 0]])) / 2
+    odds_against: float = (1 - pure) / (1 + (classes - 1) * pure)  # of one given other class
+    distance = float(np.median(squared_lengths(Zt - Zt[k_nearest(Zt, None, 1)[:, 0]]))) / 2
     class_size = len(Zt) / classes
     sparseness = min(SPARSENESS * distance / class_size, MOST_SPARSE)
-    smooth = min(1 - max(np.sqrt(odds_against), distance, sparseness), MOST_SMOOTH)
+    smooth = min(1 - max(float(np.sqrt(odds_against)), distance, sparseness), MOST_SMOOTH)
     # A weak graph adds more of its own bias than it takes away noise.
     smooth = np.clip(2 * smooth - TRUSTED_SMOOTH, 0, max(smooth, 0))
     return float(smooth * min(1, class_size / 10))

@@ -62,7 +62,8 @@ class SPL(Method):
 
     def extra_floats(self, size: Size) -> int:
         components = min(self.components, size.width, size.rows)
-        return size.rows * (2 * components + 3 * min(self.dim, components) + 2 * size.classes)
+        per_row = 2 * components + 3 * min(self.dim, components) + 2 * size.classes
+        return size.rows * per_row + components * size.width
 
 
 def locality_preserving_projection(X: Matrix, y: Labels, classes: int, dim: int) -> Matrix:
