@@ -84,5 +84,5 @@ def describe_selection(records: Iterable[Record]) -> str:
 
 def tuned_notice(records: Iterable[Record]) -> list[str]:
     names = ", ".join(dict.fromkeys(record.method for record in records if record.tuned))
-    notice = f"Defaults of {names} were chosen by looking at target accuracy on Office+Caltech10."
+    notice = f"Defaults of {names} were chosen by looking at target accuracy on public benchmarks."
     return [notice] if names else []
