@@ -143,4 +143,9 @@ def test_covboost_picks_the_good_source():
 
 
 def test_loop():
-    assert means("all12", "loop")["loop"] >= 58.5
+    assert means("all12", "loop")["loop"] >= 59
+
+
+def test_loop_keeps_its_classes_with_a_few_noisy_source_rows(provide):
+    provide("SameCategory_caltech-dslr_20RandomTrials_10Categories.mat")
+    assert dasuite.run("loop", "C", None, "D", splits="official", trials=3).accuracy > 40

@@ -17,6 +17,7 @@ PRIOR_WEIGHT = 0.5
 MOST_DOUBT, BALANCE_STEPS = 3.0, 20
 DEPARTURE = (0.35, 0.5)  # over this total variation from the usual proportions, counts take over
 COUNT_WEIGHT = 0.3
+UNTRUSTED = (0.05, 0.12)  # below this trust, the expected proportions have their full weight
 REGULARITY = 8.0  # the weight of most classes having had their expected sizes
 
 
@@ -55,8 +56,9 @@ class Labeller:
         # Classes that are unequal by nature, as faults are, vary too much to be held to.
         inequality = 1 - len(aligned.usual) * aligned.usual.min()
         doubt = float(np.clip((1 - trust) / trust - inequality, 0, MOST_DOUBT))
-        # Strong smoothing lets one class flood another, as does the lone threshold between two.
-        doubt *= max(smooth**2, 2 / len(aligned.usual))
+        # One class can flood another under strong smoothing, across the lone threshold between
+        # two, or when the scores say almost nothing, as from a few noisy rows per class.
+        doubt *= max(smooth**2, 2 / len(aligned.usual), float(np.interp(trust, UNTRUSTED, (1, 0))))
         return cls(aligned.usual, aligned.proportions, counts, temperature, doubt, balance)
 
     def __call__(self, scores: Matrix, softness: float, previous: SoftLabels | None) -> SoftLabels:
