@@ -7,7 +7,7 @@ import dasuite
 from dasuite.methods.self_training.loop import Loop
 from dasuite.methods.self_training.loop_alignment import align, estimate_proportions, purity
 from dasuite.methods.self_training.loop_labels import PRIOR_WEIGHT, Labeller, calibrated_slope
-from dasuite.methods.self_training.loop_scores import closeness_to_classes, size, smoothing
+from dasuite.methods.self_training.loop_scores import Scorer, closeness_to_classes, size, smoothing
 from dasuite.methods.self_training.loop_space import Space
 from dasuite.numerics import graphs
 from dasuite.numerics.leave_one_out import LeaveOneOutRidge, best_penalty
@@ -197,3 +197,16 @@ def test_shots_outweigh_a_small_misleading_source():
     arrays = xs, (ys + 1) % 3, xt, yt
     ignored, used = (dasuite.run("loop", *arrays, shots=shots).accuracy for shots in (0, 3))
     assert ignored < 100 / 3 < used
+
+
+def test_a_rows_score_does_not_depend_on_its_own_label():
+    task = blob_task(noise=1.5)
+    aligned = align(task.source, task.labels, task.origins, task.target, np.ones(36))
+    scorer = Scorer(Space.of(aligned, task.labels), task.labels, np.arange(0, 81, 2), neighbours=5)
+    Y = np.eye(3)[np.r_[task.labels, np.arange(36) // 12]] - 1 / 3
+    changed, row = Y.copy(), 50
+    changed[row] = np.roll(Y[row], 1)
+    fits = (scorer.fits(each, np.ones(81), linear_penalty=0.1) for each in (Y, changed))
+    for before, after in zip(*fits, strict=True):
+        np.testing.assert_allclose(after.scores[row], before.scores[row], atol=1e-9)
+        assert not np.allclose(after.scores[row + 1], before.scores[row + 1])
