@@ -23,10 +23,13 @@ from dasuite.methods.parameters import Dim, Iterations
 from dasuite.models.classifiers import Embedded
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.models.prototypes import NearestPrototype
+from dasuite.models.sharpness import SAMPLE_ROWS, Sharpened
+from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.neighbours import nearest
 from dasuite.numerics.rows import class_means, class_sums, unit_rows
 from dasuite.numerics.spectra import fix_signs, principal_components
 
+SPREAD = 1.7  # of the reported log-probabilities; the paper's own are nearly uniform
 K_MEANS_STEPS = 100
 
 
@@ -54,7 +57,9 @@ class SPL(Method):
             confidence = classify.confidence(Zt)
             labels = confidence.argmax(axis=1)
             embed = Chain((UnitRows(), Linear(axes), UnitRows(), project))
-            yield Model(labels, Embedded(embed, classify), embed, {"Zs": Zs, "Zt": Zt}.copy)
+            sample = classify.scores(Zt[evenly_spaced(len(Zt), SAMPLE_ROWS)])
+            predict = Embedded(embed, Sharpened(classify, sample, None, SPREAD))
+            yield Model(labels, predict, embed, {"Zs": Zs, "Zt": Zt}.copy)
 
             left_out = max(1 - t / max(self.iterations - 1, 1), 0)
             selected = most_confident(confidence.max(axis=1), labels, left_out)
