@@ -38,12 +38,15 @@ def check_overlap(
 
 
 def _may_hold(source: Domain, target: Domain) -> bool:
-    """Part of the target's first row settles most pairs."""
+    """The target's first row settles most pairs, and a few of its cells most rows."""
     ours, theirs = source.features, target.features
     if source.width != target.width or is_sparse(ours) != is_sparse(theirs):
         return False
+    if is_sparse(ours):
+        return True
     columns = slice(None, None, max(1, source.width // SCREENED_COLUMNS))
-    return is_sparse(ours) or bool((ours[:, columns] == theirs[0, columns]).all(axis=1).any())
+    alike = ours[(ours[:, columns] == theirs[0, columns]).all(axis=1)]
+    return bool((alike == theirs[0]).all(axis=1).any())
 
 
 def _row_hashes(domain: Domain) -> Indices:

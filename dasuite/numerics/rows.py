@@ -70,9 +70,9 @@ def class_means(rows: Matrix, labels: Labels, classes: int) -> Matrix:
 
 
 def softmax(scores: Matrix) -> Matrix:
-    shares: Matrix = np.exp(scores - scores.max(axis=1, keepdims=True))
-    shares /= shares.sum(axis=1, keepdims=True)
-    return shares
+    probabilities: Matrix = np.exp(scores - scores.max(axis=1, keepdims=True))
+    probabilities /= shares.sum(axis=1, keepdims=True)
+    return probabilities
 
 
 def blocks(rows: int, columns: int, least: int = MIN_BLOCK_ROWS) -> Iterator[slice]:
