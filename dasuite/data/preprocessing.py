@@ -22,7 +22,6 @@ ROW_STEPS: dict[str, Map] = {
 }
 STEPS = ("joint", "zscore", *ROW_STEPS)
 OWN_DATA_STEPS = ("joint",)
-DEFAULT_STEPS = ("sum", "zscore")  # of the default benchmark
 CONSTANT_TOLERANCE = 1e-12  # a spread this small beside the mean is rounding error
 DAMPING = 0.9
 FEWEST_COUNT_COLUMNS = 100

@@ -71,7 +71,7 @@ def class_means(rows: Matrix, labels: Labels, classes: int) -> Matrix:
 
 def softmax(scores: Matrix) -> Matrix:
     probabilities: Matrix = np.exp(scores - scores.max(axis=1, keepdims=True))
-    probabilities /= shares.sum(axis=1, keepdims=True)
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
     return probabilities
 
 
