@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from dasuite.arrays import fingerprint
+from dasuite.arrays import fingerprint, is_sparse
 from dasuite.data import download
 from dasuite.data.benchmarks import (
     NamedDomain,
@@ -92,7 +93,7 @@ def load_named(named: NamedDomain, data: Path | None) -> Domain:
 
         domain = demo_domain(named.name)
     if not (named.file and named.entry.checksum):
-        _loaded[fingerprint(domain.features)] = named
+        _loaded[domain.features_checksum] = named
     return domain
 
 
@@ -101,8 +102,8 @@ def identify(domain: Domain, path: Path | None = None) -> NamedDomain | None:
     benchmarks = [each for each in feature_benchmarks() if each.width == domain.width]
     if not benchmarks:
         return None
-    features = domain.features
-    checksum = fingerprint(features.toarray() if hasattr(features, "toarray") else features)
+    rows: Any = domain.features
+    checksum = fingerprint(rows.toarray()) if is_sparse(rows) else domain.features_checksum
     if path and path.suffix.lower() == ".mat":
         for member in (member for benchmark in benchmarks for member in benchmark.members):
             if not member.entry.checksum and member.file and download.is_intact(member.file, path):

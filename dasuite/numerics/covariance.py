@@ -8,6 +8,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from dasuite.arrays import Matrix, Vector
+from dasuite.numerics.ridge import add_to_diagonal
 from dasuite.numerics.spectra import Spectrum, leading_eigenpairs, principal_components
 
 WIDE = 1000  # with fewer columns, an eigendecomposition is quick enough
@@ -59,7 +60,7 @@ class DenseCovariance:
         ):
             return self.decomposed.times_power(rows, power)
         T = self.matrix * (2 / self.bound)  # with eigenvalues from -1 to 1
-        _add_to_diagonal(T, -1)
+        add_to_diagonal(T, -1)
         if fraction < 1 / 2:
             return _times_chebyshev(rows, T, series)
         return rows @ _polynomial(T, np.asarray(chebyshev.cheb2poly(series), dtype=float))
@@ -112,11 +113,7 @@ def _polynomial(T: Matrix, coefficients: Vector) -> Matrix:
     total: Matrix = a[-1] * square
     for k in range(len(a) - 3, -1, -2):
         total += a[k + 1] * T
-        _add_to_diagonal(total, a[k])
+        add_to_diagonal(total, a[k])
         if k:
             total = total @ square
     return total
-
-
-def _add_to_diagonal(matrix: Matrix, value: float) -> None:
-    matrix[np.diag_indices_from(matrix)] += value

@@ -21,7 +21,7 @@ from dasuite.experiment.execution.outcome import Outcome
 from dasuite.experiment.execution.plan import Run
 from dasuite.experiment.execution.threads import limited_to, threads_for
 from dasuite.experiment.protocols.splits import Split
-from dasuite.experiment.results.records import Record, pack
+from dasuite.experiment.results.records import NO_OUTCOME, Record, pack
 from dasuite.experiment.selection.validation import label_free_score
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import PLUGIN_PREFIX, Model, RankWarning
@@ -97,9 +97,7 @@ class Runner:
 
 
 def failed(run: Run, reason: str) -> Record:
-    return run.record.with_outcome_of(
-        Record(method="", params={}, source="", target="", status="failed", error=reason)
-    )
+    return replace(run.record.with_outcome_of(NO_OUTCOME), status="failed", error=reason)
 
 
 def explain(error: BaseException) -> str:

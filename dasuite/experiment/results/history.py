@@ -12,12 +12,10 @@ from dasuite.experiment.results.identity import (
     is_chosen,
     what_changed,
 )
-from dasuite.experiment.results.records import Record, canonical, group
+from dasuite.experiment.results.records import NO_OUTCOME, Record, canonical, group
 from dasuite.experiment.selection.choice import contest
 
 Code = tuple[str, str]  # a method, and the fingerprint of its code
-
-NO_OUTCOME = Record(method="", params={}, source="", target="", status="missing")
 
 log = logging.getLogger(__name__)
 

@@ -131,6 +131,9 @@ OUTCOME = (
 )
 
 
+NO_OUTCOME = Record(method="", params={}, source="", target="", status="missing")
+
+
 class Results(msgspec.Struct):
     schema: int
     results: list[Record]
