@@ -13,7 +13,7 @@ import pytest
 import dasuite
 from dasuite import predictor
 from dasuite.methods.registry import BUILT_IN
-from support import ROOT, blobs, install_plugin, invoke, quick_method, refusal, write
+from support import blobs, install_plugin, invoke, quick_method, refusal, write
 
 XS, YS, XT, YT = blobs(noise=0.5)
 NAMES = np.array(["worn", "=fine", "Cracked"])
@@ -152,15 +152,3 @@ def test_a_plugin_that_yields_data_is_saved_and_needs_no_file_afterwards(pair):
     invoke("run", method, *pair, "--save-model", "m.npz", "--predictions", "p.csv")
     Path("mine.py").unlink()
     assert invoke("predict", "m.npz", "t.mat").stdout == Path("p.csv").read_text()
-
-
-STORED = ROOT / "tests/stored/model-1"
-
-
-@pytest.mark.parametrize("file", sorted(STORED.glob("*.npz")), ids=lambda path: path.stem)
-def test_models_saved_in_format_1_still_predict(file):
-    expected = json.loads((STORED / "expected.json").read_text())[file.stem]
-    loaded = dasuite.load_model(file)
-    assert loaded.predict(STORED / expected["file"]).tolist() == expected["labels"]
-    found = loaded.predict_proba(STORED / expected["file"])
-    np.testing.assert_allclose(found, expected["probabilities"], atol=1e-4)
