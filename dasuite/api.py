@@ -12,18 +12,23 @@ from dasuite.data.benchmarks import find_benchmark
 from dasuite.data.names import Side
 from dasuite.data.sources import as_images, locate
 from dasuite.errors import InputError
-from dasuite.experiment.config.domains import COLUMN_KEYS, column_names
 from dasuite.experiment.config.entries import Entry, single_entry, split_keys
-from dasuite.experiment.config.outputs import OUTPUT_KEYS, Outputs
 from dasuite.experiment.config.sweep_config import (
     LOADING_KEYS,
     load_config,
     loading_of,
     single_config,
 )
+from dasuite.experiment.config.task_list import COLUMN_KEYS, column_names
 from dasuite.experiment.diagnostics import Diagnostics, diagnose
-from dasuite.experiment.protocols.membership import BenchmarkTask, Scope, load_tasks, place
-from dasuite.experiment.protocols.transfers import transfer_from_arrays
+from dasuite.experiment.outputs import OUTPUT_KEYS, Outputs
+from dasuite.experiment.protocols.tasks import (
+    BenchmarkTask,
+    Scope,
+    load_tasks,
+    place,
+    transfer_from_arrays,
+)
 from dasuite.experiment.results.records import Record, mean_trace
 from dasuite.experiment.sweep import run_sweep
 from dasuite.experiment.trials import Trials, run_trials

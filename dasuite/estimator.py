@@ -15,14 +15,12 @@ from dasuite.arrays import AnyArray, Matrix
 from dasuite.cross_validation import whole
 from dasuite.data.names import Names
 from dasuite.data.readers.frames import is_frame
+from dasuite.declarations import as_words, configure, declared, find_parameter
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import single_entry
-from dasuite.experiment.protocols.membership import BenchmarkTask
-from dasuite.experiment.protocols.splits import GivenRows
-from dasuite.experiment.protocols.transfers import transfer_from_arrays
+from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows, transfer_from_arrays
 from dasuite.experiment.trials import run_trials
 from dasuite.methods.contract import Method
-from dasuite.methods.parameters import as_words, configure, declared, find_parameter
 from dasuite.methods.registry import MethodSpec, find_method
 from dasuite.models.classifiers import Classifier, led_by
 from dasuite.portable import Portable

@@ -1,6 +1,7 @@
 """Fitted state as data: whatever is learned from rows can be written as arrays and JSON.
 
-A subclass's name and fields are part of the saved-model format. Renaming either needs a migration.
+A subclass's tag and field names are part of the saved-model format, so changing either needs a
+migration. The class itself may be renamed or moved.
 """
 
 from abc import ABC, abstractmethod
@@ -18,13 +19,14 @@ class Fitted:
     That is dense or CSR arrays, numbers, text, None, other `Fitted` values, and tuples of these.
     """
 
-    kinds: ClassVar[dict[str, type["Fitted"]]] = {}  # the package's own, by name
+    tag: ClassVar[str | None] = None  # its name in a saved model; without one it cannot be saved
+    by_tag: ClassVar[dict[str, type["Fitted"]]] = {}
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, tag: str | None = None) -> None:
         dataclass(cls, frozen=True, eq=False)
-        if cls.__module__.startswith("dasuite."):
-            assert cls.__name__ not in Fitted.kinds
-            Fitted.kinds[cls.__name__] = cls
+        cls.tag = tag
+        if tag:
+            Fitted.by_tag[tag] = cls
 
 
 class Map(Fitted, ABC):
@@ -34,7 +36,7 @@ class Map(Fitted, ABC):
     def __call__(self, rows: Matrix) -> Matrix: ...
 
 
-class Chain(Map):
+class Chain(Map, tag="Chain"):
     """`steps` in order. With none, the rows are unchanged."""
 
     steps: tuple[Map, ...] = ()

@@ -25,7 +25,7 @@ NO_PROBABILITIES = f"gives no class probabilities; {AS_DATA}, or give Model `pro
 NOT_SAVABLE = f"yields functions, which cannot be saved; {AS_DATA}, and add `savable = True`"
 
 
-class Predictor(Fitted):
+class Predictor(Fitted, tag="Predictor"):
     """Takes rows of the target's kind: an array, a DataFrame, or the path of a file or folder."""
 
     columns: Columns  # the target's, by which new ones are matched

@@ -10,7 +10,7 @@ from dasuite import InputError
 from dasuite.data.names import Names
 from dasuite.data.sources import DomainSource, Loading
 from dasuite.experiment.protocols.pairs import Preparer
-from dasuite.experiment.protocols.transfers import Transfer, load_transfers
+from dasuite.experiment.protocols.tasks import Transfer, load_transfers
 
 ROWS = 60
 CLASSES = np.repeat([0, 1, 2], ROWS // 3)  # sorted, so that any row number gives them away

@@ -14,8 +14,8 @@ from scipy.io import savemat
 
 from dasuite.cli.main import cli
 from dasuite.data import benchmarks
+from dasuite.declarations import declared
 from dasuite.methods.contract import Task
-from dasuite.methods.parameters import declared
 from dasuite.methods.registry import find_method
 
 ROOT = Path(__file__).parent.parent

@@ -7,7 +7,9 @@ from support import ROOT
 PACKAGE = ROOT / "dasuite"
 FOUNDATION = {
     "arrays",
+    "declarations",
     "errors",
+    "spec",
     "files",
     "fitted",
     "memory",

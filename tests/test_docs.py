@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dasuite.methods.parameters import declared
+from dasuite.declarations import declared
 from dasuite.methods.registry import BUILT_IN, find_method
 from support import ROOT, invoke, write
 

@@ -118,7 +118,7 @@ def prepare(
     from dasuite.data import preprocessing
     from dasuite.data.named import identify
     from dasuite.data.sources import Loading
-    from dasuite.experiment.config.outputs import protect
+    from dasuite.experiment.outputs import protect
     from dasuite.report.exports import write_arrays
 
     asked = None if preprocess is None else preprocessing.parse_steps(preprocess)
@@ -154,8 +154,8 @@ def prepare(
 def extract(folder: str, out: Path, **keys: Any) -> None:
     """Write the features of a FOLDER of images, or of a benchmark's domain, to a file."""
     from dasuite.data.sources import as_images, locate
-    from dasuite.experiment.config.outputs import protect
     from dasuite.experiment.config.sweep_config import loading_of
+    from dasuite.experiment.outputs import protect
     from dasuite.report.exports import write_features
 
     source, loading = as_images(locate(folder)), loading_of(keys)

@@ -53,8 +53,8 @@ def command(ctx: click.Context, name: str | None, style: str) -> None:
 
 def parameter_options(name: str) -> list[click.Option]:
     """Values stay text here: the method's declaration converts and checks them."""
+    from dasuite.declarations import declared
     from dasuite.experiment.config.entries import check_names, show
-    from dasuite.methods.parameters import declared
     from dasuite.methods.registry import find_method
 
     cls = find_method(name)
@@ -78,7 +78,7 @@ def _description(cls: "type[Method]") -> dict[str, object]:
     """A parameter's type, bounds, choices and description are given as in JSON Schema."""
     from msgspec.json import schema
 
-    from dasuite.methods.parameters import declared
+    from dasuite.declarations import declared
     from dasuite.methods.registry import name_of
 
     parameters = [

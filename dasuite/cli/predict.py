@@ -34,9 +34,9 @@ def command(
     import numpy as np
 
     from dasuite.data.sources import locate
-    from dasuite.experiment.config.domains import column_names
-    from dasuite.experiment.config.outputs import protect
     from dasuite.experiment.config.sweep_config import loading_of
+    from dasuite.experiment.config.task_list import column_names
+    from dasuite.experiment.outputs import protect
     from dasuite.experiment.trials import Predicted
     from dasuite.predictor import load_model
     from dasuite.progress import activity

@@ -68,8 +68,8 @@ def command(
     from dasuite.experiment.config.sweep_config import single_config
     from dasuite.experiment.diagnostics import diagnose
     from dasuite.experiment.execution.threads import cores
-    from dasuite.experiment.protocols.membership import load_tasks
     from dasuite.experiment.protocols.protocol import OPTION_NAMES
+    from dasuite.experiment.protocols.tasks import load_tasks
     from dasuite.experiment.results.records import document
     from dasuite.experiment.trials import run_trials
     from dasuite.methods.registry import find_method

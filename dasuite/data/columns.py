@@ -3,7 +3,7 @@
 from dasuite.fitted import Fitted
 
 
-class Columns(Fitted):
+class Columns(Fitted, tag="Columns"):
     """A feature here is one of the file's columns, before any category is encoded.
 
     Places count from 0 among the file's `count` columns. Only a table has them.

@@ -9,11 +9,10 @@ from typing import NamedTuple
 from dasuite.arrays import Indices, Labels, Matrix
 from dasuite.errors import RunError
 from dasuite.experiment.config.entries import Entry, single_entry
-from dasuite.experiment.execution.outcome import Outcome
-from dasuite.experiment.execution.plan import Run, plan
-from dasuite.experiment.execution.runner import Runner
-from dasuite.experiment.protocols.membership import BenchmarkTask
+from dasuite.experiment.execution.runner import Outcome, Runner
+from dasuite.experiment.plan import Run, plan
 from dasuite.experiment.protocols.pairs import Pair
+from dasuite.experiment.protocols.tasks import BenchmarkTask
 from dasuite.experiment.results.records import Record
 from dasuite.methods.cache import Cache
 from dasuite.methods.registry import find_method

@@ -101,7 +101,7 @@ def _compute(key: Hashable, work: Callable[[], object]) -> _Entry:
 
 def _content(argument: object) -> str:
     """A column-major array is read as it lies: reordering it would cost more than its checksum."""
-    if isinstance(argument, np.ndarray) and np.isfortran(argument):
+    if isinstance(argument, np.ndarray) and not argument.flags.c_contiguous:
         return fingerprint("transposed", argument.T)
     return fingerprint(argument)
 

@@ -10,10 +10,10 @@ from typing import ClassVar, Literal, NamedTuple, dataclass_transform
 import numpy as np
 
 from dasuite.arrays import AnyArray, Indices, Labels, Matrix
+from dasuite.declarations import validate
 from dasuite.errors import InputError
 from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.cache import Cache
-from dasuite.methods.parameters import validate
 
 PLUGIN_PREFIX = "dasuite_plugin_"  # of the modules that users' files become
 
@@ -30,6 +30,7 @@ class Task:
     shot_labels: Labels
     seed: int = 0
     shared: Cache = field(default_factory=Cache)
+    image_shape: tuple[int, ...] | None = None  # height, width and channels, if the rows are pixels
 
     @cached_property
     def classes(self) -> int:
@@ -87,6 +88,7 @@ class Model:
     # Of the target rows, where `labels` are not `predict` of them. Each row's largest is its label.
     probabilities: Callable[[], Matrix] | None = None
     objective: float | None = None  # the value of what the method optimises
+    finding: str = ""  # a line on what the fit found in the data, which `run` prints in its header
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ class Needs:
     target: Literal["required", "optional", "hidden"] = "required"  # unlabelled target rows
     shots: bool = False
     equal_widths: bool = True
+    pixels: bool = False  # rows are images of `task.image_shape`, by default not preprocessed
 
 
 class Size(NamedTuple):
@@ -137,6 +140,11 @@ class Method(ABC):
     def inactive(self) -> set[str]:
         """The parameters that have no effect at these settings, which headers leave out."""
         return set()
+
+    @property
+    def traits(self) -> tuple[str, ...]:
+        """What tables must say about the method at these settings, such as "source-free"."""
+        return ()
 
     @abstractmethod
     def fit(self, task: Task) -> Iterator[Model]:

@@ -14,9 +14,9 @@ from typing import Any
 from uuid import uuid4
 
 from dasuite.arrays import fingerprint
+from dasuite.declarations import configure, declared
 from dasuite.errors import InputError, describe, unknown
 from dasuite.methods.contract import PLUGIN_PREFIX, Method
-from dasuite.methods.parameters import configure, declared
 
 
 @dataclass(frozen=True)

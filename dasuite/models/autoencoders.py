@@ -13,7 +13,7 @@ from dasuite.numerics.ridge import add_to_diagonal, ridge, solve_shifted
 from dasuite.numerics.rows import squared_lengths
 
 
-class SigmoidLayer(Map):
+class SigmoidLayer(Map, tag="SigmoidLayer"):
     """sigmoid(xW + b). A row of twice W's height is two rows side by side, and W serves both."""
 
     weights: Matrix
@@ -32,7 +32,7 @@ class SigmoidLayer(Map):
         return units
 
 
-class WithReconstruction(Map):
+class WithReconstruction(Map, tag="WithReconstruction"):
     """Each row beside its reconstruction, or else the mean of the two."""
 
     hidden: SigmoidLayer
@@ -46,7 +46,7 @@ class WithReconstruction(Map):
         return np.hstack([rows, rebuilt]) if self.concatenate else (rows + rebuilt) / 2
 
 
-class ClassDecoders(Classifier):
+class ClassDecoders(Classifier, tag="ClassDecoders"):
     """Minus |hB - x|^2, for each class's decoder B."""
 
     hidden: SigmoidLayer
@@ -58,7 +58,7 @@ class ClassDecoders(Classifier):
         return -np.transpose(errors)
 
 
-class StackedDecoders(Classifier):
+class StackedDecoders(Classifier, tag="StackedDecoders"):
     """`ClassDecoders`' scores for small classes, in two products and with no row rebuilt.
 
     A class's decoder is EV, where VV' = diag(s). With z = hE, |zV - x|^2 = |x|^2 + z.(sz - 2xV').

@@ -47,7 +47,7 @@ def _parts(rows: Matrix, least: int = 1) -> list[Matrix]:
     return [rows[block] for block in blocks(len(rows), BLOCK_COLUMNS, least)] or [rows]
 
 
-class Embedded(Classifier):
+class Embedded(Classifier, tag="Embedded"):
     """`classify` after `embed`."""
 
     embed: Map
@@ -65,7 +65,7 @@ class Embedded(Classifier):
         return np.vstack([self.classify.probabilities(self.embed(part)) for part in parts])
 
 
-class LinearScores(Classifier):
+class LinearScores(Classifier, tag="LinearScores"):
     """xW + b, for W of shape width x classes."""
 
     weights: Matrix
@@ -75,7 +75,7 @@ class LinearScores(Classifier):
         return rows @ self.weights + self.intercepts
 
 
-class KernelScores(Classifier):
+class KernelScores(Classifier, tag="KernelScores"):
     """k(x) B times `sharpness`, k(x) being the Gaussian kernel between x and each landmark."""
 
     landmarks: Matrix
@@ -87,7 +87,7 @@ class KernelScores(Classifier):
         return self.sharpness * (rbf(rows, self.landmarks, self.gamma) @ self.weights)
 
 
-class NearestRow(Classifier):
+class NearestRow(Classifier, tag="NearestRow"):
     """1-NN, the first reference winning a tie.
 
     A class's probability is proportional to (d^2 + floor)^-sharpness, d being the distance to its

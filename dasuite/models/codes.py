@@ -9,7 +9,7 @@ from dasuite.numerics.rows import blocks
 from dasuite.numerics.sparse_coding import code_new_rows
 
 
-class NeighbourCodes(Map):
+class NeighbourCodes(Map, tag="NeighbourCodes"):
     """A row's code over `atoms`, drawn towards the `codes` of its nearest `references` by angle.
 
     It minimises |project(x) - sB|^2 + smoothness sum_j edge_j |s - code_j|^2 + sparsity |s|_1.

@@ -8,7 +8,7 @@ from dasuite.numerics.kernels import KERNELS
 from dasuite.numerics.rows import blocks
 
 
-class KernelProjection(Map):
+class KernelProjection(Map, tag="KernelProjection"):
     """k(x) A, k(x) being the kernel between x and each landmark."""
 
     matrix: Matrix  # A: landmarks x dim

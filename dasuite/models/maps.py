@@ -5,14 +5,14 @@ from dasuite.fitted import Map
 from dasuite.numerics.rows import unit_rows
 
 
-class UnitRows(Map):
+class UnitRows(Map, tag="UnitRows"):
     """x / |x|. An all-zero row stays as it is."""
 
     def __call__(self, rows: Matrix) -> Matrix:
         return unit_rows(rows)
 
 
-class Linear(Map):
+class Linear(Map, tag="Linear"):
     """xA + b, for A of shape width x dim."""
 
     matrix: Matrix

@@ -9,7 +9,7 @@ from dasuite.numerics.rows import squared_lengths
 LEAST_SQUARED_LENGTH = 1e-100  # keeps a zero output, and its gradient, finite
 
 
-class UnitNetwork(Map):
+class UnitNetwork(Map, tag="UnitNetwork"):
     """Linear `layers` with ReLU between them, then scaling to unit length."""
 
     layers: tuple[Matrix, ...]

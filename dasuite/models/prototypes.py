@@ -8,7 +8,7 @@ from dasuite.numerics.kernels import squared_distances
 from dasuite.numerics.rows import softmax
 
 
-class NearestPrototype(Classifier):
+class NearestPrototype(Classifier, tag="NearestPrototype"):
     """Each set of prototypes gives the softmax of minus the distances; a class takes its best."""
 
     prototypes: tuple[Matrix, ...]  # each is classes x dim

@@ -1,6 +1,6 @@
 """The saved-model format: an .npz file of plain arrays, and JSON that says how they fit together.
 
-In the JSON, a `Fitted` value is {"kind": CLASS, "fields": {...}}, an array is {"array": NAME}, a
+In the JSON, a `Fitted` value is {"kind": TAG, "fields": {...}}, an array is {"array": NAME}, a
 sparse matrix is {"csr": [data, indices, indptr, shape]}, a mapping is {"mapping": {...}}, and a
 tuple is a list. Nothing is pickled, and no code but this package's is ever loaded.
 """
@@ -25,7 +25,11 @@ from dasuite.fitted import Fitted
 
 FORMAT = 1
 INDEX = "dasuite_model"  # the array that holds the JSON
-PACKAGES = ("dasuite.models", "dasuite.data")  # where the kinds of fitted state are defined
+PACKAGES = (
+    "dasuite.models",
+    "dasuite.data",
+    "dasuite.methods",
+)  # where the kinds of fitted state are defined
 
 
 class UnsavableError(TypeError):
@@ -72,9 +76,9 @@ def _flatten(value: Any, arrays: dict[int, AnyArray]) -> Any:
         return {"array": f"array{list(arrays).index(id(value))}"}
     if isinstance(value, csr_array):
         return {"csr": _flatten((value.data, value.indices, value.indptr, value.shape), arrays)}
-    if Fitted.kinds.get(type(value).__name__) is type(value):
+    if isinstance(value, Fitted) and value.tag:
         own = {each.name: _flatten(getattr(value, each.name), arrays) for each in fields(value)}
-        return {"kind": type(value).__name__, "fields": own}
+        return {"kind": value.tag, "fields": own}
     if isinstance(value, Mapping):
         return {"mapping": {key: _flatten(each, arrays) for key, each in value.items()}}
     if isinstance(value, tuple | list):
@@ -108,10 +112,10 @@ def _kind(name: str) -> type[Fitted]:
     modules = (
         module.name
         for package in map(import_module, PACKAGES)
-        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
     )
-    while name not in Fitted.kinds:
+    while name not in Fitted.by_tag:
         if not (module := next(modules, None)):
             raise LookupError(f"this version has no {name}")
         import_module(module)
-    return Fitted.kinds[name]
+    return Fitted.by_tag[name]

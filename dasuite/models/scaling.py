@@ -16,7 +16,7 @@ from dasuite.numerics.rows import blocks, squared_lengths
 COMMON_COLUMN = 0.05  # the fraction of rows beyond which a dense product is the faster
 
 
-class Proportions(Map):
+class Proportions(Map, tag="Proportions"):
     """x / sum(x). An all-zero row stays as it is."""
 
     def __call__(self, rows: Matrix) -> Matrix:
@@ -24,13 +24,13 @@ class Proportions(Map):
         return _divide_rows(rows, rows.sum(axis=1))
 
 
-class SquareRoots(Map):
+class SquareRoots(Map, tag="SquareRoots"):
     def __call__(self, rows: Matrix) -> Matrix:
         _require_histograms(rows, "sqrt")
         return _with_values(rows, np.sqrt) if is_sparse(rows) else np.sqrt(rows)
 
 
-class DampedLengths(Map):
+class DampedLengths(Map, tag="DampedLengths"):
     """x (typical / |x|)^power. A power below 1 brings lengths together, and can be undone."""
 
     typical: float = 1.0
@@ -40,7 +40,7 @@ class DampedLengths(Map):
         return _divide_rows(rows, (row_lengths(rows) / self.typical) ** self.power)
 
 
-class Asinh(Map):
+class Asinh(Map, tag="Asinh"):
     """asinh(x / size) in each column: linear up to about `sizes`, and logarithmic beyond."""
 
     sizes: Vector
@@ -66,7 +66,7 @@ def _asinh_in_place(t: Matrix) -> None:
         np.log(work, out=t)
 
 
-class DividedColumns(Map):
+class DividedColumns(Map, tag="DividedColumns"):
     """x / spread in each column."""
 
     spread: Vector
@@ -78,7 +78,7 @@ class DividedColumns(Map):
         return divided
 
 
-class Standardised(Map):
+class Standardised(Map, tag="Standardised"):
     """(x - mean) / spread in each column."""
 
     mean: Vector
@@ -91,7 +91,7 @@ class Standardised(Map):
         return centred
 
 
-class KeptColumns(Map):
+class KeptColumns(Map, tag="KeptColumns"):
     """The columns at `places`, of sparse or dense rows, as a sparse or a dense matrix."""
 
     places: Indices
@@ -102,7 +102,7 @@ class KeptColumns(Map):
         return kept if self.sparse else kept.toarray()  # type: ignore[no-any-return]
 
 
-class SpanCoordinates(Map):
+class SpanCoordinates(Map, tag="SpanCoordinates"):
     """L^-1 B x: the coordinates of x in an orthonormal basis of the span of B's rows.
 
     B (r x width, sparse) is `basis`, and L (r x r, lower triangular) is `factor`, with LL' = BB'.

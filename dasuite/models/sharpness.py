@@ -11,7 +11,7 @@ from dasuite.numerics.calibration import fitted_sharpness
 SAMPLE_ROWS = 64  # are enough to fit one number
 
 
-class Sharpened(Classifier):
+class Sharpened(Classifier, tag="Sharpened"):
     """`classify`'s scores times one factor, which is fitted when probabilities are first wanted.
 
     It gives a typical row of `sample` (rows x C) a standard deviation of spread (1 - 1/C). If a

@@ -20,7 +20,7 @@ EXAMPLES = 500
 OPTIMISM = 1.3  # a sharpness fitted on training rows is about this much too high for held-out ones
 
 
-class Margins(Fitted):
+class Margins(Fitted, tag="Margins"):
     """The margin of class i against class j, for a row x and the support vectors s:
 
         m_ij = sum_{s in i} duals[s, j] x.s - sum_{s in j} duals[s, i] x.s + b_ij
@@ -75,7 +75,7 @@ class Margins(Fitted):
             yield first, second, margins
 
 
-class PairwiseVote(Classifier):
+class PairwiseVote(Classifier, tag="PairwiseVote"):
     """Each pair of classes votes for one of the two. A class's score is its worst margin."""
 
     support: Matrix

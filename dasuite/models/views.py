@@ -8,7 +8,7 @@ from dasuite.models.classifiers import Classifier
 from dasuite.numerics.rows import unit_rows
 
 
-class JoinedViews(Map):
+class JoinedViews(Map, tag="JoinedViews"):
     """The unit rows of [xA, lift] for each view, side by side, as one unit row.
 
     Each A multiplies the leading columns of x. The constant `lift` lets a unit row keep a trace of
@@ -26,7 +26,7 @@ class JoinedViews(Map):
         return unit_rows(np.hstack(views))
 
 
-class SummedScores(Classifier):
+class SummedScores(Classifier, tag="SummedScores"):
     """`sharpness` times the sum of the parts' scores, plus `intercepts`."""
 
     parts: tuple[Classifier, ...]

@@ -13,7 +13,7 @@ from dasuite.experiment.results.identity import (
     identity,
 )
 from dasuite.experiment.results.records import Record, Results, canonical, group
-from dasuite.experiment.selection.choice import contest
+from dasuite.experiment.selection import contest
 from dasuite.report.naming import heading
 from dasuite.report.wording import (
     describe_preprocessing,

@@ -9,7 +9,7 @@ from dasuite.errors import InputError, unknown
 from dasuite.experiment.config.entries import parse_rule
 from dasuite.experiment.results.identity import identity
 from dasuite.experiment.results.records import Record, group
-from dasuite.experiment.selection.choice import with_rule
+from dasuite.experiment.selection import with_rule
 from dasuite.report.overview import comparable, runtime_table, summary_table
 from dasuite.report.render import Table
 from dasuite.report.summary import Section

@@ -5,9 +5,9 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from dasuite.data.benchmarks import Benchmark, Published, feature_benchmarks
+from dasuite.declarations import configure, settings
 from dasuite.experiment.results.identity import changed_settings
 from dasuite.experiment.results.records import Record
-from dasuite.methods.parameters import configure, settings
 from dasuite.methods.registry import BUILT_IN, find_method
 from dasuite.report.naming import altered, members_of
 

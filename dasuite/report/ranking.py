@@ -6,7 +6,7 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from dasuite.experiment.results.records import Record, canonical, group
-from dasuite.experiment.selection.choice import contest
+from dasuite.experiment.selection import contest
 from dasuite.report import naming, wording
 from dasuite.report.render import Table
 from dasuite.report.summary import Score

@@ -11,7 +11,7 @@ from scipy.linalg import block_diag
 from threadpoolctl import threadpool_limits
 
 from dasuite.arrays import Labels, Matrix
-from dasuite.experiment.execution.outcome import Outcome
+from dasuite.experiment.execution.runner import Outcome
 from dasuite.report.figures import CHARACTER, caption, drawing, heat_map
 from dasuite.report.summary import summarise
 

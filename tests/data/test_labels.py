@@ -7,7 +7,7 @@ import pytest
 import dasuite
 from dasuite.data.names import Names
 from dasuite.experiment.protocols.pairs import Preparer
-from dasuite.experiment.protocols.transfers import transfer_from_arrays
+from dasuite.experiment.protocols.tasks import transfer_from_arrays
 from own_files import CLASSES, ROWS, SPECIES, assert_plain, frames, load, measures, prepare, refused
 from support import save_mat
 

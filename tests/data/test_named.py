@@ -12,7 +12,7 @@ import dasuite
 from dasuite.data import named
 from dasuite.data.benchmarks import NAMES, feature_benchmarks, find_benchmark, find_domain
 from dasuite.data.domain import make_domain
-from dasuite.methods.parameters import configure
+from dasuite.declarations import configure
 from dasuite.methods.registry import find_method
 from mirror import serving
 from support import invoke, records, redeclare, refusal, save_mat, standardised

@@ -14,7 +14,7 @@ from dasuite.data.benchmarks import find_benchmark
 from dasuite.data.domain import make_domain
 from dasuite.data.preprocessing import preprocess
 from dasuite.experiment.protocols.pairs import Preparer
-from dasuite.experiment.protocols.transfers import Transfer
+from dasuite.experiment.protocols.tasks import Transfer
 from support import blobs, standardised
 
 XS, YS, XT, YT = blobs()

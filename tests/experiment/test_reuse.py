@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import dasuite
-from dasuite.experiment.execution import plan
-from dasuite.experiment.protocols.splits import GivenRows
+from dasuite.experiment import plan
+from dasuite.experiment.protocols.tasks import GivenRows
 from support import ROOT, blobs, save_mat
 
 pytestmark = pytest.mark.usefixtures("pair")

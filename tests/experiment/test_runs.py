@@ -10,12 +10,10 @@ import pytest
 from dasuite import InputError, Method, Model
 from dasuite.data.domain import make_domain
 from dasuite.experiment.config.entries import single_entry
-from dasuite.experiment.execution.plan import plan
-from dasuite.experiment.protocols.membership import BenchmarkTask
+from dasuite.experiment.plan import plan
 from dasuite.experiment.protocols.protocol import Protocol
-from dasuite.experiment.protocols.splits import GivenRows
-from dasuite.experiment.protocols.transfers import Transfer
-from dasuite.experiment.selection.validation import label_free_score
+from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows, Transfer
+from dasuite.experiment.selection import label_free_score
 from dasuite.experiment.trials import run_trials
 from dasuite.methods import cache
 from dasuite.methods.cache import Cache

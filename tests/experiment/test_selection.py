@@ -6,8 +6,7 @@ import pytest
 
 import dasuite
 import literal
-from dasuite.experiment.selection.consensus import agreement_with_vote
-from dasuite.experiment.selection.validation import label_free_score
+from dasuite.experiment.selection import agreement_with_vote, label_free_score
 from dasuite.methods.baselines.nn import NearestNeighbour
 from dasuite.numerics.folds import stratified_folds
 from support import (

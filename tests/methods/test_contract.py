@@ -9,8 +9,8 @@ from sklearn.base import clone
 
 import dasuite
 from dasuite import InputError, Size, Task
+from dasuite.declarations import declared
 from dasuite.methods.cache import Cache
-from dasuite.methods.parameters import declared
 from dasuite.methods.registry import BUILT_IN
 from support import blob_task, blobs, last, make_task, quick_method, standardised, variants_of
 

@@ -41,6 +41,7 @@ class DomainEntry(Declared, frozen=True):
 class Splits(Declared, frozen=True):
     files: dict[str, RemoteFile]  # by task
     mirrors: tuple[str, ...] = ()
+    settings: dict[str, dict[str, Any]] = {}  # by method: those that papers use on these splits
 
 
 class Archive(Declared, frozen=True):
@@ -69,6 +70,7 @@ class Benchmark(Declared, frozen=True):
     domains: tuple[DomainEntry, ...]
     tasks: tuple[str, ...]  # such as C->A, in the papers' order
     width: int | None = None
+    image_shape: tuple[int, ...] | None = None  # height, width and channels, if rows are pixels
     settings: dict[str, dict[str, Any]] = {}  # its papers', by method: the defaults on it
     files: tuple[RemoteFile, ...] = ()
     mirrors: tuple[str, ...] = ()  # of the files that list none

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, get_args
 
+from dasuite.declarations import configure, declared, find_parameter, normalise, settings
 from dasuite.errors import InputError, unknown
 from dasuite.experiment.protocols.protocol import OPTION_NAMES, Options, Protocol
 from dasuite.experiment.results.records import Rule
 from dasuite.methods.contract import Method
-from dasuite.methods.parameters import configure, declared, find_parameter, normalise, settings
 from dasuite.methods.registry import is_built_in, name_of
 
 MAX_GRID_POINTS = 10_000

@@ -6,18 +6,22 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from dasuite.data.sources import DomainSource, Loading
+from dasuite.declarations import settings
 from dasuite.errors import InputError
-from dasuite.experiment.config.benchmark_list import Listed, list_benchmarks
-from dasuite.experiment.config.domains import COLUMN_KEYS, check_tasks, with_columns
 from dasuite.experiment.config.entries import Entry, make_entries, parse_rule
-from dasuite.experiment.config.outputs import OUTPUT_KEYS, Outputs, protect
+from dasuite.experiment.config.task_list import (
+    COLUMN_KEYS,
+    Listed,
+    check_tasks,
+    list_benchmarks,
+    with_columns,
+)
 from dasuite.experiment.config.yaml_file import as_list, as_mapping, find_config, inside, read_yaml
-from dasuite.experiment.protocols.membership import Scope, with_images
+from dasuite.experiment.outputs import OUTPUT_KEYS, Outputs, protect
 from dasuite.experiment.protocols.protocol import OPTION_NAMES, Options
-from dasuite.experiment.protocols.transfers import Transfer
+from dasuite.experiment.protocols.tasks import Scope, Transfer, with_images
 from dasuite.experiment.results.records import canonical
 from dasuite.methods.contract import Method
-from dasuite.methods.parameters import settings
 from dasuite.methods.registry import MethodSpec, find_method, is_built_in
 
 LOADING_KEYS = ("data", "backbone", "weights", "device")

@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
+from dasuite.declarations import as_words, normalise
 from dasuite.errors import InputError, unknown
-from dasuite.methods.parameters import as_words, normalise
 
 MAX_BYTES = 200_000
 MAX_VALUES = 200_000  # aliases can make a short file stand for very many

@@ -17,13 +17,13 @@ from typing import Any
 
 import psutil
 
+from dasuite.declarations import settings
 from dasuite.experiment.execution import children
-from dasuite.experiment.execution.plan import Run
 from dasuite.experiment.execution.runner import Runner, failed
 from dasuite.experiment.execution.threads import thread_variables, threads_for
+from dasuite.experiment.plan import Run
 from dasuite.experiment.protocols.pairs import Pair
 from dasuite.experiment.results.records import Record
-from dasuite.methods.parameters import settings
 from dasuite.methods.plugins import origin_of
 from dasuite.methods.registry import is_built_in
 from dasuite.portable import Portable

@@ -10,9 +10,9 @@ from contextlib import ExitStack
 from multiprocessing.connection import wait
 
 from dasuite import memory
-from dasuite.experiment.execution.plan import Run
 from dasuite.experiment.execution.threads import threads_for
 from dasuite.experiment.execution.worker_process import Worker
+from dasuite.experiment.plan import Run
 from dasuite.experiment.results.records import Record
 from dasuite.methods.cache import capacity
 

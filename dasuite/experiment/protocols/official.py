@@ -9,10 +9,9 @@ from msgspec.structs import replace
 from dasuite.data.benchmarks import Splits, feature_benchmarks
 from dasuite.data.named import obtain_splits
 from dasuite.errors import InputError
-from dasuite.experiment.protocols.membership import BenchmarkTask
 from dasuite.experiment.protocols.pairs import Pair
 from dasuite.experiment.protocols.protocol import Protocol
-from dasuite.experiment.protocols.splits import GivenRows
+from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows
 
 
 def _splits_of(task: BenchmarkTask) -> tuple[Splits, str]:

@@ -16,7 +16,7 @@ from dasuite.data.named import identify
 from dasuite.data.overlap import check_overlap
 from dasuite.data.preprocessing import Prepared, has_standard_units, preprocess, steps_for
 from dasuite.errors import InputError
-from dasuite.experiment.protocols.transfers import Transfer
+from dasuite.experiment.protocols.tasks import Transfer
 from dasuite.fitted import Map
 
 

@@ -7,9 +7,9 @@ import msgspec
 from msgspec import Meta
 
 from dasuite.data.preprocessing import parse_steps
+from dasuite.declarations import as_words, validate
 from dasuite.errors import InputError
 from dasuite.methods.contract import Needs
-from dasuite.methods.parameters import as_words, validate
 
 DEFAULT_SHOTS = 3
 MAX_TRIALS = 10_000

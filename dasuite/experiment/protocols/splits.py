@@ -1,7 +1,6 @@
 """One trial's division of a pair into what a method sees and what is scored."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,18 +8,12 @@ from dasuite.arrays import AnyArray, Indices, Labels, Matrix, read_only
 from dasuite.errors import InputError
 from dasuite.experiment.protocols.pairs import Pair
 from dasuite.experiment.protocols.protocol import Protocol
+from dasuite.experiment.protocols.tasks import GivenRows
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Size, Task
 from dasuite.numerics.folds import ranks_in_class
 
 METHOD_STREAM, SHOT_STREAM, FIRST_SOURCE_STREAM = range(3)
-
-
-class GivenRows(NamedTuple):
-    """Rows that are given rather than drawn, as places in their files."""
-
-    source: Indices | None  # None for all of them
-    shots: Indices
 
 
 @dataclass(frozen=True)

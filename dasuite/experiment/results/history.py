@@ -13,7 +13,7 @@ from dasuite.experiment.results.identity import (
     what_changed,
 )
 from dasuite.experiment.results.records import NO_OUTCOME, Record, canonical, group
-from dasuite.experiment.selection.choice import contest
+from dasuite.experiment.selection import contest
 
 Code = tuple[str, str]  # a method, and the fingerprint of its code
 

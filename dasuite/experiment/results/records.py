@@ -54,6 +54,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     standalone_seconds: float | None = None  # with the shared work that it reused
     limited: dict[str, int] = {}  # parameters lowered to the data's rank
     warnings: list[str] = []
+    finding: str = ""  # what the method found in the data, such as the kind of shift
     error: str | None = None
     predictions: list[Any] | None = None  # only if the target has no labels
     packed_labels: bytes = b""  # the predicted class numbers, which consensus compares
@@ -65,6 +66,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     inactive: list[str] = []  # parameters with no effect at these settings
     step: str = "iteration"
     tuned: bool = False
+    traits: list[str] = []  # what tables say about the method, such as "source-free"
     grid: dict[str, list[Any]] = {}
     select: Rule | None = None
     selected: bool = False
@@ -126,6 +128,7 @@ OUTCOME = (
     "validation_scores",
     "limited",
     "warnings",
+    "finding",
     "error",
     "predictions",
 )

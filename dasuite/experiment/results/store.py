@@ -17,7 +17,7 @@ from dasuite.errors import InputError
 from dasuite.experiment.results.history import current_results, retired_code
 from dasuite.experiment.results.records import SCHEMA, Record, Results, canonical, document
 from dasuite.experiment.results.upgrade import completed
-from dasuite.experiment.selection.choice import mark_selected
+from dasuite.experiment.selection import mark_selected
 from dasuite.files import replacing
 
 Stored = TypeVar("Stored")

@@ -11,7 +11,7 @@ from dasuite.experiment.results.history import current_results
 from dasuite.experiment.results.identity import Identity, identity
 from dasuite.experiment.results.records import Record, Results, document
 from dasuite.experiment.results.store import load_results
-from dasuite.experiment.selection.choice import mark_selected
+from dasuite.experiment.selection import mark_selected
 
 log = logging.getLogger(__name__)
 

@@ -11,17 +11,17 @@ import numpy as np
 import dasuite
 from dasuite import memory
 from dasuite.arrays import fingerprint
+from dasuite.declarations import settings
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import Entry
-from dasuite.experiment.protocols.membership import BenchmarkTask
 from dasuite.experiment.protocols.official import official_protocol, official_rows
 from dasuite.experiment.protocols.pairs import Pair, Preparer
 from dasuite.experiment.protocols.protocol import Protocol
-from dasuite.experiment.protocols.splits import GivenRows, Split, make_split, split_size
+from dasuite.experiment.protocols.splits import Split, make_split, split_size
+from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows
 from dasuite.experiment.results.records import VALIDATION_RULES, Record, Rule, canonical
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Method, Size
-from dasuite.methods.parameters import settings
 from dasuite.methods.registry import BUILT_IN, find_method
 
 MAX_RUNS = 200_000
@@ -132,6 +132,7 @@ def _record(
         inactive=sorted(entry.method.inactive),
         step=entry.method.step,
         tuned=entry.method.tuned,
+        traits=list(entry.method.traits),
         grid=entry.grid,
         select=entry.select,
         protocol=protocol,

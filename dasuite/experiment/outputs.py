@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
+from dasuite.declarations import validate
 from dasuite.errors import InputError
 from dasuite.methods.contract import Method
-from dasuite.methods.parameters import validate
 from dasuite.predictor import NOT_SAVABLE
 
 SUFFIXES = {"predictions": ".csv", "save_model": ".npz"}

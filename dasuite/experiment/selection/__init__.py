@@ -1,1 +1,0 @@
-"""Choosing among candidates."""
