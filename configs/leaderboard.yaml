@@ -1,5 +1,5 @@
 # Every method that needs no target labels, at its defaults. aelm is blind, so it is set apart.
 tasks: all
 methods:
-  [nn, logistic, svm, pca, tca, jda, bda, tjm, jgsa, artl, meda, dice, agecs, gfk, sa, coral, easytl,
-   ot, tpn, spl, loop, aelm]
+  [nn, logistic, svm, forest, pca, tca, jda, bda, tjm, jgsa, artl, meda, dice, agecs, gfk, sa, coral,
+   easytl, ot, tpn, spl, loop, aelm]

@@ -1,17 +1,21 @@
 """The methods that do not adapt, against reference implementations."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn import decomposition
 from sklearn.svm import SVC
+from sklearn.tree import ExtraTreeClassifier
 
 import literal
+from dasuite.methods.baselines.forest import Forest
 from dasuite.methods.baselines.logistic import Logistic
 from dasuite.methods.baselines.nn import NearestNeighbour
 from dasuite.methods.baselines.pca import PCA
 from dasuite.methods.baselines.svm import SVM
 from dasuite.models import svm
-from support import blob_task, last, make_task
+from support import blob_task, last, make_task, standardised
 
 
 @pytest.fixture(params=[(0, 8), (1, 120)], ids=["tall", "wide"])
@@ -80,3 +84,30 @@ def test_logistic_finds_a_rare_class():
 def test_c_is_inactive_under_the_nearest_neighbour():
     assert PCA().inactive == {"c"}
     assert not PCA(classifier="svm").inactive
+
+
+def test_a_forests_votes_are_those_of_scikit_learns_trees(task):
+    source = standardised(np.vstack([task.source, task.source[:9]]))
+    labels = np.r_[task.labels, np.arange(9) % 3]  # copies with other labels leave mixed leaves
+    task = make_task(source, labels, standardised(task.target))
+    trees = [ExtraTreeClassifier(random_state=seed) for seed in task.rng().integers(2**31, size=7)]
+    votes = sum(tree.fit(source, labels).predict_proba(task.target) for tree in trees)
+    found = last(Forest(trees=7), task).predict.probabilities(task.target)
+    np.testing.assert_allclose(found, (votes + 1 / 3) / 8, atol=1e-8)
+
+
+def test_a_forest_follows_the_seed_and_ignores_the_columns_units(task):
+    def probabilities(task):
+        return last(Forest(trees=10), task).predict.probabilities(task.target)
+
+    units = np.geomspace(1e-12, 1e12, task.source.shape[1])
+    rescaled = make_task((task.source + 1e4) * units, task.labels, (task.target + 1e4) * units)
+    np.testing.assert_allclose(probabilities(rescaled), probabilities(task))
+    assert not np.allclose(probabilities(replace(task, seed=1)), probabilities(task))
+
+
+def test_a_forest_learns_a_boundary_that_is_not_linear():
+    rows = np.random.default_rng(0).normal(size=(800, 2))
+    labels = (rows[:, 0] * rows[:, 1] > 0).astype(int)
+    found = last(Forest(), make_task(rows[:400], labels[:400], rows[400:])).labels
+    assert np.mean(found == labels[400:]) > 0.9

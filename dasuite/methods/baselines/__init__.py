@@ -1,3 +1,9 @@
 """No adaptation."""
 
-METHODS = {"nn": "NearestNeighbour", "svm": "SVM", "logistic": "Logistic", "pca": "PCA"}
+METHODS = {
+    "nn": "NearestNeighbour",
+    "svm": "SVM",
+    "logistic": "Logistic",
+    "forest": "Forest",
+    "pca": "PCA",
+}

@@ -1,0 +1,109 @@
+"""Extremely randomised trees (Geurts, Ernst and Wehenkel 2006), with no adaptation.
+
+Each tree is grown on all the labelled rows until its leaves are pure. A node draws one threshold at
+random for each of sqrt(width) columns, and keeps the best. A class's probability is its share of
+the trees' votes.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+from scipy.sparse import csr_array, vstack
+
+from dasuite.arrays import AnyArray, Labels, Matrix, Vector
+from dasuite.methods.contract import Method, Model, Needs, Size, Task
+from dasuite.models.classifiers import Classifier
+from dasuite.numerics.rows import blocks
+
+LEAF = -1  # scikit-learn gives this as the child of a node that has none
+
+
+class Forest(Method):
+    """Extremely randomised trees, with no adaptation."""
+
+    needs = Needs(target="optional")
+
+    trees: Annotated[int, Meta(ge=1, le=10_000, description="Number of trees.")] = 100
+
+    def fit(self, task: Task) -> Iterator[Model]:
+        classifier = grow_trees(task.labelled, task.labels, task.classes, self.trees, task.rng())
+        yield Model(labels=classifier(task.target), predict=classifier)
+
+    def extra_floats(self, size: Size) -> int:
+        nodes = 2 * (size.labelled + size.shots)
+        return nodes * (8 * self.trees + 4 * size.classes)
+
+
+class Trees(Classifier, tag="Trees"):
+    """Decision trees whose nodes are numbered in one sequence, each parent before its children."""
+
+    roots: AnyArray  # each tree's first node
+    columns: AnyArray  # the column that each node tests
+    thresholds: Vector
+    children: AnyArray  # nodes x 2: for a value up to the threshold, and for one above it
+    votes: csr_array  # nodes x classes: each class's share of a leaf's training rows
+
+    def __post_init__(self) -> None:
+        later = self.children > np.arange(len(self.children))[:, None]
+        if not np.all(later | (self.children == LEAF).all(axis=1, keepdims=True)):
+            raise ValueError("a tree's branches must lead to later nodes")
+
+    def scores(self, rows: Matrix) -> Matrix:
+        trees, classes = len(self.roots), self.votes.shape[1]
+        votes = np.empty((len(rows), classes))
+        for block in blocks(len(rows), trees):
+            leaves = self._leaves(rows[block])
+            starts = np.arange(0, len(leaves) + 1, trees)
+            shape = len(starts) - 1, len(self.children)
+            reached = csr_array((np.ones(len(leaves)), leaves, starts), shape=shape)
+            votes[block] = (reached @ self.votes).toarray()
+        # One more vote is shared among the classes, so that none is ruled out.
+        return np.log(votes + 1 / classes)
+
+    def _leaves(self, rows: Matrix) -> AnyArray:
+        """The leaf that the first row reaches in each tree, then the second row's, and so on."""
+        nodes = np.tile(self.roots, len(rows))
+        moving = np.arange(len(nodes))
+        while len(moving := moving[self.children[nodes[moving], 0] != LEAF]):
+            at = nodes[moving]
+            above = rows[moving // len(self.roots), self.columns[at]] > self.thresholds[at]
+            nodes[moving] = self.children[at, above.astype(np.intp)]
+        return nodes
+
+
+def grow_trees(
+    rows: Matrix, labels: Labels, classes: int, count: int, rng: np.random.Generator
+) -> Trees:
+    """Grow the trees one at a time, since scikit-learn holds nodes x classes for each of them."""
+    from sklearn.tree import ExtraTreeClassifier
+
+    # scikit-learn works in single precision and takes a range below 1e-7 for none at all.
+    centre, spread = rows.mean(axis=0), rows.std(axis=0)
+    spread[spread == 0] = 1
+    standardised = rows - centre
+    standardised /= spread
+    standardised = np.asfortranarray(standardised, dtype=np.float32)
+
+    roots, columns, thresholds, children, votes = [0], [], [], [], []
+    for seed in rng.integers(2**31, size=count):
+        grown = ExtraTreeClassifier(random_state=seed).fit(standardised, labels)
+        tree, is_leaf = grown.tree_, grown.tree_.children_left == LEAF
+        column = np.where(is_leaf, 0, tree.feature)
+        branches = np.c_[tree.children_left, tree.children_right] + roots[-1]
+        branches[is_leaf] = LEAF
+        shares = np.zeros((tree.node_count, classes))
+        shares[np.ix_(is_leaf, grown.classes_)] = tree.value[is_leaf, 0]
+        columns.append(column.astype(np.int32))
+        thresholds.append(centre[column] + spread[column] * tree.threshold)
+        children.append(branches.astype(np.int32))
+        votes.append(csr_array(shares))
+        roots.append(roots[-1] + tree.node_count)
+    return Trees(
+        np.array(roots[:-1]),
+        np.concatenate(columns),
+        np.concatenate(thresholds),
+        np.vstack(children),
+        csr_array(vstack(votes)),
+    )
