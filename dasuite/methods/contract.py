@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, Literal, NamedTuple, dataclass_transform
+from typing import ClassVar, Literal, NamedTuple, dataclass_transform, final
 
 import numpy as np
 
@@ -114,6 +114,11 @@ class Size(NamedTuple):
     def rows(self) -> int:
         return self.labelled + self.target
 
+    @property
+    def rank(self) -> int:
+        """The most that the rows' rank can be, which is the side of their smaller Gram matrix."""
+        return min(self.rows, self.width)
+
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 @dataclass(frozen=True, kw_only=True)
@@ -151,12 +156,11 @@ class Method(ABC):
         """Yield one fitted model per iteration. The last one is the result."""
 
     def extra_floats(self, size: Size) -> int:
-        """The most floats held at once in matrices that outgrow the data, such as n x n ones."""
+        """The most floats that `fit` holds at once, beyond three copies of the rows."""
         return 0
 
+    @final
     def memory(self, size: Size) -> int:
-        """An estimate of the peak bytes of `fit`."""
-        data = size.rows * (size.width + 2 * size.classes)
-        return FLOAT_BYTES * (
-            3 * data + 6 * min(size.rows, size.width) ** 2 + self.extra_floats(size)
-        )
+        """An estimate of the peak bytes of `fit`. A method adds to it through `extra_floats`."""
+        rows_and_scores = size.rows * (size.width + 2 * size.classes)
+        return FLOAT_BYTES * (3 * rows_and_scores + self.extra_floats(size))

@@ -9,7 +9,6 @@ from msgspec import Meta
 
 from dasuite.arrays import Labels, Matrix, fingerprint
 from dasuite.fitted import Map
-from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.models.classifiers import Classifier, Embedded
 from dasuite.models.training import ClassifierName, train, training_floats
@@ -32,12 +31,8 @@ class Embedding(Method):
     def inactive(self) -> set[str]:
         return {"c"} if self.classifier == "nn" else set()
 
-    def memory(self, size: Size) -> int:
-        return self.embedding_memory(size) + classifier_memory(self.classifier, size)
-
-    def embedding_memory(self, size: Size) -> int:
-        """The peak bytes without the classifier's own."""
-        return super().memory(size)
+    def extra_floats(self, size: Size) -> int:
+        return training_floats(self.classifier, size.labelled, size.width, size.classes)
 
     def classify(
         self,
@@ -53,23 +48,10 @@ class Embedding(Method):
         return embedded_model(classifier, source, target, embed, projection, objective)
 
 
-def classifier_memory(kind: ClassifierName, size: Size) -> int:
-    """The peak bytes of training, and of the target's probabilities, beyond copies of the rows."""
-    floats = training_floats(kind, size.labelled, size.width, size.classes)
-    return FLOAT_BYTES * (floats + 2 * size.target * size.classes)
-
-
-def baseline_memory(kind: ClassifierName, size: Size) -> int:
-    """Of a classifier on the rows as they are."""
-    copies = (3 * size.labelled + size.target) * size.width
-    return FLOAT_BYTES * copies + classifier_memory(kind, size)
-
-
-def components_memory(rows: int, size: Size, dim: int) -> int:
-    """Of finding `dim` principal components of this many rows, and projecting both domains."""
+def components_floats(rows: int, size: Size, dim: int) -> int:
+    """The floats needed to find `dim` principal components of `rows` rows, and to project."""
     rank = min(rows, size.width)
-    projected = min(dim, rank) * (size.rows + size.width)
-    return FLOAT_BYTES * (2 * rows * size.width + 6 * rank**2 + 4 * projected)
+    return 6 * rank**2 + 4 * min(dim, rank) * (size.rows + size.width)
 
 
 def embedded_model(

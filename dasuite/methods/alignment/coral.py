@@ -19,7 +19,6 @@ from msgspec import Meta
 
 from dasuite.arrays import Indices, Labels, Matrix
 from dasuite.fitted import Chain
-from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import CLASSIFIER, Embedding, embedded_model
 from dasuite.models.svm import libsvm, linear_svm, row_blocks, uses_gram
@@ -93,13 +92,13 @@ class CORAL(Embedding):
             counts = list(threads.map(correct, stratified_folds(y, 2, task.rng())))
         return COSTS[np.argmax(np.sum(counts, axis=0))]
 
-    def embedding_memory(self, size: Size) -> int:
-        """The SVM's own estimate has a Gram matrix; here the folds hold another's worth."""
+    def extra_floats(self, size: Size) -> int:
+        # The SVM's own estimate includes one Gram matrix, and the folds hold as much again.
         matrices = 0
         if self.classifier == "svm":
             matrices = 1 if uses_gram(size.labelled, size.width) else 2 * self.similarity
-        floats = matrices * size.labelled**2 + 2 * size.labelled * size.width
-        return covariances_memory(size) + FLOAT_BYTES * floats
+        own = matrices * size.labelled**2 + 2 * size.labelled * size.width
+        return super().extra_floats(size) + covariances_floats(size) + own
 
 
 def whiten(X: Matrix, C: Covariance) -> Matrix:
@@ -119,9 +118,8 @@ def covariances(task: Task, shrinkage: float) -> list[Covariance]:
         return list(threads.map(lambda X: task.shared(covariance, X, shrinkage), domains))
 
 
-def covariances_memory(size: Size) -> int:
-    domains = (size.labelled, size.target)
-    return FLOAT_BYTES * sum(3 * n * size.width + 5 * min(n, size.width) ** 2 for n in domains)
+def covariances_floats(size: Size) -> int:
+    return sum(5 * min(rows, size.width) ** 2 for rows in (size.labelled, size.target))
 
 
 def _held_out_labels(among_seen: Matrix, labels: Labels, to_held: Matrix) -> Iterator[Labels]:

@@ -13,11 +13,10 @@ import numpy as np
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain
-from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.alignment.coral import (
     Shrinkage,
     covariances,
-    covariances_memory,
+    covariances_floats,
     recolour,
     whiten,
 )
@@ -53,8 +52,8 @@ class EasyTL(Method):
             objective=float(D[np.arange(len(D)), labels].sum()),
         )
 
-    def memory(self, size: Size) -> int:
-        return covariances_memory(size) + FLOAT_BYTES * 3 * size.rows * size.classes
+    def extra_floats(self, size: Size) -> int:
+        return covariances_floats(size)
 
 
 def distances(rows: Matrix, means: Matrix) -> Matrix:

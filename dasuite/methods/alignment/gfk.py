@@ -14,7 +14,7 @@ import numpy as np
 
 from dasuite.arrays import Matrix
 from dasuite.methods.contract import Model, Size, Task
-from dasuite.methods.embedding import Embedding, components_memory, paired_axes
+from dasuite.methods.embedding import Embedding, components_floats, paired_axes
 from dasuite.methods.parameters import Dim
 from dasuite.models.maps import Linear
 from dasuite.numerics.rows import unit_columns
@@ -30,8 +30,10 @@ class GFK(Embedding):
         source, target = task.labelled @ root, task.target @ root
         yield self.classify(task, source, target, Linear(root), lambda: root)
 
-    def embedding_memory(self, size: Size) -> int:
-        return components_memory(max(size.labelled, size.target), size, 2 * self.dim)
+    def extra_floats(self, size: Size) -> int:
+        return super().extra_floats(size) + components_floats(
+            max(size.labelled, size.target), size, 2 * self.dim
+        )
 
 
 def flow_root(source_axes: Matrix, target_axes: Matrix) -> Matrix:

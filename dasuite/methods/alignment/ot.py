@@ -18,7 +18,6 @@ from msgspec import Meta
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain
-from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import Embedding
 from dasuite.numerics.kernels import squared_distances
@@ -75,13 +74,13 @@ class OT(Embedding):
             W = 1 / (2 * np.sqrt(mass + SMOOTHING))
         return P, objective
 
-    def embedding_memory(self, size: Size) -> int:
+    def extra_floats(self, size: Size) -> int:
         matrices = {
             "entropic": size.labelled * size.target,
             "class-regularised": (2 * size.labelled + 4 * size.classes) * size.target,
-            "linear": 9 * min(size.rows, size.width) ** 2 + 2 * size.rows * size.width,
+            "linear": 9 * size.rank**2 + 2 * size.rows * size.width,
         }
-        return FLOAT_BYTES * (matrices[self.transport] + 3 * size.rows * size.width)
+        return super().extra_floats(size) + matrices[self.transport]
 
 
 def gaussian_transport(Xs: Matrix, Xt: Matrix, reg: float) -> Matrix:

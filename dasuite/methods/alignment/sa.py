@@ -13,7 +13,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dasuite.methods.contract import Model, Size, Task
-from dasuite.methods.embedding import Embedding, components_memory, paired_axes
+from dasuite.methods.embedding import Embedding, components_floats, paired_axes
 from dasuite.methods.parameters import Dim
 from dasuite.models.maps import Linear
 
@@ -31,5 +31,7 @@ class SA(Embedding):
             task, task.labelled @ A, task.target @ Pt, Linear(Pt), A.copy, objective
         )
 
-    def embedding_memory(self, size: Size) -> int:
-        return components_memory(max(size.labelled, size.target), size, self.dim)
+    def extra_floats(self, size: Size) -> int:
+        return super().extra_floats(size) + components_floats(
+            max(size.labelled, size.target), size, self.dim
+        )

@@ -15,9 +15,8 @@ from msgspec import Meta
 
 from dasuite.arrays import Matrix, Vector
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
-from dasuite.methods.embedding import baseline_memory
 from dasuite.models.classifiers import LinearScores
-from dasuite.models.training import logistic_regression
+from dasuite.models.training import logistic_regression, training_floats
 
 MANY_COLUMNS = 64
 ONE_KIND = 10  # no column's deviation is this many times the median one
@@ -41,8 +40,8 @@ class Logistic(Method):
         classifier = LinearScores(W, fit.intercepts - mean @ W)
         yield Model(labels=classifier(task.target), predict=classifier)
 
-    def memory(self, size: Size) -> int:
-        return baseline_memory("logistic", size)
+    def extra_floats(self, size: Size) -> int:
+        return training_floats("logistic", size.labelled, size.width, size.classes)
 
 
 def column_scales(X: Matrix) -> Vector:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
-from dasuite.methods.embedding import baseline_memory, embedded_model
-from dasuite.models.training import train
+from dasuite.methods.embedding import embedded_model
+from dasuite.models.training import train, training_floats
 
 
 class NearestNeighbour(Method):
@@ -17,5 +17,5 @@ class NearestNeighbour(Method):
         classify = train("nn", task.labelled, task.labels)
         yield embedded_model(classify, task.labelled, task.target, Chain())
 
-    def memory(self, size: Size) -> int:
-        return baseline_memory("nn", size)
+    def extra_floats(self, size: Size) -> int:
+        return training_floats("nn", size.labelled, size.width, size.classes)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dasuite.methods.contract import Model, Size, Task
-from dasuite.methods.embedding import Embedding, components, components_memory, undirected
+from dasuite.methods.embedding import Embedding, components, components_floats, undirected
 from dasuite.methods.parameters import Dim
 from dasuite.models.maps import Linear
 
@@ -19,5 +19,5 @@ class PCA(Embedding):
         source, target = embed(task.labelled), embed(task.target)
         yield self.classify(task, source, target, embed, lambda: joint.axes)
 
-    def embedding_memory(self, size: Size) -> int:
-        return components_memory(size.rows, size, self.dim)
+    def extra_floats(self, size: Size) -> int:
+        return super().extra_floats(size) + components_floats(size.rows, size, self.dim)

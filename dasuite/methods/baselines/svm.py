@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
-from dasuite.methods.embedding import Cost, baseline_memory
-from dasuite.models.training import train
+from dasuite.methods.embedding import Cost
+from dasuite.models.training import train, training_floats
 
 
 class SVM(Method):
@@ -36,5 +36,5 @@ class SVM(Method):
         classify = train("svm", rows, labels, self.c, task.classes)
         yield Model(labels=classify(task.target), predict=classify)
 
-    def memory(self, size: Size) -> int:
-        return baseline_memory("svm", size)
+    def extra_floats(self, size: Size) -> int:
+        return training_floats("svm", size.labelled, size.width, size.classes)

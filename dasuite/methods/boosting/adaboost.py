@@ -13,5 +13,5 @@ class AdaBoost(Boosting):
     def pools(self, task: Task) -> list[Pool]:
         return [Pool(task, NO_SOURCE, self.ridge)]
 
-    def memory(self, size: Size) -> int:
-        return super().memory(size._replace(labelled=0))
+    def extra_floats(self, size: Size) -> int:
+        return super().extra_floats(size._replace(labelled=0))

@@ -23,7 +23,6 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from dasuite.arrays import Vector
-from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.methods.parameters import Iterations
 from dasuite.models.classifiers import Embedded, LinearScores
@@ -137,9 +136,8 @@ class Boosting(Method):
                 arrays={"A": vote, "winners": np.array(winners)}.copy,
             )
 
-    def memory(self, size: Size) -> int:
-        """The target's rows are only read. Each pool may keep a Gram matrix and its inverse."""
+    def extra_floats(self, size: Size) -> int:
+        # Each pool may keep a Gram matrix and its inverse.
         rows = size.labelled + size.shots
         side = min(rows, int(DUAL_ROWS_PER_COLUMN * size.width))
-        data = rows * (3 * size.width + 9 * size.classes) + 4 * size.target
-        return FLOAT_BYTES * (data + 2 * side * (rows + side) + 6 * size.width * size.classes)
+        return 2 * side * (rows + side) + (3 * rows + 6 * size.width) * size.classes

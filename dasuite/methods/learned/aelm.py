@@ -17,7 +17,6 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from dasuite.fitted import Chain
-from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.models.autoencoders import (
     SigmoidLayer,
@@ -66,11 +65,11 @@ class AELM(Method):
         del X, H, A
         yield Model(predict(task.target), predict, embed)
 
-    def memory(self, size: Size) -> int:
-        """The source's rows are held with their reconstructions. The target's pass in blocks."""
+    def extra_floats(self, size: Size) -> int:
+        # The source's rows are held with their reconstructions. The target's are taken in blocks.
         n, d, h = size.labelled + size.shots, size.width, self.hidden
-        fitting = n * (6 * d + 3 * h) + 2 * h * d + 2 * min(n, h) ** 2
+        fitting = n * (3 * d + 3 * h) + 2 * h * d + 2 * min(n, h) ** 2
         # Small classes are scored all at once, a thousand rows against every source row.
         stacked = 3 * 1024 * n if n < size.classes * min(h, 2 * d) / 2 else 0
         labelling = min(size.target, EMBEDDED_ROWS) * (4 * d + h) + stacked
-        return FLOAT_BYTES * (fitting + labelling)
+        return fitting + labelling

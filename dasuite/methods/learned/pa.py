@@ -183,4 +183,4 @@ class PA(Method):
         codes = size.rows * (9 * self.atoms + 2 * d) + 3 * self.atoms**2
         labelled = size.labelled + size.shots
         classifier = training_floats(self.classifier, labelled, self.atoms, size.classes)
-        return codes + 7 * d**2 + 16 * edges + classifier
+        return codes + 6 * size.rank**2 + 7 * d**2 + 16 * edges + classifier

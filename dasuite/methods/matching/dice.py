@@ -51,7 +51,7 @@ class DICE(Embedding):
         yield from refine(step, first.labels, self.iterations - 1)
 
     def extra_floats(self, size: Size) -> int:
-        return projection_floats(size, self.dim) + 3 * min(size.rows, size.width) ** 2
+        return super().extra_floats(size) + projection_floats(size, self.dim) + 3 * size.rank**2
 
 
 def class_scatter(X: Matrix, XX: Matrix, labels: Labels, padding: float) -> tuple[Matrix, float]:

@@ -75,5 +75,5 @@ class JGSA(Embedding):
         yield from refine(step, first_guess, self.iterations)
 
     def extra_floats(self, size: Size) -> int:
-        rank = min(size.rows, size.width)
-        return 2 * size.rows * size.width + 6 * min(size.target, rank) * rank
+        squares = 6 * (size.rank + min(size.target, size.rank)) * size.rank
+        return super().extra_floats(size) + 2 * size.rows * size.width + squares

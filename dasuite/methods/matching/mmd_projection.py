@@ -59,7 +59,7 @@ class MMDProjection(Embedding):
 
     def rank(self, size: Size) -> int:
         """The most that K's can be."""
-        return size.rows if self.kernel in KERNELS else min(size.rows, size.width)
+        return size.rows if self.kernel in KERNELS else size.rank
 
     def eigenvectors_needed(self, size: Size) -> int | None:
         """How many of K's, if finding only those is faster than finding all."""
@@ -74,7 +74,7 @@ class MMDProjection(Embedding):
         floats = n * size.width + 4 * n * min(self.dim, rank) + 4 * pencil**2
         if self.kernel in KERNELS:
             floats += n * size.width + (n * (n + 80 * needed) if needed else 4 * n**2)
-        return floats
+        return super().extra_floats(size) + 6 * size.rank**2 + floats
 
 
 class Eigenproblem:

@@ -56,5 +56,4 @@ class PenalisedProjection:
 
 
 def projection_floats(size: Size, dim: int) -> int:
-    rank = min(size.rows, size.width)
-    return size.rows * size.width + 2 * rank**2 + 4 * size.rows * min(dim, rank)
+    return size.rows * size.width + 8 * size.rank**2 + 4 * size.rows * min(dim, size.rank)

@@ -59,4 +59,5 @@ class TJM(Embedding):
         return float(np.sum((Ke.T @ A) ** 2) + self.lambda_ * norms)
 
     def extra_floats(self, size: Size) -> int:
-        return size.rows * (12 * min(self.dim, size.width, size.rows) + 200)
+        subspace = size.rows * (12 * min(self.dim, size.rank) + 200)
+        return super().extra_floats(size) + 6 * size.rank**2 + subspace

@@ -66,9 +66,9 @@ class SPL(Method):
             X, y = np.vstack([Xs, Xt[selected]]), np.r_[task.labels, labels[selected]]
 
     def extra_floats(self, size: Size) -> int:
-        components = min(self.components, size.width, size.rows)
+        components = min(self.components, size.rank)
         per_row = 2 * components + 3 * min(self.dim, components) + 2 * size.classes
-        return size.rows * per_row + components * size.width
+        return size.rows * per_row + components * size.width + 6 * size.rank**2
 
 
 def locality_preserving_projection(X: Matrix, y: Labels, classes: int, dim: int) -> Matrix:
