@@ -9,24 +9,20 @@ from typing import Any
 
 from dasuite.arrays import AnyArray, Matrix
 from dasuite.data.benchmarks import find_benchmark
-from dasuite.data.names import Side
-from dasuite.data.sources import as_images, locate
+from dasuite.data.names import Names
+from dasuite.data.sources import Loading, as_images, locate
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import Entry, single_entry, split_keys
 from dasuite.experiment.config.sweep_config import (
-    LOADING_KEYS,
     load_config,
-    loading_of,
     single_config,
 )
-from dasuite.experiment.config.task_list import COLUMN_KEYS, column_names
 from dasuite.experiment.diagnostics import Diagnostics, diagnose
-from dasuite.experiment.outputs import OUTPUT_KEYS, Outputs
+from dasuite.experiment.outputs import check_outputs
 from dasuite.experiment.protocols.tasks import (
     BenchmarkTask,
     Scope,
-    load_tasks,
-    place,
+    benchmark_task,
     transfer_from_arrays,
 )
 from dasuite.experiment.results.records import Record, mean_trace
@@ -36,8 +32,9 @@ from dasuite.methods.contract import Method, Model
 from dasuite.methods.registry import MethodSpec, find_method
 from dasuite.predictor import Predictor
 from dasuite.report.exports import write_outputs
+from dasuite.spec import Domains, Execution, FileOptions, LoadingOptions, Outputs, Side, keys_of
 
-RUN_KEYS = ("benchmark", "jobs", *COLUMN_KEYS, *LOADING_KEYS, *OUTPUT_KEYS)
+RUN_KEYS = {*keys_of(Domains, FileOptions, LoadingOptions, Outputs), "jobs"} - {"src", "tgt"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Result:
 
     accuracy: float | None
     balanced_accuracy: float | None
-    score: float | None  # whichever of those two `metric` names
+    score: float | None  # the metric that the option `metric` names
     iterations: list[float]
     predictions: AnyArray  # in the source's own labels
     rows: AnyArray  # the target rows that `predictions` are for: all but the shots
@@ -83,8 +80,18 @@ def load(
     weights: str | Path | None = None,
     device: str | None = None,
 ) -> tuple[AnyArray, AnyArray | None]:
-    """The raw features and labels of a named domain, a file or a folder of images."""
-    loading = loading_of({"data": data, "backbone": backbone, "weights": weights, "device": device})
+    """The raw features and labels of one domain. The labels are None if it has none.
+
+    Args:
+        domain: A benchmark's domain, the path of a file, or a folder of images.
+        data: The folder to search first for a benchmark's files.
+        side: Which domain to take from a file that holds both a source and a target.
+        benchmark: The benchmark whose domain a bare name such as "amazon" means.
+        backbone: The network that turns images into features.
+        weights: A file of that network's weights, to use in place of the model hub's.
+        device: Where that network runs.
+    """
+    loading = Loading.of({"data": data, "backbone": backbone, "weights": weights, "device": device})
     source = locate(str(domain), within=find_benchmark(benchmark) if benchmark else None)
     loaded = (as_images(source) if loading.wants_images else source).load(side, loading)
     return loaded.features.copy(), loaded.labels
@@ -98,10 +105,21 @@ def run(
     target_labels: object = None,
     **options: Any,
 ) -> Result:
-    """Run a method. `options` are its parameters and the options of `dasuite run`.
+    """Run one method on one task.
 
-    The domains are arrays or DataFrames; or else names or paths, whose labels are None or say
-    where they are. For several sources, give a list of them and a list of their labels.
+    Args:
+        method: A name from `dasuite methods`, "file.py:ClassName", or a `Method` class or instance.
+        source: An array, a sparse matrix or a DataFrame with a row per sample; or a benchmark's
+            domain, or a path. For several sources, give a list of them.
+        source_labels: A label for each row, or a list of those for several sources. For a
+            DataFrame or a file it may name a column, and None lets dasuite find the labels.
+        target: The rows to label. It is a name or a path if `source` is, and otherwise is not.
+        target_labels: As `source_labels`. They are used only to score and to draw shots.
+        **options: The method's parameters and the options of `dasuite run`, with `_` for `-`, as
+            in `dim=30, source_per_class=20`. Write `lambda_` for `lambda`.
+
+    Raises:
+        InputError: The input is refused. The message names the cause and the remedy.
     """
     chosen = method if isinstance(method, Method) else find_method(method)
     keys, own = split_keys(
@@ -111,21 +129,23 @@ def run(
     # `result.probabilities` is always there, so asking for it needs no file.
     keys["probabilities"] = keys.get("predictions") and keys.get("probabilities")
     outputs = Outputs.of(keys)
-    outputs.check([entry.method])
+    check_outputs(outputs, [entry.method])
     task = _task(entry, (source, source_labels), (target, target_labels), keys)
-    trials = run_trials(task, entry, loading_of(keys).data, jobs=keys.get("jobs") or 1)
+    jobs = Execution.of(keys).jobs or 1
+    trials = run_trials(task, entry, Loading.of(keys), outputs.metric, jobs=jobs)
     write_outputs(outputs, trials)
 
     first, predictor = trials.first, trials.first.predictor()
-    means = {
-        metric: None
-        if first.split.truth is None
-        else fmean(getattr(r, metric) for r in trials.records)
-        for metric in ("accuracy", "balanced_accuracy")
-    }
+
+    def mean(metric: str) -> float | None:
+        if first.split.truth is None:
+            return None
+        return fmean(getattr(record, metric) for record in trials.records)
+
     return Result(
-        **means,
-        score=means[outputs.metric],
+        accuracy=mean("accuracy"),
+        balanced_accuracy=mean("balanced_accuracy"),
+        score=mean(outputs.metric),
         iterations=mean_trace(trials.records),
         predictions=predictor.classes[first.labels],
         rows=first.split.rows,
@@ -146,13 +166,25 @@ def sweep(
     scheduler: str | None = None,
     **keys: Any,
 ) -> list[Record]:
-    """Run a config: a path, a shipped one's name or a mapping. `keys` replace its own.
+    """Run a config's methods over its tasks.
 
-    A failed run is a record with that status.
+    Args:
+        config: The path of a YAML file, the name of a shipped config, or a mapping of its keys.
+        methods: Methods to run in place of the config's. One that it lists keeps its settings.
+        data: The folder to search first for a benchmark's files.
+        jobs: How many processes to use; by default, one for each core.
+        out: A folder in which to store the results, and from which to reuse stored ones.
+        scheduler: The address of a Dask cluster to run on.
+        **keys: Any other key of a config, which replaces the config's own.
+
+    Returns:
+        A record for each method, setting, task and trial. A run that failed has that status.
     """
-    loaded = load_config(config, methods, data=data, **keys)
+    loaded = load_config(
+        config, methods, data=data, jobs=jobs, out=out, scheduler=scheduler, **keys
+    )
     loaded.check_outputs()
-    done = run_sweep(loaded, jobs, None if out is None else Path(out), scheduler)
+    done = run_sweep(loaded)
     if loaded.outputs.files:
         write_outputs(loaded.outputs, done.chosen())
     return done.records
@@ -175,13 +207,14 @@ def _task(
         }
         config = single_config(entry, named | keys)
         config.check_outputs()
-        (part,) = config.parts
-        return load_tasks(part.transfers, part.scope, config.loading)[0]
-    if True in by_name or loading_of(keys).wants_images:
+        return config.load_only_task()
+    loading = Loading.of(keys)
+    if True in by_name or loading.wants_images:
         raise InputError(
             "give both domains as arrays, or both as names or paths, as a backbone needs"
         )
-    names = column_names(keys, "source")
+    names = Names(**Names.for_side(keys, "source"))
     transfer = transfer_from_arrays(sources, source_labels, rows, target_labels, names)
     benchmark = keys.get("benchmark")
-    return place(transfer, Scope(built_in=find_benchmark(benchmark) if benchmark else None))
+    scope = Scope(built_in=find_benchmark(benchmark) if benchmark else None)
+    return benchmark_task(transfer, scope, image_shape=loading.image_shape)

@@ -7,8 +7,11 @@ import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import MISSING, dataclass, fields
-from functools import cache
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from functools import cache, cached_property
+from inspect import get_annotations
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import Meta
@@ -23,36 +26,51 @@ class Parameter:
     attribute: str
     annotation: Any
     default: Any
+    details: Mapping[str, Any]  # the field's metadata, which `spec.option` describes
 
     @property
     def name(self) -> str:
         """What users type: `lambda` for the attribute `lambda_`."""
         return self.attribute.removesuffix("_")
 
-    @property
+    @cached_property
     def kind(self) -> Any:
-        annotated = get_origin(self.annotation) is Annotated
-        return get_args(self.annotation)[0] if annotated else self.annotation
+        """Its type, without bounds or a description."""
+        return _bare(self.annotation)
+
+    @cached_property
+    def kinds(self) -> set[Any]:
+        """The alternatives of its type, such as `int` and `NoneType` for `int | None`."""
+        is_union = get_origin(self.kind) in (Union, UnionType)
+        return set(map(_bare, get_args(self.kind))) if is_union else {self.kind}
+
+    @property
+    def is_words(self) -> bool:
+        return bool(self.kind == tuple[str, ...])
 
     @property
     def choices(self) -> tuple[Any, ...]:
-        return get_args(self.kind) if get_origin(self.kind) is Literal else ()
+        if get_origin(self.kind) is Literal:
+            return get_args(self.kind)
+        return tuple(self.details.get("choices", ()))
 
     @property
     def help(self) -> str:
-        metas = [extra for extra in get_args(self.annotation) if isinstance(extra, Meta)]
-        return next((meta.description for meta in metas if meta.description), "")
+        described = (each for each in get_args(self.annotation) if isinstance(each, Meta))
+        descriptions = [self.details.get("help"), *(each.description for each in described)]
+        return next(filter(None, descriptions), "")
 
     def convert(self, value: Any) -> Any:
         """`value` as the declared type, from text if need be, or an error that says why not."""
-        if getattr(value, "shape", None) == ():  # a NumPy scalar; `--help` must not import NumPy
+        if getattr(value, "shape", None) == ():  # A NumPy scalar; `--help` must not import NumPy.
             value = value.item()
         if self.choices:
-            for choice in self.choices:
-                if normalise(choice) == normalise(value):
-                    return choice
-            raise unknown(self.name, value, map(str, self.choices))
-        value = _as_typed(value, self.kind)
+            return self._as_choice(value)
+        if Path in self.kinds:
+            return self._as_path(value)
+        if self.is_words:
+            return tuple(as_words(value))
+        value = self.details.get("read", self._from_text)(value)
         try:
             converted = msgspec.convert(value, self.annotation, strict=False)
         except msgspec.ValidationError as error:
@@ -61,30 +79,76 @@ class Parameter:
             raise InputError(f"{self.name} cannot be {value!r}: give a finite number")
         return converted
 
+    def _as_choice(self, value: object) -> Any:
+        for choice in self.choices:
+            if normalise(choice) == normalise(value):
+                return choice
+        raise unknown(self.name, value, map(str, self.choices))
+
+    def _as_path(self, value: object) -> Path | None:
+        if not isinstance(value, str | Path | None):
+            raise InputError(f"{self.name} is {value!r:.60}; give one path")
+        if not value:
+            return None
+        path, suffixes = Path(value).expanduser(), self.details.get("suffixes")
+        if suffixes and path.suffix.lower() not in suffixes:
+            raise InputError(
+                f"{self.name}: {path} must end in {' or '.join(suffixes)}; choose such a name"
+            )
+        return path
+
+    def _from_text(self, value: object) -> object:
+        """Read text that means something to people but not to JSON, such as `.5` or `yes`."""
+        if not isinstance(value, str) or str in self.kinds:
+            return value
+        if type(None) in self.kinds and value.lower() in ("auto", "none"):
+            return None
+        if bool in self.kinds:
+            return {"yes": True, "on": True, "no": False, "off": False}.get(value.lower(), value)
+        with suppress(ValueError):
+            return int(value)
+        with suppress(ValueError):
+            return float(value.lower().replace(".inf", "inf"))  # YAML writes infinity as .inf.
+        return value
+
+
+def _bare(annotation: Any) -> Any:
+    return get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
+
 
 def normalise(name: object) -> str:
-    """A name with letter case, and the choice of hyphen or underscore, made not to matter."""
+    """A name in lower case and with underscores, so that its spelling does not matter."""
     return str(name).strip().lower().replace("-", "_").removesuffix("_")
 
 
 def as_words(value: object) -> list[str]:
     """The items of a list, or of text with commas, or a single item, each as text."""
+    if value is None:
+        return []
     if isinstance(value, str):
         return [word.strip() for word in value.split(",") if word.strip()]
-    items = value if isinstance(value, Iterable) else [] if value is None else [value]
-    return [str(item) for item in items]
+    return [str(item) for item in value] if isinstance(value, Iterable) else [str(value)]
+
+
+def show(value: object) -> str:
+    """A parameter's value as it is typed in YAML."""
+    if value is None:
+        return "auto"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 @cache
 def declared(cls: type) -> tuple[Parameter, ...]:
     """The parameters of a dataclass: its own first, then those that it inherits."""
     hints = get_type_hints(cls, include_extras=True)
-    order = [name for base in cls.__mro__ for name in getattr(base, "__annotations__", ())]
+    order = [name for base in cls.__mro__ for name in get_annotations(base)]
     found = []
     for entry in sorted(fields(cls), key=lambda entry: order.index(entry.name)):
         if entry.default is MISSING:
             raise InputError(f"{cls.__name__}.{entry.name} has no default; give it one")
-        found.append(Parameter(entry.name, hints[entry.name], entry.default))
+        found.append(Parameter(entry.name, hints[entry.name], entry.default, entry.metadata))
     return tuple(found)
 
 
@@ -113,19 +177,3 @@ def validate(instance: object) -> None:
         object.__setattr__(
             instance, each.attribute, each.convert(getattr(instance, each.attribute))
         )
-
-
-def _as_typed(value: object, kind: Any) -> object:
-    """Read text that means something to people but not to JSON, such as `.5`, `yes` or `auto`."""
-    kinds = {get_args(k)[0] if get_origin(k) is Annotated else k for k in (kind, *get_args(kind))}
-    if not isinstance(value, str) or str in kinds:
-        return value
-    if type(None) in kinds and value.lower() in ("auto", "none"):
-        return None
-    if bool in kinds:
-        return {"yes": True, "on": True, "no": False, "off": False}.get(value.lower(), value)
-    with suppress(ValueError):
-        return int(value)
-    with suppress(ValueError):
-        return float(value.lower().replace(".inf", "inf"))  # as YAML writes it
-    return value

@@ -12,10 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from dasuite.arrays import AnyArray, Matrix
-from dasuite.cross_validation import whole
 from dasuite.data.names import Names
 from dasuite.data.readers.frames import is_frame
-from dasuite.declarations import as_words, configure, declared, find_parameter
+from dasuite.data.sources import Loading
+from dasuite.declarations import configure, declared, find_parameter
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import single_entry
 from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows, transfer_from_arrays
@@ -39,14 +39,24 @@ def _gives_probabilities(estimator: "Estimator") -> bool:
 
 # Wrapping `transform` for `set_output` would make it appear on methods that have no embedding.
 class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc, call-arg]
-    """`Estimator("jda", dim=30).fit(X, y, target=Xt)`. It does no preprocessing of its own.
+    """Any method as a classifier: `Estimator("jda", dim=30).fit(X, y, target=Xt)`.
 
-    In a pipeline, name `target` in `transform_input`, so that it passes through the same steps.
+    It does no preprocessing of its own. In a pipeline, name `target` in `transform_input`, so that
+    the target passes through the same steps as X.
+
+    Args:
+        method: A name from `dasuite methods`, "file.py:ClassName", or a `Method` class.
+        **params: The method's parameters. Write `lambda_` for `lambda`.
+
+    Attributes:
+        classes_: The labels in `y`, sorted.
+        transduction_: The labels found for the rows of `target`.
     """
 
     __metadata_request__fit: ClassVar = dict.fromkeys(
-        ("target", "shots", "shot_labels", "origins", "id", "drop"), True
+        ("target", "shots", "shot_labels", "origins", "id", "drop", "image_shape"), True
     )
+    _is_clone = False
 
     def __init__(self, method: MethodSpec = "jda", **params: Any) -> None:
         self.method = method
@@ -76,19 +86,31 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         origins: Any = None,
         id: str | None = None,
         drop: Any = (),
+        image_shape: Any = None,
     ) -> Self:
-        """Adapt from the source `X, y`. `origins` says which source each row is from.
+        """Adapt from the source to the target.
 
-        `id` and `drop` name columns of DataFrames, as in `run`.
+        Args:
+            X: The source's rows: an array, a sparse matrix or a DataFrame.
+            y: Their labels.
+            target: The unlabelled target rows. Under cross-validation, write `(rows,)`, because
+                scikit-learn slices any bare argument that is as long as X.
+            shots: Labelled target rows, if there are any. The same advice applies.
+            shot_labels: Their labels. The same advice applies.
+            origins: With several sources, the one that each row of X is from.
+            id: The column of a DataFrame that identifies its rows.
+            drop: The columns of a DataFrame to leave out.
+            image_shape: For a method that takes images, their height, width and channels.
         """
         method = configure(self._class() or find_method(str(self.method)), self._params)
-        target, shots = whole("target", target), whole("shots", shots)
-        shot_labels = whole("shot_labels", shot_labels)
+        target = self._unsliced("target", target, X)
+        shots = self._unsliced("shots", shots, X)
+        shot_labels = self._unsliced("shot_labels", shot_labels, X)
         _check_needs(method, target, shots, shot_labels)
         with _as_input_error():
             X, y = self._checked_source(X, y)
             target, shots = (_checked(rows) for rows in (target, shots))
-        # The method gets places in `classes_`, so that labels are never read or rewritten.
+        # The method gets indices into `classes_`, so that labels come back exactly as given.
         self.classes_, y = np.unique(y, return_inverse=True)
         if shots is not None:
             if not np.isin(shot_labels, self.classes_).all():
@@ -102,7 +124,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
             *_by_origin(X, y, origins),
             _safe_indexing(shown, [0]) if target is None else target,
             None,
-            Names(id=id, drop=tuple(as_words(drop))),
+            Names.of({"id": id, "drop": drop}),
             shots=shots,
             shot_labels=shot_labels,
             trusted=True,
@@ -110,7 +132,9 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         given = None if shots is None else GivenRows(None, np.arange(shots.shape[0]))
         options = {"preprocess": "none", "blind": blind, "shots": int(shots is not None)}
         entry = single_entry(method, {}, options)
-        outcome = run_trials(BenchmarkTask(transfer, given=given), entry).first
+        loading = Loading.of({"image_shape": image_shape})
+        task = BenchmarkTask(transfer, given=given, image_shape=loading.image_shape)
+        outcome = run_trials(task, entry, loading).first
 
         predictor = outcome.predictor()
         self._predictor, self._embed = Portable(predictor), Portable(outcome.model.embed)
@@ -145,6 +169,25 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         tags.input_tags.sparse = True
         return tags
 
+    def __sklearn_clone__(self) -> Self:
+        clone: Self = super().__sklearn_clone__()
+        clone._is_clone = True
+        return clone
+
+    def _unsliced(self, name: str, value: Any, X: Any) -> Any:
+        """Unwrap `(value,)`, and refuse a bare value that cross-validation may have sliced.
+
+        scikit-learn clones an estimator before it slices, and a slice is as long as the fold of X.
+        """
+        if isinstance(value, tuple) and len(value) == 1:
+            return value[0]
+        if self._is_clone and value is not None and _row_count(value) == _row_count(X):
+            raise InputError(
+                f"{name} has as many rows as X, so cross-validation may have sliced it; "
+                f"pass it inside a tuple, as in {name}=(rows,)"
+            )
+        return value
+
     def _checked_source(self, X: Any, y: Any) -> tuple[Any, AnyArray]:
         rules = (
             {"skip_check_array": True} if is_frame(X) else ARRAY_RULES | {"ensure_min_samples": 2}
@@ -156,13 +199,13 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
 
     def _checked_rows(self, X: Any) -> Any:
         check_is_fitted(self)
-        if is_frame(X):  # whose columns are matched by heading, in any order
+        if is_frame(X):  # Its columns are matched by heading, in any order.
             return X
         with _as_input_error():
             return validate_data(self, X, reset=False, **ARRAY_RULES)
 
     def _class(self) -> type[Method] | None:
-        """None if `method` names none, a fault that scikit-learn leaves for `fit` to report."""
+        """None if the method is unknown. scikit-learn expects only `fit` to raise for that."""
         with suppress(InputError):
             return find_method(self.method if isinstance(self.method, type) else str(self.method))
         return None
@@ -174,6 +217,10 @@ def _check_needs(method: Method, target: Any, shots: Any, shot_labels: Any) -> N
         raise InputError(f"{name} adapts to target rows; pass them as target=")
     if (needs.shots and shots is None) or (shots is None) != (shot_labels is None):
         raise InputError(f"{name} needs both shots= and shot_labels=; pass them")
+
+
+def _row_count(rows: Any) -> int:
+    return int(rows.shape[0]) if hasattr(rows, "shape") else len(rows)
 
 
 def _checked(rows: Any) -> Any:

@@ -91,7 +91,7 @@ class Predictor(Fitted, tag="Predictor"):
 
         source, fitted = as_images(source), self.about["backbone"]
         if source.holds_images:
-            backbone = backbone_of(fitted, loading.device or "cpu", loading.weights)
+            backbone = backbone_of(fitted, loading.device, loading.weights)
             return load_folder(source.name, source.image_folder(loading), backbone)
         domain = source.load("target", loading)
         require_one_backbone({"the model": fitted, domain.name: domain.backbone})

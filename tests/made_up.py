@@ -5,10 +5,10 @@ from pathlib import Path
 import msgspec
 
 from dasuite.data.benchmarks import find_benchmark
-from dasuite.experiment.protocols.protocol import Protocol
 from dasuite.experiment.results.records import Record, canonical, document
 from dasuite.experiment.results.store import Store
 from dasuite.report.published import paper_settings
+from dasuite.spec import Protocol
 
 PLAIN = ("sum", "zscore")
 

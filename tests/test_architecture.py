@@ -13,6 +13,7 @@ FOUNDATION = {
     "files",
     "fitted",
     "memory",
+    "metrics",
     "portable",
     "progress",
     "__version__",
@@ -27,8 +28,7 @@ MAY_IMPORT = {
     "report": {"experiment", *BELOW_EXPERIMENT},
     "predictor": {"data", "models"},
     "api": {"report", "experiment", *BELOW_EXPERIMENT},
-    "cross_validation": set(),
-    "estimator": {"cross_validation", "experiment", *BELOW_EXPERIMENT},
+    "estimator": {"experiment", *BELOW_EXPERIMENT},
     "cli": {"report", "experiment", *BELOW_EXPERIMENT},
 } | {name: set() for name in FOUNDATION}
 MODULES = [path.relative_to(PACKAGE) for path in sorted(PACKAGE.rglob("[!_]*.py"))]

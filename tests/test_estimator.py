@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.pipeline import Pipeline
@@ -68,7 +69,7 @@ class OnItself(Estimator):
     """scikit-learn's checks pass no target, so the source serves as its own."""
 
     def fit(self, X, y):
-        return super().fit(X, y, target=X)
+        return super().fit(X, y, target=(X,))
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -104,7 +105,7 @@ def test_origins_reach_the_method_as_several_sources():
 
 
 @pytest.mark.parametrize("routing", [False, True])
-def test_cross_validation_leaves_a_target_of_the_sources_length_whole(routing):
+def test_cross_validation_never_slices_the_target_unnoticed(routing):
     def lengths(estimator, target):
         options = {"params": {"target": target}, "return_estimator": True, "error_score": "raise"}
         fits = cross_validate(estimator, XS[:36], YS[:36], cv=2, **options)["estimator"]
@@ -115,15 +116,28 @@ def test_cross_validation_leaves_a_target_of_the_sources_length_whole(routing):
 
     adapt = Estimator("sa", dim=2)
     with config_context(enable_metadata_routing=routing):
-        assert (
-            lengths(adapt, XT) == lengths(GridSearchCV(adapt, {"dim": [2]}, cv=2), XT) == [36, 36]
-        )
+        wrapped = [adapt, GridSearchCV(adapt, {"dim": [2]}, cv=2, error_score="raise")]
         if routing:
             steps = [("scale", StandardScaler()), ("adapt", adapt)]
-            pipeline = Pipeline(steps, transform_input=["target"])
-            assert lengths(pipeline, (XT,)) == [36, 36]
+            wrapped.append(Pipeline(steps, transform_input=["target"]))
+        for estimator in wrapped:
+            assert lengths(estimator, (XT,)) == [36, 36]
+            assert lengths(estimator, XT[:30]) == [30, 30]
             with pytest.raises(InputError, match="inside a tuple"):
-                lengths(pipeline, XT)
+                lengths(estimator, XT)
+
+
+def test_calibration_never_slices_the_target_unnoticed():
+    calibrated = CalibratedClassifierCV(Estimator("sa", dim=2), cv=2)
+    with config_context(enable_metadata_routing=True):
+        with pytest.raises(InputError, match="inside a tuple"):
+            calibrated.fit(XS[:36], YS[:36], target=XT)
+        fits = calibrated.fit(XS[:36], YS[:36], target=(XT,)).calibrated_classifiers_
+    assert [len(each.estimator.transduction_) for each in fits] == [36, 36]
+
+
+def test_a_plain_fit_takes_a_target_as_long_as_the_source():
+    assert len(Estimator("sa", dim=2).fit(XS[:36], YS[:36], target=XT).transduction_) == 36
 
 
 def test_dataframes_are_matched_by_heading():

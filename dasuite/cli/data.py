@@ -8,11 +8,13 @@ import click
 from dasuite.cli import options
 from dasuite.cli.console import note, working
 from dasuite.errors import InputError
+from dasuite.spec import LoadingOptions, Protocol
 
 if TYPE_CHECKING:
     from dasuite.data.benchmarks import NamedDomain
     from dasuite.data.sources import DomainSource
 
+data_option = options.from_spec(LoadingOptions, only=("data",))
 domains_argument = click.argument("domains", nargs=-1)
 benchmark_option = click.option(
     "--benchmark", "benchmarks", multiple=True, metavar="NAME", help="Its domains; repeatable."
@@ -26,13 +28,14 @@ def command() -> None:
 
 @command.command("list")
 @benchmark_option
-@options.data_option
-def list_domains(benchmarks: tuple[str, ...], data: Path | None) -> None:
+@data_option
+def list_domains(benchmarks: tuple[str, ...], **keys: Any) -> None:
     """Show each benchmark's domains and where they are. Nothing is downloaded."""
     from tabulate import tabulate
 
     from dasuite.data.benchmarks import NAMES, find_benchmark
 
+    data = LoadingOptions.of(keys).data
     chosen = [find_benchmark(name) for name in benchmarks or NAMES]
     lines = [
         (each.name, member.name, member.entry.rows, each.width, _place(member, data))
@@ -68,15 +71,15 @@ def _place(member: "NamedDomain", data: Path | None) -> str:
 @domains_argument
 @benchmark_option
 @click.option("--splits", type=options.choice("official"), help="Also the published splits.")
-@options.data_option
+@data_option
 def fetch(
-    domains: tuple[str, ...], benchmarks: tuple[str, ...], splits: str | None, data: Path | None
+    domains: tuple[str, ...], benchmarks: tuple[str, ...], splits: str | None, **keys: Any
 ) -> None:
     """Download DOMAINS or benchmarks (by default surf) unless they are here already."""
     from dasuite.data.named import obtain, obtain_splits
     from dasuite.data.sources import Loading
 
-    sources = _sources(domains, benchmarks)
+    sources, data = _sources(domains, benchmarks), Loading.of(keys).data
     members = [source.named for source in sources if source.named]
     if own := [source.name for source in sources if not source.named]:
         raise InputError(f"{own[0]} is not a benchmark's domain; see `dasuite data list`")
@@ -98,8 +101,8 @@ def fetch(
 @command.command()
 @domains_argument
 @benchmark_option
-@options.data_option
-@options.preprocess_option
+@data_option
+@options.from_spec(Protocol, only=("preprocess",))
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -110,9 +113,9 @@ def fetch(
 def prepare(
     domains: tuple[str, ...],
     benchmarks: tuple[str, ...],
-    data: Path | None,
     preprocess: str | None,
     out: Path,
+    **keys: Any,
 ) -> None:
     """Write the preprocessed features of DOMAINS or benchmarks (by default surf) as .mat."""
     from dasuite.data import preprocessing
@@ -122,7 +125,7 @@ def prepare(
     from dasuite.report.exports import write_arrays
 
     asked = None if preprocess is None else preprocessing.parse_steps(preprocess)
-    sources, loading, files = _sources(domains, benchmarks), Loading(data), {}
+    sources, loading, files = _sources(domains, benchmarks), Loading.of(keys), {}
     for source in sources:
         with working():
             domain = source.load("source", loading)
@@ -148,17 +151,15 @@ def prepare(
 
 @command.command()
 @click.argument("folder")
-@options.backbone_options
-@options.data_option
-@click.option("--out", required=True, type=options.OutputFile(".npz"), help="File to write: .npz.")
+@options.from_spec(LoadingOptions, only=("backbone", "weights", "device", "data"))
+@click.option("--out", required=True, type=options.OutputFile(".npz"), help="File to write.")
 def extract(folder: str, out: Path, **keys: Any) -> None:
     """Write the features of a FOLDER of images, or of a benchmark's domain, to a file."""
-    from dasuite.data.sources import as_images, locate
-    from dasuite.experiment.config.sweep_config import loading_of
+    from dasuite.data.sources import Loading, as_images, locate
     from dasuite.experiment.outputs import protect
     from dasuite.report.exports import write_features
 
-    source, loading = as_images(locate(folder)), loading_of(keys)
+    source, loading = as_images(locate(folder)), Loading.of(keys)
     if not source.holds_images:
         raise InputError(f"{folder} is not a folder; give one that holds images")
     protect(filter(None, [loading.weights]), [out])

@@ -1,4 +1,4 @@
-"""`dasuite methods`, and the options that a method's parameters become."""
+"""`dasuite methods`: the list of methods, or one method's description."""
 
 import json
 import sys
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dasuite.cli.options import choice
+from dasuite.cli.options import choice, method_options
 
 if TYPE_CHECKING:
     from dasuite.methods.contract import Method
@@ -38,7 +38,8 @@ def command(ctx: click.Context, name: str | None, style: str) -> None:
         lines = [(each, _default_protocol(cls), cls.__doc__) for each, cls in methods.items()]
         click.echo(tabulate(lines, ["Method", "Protocol", "What it is"]))
         return
-    options, cls = parameter_options(name), find_method(name)
+    cls = find_method(name)
+    options = method_options(cls, "Parameters")
     about = sys.modules[cls.__module__].__doc__ or cls.__doc__ or ""
     click.echo(f"{name_of(cls)}: {about.strip()}\n\nDefault protocol: {_default_protocol(cls)}")
     if cls.tuned:
@@ -49,29 +50,6 @@ def command(ctx: click.Context, name: str | None, style: str) -> None:
                 [line for option in options if (line := option.get_help_record(ctx))]
             )
         click.echo(formatter.getvalue(), nl=False)
-
-
-def parameter_options(name: str) -> list[click.Option]:
-    """Values stay text here: the method's declaration converts and checks them."""
-    from dasuite.declarations import declared
-    from dasuite.experiment.config.entries import check_names, show
-    from dasuite.methods.registry import find_method
-
-    cls = find_method(name)
-    check_names(cls)
-    options = []
-    for each in declared(cls):
-        kinds = {int: "INTEGER", bool: "[true|false]", str: "TEXT"}
-        options.append(
-            click.Option(
-                [f"--{each.name.replace('_', '-')}", f"param_{each.name}"],
-                metavar=f"[{'|'.join(map(str, each.choices))}]"
-                if each.choices
-                else kinds.get(each.kind, "NUMBER"),
-                help=f"{each.help}  [default: {show(each.default)}]".strip(),
-            )
-        )
-    return options
 
 
 def _description(cls: "type[Method]") -> dict[str, object]:

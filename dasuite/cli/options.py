@@ -1,14 +1,42 @@
-"""Options that several commands have. Those that are also a config's keys default to None."""
+"""Command-line options made from declarations, and help that groups them by subject."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-FORMATS = ("table", "markdown", "latex", "csv", "json")
+from dasuite.declarations import Parameter, declared, show
+from dasuite.spec import SIDE_PREFIXES, Options, Outputs
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+if TYPE_CHECKING:
+    from dasuite.methods.contract import Method
+
+FORMATS = ("table", "markdown", "latex", "csv", "json")
+METAVARS = {int: "INTEGER", bool: "[true|false]", str: "TEXT"}
+PARAMETER_PREFIX = "param_"  # Keeps a method's parameters apart from options of the same name.
+
+Callback = TypeVar("Callback", bound=Callable[..., Any])
+
+
+class HeadedOption(click.Option):
+    def __init__(self, *args: Any, heading: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.heading = heading
+
+
+class GroupedCommand(click.Command):
+    """Its help lists each option under the option's heading."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            if line := parameter.get_help_record(ctx):
+                sections[getattr(parameter, "heading", "Options")].append(line)
+        for heading, lines in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(lines)
 
 
 class OutputFile(click.Path):
@@ -17,6 +45,10 @@ class OutputFile(click.Path):
     def __init__(self, *suffixes: str) -> None:
         super().__init__(dir_okay=False, writable=True, path_type=Path)
         self.suffixes = suffixes
+        self.name = "|".join(f"FILE{suffix}" for suffix in suffixes)
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return self.name
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
         path = Path(str(super().convert(value, param, ctx)))
@@ -31,134 +63,88 @@ def choice(*values: str) -> click.Choice[str]:
     return click.Choice(values, case_sensitive=False)
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def add_all(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
+def from_spec(
+    *groups: type[Options], only: tuple[str, ...] | None = None
+) -> Callable[[Callback], Callback]:
+    """Give a command the options of these groups, or `only` some of them.
+
+    The command gets None for one that was not typed, and text for the others. `Options.of` converts
+    that text, as it does for YAML and Python.
+    """
+
+    def decorate(command: Callback) -> Callback:
+        found = [each for group in groups for each in _click_settings(group)]
+        for name, settings in reversed(found):
+            if only is None or name in only:
+                command = click.option(_flag(name), cls=HeadedOption, **settings)(command)
         return command
 
-    return add_all
+    return decorate
 
 
-def given(values: dict[str, Any]) -> dict[str, Any]:
-    """The options that were typed."""
-    return {name: value for name, value in values.items() if value is not None and value != ()}
+def _click_settings(group: type[Options]) -> Iterator[tuple[str, dict[str, Any]]]:
+    for each in group.declared():
+        settings: dict[str, Any] = {"heading": group.heading, "help": each.help}
+        if each.default:
+            settings["help"] += f"  [default: {each.default}]"
+        if each.kind is bool:
+            settings |= {"is_flag": True, "default": None}
+        elif "suffixes" in each.details:
+            settings["type"] = OutputFile(*each.details["suffixes"])
+        else:
+            settings["metavar"] = _metavar(each)
+        if each.is_words:
+            settings |= {"multiple": True, "callback": _joined}
+        elif each.details.get("repeatable"):
+            settings |= {"multiple": True, "callback": lambda ctx, param, typed: typed or None}
+        if each.details.get("per_side"):
+            for side, prefix in SIDE_PREFIXES.items():
+                yield prefix + each.name, settings | {"help": each.help.format(side=side)}
+        else:
+            yield each.name, settings
 
 
-def _columns(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> str | None:
-    return ",".join(lists) or None
+def _joined(ctx: click.Context, param: click.Parameter, typed: tuple[str, ...]) -> str | None:
+    return ",".join(typed) if typed else None
 
 
-data_option = click.option(
-    "--data",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Folder to search first for a benchmark's files.",
-)
+def method_options(method: "type[Method]", heading: str) -> list[click.Option]:
+    """An option for each of a method's parameters."""
+    return [
+        HeadedOption(
+            [_flag(each.name), PARAMETER_PREFIX + each.name],
+            heading=heading,
+            metavar=_metavar(each),
+            help=f"{each.help}  [default: {show(each.default)}]".strip(),
+        )
+        for each in declared(method)
+    ]
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _metavar(parameter: Parameter) -> str:
+    if parameter.choices:
+        return f"[{'|'.join(map(str, parameter.choices)).replace('_', '-')}]"
+    return str(parameter.details.get("metavar") or METAVARS.get(parameter.kind, "NUMBER"))
+
+
 format_option = click.option(
     "--format",
     "style",
+    cls=HeadedOption,
+    heading=Outputs.heading,
     type=choice(*FORMATS),
     default="table",
     show_default=True,
     help="Output format.",
 )
 plot_option = click.option(
-    "--plot", type=OutputFile(".png", ".svg", ".pdf"), help="Draw a figure: .png, .svg or .pdf."
-)
-preprocess_option = click.option(
-    "--preprocess",
-    metavar="STEPS",
-    help="Steps such as sum,zscore or l2, or none.  [default: the benchmark's; for your own "
-    "files joint, one map for both domains]",
-)
-jobs_option = click.option(
-    "--jobs", type=click.IntRange(min=1), help="Processes to use.  [default: all cores]"
-)
-id_option = click.option(
-    "--id",
-    metavar="COLUMN",
-    help="Column that identifies the rows; none keeps every column of numbers.",
-)
-drop_option = click.option(
-    "--drop", metavar="COLUMN,...", multiple=True, callback=_columns, help="Columns to leave out."
-)
-weights_options = together(
-    click.option(
-        "--weights",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
-        help="The backbone's weights, from this file in place of the model hub.",
-    ),
-    click.option("--device", help="Where the backbone runs, such as cuda.  [default: cpu]"),
-)
-backbone_options = together(
-    click.option(
-        "--backbone",
-        metavar="NAME",
-        help="Extract features from images with resnet50, dinov2-small, dinov2-base or any timm "
-        "model.  [default for folders: dinov2-small]",
-    ),
-    weights_options,
-)
-protocol_options = together(
-    preprocess_option,
-    click.option(
-        "--source-per-class", type=int, help="Use at most this many source rows of each class."
-    ),
-    click.option(
-        "--shots", type=int, help="Label this many target rows of each class; they are not scored."
-    ),
-    click.option(
-        "--blind",
-        is_flag=True,
-        default=None,
-        help="Hide the target from fitting and preprocessing.",
-    ),
-    click.option("--trials", type=int, help="Repeat with this many splits.  [default: 1]"),
-    click.option("--seed", type=int, help="Seed of the splits and of the method.  [default: 0]"),
-    click.option(
-        "--splits",
-        type=choice("random", "official"),
-        help="official takes the benchmark's published trials.  [default: random]",
-    ),
-    click.option("--target-classes", metavar="A,B", help="Keep only these classes in the target."),
-)
-column_options = together(
-    click.option(
-        "--src-features", metavar="NAME", help="Variable or sheet of the source's features."
-    ),
-    click.option(
-        "--src-labels", metavar="NAME", help="Variable, column or file of the source's labels."
-    ),
-    click.option(
-        "--tgt-features", metavar="NAME", help="Variable or sheet of the target's features."
-    ),
-    click.option(
-        "--tgt-labels",
-        metavar="NAME",
-        help="Variable, column or file of the target's labels, or none.",
-    ),
-    id_option,
-    drop_option,
-)
-prediction_options = together(
-    click.option(
-        "--predictions", type=OutputFile(".csv"), help="Write each target row's prediction: .csv."
-    ),
-    click.option(
-        "--probabilities",
-        is_flag=True,
-        default=None,
-        help="Add each class's probability to the predictions.",
-    ),
-)
-output_options = together(
-    click.option(
-        "--metric",
-        type=choice("accuracy", "balanced-accuracy"),
-        help="The figure to report.  [default: accuracy]",
-    ),
-    prediction_options,
-    click.option(
-        "--save-model", type=OutputFile(".npz"), help="Write a model for `dasuite predict`: .npz."
-    ),
+    "--plot",
+    cls=HeadedOption,
+    heading=Outputs.heading,
+    type=OutputFile(".png", ".svg", ".pdf"),
+    help="Draw a figure.",
 )

@@ -9,17 +9,15 @@ import click
 
 from dasuite.cli import options
 from dasuite.cli.console import working
+from dasuite.spec import FileOptions, LoadingOptions, Outputs
 
 
 @click.command("predict")
 @click.argument("model", type=click.Path(path_type=Path))
 @click.argument("file")
-@options.prediction_options
-@click.option("--tgt-features", metavar="NAME", help="Variable or sheet of the features.")
-@options.id_option
-@options.drop_option
-@options.data_option
-@options.weights_options
+@options.from_spec(Outputs, only=("predictions", "probabilities"))
+@options.from_spec(FileOptions, only=("tgt_features", "id", "drop"))
+@options.from_spec(LoadingOptions, only=("data", "weights", "device"))
 def command(
     model: Path, file: str, predictions: Path | None, probabilities: bool | None, **keys: Any
 ) -> None:
@@ -33,22 +31,23 @@ def command(
 
     import numpy as np
 
-    from dasuite.data.sources import locate
-    from dasuite.experiment.config.sweep_config import loading_of
-    from dasuite.experiment.config.task_list import column_names
+    from dasuite.data.names import Names
+    from dasuite.data.sources import Loading, locate
     from dasuite.experiment.outputs import protect
     from dasuite.experiment.trials import Predicted
     from dasuite.predictor import load_model
     from dasuite.progress import activity
     from dasuite.report.exports import prediction_lines, write_text
 
-    loading = loading_of(keys)
+    loading = Loading.of(keys)
     protect([model, *locate(file).inputs(loading)], [predictions])
     predictor = load_model(model)
 
     def blocks() -> Iterator[tuple[int, Predicted, Any]]:
         with activity("Predicting", "row") as progress:
-            for rows, ids in predictor.blocks(file, column_names(keys, "target"), loading):
+            for rows, ids in predictor.blocks(
+                file, Names(**Names.for_side(keys, "target")), loading
+            ):
                 found = predictor.probabilities(rows) if probabilities else None
                 labels = predictor.classifier(rows) if found is None else found.argmax(axis=1)
                 yield 0, Predicted(progress.done + np.arange(len(rows)), labels, found), ids

@@ -7,7 +7,8 @@ from typing import Literal
 import click
 
 from dasuite.cli.console import note
-from dasuite.cli.options import choice, format_option, plot_option
+from dasuite.cli.options import choice, format_option, from_spec, plot_option
+from dasuite.spec import Outputs
 
 
 @click.command("report")
@@ -22,13 +23,7 @@ from dasuite.cli.options import choice, format_option, plot_option
     metavar="LABEL",
     help="Only the rows of this label or method; repeatable.",
 )
-@click.option(
-    "--metric",
-    type=choice("accuracy", "balanced-accuracy"),
-    default="accuracy",
-    show_default=True,
-    help="The figure to report.",
-)
+@from_spec(Outputs, only=("metric",))
 @click.option(
     "--select",
     metavar="RULE",
@@ -72,7 +67,7 @@ def command(
     results: tuple[Path, ...],
     benchmarks: tuple[str, ...],
     methods: tuple[str, ...],
-    metric: str,
+    metric: str | None,
     select: str | None,
     baseline: str | None,
     kinds: tuple[str, ...],
@@ -111,7 +106,7 @@ def command(
             )
     if width and math.isnan(width):
         raise click.BadParameter("give a number of inches", param_hint="--width")
-    stored, metric = load_together(results), metric.replace("-", "_")
+    stored, metric = load_together(results), Outputs.of({"metric": metric}).metric
     records = on_benchmarks(stored.results, benchmarks) if benchmarks else stored.results
     if methods:
         records = of_methods(records, methods)

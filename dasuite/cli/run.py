@@ -10,19 +10,23 @@ import click
 from dasuite.cli import options
 from dasuite.cli.console import note, working
 from dasuite.errors import InputError, RunError
+from dasuite.spec import RUN_GROUPS, Execution, Outputs, Protocol
 
 METHOD_OPTIONS = "dasuite.method_options"
-PARAMETER = "param_"  # starts the name of an option that is a parameter of the method
 
 
-class RunCommand(click.Command):
+class RunCommand(options.GroupedCommand):
     """Also has an option for each parameter of the method that is named first."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and not args[0].startswith("-"):
-            from dasuite.cli.methods import parameter_options
+            from dasuite.experiment.config.entries import check_parameter_names
+            from dasuite.methods.registry import find_method, name_of
 
-            ctx.meta[METHOD_OPTIONS] = parameter_options(args[0])
+            method = find_method(args[0])
+            check_parameter_names(method)
+            heading = f"Parameters of {name_of(method)}"
+            ctx.meta[METHOD_OPTIONS] = options.method_options(method, heading)
         return super().parse_args(ctx, args)
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
@@ -37,24 +41,19 @@ class RunCommand(click.Command):
 
 @click.command("run", cls=RunCommand)
 @click.argument("method_name", metavar="METHOD")
+@options.from_spec(*RUN_GROUPS)
 @click.option(
-    "--src", required=True, multiple=True, metavar="DOMAIN", help="Source; repeat for several."
-)
-@click.option("--tgt", required=True, metavar="DOMAIN", help="Target.")
-@click.option("--benchmark", metavar="NAME", help="Whose domains and defaults to use.")
-@options.data_option
-@options.protocol_options
-@options.column_options
-@options.backbone_options
-@options.jobs_option
-@options.output_options
-@click.option(
-    "--save", type=options.OutputFile(".mat", ".npz"), help="Write the embeddings: .mat or .npz."
+    "--save",
+    cls=options.HeadedOption,
+    heading=Outputs.heading,
+    type=options.OutputFile(".mat", ".npz"),
+    help="Write the embeddings.",
 )
 @options.plot_option
 @options.format_option
+@options.from_spec(Execution, only=("jobs",))
 def command(
-    method_name: str, save: Path | None, plot: Path | None, style: str, **values: Any
+    method_name: str, save: Path | None, plot: Path | None, style: str, **keys: Any
 ) -> None:
     """Run one method on one task.
 
@@ -68,8 +67,6 @@ def command(
     from dasuite.experiment.config.sweep_config import single_config
     from dasuite.experiment.diagnostics import diagnose
     from dasuite.experiment.execution.threads import cores
-    from dasuite.experiment.protocols.protocol import OPTION_NAMES
-    from dasuite.experiment.protocols.tasks import load_tasks
     from dasuite.experiment.results.records import document
     from dasuite.experiment.trials import run_trials
     from dasuite.methods.registry import find_method
@@ -77,19 +74,27 @@ def command(
     from dasuite.report.formats import format_results
     from dasuite.report.run_tables import run_tables
 
-    keys = options.given(values)
-    own = {key.removeprefix(PARAMETER): keys[key] for key in keys if key.startswith(PARAMETER)}
+    prefix = options.PARAMETER_PREFIX
+    parameters = {
+        key.removeprefix(prefix): value
+        for key, value in keys.items()
+        if key.startswith(prefix) and value is not None
+    }
     with working():
-        shared = {key: keys.get(key) for key in OPTION_NAMES}
-        entry = single_entry(find_method(method_name), own, shared)
+        entry = single_entry(find_method(method_name), parameters, Protocol.given(keys))
         config = single_config(entry, keys)
         config.check_outputs(save, plot)
-        (part,), outputs = config.parts, config.outputs
-        (task,) = load_tasks(part.transfers, part.scope, config.loading)
+        task, outputs = config.load_only_task(), config.outputs
         with blaming(entry.name):
-            keep_model = bool(save or plot or outputs.save_model or outputs.probabilities)
-            jobs = keys.get("jobs") or cores()
-            trials = run_trials(task, entry, config.loading.data, True, jobs, keep_model)
+            trials = run_trials(
+                task,
+                entry,
+                config.loading,
+                outputs.metric,
+                with_baseline=True,
+                jobs=config.execution.jobs or cores(),
+                keep_model=bool(save or plot or outputs.save_model or outputs.probabilities),
+            )
             diagnostics = diagnose(trials)
 
     records = trials.records
@@ -102,7 +107,8 @@ def command(
     results.diagnostics = msgspec.to_builtins(diagnostics)
     tables = run_tables(records, trials.baseline, diagnostics, outputs.metric)
     text = format_results(results, tables, style)
-    try:  # the files come first, so that a closed stdout cannot lose them, nor they the results
+    # Files are written first, in case stdout is closed. The results print even if that fails.
+    try:
         with working(), blaming(entry.name):
             exports.write_outputs(outputs, trials)
             if save:
@@ -117,7 +123,7 @@ def command(
 
 @contextmanager
 def blaming(method: str) -> Iterator[None]:
-    """Turn whatever a method raises into one line."""
+    """Report whatever the block raises as a failure of this method, on one line."""
     from dasuite.experiment.execution.runner import explain
 
     try:
@@ -125,6 +131,6 @@ def blaming(method: str) -> Iterator[None]:
     except (InputError, RunError):
         raise
     except (Exception, SystemExit) as error:
-        if isinstance(error, OSError) and error.filename:  # said as such, with its own status
+        if isinstance(error, OSError) and error.filename:  # `main` reports these itself.
             raise
         raise RunError(f"{method} failed: {explain(error)}") from error

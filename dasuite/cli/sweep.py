@@ -1,6 +1,5 @@
 """`dasuite sweep`: the methods and tasks of a config."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -9,9 +8,10 @@ from dasuite.cli import options
 from dasuite.cli.console import note, working
 from dasuite.cli.run import blaming
 from dasuite.errors import RunError
+from dasuite.spec import SWEEP_GROUPS
 
 
-@click.command("sweep")
+@click.command("sweep", cls=options.GroupedCommand)
 @click.argument("config")
 @click.option(
     "--method",
@@ -21,45 +21,18 @@ from dasuite.errors import RunError
     help="Run this instead of the config's methods; repeatable.",
 )
 @click.option(
-    "--benchmark",
-    multiple=True,
-    metavar="NAME",
-    help="Run on this instead of the config's domains; repeatable.",
-)
-@click.option("--src", multiple=True, metavar="DOMAIN", help="With --tgt, the one task to run.")
-@click.option("--tgt", metavar="DOMAIN", help="With --src, the one task to run.")
-@click.option(
     "--select",
     metavar="RULE",
     help="Choose among all candidates by consensus, or within grids by source-cv, "
     "reverse-validation or oracle.",
 )
-@options.data_option
-@options.protocol_options
-@options.column_options
-@options.backbone_options
-@options.jobs_option
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Store results here, and reuse those already stored.",
-)
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-@options.output_options
+@options.from_spec(*SWEEP_GROUPS)
 @options.format_option
-def command(
-    config: str,
-    methods: tuple[str, ...],
-    jobs: int | None,
-    out: Path | None,
-    scheduler: str | None,
-    style: str,
-    **keys: Any,
-) -> None:
+def command(config: str, methods: tuple[str, ...], style: str, **keys: Any) -> None:
     """Run a config's methods over its tasks.
 
     CONFIG is a YAML file, or the name of a shipped one such as all12, leaderboard, choose or demo.
-    An option replaces the config's key of the same name.
+    An option replaces the config's key of the same name. --src and --tgt replace its tasks.
     """
     from dasuite.experiment.config.sweep_config import load_config
     from dasuite.experiment.results.records import document
@@ -70,11 +43,12 @@ def command(
     with working():
         loaded = load_config(config, methods, **keys)
         loaded.check_outputs()
-        done = run_sweep(loaded, jobs, out, scheduler)
+        done = run_sweep(loaded)
     records, outputs = done.records, loaded.outputs
     note(remark for record in records for remark in record.remarks)
     text = format_results(document(records), result_tables(records, outputs.metric), style)
-    try:  # the files come first, so that a closed stdout cannot lose them, nor they the results
+    # Files are written first, in case stdout is closed. The results print even if that fails.
+    try:
         if failed := [record for record in records if record.status != "ok"]:
             first = f"{failed[0].name} on {failed[0].task}: {failed[0].error}"
             raise RunError(f"{len(failed)} of {len(records)} runs failed, first {first}")

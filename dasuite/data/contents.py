@@ -14,8 +14,9 @@ import numpy as np
 from dasuite.arrays import AnyArray, Indices, Vector
 from dasuite.data.headings import are_words, match
 from dasuite.data.labels import MISSING, TRUTH_VALUES, labels_from_text
-from dasuite.data.names import Names, Side
+from dasuite.data.names import Names
 from dasuite.errors import InputError, unknown
+from dasuite.spec import Side
 
 SAMPLE_CELLS = 200
 NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE)

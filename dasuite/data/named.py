@@ -30,8 +30,6 @@ class NotFoundError(InputError):
 
 
 def search_folders(data: Path | None) -> list[Path]:
-    if data and not data.is_dir():
-        raise InputError(f"--data: {data} is not a folder; give the folder that holds the files")
     given = (str(data or ""), os.environ.get("DASUITE_DATA"), "data")
     return [Path(folder).expanduser() for folder in given if folder]
 

@@ -1,22 +1,13 @@
 """What the user says about a file: where its features, labels and identifiers are."""
 
-from typing import Literal, NamedTuple, TypeAlias
-
-Side: TypeAlias = Literal["source", "target"]
+from dasuite.spec import FileOptions, Side
 
 NOTHING = "none"
 HOW_TO_NAME = "with --src-{0} or --tgt-{0}, or with `{0}:` under `domains:`"
 OPTIONS: dict[Side, str] = {"source": "--src-{0}", "target": "--tgt-{0}"}
 
 
-class Names(NamedTuple):
-    """A column is named by its heading, by its number from 1, or as `first` or `last`."""
-
-    features: str | None = None  # a variable or a sheet
-    labels: str | None = None  # a variable, a column or a file
-    id: str | None = None  # the column that identifies each row
-    drop: tuple[str, ...] = ()  # columns to leave out
-
+class Names(FileOptions):
     @property
     def unlabelled(self) -> bool:
         return (self.labels or "").lower() == NOTHING

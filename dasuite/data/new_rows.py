@@ -26,7 +26,7 @@ def read_new_rows(
     path: Path, columns: Columns, names: Names
 ) -> Iterator[tuple[Matrix, AnyArray | None]]:
     """The rows with their ids, if the file has any. Text files come a part at a time."""
-    names = names._replace(labels=names.labels or NOTHING)
+    names = replace(names, labels=names.labels or NOTHING)
     roles: Roles | None = None
     for contents in read_parts(Request(path.name, path, "target", names, part_cells=PART_CELLS)):
         given = Input(path.name, contents, "target", names)
@@ -72,7 +72,7 @@ def _from_variables(given: Input, variables: Variables, columns: Columns) -> Dom
         first = columns.first_index
         variables = indexed(variables, range(first, first + columns.width))
     if not given.names.features and columns.variable in variables.arrays:
-        given = replace(given, names=given.names._replace(features=columns.variable))
+        given = replace(given, names=replace(given.names, features=columns.variable))
     found = from_variables(given, variables)
     if isinstance(found, Input):
         return found

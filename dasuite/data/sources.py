@@ -15,9 +15,10 @@ from dasuite.data.benchmarks import (
 )
 from dasuite.data.domain import Domain
 from dasuite.data.named import candidates, load_named
-from dasuite.data.names import Names, Side
+from dasuite.data.names import Names
 from dasuite.data.readers import read_domain
 from dasuite.errors import InputError, unknown
+from dasuite.spec import LoadingOptions, Side
 
 if TYPE_CHECKING:
     from dasuite.data.images import Backbone
@@ -25,14 +26,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Loading:
+class Loading(LoadingOptions):
     """Where named domains are looked for, and how images become features."""
-
-    data: Path | None = None
-    backbone: str | None = None
-    weights: Path | None = None
-    device: str | None = None
 
     @property
     def wants_images(self) -> bool:
@@ -42,7 +37,7 @@ class Loading:
     def network(self) -> "Backbone":
         from dasuite.data.images import choose_backbone
 
-        return choose_backbone(self.backbone, self.weights, self.device or "cpu")
+        return choose_backbone(self.backbone, self.weights, self.device)
 
 
 @dataclass(frozen=True)

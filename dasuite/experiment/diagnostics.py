@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from dasuite import metrics
 from dasuite.arrays import Labels, Matrix
 from dasuite.experiment.trials import Trials
 from dasuite.methods.cache import Cache
@@ -49,7 +50,7 @@ def diagnose(trials: Trials) -> Diagnostics:
         predicted.append(proportions(record.labels))
         if split.truth is not None:
             target.append(proportions(split.truth))
-            recalls.append(split.recalls(record.labels))
+            recalls.append(split.score(metrics.recalls, record.labels) or {})
 
     def mean(per_trial: list[Any], label: int) -> float:
         return fmean(trial[label] for trial in per_trial)

@@ -1,50 +1,21 @@
-"""What a run or a sweep is asked to report and to write, beside its records."""
+"""Refusing, before any work is done, output that cannot be made or would overwrite an input."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal
 
-from dasuite.declarations import validate
 from dasuite.errors import InputError
 from dasuite.methods.contract import Method
 from dasuite.predictor import NOT_SAVABLE
+from dasuite.spec import Outputs
 
-SUFFIXES = {"predictions": ".csv", "save_model": ".npz"}
 
-
-@dataclass(frozen=True)
-class Outputs:
-    metric: Literal["accuracy", "balanced_accuracy"] = "accuracy"
-    predictions: str | None = None
-    probabilities: bool = False
-    save_model: str | None = None
-
-    def __post_init__(self) -> None:
-        validate(self)
-        for key, suffix in SUFFIXES.items():
-            if (file := getattr(self, key)) and not file.lower().endswith(suffix):
-                raise InputError(f"{key}: {file} must end in {suffix}; choose such a name")
-
-    def check(self, methods: Iterable[Method]) -> None:
-        """Refuse what could not be delivered, before any work is done."""
-        if self.probabilities and not self.predictions:
-            raise InputError("probabilities are columns of the predictions; give --predictions too")
-        for cls in {type(method) for method in methods if self.save_model}:
+def check_outputs(outputs: Outputs, methods: Iterable[Method]) -> None:
+    if outputs.probabilities and not outputs.predictions:
+        raise InputError("probabilities are columns of the predictions; give --predictions too")
+    if outputs.save_model:
+        for cls in {type(method) for method in methods}:
             if not (cls.savable or cls.fit.__module__.startswith("dasuite.methods.")):
                 raise InputError(f"{cls.__name__} {NOT_SAVABLE} to the class")
-
-    @classmethod
-    def of(cls, keys: Mapping[str, Any]) -> "Outputs":
-        given = {key: keys[key] for key in OUTPUT_KEYS if keys.get(key) is not None}
-        return cls(**given | {key: str(given[key]) for key in SUFFIXES if key in given})  # type: ignore[arg-type]
-
-    @property
-    def files(self) -> list[Path]:
-        return [Path(file) for file in (self.predictions, self.save_model) if file]
-
-
-OUTPUT_KEYS = tuple(field.name for field in fields(Outputs))
 
 
 def protect(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:

@@ -1,31 +1,30 @@
 """Planning: every run of an experiment, checked before the first one starts."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
-
-import msgspec
-import numpy as np
+from itertools import product
 
 import dasuite
 from dasuite import memory
 from dasuite.arrays import fingerprint
+from dasuite.data.sources import Loading
 from dasuite.declarations import settings
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import Entry
-from dasuite.experiment.protocols.official import official_protocol, official_rows
 from dasuite.experiment.protocols.pairs import Pair, Preparer
-from dasuite.experiment.protocols.protocol import Protocol
+from dasuite.experiment.protocols.protocol import official_protocol, official_rows, official_splits
 from dasuite.experiment.protocols.splits import Split, make_split, split_size
 from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows
+from dasuite.experiment.results.code import package_code
 from dasuite.experiment.results.records import VALIDATION_RULES, Record, Rule, canonical
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Method, Size
 from dasuite.methods.registry import BUILT_IN, find_method
+from dasuite.spec import Protocol
 
 MAX_RUNS = 200_000
-RESULT_CODE = ("data", "numerics", "models", "methods", "experiment", "arrays.py", "fitted.py")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +35,8 @@ class Run:
     record: Record  # with the status `missing` until the run has an outcome
     given: GivenRows | None = None
     rules: tuple[Rule, ...] = ()  # the validation scores that are wanted of it
+    image_shape: tuple[int, ...] | None = None
+    device: str = "cpu"
 
     @property
     def group(self) -> frozenset[str]:
@@ -47,7 +48,9 @@ class Run:
         return (2 if self.rules else 1) * self.method.memory(self.size)
 
     def split(self, cache: Cache) -> Split:
-        return make_split(self.pair, self.record.protocol, self.record.trial, cache, self.given)
+        split = make_split(self.pair, self.record.protocol, self.record.trial, cache, self.given)
+        task = replace(split.task, image_shape=self.image_shape, device=self.device)
+        return replace(split, task=task)
 
     def require_memory(self) -> None:
         memory.require(
@@ -60,36 +63,41 @@ class Run:
 
 
 def plan(
-    tasks: Sequence[BenchmarkTask], entries: Sequence[Entry], data: Path | None = None
+    tasks: Sequence[BenchmarkTask], entries: Sequence[Entry], loading: Loading, metric: str
 ) -> list[Run]:
     """The runs in the order of their records: by method, then task, then trial."""
     limit_runs(len(tasks) * sum(entry.protocol.trials for entry in entries))
-    preparer, official = Preparer(), cache(lambda task: official_rows(task, data))
+    preparer, official = Preparer(), cache(lambda task: official_rows(task, loading.data))
     runs = []
-    for listed in entries:
-        for task in tasks:
-            entry = listed.under(task.settings)
-            protocol = entry.protocol
-            pair = preparer.pair(
-                task.transfer,
-                entry.options.steps,
-                protocol.blind,
-                task.preprocess,
-                protocol.target_classes,
+    for listed, task in product(entries, tasks):
+        entry, protocol = _with_paper_settings(listed, task), listed.protocol
+        entry.method.check()
+        pair = preparer.pair(
+            task.transfer, entry.steps, protocol.blind, task.preprocess, protocol.target_classes
+        )
+        protocol = replace(protocol, preprocess=pair.preprocess)
+        given: Sequence[GivenRows | None] = [task.given] * protocol.trials
+        if protocol.splits == "official":
+            protocol = official_protocol(
+                protocol, entry.options.get("trials"), pair, official(task)
             )
-            protocol = msgspec.structs.replace(protocol, preprocess=pair.preprocess)
-            given: Sequence[GivenRows | None] = [task.given] * protocol.trials
-            if protocol.splits == "official":
-                protocol = official_protocol(protocol, entry.options.trials, pair, official(task))
-                given = official(task)[: protocol.trials]
-            _check_widths(entry, pair)
-            _check_selection(entry, protocol, pair)
-            size = split_size(pair, protocol, given[0])
-            rules = tuple(rule for rule in VALIDATION_RULES if rule == entry.select)
-            for trial, rows in enumerate(given):
-                record = _record(entry, protocol, task, pair, trial)
-                runs.append(Run(entry.method, pair, size, record, rows, rules))
+            given = official(task)[: protocol.trials]
+        _check_widths(entry, pair)
+        _check_selection(entry, protocol, pair)
+        shape = _image_shape(entry, task, pair) if entry.method.needs.pixels else None
+        size = split_size(pair, protocol, given[0])
+        rules = tuple(rule for rule in VALIDATION_RULES if rule == entry.select)
+        for trial, rows in enumerate(given):
+            record = _record(entry, protocol, task, pair, trial, metric)
+            runs.append(Run(entry.method, pair, size, record, rows, rules, shape, loading.device))
     return runs
+
+
+def _with_paper_settings(entry: Entry, task: BenchmarkTask) -> Entry:
+    settings = task.settings
+    if entry.protocol.splits == "official":
+        settings = {**settings, **official_splits(task)[0].settings}
+    return entry.with_paper_settings(settings)
 
 
 def limit_runs(count: int) -> None:
@@ -97,30 +105,24 @@ def limit_runs(count: int) -> None:
         raise InputError(f"this is {count:,} runs and the limit is {MAX_RUNS:,}; split the sweep")
 
 
-@cache
-def package_code() -> str:
-    """A fingerprint of all the package's code that a result can depend on."""
-    paths = (Path(dasuite.__file__).parent / name for name in RESULT_CODE)
-    files = (
-        file for path in paths for file in (sorted(path.rglob("*.py")) if path.is_dir() else [path])
-    )
-    return fingerprint(*(np.frombuffer(file.read_bytes(), np.uint8) for file in files))
+def _reuse_key(
+    entry: Entry, code: str, protocol: Protocol, task: BenchmarkTask, pair: Pair, trial: int
+) -> str:
+    """A fingerprint of all that decides a run's outcome. The data counts by content, not name."""
+    limits = [protocol.source_limit(name) for name in pair.names[:-1]]
+    one_trial = replace(protocol, trials=1, source_per_class=None)
+    shape = task.image_shape if entry.method.needs.pixels else None
+    method = entry.name, code, settings(entry.method)
+    return fingerprint(canonical(method, pair.checksums, shape, one_trial, limits, trial))
 
 
 def _record(
-    entry: Entry, protocol: Protocol, task: BenchmarkTask, pair: Pair, trial: int
+    entry: Entry, protocol: Protocol, task: BenchmarkTask, pair: Pair, trial: int, metric: str
 ) -> Record:
-    params, code = settings(entry.method), fingerprint(package_code(), entry.method.code)
-    # The number of trials, the rest of a grid and the selection rule do not change an outcome.
-    depends_on = canonical(
-        (entry.name, code, params),
-        (pair.checksums, pair.steps, [protocol.source_limit(name) for name in pair.names[:-1]]),
-        (protocol.shots, protocol.blind, protocol.seed, trial),
-        (protocol.splits, protocol.target_classes),
-    )
+    code = fingerprint(package_code(), entry.method.code)
     return Record(
         method=entry.name,
-        params=params,
+        params=settings(entry.method),
         source="+".join(pair.names[:-1]),
         target=pair.names[-1],
         sources=list(pair.names[:-1]),
@@ -135,6 +137,7 @@ def _record(
         traits=list(entry.method.traits),
         grid=entry.grid,
         select=entry.select,
+        metric=metric,
         protocol=protocol,
         preprocessing=dict(zip(pair.names, pair.steps, strict=True)),
         widths=pair.widths,
@@ -145,7 +148,7 @@ def _record(
         notes=list(pair.notes),
         version=dasuite.__version__,
         code=code,
-        key=fingerprint(depends_on),
+        key=_reuse_key(entry, code, protocol, task, pair, trial),
     )
 
 
@@ -159,6 +162,16 @@ def _check_widths(entry: Entry, pair: Pair) -> None:
             f"{entry.name} needs equal widths, but {pair.names[0]} has {source} features and "
             f"{pair.names[-1]} has {target}; use {', '.join(able)} or svm with train_on target"
         )
+
+
+def _image_shape(entry: Entry, task: BenchmarkTask, pair: Pair) -> tuple[int, ...]:
+    width = pair.features[0].shape[1]
+    if not task.image_shape or math.prod(task.image_shape) != width:
+        raise InputError(
+            f"{entry.label} takes images, and the rows of {pair.names[0]} have {width} values; if "
+            "they are pixels, give an --image-shape with that many, as in 28x28 or 32x32x3"
+        )
+    return task.image_shape
 
 
 def _check_selection(entry: Entry, protocol: Protocol, pair: Pair) -> None:

@@ -23,7 +23,9 @@ def contest(record: Record) -> bytes:
     """
     task = record.benchmark, record.backbone, record.task, record.trial
     if record.select == "consensus":
-        return canonical(task, record.select, replace(record.protocol, preprocess=(), blind=False))
+        return canonical(
+            task, record.select, dataclasses.replace(record.protocol, preprocess=(), blind=False)
+        )
     return canonical(task, record.select, record.protocol, record.name, record.grid)
 
 
@@ -65,7 +67,7 @@ def _scores(candidates: Sequence[Record]) -> Sequence[float | None]:
     if rule in VALIDATION_RULES:
         return [each.validation_scores.get(rule, each.selection_score) for each in candidates]
     if rule == "oracle":
-        return [each.accuracy for each in candidates]
+        return [getattr(each, each.metric) for each in candidates]
     if all(each.packed_labels for each in candidates):
         return agreement_with_vote([each.labels for each in candidates])
     return [None] * len(candidates)

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cache
+from itertools import groupby
 
 from dasuite.data.named import NotFoundError
 from dasuite.errors import InputError, RunError
@@ -11,7 +12,7 @@ from dasuite.experiment.config.sweep_config import Config, Part
 from dasuite.experiment.execution.threads import cores
 from dasuite.experiment.execution.workers import run_locally
 from dasuite.experiment.plan import Run, limit_runs, plan
-from dasuite.experiment.protocols.tasks import load_tasks
+from dasuite.experiment.protocols.tasks import BenchmarkTask, load_tasks
 from dasuite.experiment.results.identity import Identity, identity
 from dasuite.experiment.results.records import Record, group
 from dasuite.experiment.results.store import Store
@@ -37,15 +38,14 @@ class Sweep:
         return Trials([run for run, _ in found], [record for _, record in found])
 
 
-def run_sweep(
-    config: Config, jobs: int | None = None, out: Path | None = None, scheduler: str | None = None
-) -> Sweep:
-    runs = _once_each(run for part in config.parts for run in _plan_part(config, part))
+def run_sweep(config: Config) -> Sweep:
+    execution, scheduler = config.execution, config.execution.scheduler
+    runs = _without_repeats(run for part in config.parts for run in _plan_part(config, part))
     limit_runs(len(runs))
     if config.outputs.files:
         _check_one_answer([run.record for run in runs])
-    store = Store(out) if out else None
-    stored = (store.lookup(run.record) for run in runs) if store else ()
+    store = Store(execution.out) if execution.out else None
+    stored = (store.lookup(run.record) for run in runs) if store and not execution.fresh else ()
     finished = {record.key: record for record in stored if record.status == "ok"}
     pending = _left_to_do(runs, finished)
     if pending and not scheduler:
@@ -53,13 +53,13 @@ def run_sweep(
     if store:
         store.begin([run.record for run in runs])
         fits = sum(run.record.status != "ok" for run in pending)
-        scoring = f", {len(pending) - fits} to validate" * (fits < len(pending))
-        log.info("%s: %d runs reused, %d to do%s", out, len(finished), fits, scoring)
+        scoring = f", {len(pending) - fits} to validate" if fits < len(pending) else ""
+        log.info("%s: %d runs reused, %d to do%s", store.folder, len(finished), fits, scoring)
 
     with activity("Running", "run", len(pending)) as progress:
 
         def finish(record: Record) -> None:
-            # A stored outcome is not given up for a failure to validate it.
+            # If only the validation of a stored outcome failed, the stored outcome is kept.
             if store and (record.status == "ok" or record.key not in finished):
                 store.save(record)
             finished[record.key] = record
@@ -70,25 +70,33 @@ def run_sweep(
 
             run_on_cluster(pending, scheduler, finish)
         elif pending:
-            run_locally(pending, jobs or cores(), finish)
+            run_locally(pending, execution.jobs or cores(), finish)
     records = [run.record.with_outcome_of(finished[run.record.key]) for run in runs]
     return Sweep(runs, mark_selected(records))
 
 
 def _plan_part(config: Config, part: Part) -> list[Run]:
+    tasks = cache(lambda pixels: _load_part(config, part, pixels))
+    return [
+        run
+        for pixels, entries in groupby(part.entries, lambda entry: entry.method.needs.pixels)
+        for run in plan(tasks(pixels), list(entries), config.loading, config.outputs.metric)
+    ]
+
+
+def _load_part(config: Config, part: Part, pixels: bool) -> list[BenchmarkTask]:
     try:
-        tasks = load_tasks(part.transfers, part.scope, config.loading)
+        return load_tasks(part.transfers, part.scope, config.loading, pixels)
     except NotFoundError as error:
         others = [each.scope.name for each in config.parts if each is not part]
         if not others:
             raise
         rest = " ".join(f"--benchmark {name}" for name in others)
         raise InputError(f"{error}, or leave {part.scope.name} out with {rest}") from None
-    return plan(tasks, part.entries, config.loading.data)
 
 
-def _once_each(runs: Iterable[Run]) -> list[Run]:
-    """Two entries can turn out to be one, as when the steps given for one are a task's default."""
+def _without_repeats(runs: Iterable[Run]) -> list[Run]:
+    """Drop repeats, as when one entry names the preprocessing that another gets by default."""
     distinct: dict[Identity, Run] = {}
     for run in runs:
         if distinct.setdefault(identity(run.record), run).record.key != run.record.key:
@@ -100,7 +108,7 @@ def _once_each(runs: Iterable[Run]) -> list[Run]:
 
 
 def _left_to_do(runs: Sequence[Run], finished: dict[str, Record]) -> list[Run]:
-    """Each distinct run that lacks its outcome or a validation score, with what it has."""
+    """The distinct runs that lack an outcome or a validation score. Known outcomes are kept."""
     wanted: dict[str, Run] = {}
     for run in runs:
         same = wanted.setdefault(run.record.key, run)

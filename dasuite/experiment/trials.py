@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 from dasuite.arrays import Indices, Labels, Matrix
+from dasuite.data.sources import Loading
 from dasuite.errors import RunError
 from dasuite.experiment.config.entries import Entry, single_entry
 from dasuite.experiment.execution.runner import Outcome, Runner
@@ -40,7 +40,7 @@ class Trials:
 
     @cached_property
     def first(self) -> Outcome:
-        """A model that stayed in its worker is fitted again; a run is determined by its seed."""
+        """The first trial. If it ran in a worker it is fitted again, to the same result."""
         return self.kept or Runner().outcome(self.runs[0])
 
     def predictions(self, with_probabilities: bool) -> Iterator[Predicted]:
@@ -56,19 +56,21 @@ class Trials:
 def run_trials(
     task: BenchmarkTask,
     entry: Entry,
-    data: Path | None = None,
+    loading: Loading,
+    metric: str = "accuracy",
     with_baseline: bool = False,
     jobs: int = 1,
     keep_model: bool = True,
 ) -> Trials:
-    """What the method raises in this process is raised; in a worker, it becomes a `RunError`."""
+    """An exception in this process passes through. One in a worker becomes a `RunError`."""
     baseline = _baseline(task, entry) if with_baseline else None
-    runs = plan([task], [entry, baseline] if baseline else [entry], data)
+    runs = plan([task], [entry, baseline] if baseline else [entry], loading, metric)
     max(runs, key=lambda run: run.memory).require_memory()
     count = runs[0].record.protocol.trials
-    spread = runs[keep_model:] if jobs > 1 and count > 1 + keep_model else []
-    here = runs[: len(runs) - len(spread)]
-
+    # Workers return no model, so the first trial runs here if its model is wanted.
+    first_here = int(keep_model)
+    divide_at = first_here if jobs > 1 and count > first_here + 1 else len(runs)
+    here, elsewhere = runs[:divide_at], runs[divide_at:]
     with activity(entry.name, entry.method.step) as steps:
 
         def on_iteration() -> None:
@@ -78,7 +80,7 @@ def run_trials(
         kept = runner.outcome(here[0]) if here else None
         records = [kept.record] if kept else []
         records += [runner.outcome(run).record for run in here[1:]]
-    records += _in_workers(spread, jobs) if spread else []
+    records += _in_workers(elsewhere, jobs) if elsewhere else []
     return Trials(runs[:count], records[:count], records[count:], kept)
 
 
@@ -107,5 +109,7 @@ def _baseline(task: BenchmarkTask, entry: Entry) -> Entry | None:
         baseline = single_entry(find_method("svm"), {"train_on": "target"})
     else:
         return None
-    options = replace(entry.options, shots=protocol.shots, blind=protocol.blind)
+    options = entry.options | {"shots": protocol.shots, "blind": protocol.blind}
+    if entry.steps is not None:
+        options["preprocess"] = entry.steps
     return None if baseline.method == entry.method else replace(baseline, options=options)

@@ -31,6 +31,7 @@ class Task:
     seed: int = 0
     shared: Cache = field(default_factory=Cache)
     image_shape: tuple[int, ...] | None = None  # height, width and channels, if the rows are pixels
+    device: str = "cpu"  # where a network is to be trained
 
     @cached_property
     def classes(self) -> int:
@@ -150,6 +151,9 @@ class Method(ABC):
     def traits(self) -> tuple[str, ...]:
         """What tables must say about the method at these settings, such as "source-free"."""
         return ()
+
+    def check(self) -> None:  # noqa: B027 (most methods have nothing to check)
+        """Raise `InputError` if the method cannot run here. It is called before any run."""
 
     @abstractmethod
     def fit(self, task: Task) -> Iterator[Model]:

@@ -1,5 +1,6 @@
 """Checking results against other results, and what any check finds."""
 
+import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -136,7 +137,7 @@ def _computation(record: Record) -> bytes:
         _contents(record),
         [record.preprocessing.get(name) for name in names],
         [record.protocol.source_limit(name) for name in record.sources],
-        replace(record.protocol, preprocess=(), source_per_class=None),
+        dataclasses.replace(record.protocol, preprocess=(), source_per_class=None),
         record.backbone.get("name"),
         record.trial,
     )

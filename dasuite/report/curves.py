@@ -10,7 +10,7 @@ from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator
 from msgspec.structs import replace
 
-from dasuite.experiment.config.entries import show
+from dasuite.declarations import show
 from dasuite.experiment.results.records import Record, TaskName, canonical, group, mean_trace
 from dasuite.report.figures import Panel, arrows, legend, legend_shape, line_style
 from dasuite.report.summary import Row, Section, summarise

@@ -9,10 +9,10 @@ import numpy as np
 
 from dasuite.arrays import AnyArray
 from dasuite.data.domain import Domain
-from dasuite.experiment.outputs import Outputs
 from dasuite.experiment.trials import Predicted, Trials
 from dasuite.files import replacing
 from dasuite.report.formats import as_csv
+from dasuite.spec import Outputs
 
 
 def write_outputs(outputs: Outputs, trials: Trials) -> None:

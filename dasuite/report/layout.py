@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from dasuite.experiment.config.entries import show
+from dasuite.declarations import show
 from dasuite.report.summary import Row, Score
 
 

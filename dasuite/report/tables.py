@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from dasuite.experiment.config.entries import show
+from dasuite.declarations import show
 from dasuite.experiment.results.identity import is_chosen, point_of
 from dasuite.experiment.results.records import VALIDATION_RULES, Record, at_step, group, mean_trace
 from dasuite.report import naming, wording

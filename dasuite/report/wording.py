@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dasuite.experiment.config.entries import show
+from dasuite import metrics
+from dasuite.declarations import show
 from dasuite.experiment.results.identity import point_of
 from dasuite.experiment.results.records import Record
 
-METRICS = {"accuracy": "Accuracy (%)", "balanced_accuracy": "Balanced accuracy (%)"}
+METRICS = {name: metric.heading for name, metric in metrics.METRICS.items()}
 RULES = {
     "oracle": "oracle (settings chosen by looking at the target's labels)",
     "source-cv": "source-cv (no target labels)",

@@ -5,9 +5,9 @@ import pytest
 from msgspec.structs import replace
 
 from dasuite.errors import InputError
-from dasuite.experiment.protocols.protocol import Protocol
 from dasuite.experiment.results.records import Record, pack
 from dasuite.experiment.selection import mark_selected, with_rule
+from dasuite.spec import Protocol
 
 RULES = ["source-cv", "reverse-validation", "consensus", "oracle"]
 

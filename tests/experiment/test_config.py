@@ -142,7 +142,8 @@ def test_a_benchmarks_settings_are_defaults_that_the_users_own_replace():
     paper = {"jda": {"kernel": "primal", "lambda": 0.1}}
     entries = load("benchmark: digits\nmethods: [jda, jda: {kernel: linear}, tca]").parts[0].entries
     found = [
-        (e.label, e.method.kernel, e.method.lambda_) for e in (e.under(paper) for e in entries)
+        (e.label, e.method.kernel, e.method.lambda_)
+        for e in (e.with_paper_settings(paper) for e in entries)
     ]
     assert found == [
         ("jda", "primal", 0.1),

@@ -21,7 +21,7 @@ def test_the_command_overrides_the_benchmark_which_overrides_the_config():
         **{"seed": 1, "trials": 1, "shots": 1},
     }
     entry = load_config(config, seed=3, select="source-cv").parts[0].entries[0]
-    assert (entry.options.seed, entry.options.trials, entry.options.shots) == (3, 2, 1)
+    assert entry.options == {"seed": 3, "trials": 2, "shots": 1}
     assert entry.select == "source-cv"
 
 

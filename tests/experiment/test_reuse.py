@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import dasuite
+from dasuite.data.benchmarks import Splits
 from dasuite.experiment import plan
 from dasuite.experiment.protocols.tasks import GivenRows
 from support import ROOT, blobs, save_mat
@@ -25,6 +26,7 @@ def sweep(method="nn", **keys):
 def test_a_change_of_method_or_protocol_is_computed_anew(monkeypatch):
     given = [GivenRows(np.arange(0, 45, 5), np.arange(0, 36, 12))]
     monkeypatch.setattr(plan, "official_rows", lambda task, data: given)
+    monkeypatch.setattr(plan, "official_splits", lambda task: (Splits(files={}), ""))
     changes = [
         {},
         {"shots": 1},

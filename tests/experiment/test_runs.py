@@ -9,15 +9,17 @@ import pytest
 
 from dasuite import InputError, Method, Model
 from dasuite.data.domain import make_domain
+from dasuite.data.sources import Loading
 from dasuite.experiment.config.entries import single_entry
 from dasuite.experiment.plan import plan
-from dasuite.experiment.protocols.protocol import Protocol
 from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows, Transfer
 from dasuite.experiment.selection import label_free_score
 from dasuite.experiment.trials import run_trials
 from dasuite.methods import cache
 from dasuite.methods.cache import Cache
 from dasuite.methods.registry import find_method
+from dasuite.metrics import accuracy
+from dasuite.spec import Protocol
 from support import blobs, make_task
 
 XS, YS, XT, YT = blobs()
@@ -30,7 +32,7 @@ def task_of(sources=1, target_labels=YT, **fields):
 
 
 def runs_of(task, **options):
-    return plan([task], [single_entry(find_method("nn"), options)])
+    return plan([task], [single_entry(find_method("nn"), options)], Loading(), "accuracy")
 
 
 def test_a_record_holds_the_last_iterations_own_labels_and_how_they_came_about():
@@ -39,7 +41,9 @@ def test_a_record_holds_the_last_iterations_own_labels_and_how_they_came_about()
             for labels in (YT[:30], np.zeros(30, int)):
                 yield Model(labels, lambda rows: np.ones(len(rows), int))
 
-    (record,) = run_trials(task_of(target_labels=YT[:30]), single_entry(Scripted, {})).records
+    (record,) = run_trials(
+        task_of(target_labels=YT[:30]), single_entry(Scripted, {}), Loading()
+    ).records
     assert record.iterations == [100, 40] and record.accuracy == 40 and record.changed == [60]
     assert record.balanced_accuracy == pytest.approx(100 / 3)
 
@@ -52,7 +56,7 @@ def test_each_trial_is_charged_the_shared_work_that_it_reused(monkeypatch):
             task.shared(np.sum, task.source)  # takes one tick of that clock
             yield Model(YT, None)
 
-    found = run_trials(task_of(), single_entry(Shares, {"trials": 3})).records
+    found = run_trials(task_of(), single_entry(Shares, {"trials": 3}), Loading()).records
     assert [round(each.standalone_seconds - each.seconds) for each in found] == [0, 1, 1]
 
 
@@ -81,7 +85,7 @@ def test_a_row_without_a_label_is_neither_a_shot_nor_scored():
     encoding = run.pair.encoding
     partly = encoding._replace(target=np.where(np.arange(36) % 2, -1, encoding.target))
     split = replace(run, pair=replace(run.pair, encoding=partly)).split(Cache())
-    assert len(split.task.shots) == 6 and split.accuracy(split.truth.clip(min=0)) == 100
+    assert len(split.task.shots) == 6 and split.score(accuracy, split.truth.clip(min=0)) == 100
 
 
 def test_given_shots_are_places_in_the_file_when_classes_are_cut():
@@ -92,7 +96,7 @@ def test_given_shots_are_places_in_the_file_when_classes_are_cut():
 
 def test_trials_in_workers_keep_their_order_their_own_rows_and_the_baselines_protocol():
     entry = single_entry(find_method("adaboost"), {"trials": 3})
-    trials = run_trials(task_of(), entry, with_baseline=True, jobs=2)
+    trials = run_trials(task_of(), entry, Loading(), with_baseline=True, jobs=2)
     assert [each.trial for each in trials.records + trials.baseline] == [0, 1, 2] * 2
     assert {each.protocol for each in trials.baseline} == {trials.records[0].protocol}
     for refitted, stored in zip(trials.predictions(True), trials.predictions(False), strict=True):

@@ -4,15 +4,17 @@ A module is imported only when a file of its format is read.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 from dasuite.data.contents import Input, Table, Variables
 from dasuite.data.domain import Domain
-from dasuite.data.names import Names, Side
+from dasuite.data.names import Names
 from dasuite.data.readers.text import Request, is_libsvm, plain_suffix
 from dasuite.data.roles import require_named_columns, settle
 from dasuite.errors import InputError, describe
+from dasuite.spec import Side
 
 FORMATS = {
     ".mat": "matlab",
@@ -41,7 +43,7 @@ def read_input(name: str, path: Path, side: Side, names: Names, base: Path = Pat
     if is_inside or not word or not is_file:
         return Input(name, contents, side, names)
     (labels,) = read_parts(Request(file.name, file, side, Names(), only_labels=True))
-    return Input(name, contents, side, names._replace(labels=None), Input(file.name, labels, side))
+    return Input(name, contents, side, replace(names, labels=None), Input(file.name, labels, side))
 
 
 def read_parts(request: Request) -> Iterator[Table | Variables]:

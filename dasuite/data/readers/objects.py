@@ -9,9 +9,10 @@ from scipy.sparse import csr_array, vstack
 from dasuite.arrays import is_sparse
 from dasuite.data.contents import Input, Variables
 from dasuite.data.domain import Domain, as_matrix, checked
-from dasuite.data.names import NOTHING, Names, Side
+from dasuite.data.names import NOTHING, Names
 from dasuite.data.readers.frames import frame_table, is_frame
 from dasuite.errors import InputError
+from dasuite.spec import Side
 
 
 def given_inputs(

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from dataclasses import replace
 from io import StringIO
 from typing import Any
 
@@ -9,7 +10,7 @@ from python_calamine import CalamineWorkbook
 
 from dasuite.data.contents import Table
 from dasuite.data.headings import match, words
-from dasuite.data.names import Names, how_to_name
+from dasuite.data.names import how_to_name
 from dasuite.data.readers.delimited import read_table
 from dasuite.data.readers.text import Request
 from dasuite.errors import InputError, some, unknown
@@ -39,7 +40,7 @@ def read(request: Request) -> Iterator[Table]:
         )
     text = StringIO()
     csv.writer(text, delimiter="\t").writerows(map(_written, row) for row in sheets[tables[0]])
-    plain = request._replace(names=Names(None, *request.names[1:]))
+    plain = request._replace(names=replace(request.names, features=None))
     sheet = tables[0] if len(book.sheet_names) > 1 else ""
     yield from read_table(plain, lambda: StringIO(text.getvalue()), sheet)
 

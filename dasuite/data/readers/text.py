@@ -6,7 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from dasuite.data.names import Names, Side
+from dasuite.data.names import Names
+from dasuite.spec import Side
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 LIBSVM_LINE = re.compile(r"[^\s:]+(\s+(\d+|qid):[^\s:]+)*\s*")

@@ -10,8 +10,9 @@ from dasuite.arrays import is_sparse
 from dasuite.data import headings
 from dasuite.data.contents import Input, Variables
 from dasuite.data.headings import says
-from dasuite.data.names import Side, how_to_name
+from dasuite.data.names import how_to_name
 from dasuite.errors import InputError, unknown
+from dasuite.spec import Side
 
 FEATURE_WORDS = "x|fts?|feas?|feats?|features?|data"
 LABEL_WORDS = f"{headings.LABEL_WORDS}|category"

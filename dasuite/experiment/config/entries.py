@@ -6,16 +6,17 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, get_args
 
-from dasuite.declarations import configure, declared, find_parameter, normalise, settings
+from dasuite.declarations import configure, declared, find_parameter, normalise, settings, show
 from dasuite.errors import InputError, unknown
-from dasuite.experiment.protocols.protocol import OPTION_NAMES, Options, Protocol
+from dasuite.experiment.protocols.protocol import protocol_for, protocol_options
 from dasuite.experiment.results.records import Rule
 from dasuite.methods.contract import Method
 from dasuite.methods.registry import is_built_in, name_of
+from dasuite.spec import Protocol
 
 MAX_GRID_POINTS = 10_000
-ENTRY_KEYS = (*OPTION_NAMES, "select", "label", "latex")
-# No parameter may have one of these names. One named like any other option takes its place.
+ENTRY_KEYS = (*Protocol.names(), "select", "label", "latex")
+# No parameter may have one of these names. A parameter named like any other option hides it.
 RESERVED = (
     *("preprocess", "source_per_class", "shots", "blind", "trials", "seed", "select", "label"),
     *("src", "tgt", "data", "predictions", "save", "plot", "format", "help"),
@@ -27,7 +28,7 @@ class Entry:
     """One setting of one method."""
 
     method: Method
-    options: Options
+    options: dict[str, Any]  # the protocol's options that the user set
     given: dict[str, Any] = field(default_factory=dict)  # the settings that the user chose
     grid: dict[str, list[Any]] = field(default_factory=dict)
     select: Rule | None = None
@@ -41,7 +42,7 @@ class Entry:
 
     @property
     def label(self) -> str:
-        """The user's own, or else the name with the settings that are not the defaults."""
+        """The user's label, or else the method's name with any settings that are not defaults."""
         if self.own_label is not None:
             return self.own_label
         changed = (
@@ -54,10 +55,15 @@ class Entry:
 
     @property
     def protocol(self) -> Protocol:
-        return self.options.protocol_for(self.name, self.method.needs)
+        return protocol_for(self.name, self.method.needs, self.options)
 
-    def under(self, paper_settings: Mapping[str, Mapping[str, Any]]) -> "Entry":
-        """With a benchmark's settings for the method in place of those that were not given."""
+    @property
+    def steps(self) -> tuple[str, ...] | None:
+        """The preprocessing, or None if the task's default applies."""
+        return self.options.get("preprocess", () if self.method.needs.pixels else None)
+
+    def with_paper_settings(self, paper_settings: Mapping[str, Mapping[str, Any]]) -> "Entry":
+        """This entry, with a benchmark's settings for any parameter that the user did not set."""
         cls = type(self.method)
         if not is_built_in(cls) or not (paper := paper_settings.get(self.name)):
             return self
@@ -67,14 +73,15 @@ class Entry:
 def make_entries(
     cls: type[Method], own: Mapping[str, Any], shared: Mapping[str, Any] | None = None
 ) -> list[Entry]:
-    """One entry for each point of the grid that the lists among its `own` values span.
+    """An entry for each point of a method's grid, or a single entry if it has no grid.
 
-    `shared` holds the options that apply unless it has its own.
+    `own` holds what is written under the method; a list there is one axis of the grid. `shared`
+    holds the experiment's options, which apply unless `own` sets them too.
     """
-    check_names(cls)
+    check_parameter_names(cls)
     keys, values = split_keys(cls, own, ENTRY_KEYS)
     keys = {**(shared or {}), **keys}
-    options = Options(**{key: keys[key] for key in OPTION_NAMES if keys.get(key) is not None})
+    options = protocol_options(keys)
     fixed, grid = {}, {}
     for key, value in values.items():
         parameter = find_parameter(cls, key, also_known=ENTRY_KEYS)
@@ -124,7 +131,7 @@ def single_entry(
 def split_keys(
     cls: type[Method], values: Mapping[str, Any], options: Collection[str]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The `options` among `values`, and the rest. A parameter of that name is not an option."""
+    """Divide `values` into `options` and the rest. A method's parameter hides such an option."""
     names = set(options) - {normalise(each.name) for each in declared(cls)}
     plain = {normalise(key): value for key, value in values.items()}
     return (
@@ -133,7 +140,7 @@ def split_keys(
     )
 
 
-def check_names(cls: type[Method]) -> None:
+def check_parameter_names(cls: type[Method]) -> None:
     for parameter in declared(cls):
         if parameter.name in RESERVED:
             hint = " and use task.seed" if parameter.name == "seed" else ""
@@ -148,12 +155,3 @@ def parse_rule(value: object) -> Rule | None:
     if normalise(value) not in rules:
         raise unknown("select rule", value, get_args(Rule))
     return rules[normalise(value)]
-
-
-def show(value: object) -> str:
-    """A parameter's value as it is typed in YAML."""
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    return (
-        "auto" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-    )

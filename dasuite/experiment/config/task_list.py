@@ -9,27 +9,31 @@ from pathlib import Path
 from typing import Any
 
 from dasuite.data.benchmarks import DEFAULT, NAMES, Benchmark, find_benchmark
-from dasuite.data.names import Names, Side
+from dasuite.data.names import Names
 from dasuite.data.sources import DomainSource, locate
-from dasuite.declarations import as_words, normalise
+from dasuite.declarations import normalise
 from dasuite.errors import InputError, unknown
 from dasuite.experiment.config.yaml_file import as_list, as_mapping, inside, named_items
-from dasuite.experiment.protocols.protocol import OPTION_NAMES
 from dasuite.experiment.protocols.tasks import Scope, Transfer
+from dasuite.spec import Protocol, Side
 
-DOMAIN_KEYS = ("path", "features", "labels", "id", "drop")
-COLUMN_KEYS = ("src_features", "src_labels", "tgt_features", "tgt_labels", "id", "drop")
+DOMAIN_KEYS = ("path", *Names.names())
+BENCHMARK_KEYS = ("domains", "tasks", *Protocol.names())
 ALL, LEAVE_ONE_OUT = "all", "leave_one_out"
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Domains:
+class DomainNames:
+    """What the name of a domain means in one part of a config."""
+
     folder: Path  # that paths are relative to
     within: Benchmark | None = None  # whose domains bare names mean
     own: Mapping[str, DomainSource] = field(default_factory=dict)
 
-    def declaring(self, declared: object) -> "Domains":
-        """The domains of a `domains:` key, whose items may be the names of these ones."""
+    def declaring(self, declared: object) -> "DomainNames":
+        """The names that a `domains:` key declares. Its items may refer to the present ones."""
         own: dict[str, DomainSource] = {}
         for name, value in named_items(declared):
             source = self.find(str(value)) if name is None else self._declare(name, value)
@@ -44,7 +48,7 @@ class Domains:
             if not keys.get("path"):
                 raise InputError("there is no path; give the feature file's")
         path = self.folder / Path(str(keys["path"])).expanduser()
-        return DomainSource(name, path, _names(keys), base=self.folder)
+        return DomainSource(name, path, Names.of(keys), base=self.folder)
 
     def find(self, text: str) -> DomainSource:
         text = text.strip()
@@ -83,7 +87,7 @@ class Domains:
     def with_canonical_limits(
         self, values: dict[str, Any], transfers: Sequence[Transfer[DomainSource]]
     ) -> dict[str, Any]:
-        """`values`, with the domains under `source_per_class` called as records call them."""
+        """`values`, with each domain under `source_per_class` renamed as records name it."""
         limits = values.get("source_per_class")
         if not isinstance(limits, dict):
             return values
@@ -94,23 +98,17 @@ class Domains:
         return values | {"source_per_class": named if used & named.keys() else None}
 
 
-def with_columns(
+def with_file_options(
     transfer: Transfer[DomainSource], keys: Mapping[str, Any]
 ) -> Transfer[DomainSource]:
-    """The task with the variables and columns that the `COLUMN_KEYS` among `keys` name."""
+    """Apply the run's file options to each domain. A domain's own, under `domains:`, come first."""
 
-    def named(source: DomainSource, side: Side) -> DomainSource:
-        given = column_names(keys, side)
-        own = source.names
-        return replace(source, names=Names(*(a or b for a, b in zip(own, given, strict=True))))  # type: ignore[arg-type]
+    def completed(source: DomainSource, side: Side) -> DomainSource:
+        own = {name: value for name, value in vars(source.names).items() if value}
+        return replace(source, names=Names(**Names.for_side(keys, side) | own))
 
-    sources = tuple(named(source, "source") for source in transfer.sources)
-    return Transfer(sources, named(transfer.target, "target"))
-
-
-def column_names(keys: Mapping[str, Any], side: Side) -> Names:
-    prefix = "src_" if side == "source" else "tgt_"
-    return _names({key.removeprefix(prefix): keys[key] for key in COLUMN_KEYS if key in keys})
+    sources = tuple(completed(source, "source") for source in transfer.sources)
+    return Transfer(sources, completed(transfer.target, "target"))
 
 
 def check_tasks(transfers: Sequence[Transfer[DomainSource]]) -> None:
@@ -124,68 +122,65 @@ def check_tasks(transfers: Sequence[Transfer[DomainSource]]) -> None:
         seen.add((frozenset(sources), target))
 
 
-def _names(keys: Mapping[str, Any]) -> Names:
-    def text(key: str) -> str | None:
-        return None if keys.get(key) is None else str(keys[key])
-
-    return Names(text("features"), text("labels"), text("id"), tuple(as_words(keys.get("drop"))))
-
-
-BENCHMARK_KEYS = ("domains", "tasks", *OPTION_NAMES)
-
-log = logging.getLogger(__name__)
-
-
 @dataclass(frozen=True)
-class Listed:
+class ListedBenchmark:
     """One benchmark as a config lists it."""
 
     scope: Scope
-    domains: Domains
+    domains: DomainNames
     keys: Mapping[str, Any] = field(default_factory=dict)  # its own tasks and options
     transfers: list[Transfer[DomainSource]] = field(default_factory=list)
 
 
-def list_benchmarks(top: Mapping[str, Any], folder: Path, asked: Mapping[str, Any]) -> list[Listed]:
+def list_benchmarks(
+    top: Mapping[str, Any], folder: Path, asked: Mapping[str, Any]
+) -> list[ListedBenchmark]:
     """`asked` holds the keys from the command line, which replace the config's `top` ones."""
-    shared = Domains(folder).declaring(top.get("domains"))
-    listed = [_declared(name, value, shared) for name, value in named_items(top.get("benchmark"))]
+    shared = DomainNames(folder).declaring(top.get("domains"))
+    listed = [
+        _declared_benchmark(name, value, shared)
+        for name, value in named_items(top.get("benchmark"))
+    ]
     if chosen := as_list(asked.get("benchmark")):
-        listed = [_chosen(name, value, listed, shared) for name, value in named_items(chosen)]
+        listed = [
+            _asked_benchmark(name, value, listed, shared) for name, value in named_items(chosen)
+        ]
     if len({normalise(each.scope.name) for each in listed}) < len(listed):
         raise InputError("a benchmark is repeated; list each one once")
 
     if any(keys.get("src") or keys.get("tgt") for keys in (asked, top)):
         return [_one_task(listed, shared, top, asked)]
     if not listed:
-        listed = [Listed(Scope(), shared)]
+        listed = [ListedBenchmark(Scope(), shared)]
     elif len(listed) == 1 and not chosen and not listed[0].domains.own:
         listed = [replace(listed[0], domains=listed[0].domains.declaring(top.get("domains")))]
     tasks = as_list(top.get("tasks", ALL))
     if len(listed) == 1 and not chosen:
         return [_with_tasks(listed[0], tasks)]
-    return _share_out(tasks, listed, strict=not chosen)
+    return _distribute_tasks(tasks, listed, strict=not chosen)
 
 
-def _declared(name: str | None, value: Any, shared: Domains) -> Listed:
+def _declared_benchmark(name: str | None, value: Any, shared: DomainNames) -> ListedBenchmark:
     if name is None:
         name, value = str(value), None
     with inside(f"benchmark {name}"):
         keys = {} if value is None else as_mapping(value, BENCHMARK_KEYS)
         if "domains" in keys and normalise(name) not in map(normalise, NAMES):
-            return Listed(Scope(own_name=name), shared.declaring(keys["domains"]), keys)
+            return ListedBenchmark(Scope(own_name=name), shared.declaring(keys["domains"]), keys)
     benchmark = find_benchmark(name)
-    domains = Domains(shared.folder, benchmark).declaring(keys.get("domains"))
-    return Listed(Scope(built_in=benchmark), domains, keys)
+    domains = DomainNames(shared.folder, benchmark).declaring(keys.get("domains"))
+    return ListedBenchmark(Scope(built_in=benchmark), domains, keys)
 
 
-def _chosen(name: str | None, value: Any, listed: list[Listed], shared: Domains) -> Listed:
+def _asked_benchmark(
+    name: str | None, value: Any, listed: list[ListedBenchmark], shared: DomainNames
+) -> ListedBenchmark:
     """The config's benchmark of that name, or else a built-in one."""
     by_name = {normalise(each.scope.name): each for each in listed}
     if name is None and normalise(value) in by_name:
         return by_name[normalise(value)]
     try:
-        return _declared(name, value, shared)
+        return _declared_benchmark(name, value, shared)
     except InputError:
         if name is None:
             raise unknown(
@@ -195,31 +190,36 @@ def _chosen(name: str | None, value: Any, listed: list[Listed], shared: Domains)
 
 
 def _one_task(
-    listed: list[Listed], shared: Domains, top: Mapping[str, Any], asked: Mapping[str, Any]
-) -> Listed:
+    listed: list[ListedBenchmark],
+    shared: DomainNames,
+    top: Mapping[str, Any],
+    asked: Mapping[str, Any],
+) -> ListedBenchmark:
     """`src` and `tgt` replace the config's tasks, and so also the benchmarks that it lists."""
     from_command = bool(asked.get("src") or asked.get("tgt"))
     if from_command and not asked.get("benchmark"):
         listed = []
     if len(listed) > 1:
         raise InputError("--src and --tgt make one task; give at most one benchmark with them")
-    one = listed[0] if listed else Listed(Scope(), shared)
+    one = listed[0] if listed else ListedBenchmark(Scope(), shared)
     keys = asked if from_command else top
     here = replace(one.domains, folder=Path()) if from_command else one.domains
     return replace(one, transfers=[here.between(keys.get("src"), keys.get("tgt"))])
 
 
-def _with_tasks(listed: Listed, tasks: list[Any]) -> Listed:
+def _with_tasks(listed: ListedBenchmark, tasks: list[Any]) -> ListedBenchmark:
     tasks = as_list(listed.keys.get("tasks", tasks))
     return replace(listed, transfers=[t for task in tasks for t in listed.domains.transfers(task)])
 
 
-def _share_out(tasks: list[Any], listed: list[Listed], strict: bool) -> list[Listed]:
-    """Each benchmark takes the tasks among its own domains; one that is left none, all its own."""
-    taken = [[task for task in tasks if _is_among(task, each.domains)] for each in listed]
+def _distribute_tasks(
+    tasks: list[Any], listed: list[ListedBenchmark], strict: bool
+) -> list[ListedBenchmark]:
+    """Give each benchmark the tasks among its domains, or all its tasks if it would get none."""
+    taken = [[task for task in tasks if _belongs_to(task, each.domains)] for each in listed]
     for task in tasks if strict else ():
         if not any(task in own for own in taken):
-            listed[0].domains.transfers(task)  # a misspelt name says so itself
+            listed[0].domains.transfers(task)  # This raises if a name is misspelt.
             raise InputError(f"the task {task} is in none of the benchmarks; list its benchmark")
     for each, own in zip(listed, taken, strict=True):
         if not own and "tasks" not in each.keys:
@@ -227,7 +227,7 @@ def _share_out(tasks: list[Any], listed: list[Listed], strict: bool) -> list[Lis
     return [_with_tasks(each, own or [ALL]) for each, own in zip(listed, taken, strict=True)]
 
 
-def _is_among(task: object, domains: Domains) -> bool:
+def _belongs_to(task: object, domains: DomainNames) -> bool:
     try:
         transfers = domains.transfers(task)
     except InputError:

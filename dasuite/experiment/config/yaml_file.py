@@ -1,4 +1,4 @@
-"""Reading a config's YAML, by path or by the name of a shipped one, and its lists and mappings."""
+"""Finding and reading a config's YAML file."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 
 
 class _AsTyped(yaml.SafeLoader):
-    """Leaves values as text, for their declared types to read: `1.10` and `no` may be names."""
+    """Leaves values as text, since `1.10` and `no` may be names. Declared types convert them."""
 
     yaml_implicit_resolvers = {  # noqa: RUF012 (PyYAML's own way to set these)
         first: [each for each in resolvers if each[0] in KEPT_TAGS]
@@ -25,7 +25,7 @@ class _AsTyped(yaml.SafeLoader):
 
 
 def shipped_configs() -> dict[str, Path]:
-    """They are inside the package in a wheel, and beside it in a checkout."""
+    """The configs lie inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parents[2]
     folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
@@ -78,7 +78,7 @@ def _check_nodes(root: yaml.Node) -> None:
                         f"{what} on line {key.start_mark.line + 1}; give each key once"
                     )
                 seen.add(normalise(key.value))
-                if key.value != "<<":  # even `null` is a name here
+                if key.value != "<<":  # Any other key is a name, even `null`.
                     key.tag = yaml.resolver.BaseResolver.DEFAULT_SCALAR_TAG
                 pending.append(value)
         elif isinstance(node, yaml.SequenceNode):

@@ -12,8 +12,9 @@ from uuid import uuid4
 from dasuite import memory
 from dasuite.errors import InputError, describe
 from dasuite.experiment.execution.runner import Runner, failed
-from dasuite.experiment.plan import Run, package_code
+from dasuite.experiment.plan import Run
 from dasuite.experiment.protocols.pairs import Pair
+from dasuite.experiment.results.code import package_code
 from dasuite.experiment.results.records import Record
 from dasuite.portable import Portable
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -27,6 +26,7 @@ from dasuite.experiment.results.records import NO_OUTCOME, Record, pack
 from dasuite.experiment.selection import label_free_score
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import PLUGIN_PREFIX, Model, RankWarning
+from dasuite.metrics import METRICS, accuracy
 from dasuite.models.classifiers import Classifier, led_by
 from dasuite.predictor import NO_PROBABILITIES, Predictor
 
@@ -117,21 +117,21 @@ class Runner:
             split = run.split(self.cache)
             for model in run.method.fit(split.task):
                 before, labels = labels, _labels_of(model, split, blind)
-                accuracies.append(split.accuracy(labels))
+                accuracies.append(split.score(accuracy, labels))
                 objectives.append(_objective_of(model))
                 changed += [] if before is None else [100 * float(np.mean(labels != before))]
                 self.on_iteration()
         if labels is None:
             raise ValueError("fit yielded no model")
-        seconds, recalls = time.perf_counter() - start, split.recalls(labels)
+        seconds = time.perf_counter() - start
+        scores = {name: split.score(metric.compute, labels) for name, metric in METRICS.items()}
         raised, names = [each.message for each in caught], run.pair.encoding.names
         said = (" ".join(str(each).split()) for each in raised if not isinstance(each, RankWarning))
         record = replace(
             run.record,
             status="ok",
-            accuracy=accuracies[-1],
+            **scores,
             iterations=accuracies,
-            balanced_accuracy=fmean(recalls.values()) if recalls else None,
             objectives=objectives if any(each is not None for each in objectives) else [],
             changed=changed,
             predictions=[names[label] for label in labels] if split.truth is None else None,

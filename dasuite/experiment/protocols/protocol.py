@@ -1,93 +1,98 @@
-"""Protocols: which rows and labels a method gets. They belong to the experiment, not the method."""
+"""Completing a protocol with what follows from the method's needs and from published splits."""
 
-from dataclasses import dataclass, fields
-from typing import Annotated, Literal, TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-import msgspec
-from msgspec import Meta
+import numpy as np
 
+from dasuite.data.benchmarks import Splits, feature_benchmarks
+from dasuite.data.named import obtain_splits
 from dasuite.data.preprocessing import parse_steps
-from dasuite.declarations import as_words, validate
 from dasuite.errors import InputError
+from dasuite.experiment.protocols.pairs import Pair
+from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows
 from dasuite.methods.contract import Needs
+from dasuite.spec import Protocol
 
 DEFAULT_SHOTS = 3
-MAX_TRIALS = 10_000
-
-Count = Annotated[int, Meta(ge=1)]
-SplitKind: TypeAlias = Literal["random", "official"]
 
 
-class Protocol(msgspec.Struct, frozen=True):
-    preprocess: tuple[str, ...] = ()
-    source_per_class: int | dict[str, int] | None = None
-    shots: int = 0
-    blind: bool = False
-    trials: int = 1
-    seed: int = 0
-    splits: SplitKind = "random"
-    target_classes: tuple[str, ...] = ()  # the only ones kept in the target, if any are given
-
-    def source_limit(self, domain: str) -> int | None:
-        """The most rows of each class that this source gives."""
-        if not isinstance(self.source_per_class, dict):
-            return self.source_per_class
-        file = domain.rpartition(":")[0]  # if this is one side of a file that holds two
-        return self.source_per_class.get(domain, self.source_per_class.get(file))
+def protocol_options(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """The protocol's options that are set in `keys`, each in one standard form."""
+    options = Protocol.given(keys)
+    if "preprocess" in options:
+        options["preprocess"] = parse_steps(options["preprocess"])
+    if "target_classes" in options:
+        options["target_classes"] = tuple(sorted(set(options["target_classes"])))
+    return options
 
 
-@dataclass(frozen=True)
-class Options:
-    """A protocol as the user gave it. What is left out follows from the method and the data."""
-
-    preprocess: str | list[str] | None = None
-    source_per_class: Count | dict[str, Count] | None = None
-    shots: Annotated[int, Meta(ge=0)] | None = None
-    blind: bool | None = None
-    trials: Annotated[int, Meta(ge=1, le=MAX_TRIALS)] | None = None
-    seed: Annotated[int, Meta(ge=0, lt=2**62)] = 0
-    splits: SplitKind = "random"
-    target_classes: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        # Classes come as text with commas, or as labels of any type; their order means nothing.
-        object.__setattr__(self, "target_classes", sorted(set(as_words(self.target_classes))))
-        validate(self)
-        parse_steps(self.preprocess or "")
-
-    @property
-    def steps(self) -> tuple[str, ...] | None:
-        return None if self.preprocess is None else parse_steps(self.preprocess)
-
-    def protocol_for(self, method: str, needs: Needs) -> Protocol:
-        """Planning completes it with what depends on the task, such as the default steps."""
-        blind = needs.target == "hidden" if self.blind is None else self.blind
-        shots = DEFAULT_SHOTS * needs.shots if self.shots is None else self.shots
-        if needs.shots and (blind or not shots):
-            raise InputError(
-                f"{method} needs labelled target rows; give shots of 1 or more, without blind"
-            )
-        if needs.target == "hidden" and (shots or not blind):
-            raise InputError(f"{method} never sees a target row; run it blind, without shots")
-        if blind and shots:
-            raise InputError(
-                "blind hides every target row and shots labels some; give only one of them"
-            )
-        if blind and needs.target == "required":
-            raise InputError(
-                f"{method} adapts to the target's rows, which blind hides; "
-                "leave blind out or use aelm, nn, logistic or svm"
-            )
-        return Protocol(
-            preprocess=self.steps or (),
-            source_per_class=self.source_per_class,
-            shots=shots,
-            blind=blind,
-            trials=self.trials or 1,
-            seed=self.seed,
-            splits=self.splits,
-            target_classes=self.target_classes,
+def protocol_for(method: str, needs: Needs, options: Mapping[str, Any]) -> Protocol:
+    """The user's `options`, with the method's defaults. What the method cannot do is refused."""
+    defaults = {"blind": needs.target == "hidden", "shots": DEFAULT_SHOTS if needs.shots else 0}
+    protocol = Protocol(**{**defaults, **options})
+    blind, shots = protocol.blind, protocol.shots
+    if needs.shots and (blind or not shots):
+        raise InputError(
+            f"{method} needs labelled target rows; give shots of 1 or more, without blind"
         )
+    if needs.target == "hidden" and (shots or not blind):
+        raise InputError(f"{method} never sees a target row; run it blind, without shots")
+    if blind and shots:
+        raise InputError(
+            "blind hides every target row and shots labels some; give only one of them"
+        )
+    if blind and needs.target == "required":
+        raise InputError(
+            f"{method} adapts to the target's rows, which blind hides; "
+            "leave blind out or use aelm, nn, logistic or svm"
+        )
+    return protocol
 
 
-OPTION_NAMES = tuple(field.name for field in fields(Options))
+def official_splits(task: BenchmarkTask) -> tuple[Splits, str]:
+    """The splits of the task's benchmark, and what they call the task."""
+    members = [task.known_as.get(domain.name) for domain in task.transfer.domains]
+    name = "->".join(member.entry.short for member in members if member)
+    splits = members[0].benchmark.splits if members[0] else None
+    owners = {member and member.benchmark for member in members}
+    if splits and name in splits.files and len(members) == 2 and len(owners) == 1:
+        return splits, name
+    having = ", ".join(each.name for each in feature_benchmarks() if each.splits)
+    raise InputError(
+        f"there are official splits only for the one-source tasks of {having}; "
+        "leave splits out, and sample with source_per_class and trials"
+    )
+
+
+def official_rows(task: BenchmarkTask, data: Path | None) -> list[GivenRows]:
+    """The source rows and the shots of each published trial."""
+    from scipy.io import loadmat
+
+    path = obtain_splits(*official_splits(task), data)
+    train = loadmat(path, variable_names=["train"], simplify_cells=True)["train"]
+    return [
+        GivenRows(source.astype(np.intp) - 1, shots.astype(np.intp) - 1)
+        for source, shots in zip(train["source"], train["target"], strict=True)
+    ]
+
+
+def official_protocol(
+    protocol: Protocol, trials: int | None, pair: Pair, rows: Sequence[GivenRows]
+) -> Protocol:
+    """`protocol` with the splits' trials and sampling. Conflicting options are refused."""
+    classes = pair.encoding.classes
+    assert rows[0].source is not None
+    per_class, shots = len(rows[0].source) // classes, len(rows[0].shots) // classes
+    if (trials or 0) > len(rows):
+        raise InputError(f"there are {len(rows)} official splits; give at most that many trials")
+    if protocol.shots not in (0, shots):
+        raise InputError(f"the official splits have {shots} shots; give that many, or none")
+    if protocol.source_limit(pair.names[0]) not in (None, per_class):
+        raise InputError(
+            f"the official splits have {per_class} rows per class of {pair.names[0]}; "
+            "leave source_per_class out"
+        )
+    return replace(protocol, trials=trials or len(rows), source_per_class=None)

@@ -1,19 +1,24 @@
 """One trial's division of a pair into what a method sees and what is scored."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from dasuite.arrays import AnyArray, Indices, Labels, Matrix, read_only
 from dasuite.errors import InputError
 from dasuite.experiment.protocols.pairs import Pair
-from dasuite.experiment.protocols.protocol import Protocol
 from dasuite.experiment.protocols.tasks import GivenRows
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Size, Task
 from dasuite.numerics.folds import ranks_in_class
+from dasuite.spec import Protocol
 
+# Each use of randomness has its own stream, so that one option does not change another's draw.
 METHOD_STREAM, SHOT_STREAM, FIRST_SOURCE_STREAM = range(3)
+
+Score = TypeVar("Score")
 
 
 @dataclass(frozen=True)
@@ -23,19 +28,12 @@ class Split:
     features: Matrix  # of those rows
     truth: Labels | None  # negative for a row that has no label
 
-    def accuracy(self, labels: Labels) -> float | None:
-        """The percentage correct among the rows that have a label."""
+    def score(self, metric: Callable[[Labels, Labels], Score], predicted: Labels) -> Score | None:
+        """A metric of the predictions for the rows that have a label, if any row has one."""
         if self.truth is None:
             return None
-        return 100 * float(np.mean((labels == self.truth)[self.truth >= 0]))
-
-    def recalls(self, labels: Labels) -> dict[int, float]:
-        """The percentage correct within each class that the target has."""
-        if self.truth is None:
-            return {}
-        truth, hits = self.truth[self.truth >= 0], (labels == self.truth)[self.truth >= 0]
-        counts, correct = np.bincount(truth), np.bincount(truth, weights=hits)
-        return {int(c): 100 * float(correct[c] / counts[c]) for c in np.flatnonzero(counts)}
+        labelled = self.truth >= 0
+        return metric(predicted[labelled], self.truth[labelled])
 
 
 def make_split(

@@ -11,11 +11,15 @@ from dasuite.data.benchmarks import Benchmark, NamedDomain
 from dasuite.data.contents import Input, Table, Variables
 from dasuite.data.domain import Domain
 from dasuite.data.named import identify
-from dasuite.data.names import Names, Side
+from dasuite.data.names import Names
 from dasuite.data.readers import read_input
 from dasuite.data.roles import require_named_columns, settle, settled_alone
 from dasuite.data.sources import DomainSource, Loading, as_images
 from dasuite.errors import InputError
+from dasuite.spec import Side
+
+IMAGE_STEPS = ("l2",)
+FOLDER_IMAGE_SHAPE = (32, 32, 3)
 
 Kind = TypeVar("Kind")
 
@@ -108,9 +112,6 @@ def transfer_from_arrays(
     return Transfer(tuple(domains[:-1]), domains[-1])
 
 
-IMAGE_STEPS = ("l2",)
-
-
 @dataclass(frozen=True)
 class Scope:
     """What the user said of the benchmark that some tasks are in."""
@@ -130,24 +131,44 @@ class BenchmarkTask:
     known_as: Mapping[str, NamedDomain] = field(default_factory=dict)
     preprocess: tuple[str, ...] | None = None  # None where the features are of no known kind
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by method
-    given: GivenRows | None = None  # where the caller has chosen the shots
+    given: GivenRows | None = None  # if the caller has chosen the shots
+    image_shape: tuple[int, ...] | None = None  # if its rows are pixels
 
 
 def load_tasks(
-    transfers: Sequence[Transfer[DomainSource]], scope: Scope, loading: Loading
+    transfers: Sequence[Transfer[DomainSource]],
+    scope: Scope,
+    loading: Loading,
+    pixels: bool = False,
 ) -> list[BenchmarkTask]:
+    """`pixels` is for methods that take the images themselves, and not a backbone's features."""
+    if pixels:
+        loading = _as_pixels(transfers, loading)
     transfers = [with_images(transfer, loading) for transfer in transfers]
     sources = dict.fromkeys(source for transfer in transfers for source in transfer.domains)
     if images := [source for source in sources if source.holds_images]:
         from dasuite.data.images import check_folder
 
-        backbone = loading.network  # first, so that a missing extra is met before a download
-        for source in images:  # and a bad image before hours of extraction
+        # A missing extra is reported before any download, and a bad image before any extraction.
+        backbone = loading.network
+        for source in images:
             check_folder(source.image_folder(loading), backbone)
     return [
-        place(loaded, scope, given)
+        benchmark_task(loaded, scope, given, loading.image_shape)
         for given, loaded in zip(transfers, load_transfers(transfers, loading), strict=True)
     ]
+
+
+def _as_pixels(transfers: Sequence[Transfer[DomainSource]], loading: Loading) -> Loading:
+    """Images are resized by a backbone that has no network. Files of pixels are read as usual."""
+    sources = (source for transfer in transfers for source in transfer.domains)
+    if not any(
+        each.holds_images or (each.named and each.named.benchmark.images) for each in sources
+    ):
+        return loading
+    shape = loading.image_shape or FOLDER_IMAGE_SHAPE
+    name = f"pixels-{'x'.join(map(str, shape))}"
+    return replace(loading, backbone=name, weights=None, image_shape=shape)
 
 
 def with_images(transfer: Transfer[DomainSource], loading: Loading) -> Transfer[DomainSource]:
@@ -163,10 +184,13 @@ def with_images(transfer: Transfer[DomainSource], loading: Loading) -> Transfer[
     return Transfer(tuple(sources), target)
 
 
-def place(
-    transfer: Transfer[Domain], scope: Scope, given: Transfer[DomainSource] | None = None
+def benchmark_task(
+    transfer: Transfer[Domain],
+    scope: Scope,
+    given: Transfer[DomainSource] | None = None,
+    image_shape: tuple[int, ...] | None = None,
 ) -> BenchmarkTask:
-    """A domain is a benchmark's by the name that it was `given` under, or by its content."""
+    """Find the task's benchmark, from the names it was `given` under or from its content."""
     domains = transfer.domains
     sources = given.domains if given else [DomainSource(domain.name) for domain in domains]
     known = {
@@ -177,13 +201,20 @@ def place(
     owners = list(dict.fromkeys(named.benchmark for named in known.values()))
     all_known = all(domain.name in known for domain in domains)
     name = scope.own_name or ("+".join(each.name for each in owners) if all_known else "")
+    defaults_from = owners if all_known else []
     if any(domain.backbone for domain in domains):
         from dasuite.data.images.agreement import require_one_backbone
 
         width = domains[0].width
         require_one_backbone({each.name: each.backbone for each in domains if each.width == width})
-        return BenchmarkTask(transfer, name, known, IMAGE_STEPS)
-    lenders = [scope.built_in] if scope.built_in else owners if all_known else []
-    steps = {each.preprocess for each in lenders}
-    settings = lenders[0].settings if len(lenders) == 1 else {}
-    return BenchmarkTask(transfer, name, known, steps.pop() if len(steps) == 1 else None, settings)
+        steps: set[tuple[str, ...]] = {IMAGE_STEPS}
+    else:
+        defaults_from = [scope.built_in] if scope.built_in else defaults_from
+        steps = {each.preprocess for each in defaults_from}
+    task = BenchmarkTask(transfer, name, known, steps.pop() if len(steps) == 1 else None)
+    if len(defaults_from) != 1:
+        return replace(task, image_shape=image_shape)
+    (benchmark,) = defaults_from
+    return replace(
+        task, settings=benchmark.settings, image_shape=image_shape or benchmark.image_shape
+    )

@@ -10,7 +10,8 @@ import msgspec
 import numpy as np
 
 from dasuite.arrays import Labels
-from dasuite.experiment.protocols.protocol import Protocol
+from dasuite.metrics import METRICS, Scores
+from dasuite.spec import Protocol
 
 SCHEMA = 1
 PACKED_TYPE = "<u2"
@@ -33,7 +34,7 @@ class TaskName(NamedTuple):
         return f"{'+'.join(self.sources)}->{self.target}"
 
 
-class Record(msgspec.Struct, frozen=True, kw_only=True):
+class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     """One method, setting, task and trial. Accuracies are percentages."""
 
     method: str
@@ -45,9 +46,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     trial: int = 0
     status: Literal["ok", "failed", "missing"]
 
-    accuracy: float | None = None
     iterations: list[float | None] = []
-    balanced_accuracy: float | None = None
     objectives: list[float | None] = []  # at each iteration, if the method reports any
     changed: list[float] = []  # the percentage of rows relabelled by each iteration after the first
     seconds: float = 0.0
@@ -69,6 +68,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     traits: list[str] = []  # what tables say about the method, such as "source-free"
     grid: dict[str, list[Any]] = {}
     select: Rule | None = None
+    metric: str = "accuracy"  # that oracle chooses by
     selected: bool = False
 
     protocol: Protocol = Protocol()
@@ -78,6 +78,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     known_as: dict[str, str] = {}  # for each domain of a built-in benchmark, its name there
     backbone: dict[str, str] = {}  # name, weights, transform and precision, for images
     roles: dict[str, str] = {}  # for each of the user's files, what was taken as what
+    left_out: dict[str, str] = {}  # the columns of those files that are not features, and why
+    filled: dict[str, int] = {}  # for each column with missing values, how many were filled in
     notes: list[str] = []
     version: str = ""
     libraries: dict[str, str] = {}  # the versions of Python, NumPy, SciPy and scikit-learn
@@ -116,9 +118,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
 
 OUTCOME = (
     "status",
-    "accuracy",
+    *METRICS,
     "iterations",
-    "balanced_accuracy",
     "objectives",
     "changed",
     "seconds",

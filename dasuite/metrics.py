@@ -1,0 +1,48 @@
+"""The metrics that score predictions. Each is a percentage, and higher is better.
+
+To add one, write its function, list it in `METRICS` and give it a field in `Scores`. It is then
+computed for every run and can be named by `--metric`. This module imports no NumPy, because
+`--help` lists the metrics.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from statistics import fmean
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+
+if TYPE_CHECKING:
+    from dasuite.arrays import Labels
+
+
+def accuracy(predicted: "Labels", truth: "Labels") -> float:
+    return 100 * float((predicted == truth).mean())
+
+
+def recalls(predicted: "Labels", truth: "Labels") -> dict[int, float]:
+    """The percentage of rows that are labelled correctly, for each class in `truth`."""
+    sizes, correct = Counter(truth.tolist()), Counter(truth[predicted == truth].tolist())
+    return {label: 100 * (correct[label] / size) for label, size in sizes.items()}
+
+
+def balanced_accuracy(predicted: "Labels", truth: "Labels") -> float:
+    return fmean(recalls(predicted, truth).values())
+
+
+class Metric(NamedTuple):
+    heading: str
+    compute: Callable[["Labels", "Labels"], float]
+
+
+METRICS = {
+    "accuracy": Metric("Accuracy (%)", accuracy),
+    "balanced_accuracy": Metric("Balanced accuracy (%)", balanced_accuracy),
+}
+
+
+class Scores(msgspec.Struct, frozen=True, kw_only=True):
+    """The metrics as fields of a record. They are None if the target has no labels."""
+
+    accuracy: float | None = None
+    balanced_accuracy: float | None = None

@@ -1,0 +1,242 @@
+"""A run's options, declared once and grouped by subject.
+
+A field here becomes a command-line option with its help, a YAML key and a Python keyword. A field
+of `Protocol` is also stored in each record, and is part of the key by which results are reused.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias, TypeVar, dataclass_transform
+
+from msgspec import Meta
+
+from dasuite.declarations import Parameter, declared
+from dasuite.errors import InputError
+from dasuite.metrics import METRICS
+
+MAX_TRIALS = 10_000
+
+Value = TypeVar("Value")
+Count = Annotated[int, Meta(ge=1)]
+Words: TypeAlias = tuple[str, ...]  # typed as a list, or as text with commas
+Side: TypeAlias = Literal["source", "target"]
+
+
+def option(default: Value, help: str, **details: Any) -> Value:
+    """A field that is an option. `details` may hold these:
+
+    metavar      What the help calls its value.
+    repeatable   It may be given several times on the command line, as `Words` always may.
+    choices      The values that it may have, where a `Literal` cannot list them.
+    suffixes     It names a file to write, which must end in one of these.
+    read         A function that turns what the user typed into its value.
+    per_side     It is typed as --src-NAME for the sources and --tgt-NAME for the target.
+    """
+    return field(default=default, metadata={"help": help, **details})
+
+
+@dataclass_transform(frozen_default=True)
+@dataclass(frozen=True)
+class Options:
+    """A group of options. A subclass is a frozen dataclass."""
+
+    heading: ClassVar[str]  # under which --help lists them
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, frozen=True)
+
+    @classmethod
+    def declared(cls) -> tuple[Parameter, ...]:
+        group: type = cls
+        return declared(group)
+
+    @classmethod
+    def names(cls) -> tuple[str, ...]:
+        return tuple(each.name for each in cls.declared())
+
+    @classmethod
+    def given(cls, keys: Mapping[str, Any]) -> dict[str, Any]:
+        """The options of this group that are set in `keys`, checked and converted."""
+        return {
+            each.name: each.convert(keys[each.name])
+            for each in cls.declared()
+            if keys.get(each.name) is not None
+        }
+
+    @classmethod
+    def of(cls, keys: Mapping[str, Any]) -> Self:
+        return cls(**cls.given(keys))
+
+
+class Domains(Options):
+    """Which tasks to run. What these names mean depends on the config; see `task_list.py`."""
+
+    heading = "Domains"
+
+    src: Any = option(None, "Source; repeat for several.", metavar="DOMAIN", repeatable=True)
+    tgt: Any = option(None, "Target.", metavar="DOMAIN")
+    benchmark: Any = option(
+        None,
+        "Whose domains and defaults to use. A sweep may have several.",
+        metavar="NAME",
+        repeatable=True,
+    )
+
+
+class FileOptions(Options):
+    """What is where in one of the user's files. These are also the keys under `domains:`.
+
+    A column is named by its heading, by its number from 1, or as `first` or `last`.
+    """
+
+    heading = "Your own files"
+
+    features: str | None = option(
+        None, "Variable or sheet of the {side}'s features.", metavar="NAME", read=str, per_side=True
+    )
+    labels: str | None = option(
+        None,
+        "Variable, column or file of the {side}'s labels; none if it has none.",
+        metavar="NAME",
+        read=str,
+        per_side=True,
+    )
+    id: str | None = option(
+        None,
+        "Column that identifies the rows; none keeps every column of numbers.",
+        metavar="COLUMN",
+        read=str,
+    )
+    drop: Words = option((), "Columns to leave out.", metavar="COLUMN,...")
+
+    @classmethod
+    def for_side(cls, keys: Mapping[str, Any], side: Side) -> dict[str, Any]:
+        """The options in `keys` that apply to the sources' files, or to the target's."""
+        prefix = SIDE_PREFIXES[side]
+        return cls.given({key.removeprefix(prefix): value for key, value in keys.items()})
+
+
+def _read_image_shape(value: Any) -> list[int]:
+    text = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    sizes = re.fullmatch(r"([1-9]\d{0,3})x([1-9]\d{0,3})(?:x([13]))?", text.strip().lower())
+    if not sizes:
+        raise InputError(
+            f"image_shape cannot be {value!r}; give the height, the width and 1 or 3 channels, "
+            "as in 28x28 or 32x32x3"
+        )
+    return [int(size) for size in sizes.groups(default="1")]
+
+
+class LoadingOptions(Options):
+    heading = "Benchmarks' files and images"
+
+    data: Path | None = option(
+        None, "Folder to search first for a benchmark's files.", metavar="FOLDER"
+    )
+    backbone: str | None = option(
+        None,
+        "Extract features from images with resnet50, dinov2-small, dinov2-base or any timm "
+        "model.  [default for folders: dinov2-small]",
+        metavar="NAME",
+    )
+    weights: Path | None = option(
+        None, "The backbone's weights, from this file in place of the model hub.", metavar="FILE"
+    )
+    device: str = option("cpu", "Where a backbone or a network runs, such as cuda.", metavar="NAME")
+    image_shape: tuple[int, ...] | None = option(
+        None,
+        "For --network cnn: the shape of the images in a file's rows, or that a folder's images "
+        "are resized to.  [default: the benchmark's; 32x32x3 for folders]",
+        metavar="HxW[xC]",
+        read=_read_image_shape,
+    )
+
+    def __post_init__(self) -> None:
+        if self.data and not self.data.is_dir():
+            raise InputError(
+                f"--data: {self.data} is not a folder; give the one that holds the files"
+            )
+
+
+class Protocol(Options):
+    """Which rows and labels a method gets. Some defaults depend on the method and the data."""
+
+    heading = "Protocol"
+
+    preprocess: Words = option(
+        (),
+        "Steps such as sum,zscore or l2, or none.  [default: the benchmark's; for your own files "
+        "joint, one map for both domains]",
+        metavar="STEPS",
+    )
+    source_per_class: Count | dict[str, Count] | None = option(
+        None, "Use at most this many source rows of each class.", metavar="INTEGER"
+    )
+    shots: Annotated[int, Meta(ge=0)] = option(
+        0, "Label this many target rows of each class; they are not scored."
+    )
+    blind: bool = option(False, "Hide the target from fitting and preprocessing.")
+    trials: Annotated[int, Meta(ge=1, le=MAX_TRIALS)] = option(1, "Repeat with this many splits.")
+    seed: Annotated[int, Meta(ge=0, lt=2**62)] = option(
+        0, "Seed of the splits and of the method.  [default: 0]"
+    )
+    splits: Literal["random", "official"] = option(
+        "random", "official takes the benchmark's published trials."
+    )
+    target_classes: Words = option((), "Keep only these classes in the target.", metavar="A,B")
+
+    def source_limit(self, domain: str) -> int | None:
+        """The most rows of each class that this source gives."""
+        if not isinstance(self.source_per_class, dict):
+            return self.source_per_class
+        file = domain.rpartition(":")[0]  # A file that holds two domains names them FILE:SIDE.
+        return self.source_per_class.get(domain, self.source_per_class.get(file))
+
+
+class Outputs(Options):
+    heading = "Output"
+
+    metric: str = option(
+        "accuracy", "The figure to report, and that oracle chooses by.", choices=tuple(METRICS)
+    )
+    predictions: Path | None = option(
+        None, "Write each target row's prediction.", suffixes=(".csv",)
+    )
+    probabilities: bool = option(False, "Add each class's probability to the predictions.")
+    save_model: Path | None = option(
+        None, "Write a model for `dasuite predict`.", suffixes=(".npz",)
+    )
+
+    @property
+    def files(self) -> list[Path]:
+        return [file for file in (self.predictions, self.save_model) if file]
+
+
+class Execution(Options):
+    """Where a sweep runs and is stored. `run` has only `jobs`. None of these changes a result."""
+
+    heading = "Execution"
+
+    jobs: Count | None = option(None, "Processes to use.  [default: all cores]", metavar="INTEGER")
+    out: Path | None = option(
+        None, "Store results here, and reuse those already stored.", metavar="FOLDER"
+    )
+    fresh: bool = option(False, "Compute every run again, even if it is stored.")
+    scheduler: str | None = option(None, "Run on this Dask cluster.", metavar="ADDRESS")
+
+
+SIDE_PREFIXES: dict[Side, str] = {"source": "src_", "target": "tgt_"}
+RUN_GROUPS = (Domains, FileOptions, LoadingOptions, Protocol, Outputs)
+SWEEP_GROUPS = (*RUN_GROUPS, Execution)
+
+
+def keys_of(*groups: type[Options]) -> tuple[str, ...]:
+    """The groups' options, as YAML keys and Python keywords."""
+    return tuple(
+        prefix + each.name
+        for group in groups
+        for each in group.declared()
+        for prefix in (SIDE_PREFIXES.values() if each.details.get("per_side") else [""])
+    )
