@@ -32,6 +32,7 @@ class Task:
     shared: Cache = field(default_factory=Cache)
     image_shape: tuple[int, ...] | None = None  # height, width and channels, if the rows are pixels
     device: str = "cpu"  # where a network is to be trained
+    preprocessing: tuple[str, ...] = ()  # the steps that the rows have been through
 
     @cached_property
     def classes(self) -> int:
