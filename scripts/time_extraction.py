@@ -23,8 +23,8 @@ from torchvision import transforms
 
 from dasuite.data.images import DEFAULT_BACKBONE, choose_backbone, load_folder, network
 from dasuite.data.images.backbone import TIMM_NAMES
-from dasuite.data.images.choice import fastest_precision
 from dasuite.data.images.listing import list_images
+from dasuite.data.images.lookup import fastest_precision
 
 SPEED_UP = 2
 PLAIN_BATCH = 32

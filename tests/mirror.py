@@ -24,17 +24,16 @@ class Mirror(BaseHTTPRequestHandler):
         length = "" if behaviour == "endless" else f"Content-Length: {len(content)}\r\n"
         head = f"HTTP/1.0 200 OK\r\n{length}\r\n".encode()
         body = {"corrupt": content[::-1], "cut": content[:99]}.get(behaviour, content)
-        reply = head + body
         # The slow ones do serve the right bytes in the end, so only giving up on them is a fault.
-        slow = {"slow-headers": 0, "slow-body": len(head), "slow-ending": len(reply) - 30}
-        start = slow.get(behaviour, len(reply))
-        if behaviour == "stalls":
-            time.sleep(2)
-        self.wfile.write(reply[:start])
-        for byte in reply[start : start + 30]:
+        time.sleep({"stalls": 2, "late": 3.5}.get(behaviour, 0))
+        self.wfile.write(head)
+        start = 3000 if behaviour == "trickles" else 0
+        for at in range(0, start, 100):
             time.sleep(0.1)
-            self.wfile.write(bytes([byte]))
-        self.wfile.write(reply[start + 30 :])
+            self.wfile.write(body[at : at + 100])
+        if behaviour == "pauses":
+            time.sleep(2)
+        self.wfile.write(body[start:])
         for _ in range(1000 if behaviour == "endless" else 0):
             self.wfile.write(content)
 
@@ -43,13 +42,14 @@ class Mirror(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(content, monkeypatch):
+def serving(content, monkeypatch, timeout=0.5):
     """The server, with its `url` and `requests`. Downloads are allowed, and give up sooner."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Mirror)
     server.content, server.requests = content, []
     server.url = f"http://127.0.0.1:{server.server_port}"
     Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    monkeypatch.setattr(download, "STALL_SECONDS", 0.5)
+    if timeout:
+        monkeypatch.setattr(download, "TIMEOUT_SECONDS", timeout)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("DASUITE_OFFLINE")
     try:

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 from PIL import Image
 
-from dasuite.data.images import Backbone
+from dasuite.data.images.backbone import Pretrained
 from dasuite.data.images.listing import content_checksum
 
 NETWORK = "dasuite.data.images.network"
@@ -41,7 +41,7 @@ def use_stand_in(monkeypatch):
         network.look_ups += 1
         file = weights or Path("hub.safetensors").absolute()
         transform = 8, 6, "bicubic", (0.5,) * 3, (0.25,) * 3
-        return Backbone(name, str(file), content_checksum(file), *transform, precision)
+        return Pretrained(name, str(file), content_checksum(file), *transform, precision)
 
     def features(pixels):
         if network.images >= network.fails_after:

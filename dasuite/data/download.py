@@ -4,18 +4,16 @@ import hashlib
 import logging
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from threading import Event, Thread
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 from uuid import uuid4
 
 from dasuite.data.benchmarks import RemoteFile
-from dasuite.errors import InputError, describe
+from dasuite.errors import InputError
 from dasuite.progress import Activity, activity
 
-STALL_SECONDS = 3.0  # allowed for an answer; a transfer that has gone well may pause thrice as long
+TIMEOUT_SECONDS = 30.0  # for a mirror's first byte, and for any pause after it
 SLOWEST_BYTES_PER_SECOND = 4000
 MAX_BYTES = 2_000_000_000  # for a file whose size is not declared
 
@@ -24,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 class MirrorError(Exception):
-    """What one mirror did wrong. The next is tried."""
+    """One copy of a file cannot be used, so the next should be tried."""
 
 
 def cache_folder() -> Path:
@@ -71,9 +69,10 @@ def download(file: RemoteFile) -> Path:
 
 
 def from_mirrors(file: RemoteFile, keep: Callable[[Path], Kept]) -> Kept:
-    """What `keep` makes of the first copy that it does not reject with `MirrorError`.
+    """Download from each mirror in turn until `keep` accepts a copy, and return its result.
 
-    A refusal is a clause, for the caller to add what the file is for and how else to supply it.
+    `keep` rejects a copy by raising `MirrorError`. The messages raised here are only clauses, to
+    which the caller adds what the file is for and how else to supply it.
     """
     if is_offline():
         raise InputError("DASUITE_OFFLINE forbids downloading it")
@@ -83,7 +82,7 @@ def from_mirrors(file: RemoteFile, keep: Callable[[Path], Kept]) -> Kept:
     faults = []
     for url in [f"{folder.rstrip('/')}/{file.name}" for folder in folders] or addresses(file):
         try:
-            _save(url, file, received)
+            _fetch(url, file, received)
             return keep(received)
         except MirrorError as fault:
             faults.append(str(fault))
@@ -92,48 +91,31 @@ def from_mirrors(file: RemoteFile, keep: Callable[[Path], Kept]) -> Kept:
     raise InputError(f"the download failed from every mirror ({'; '.join(faults)})")
 
 
-def _save(url: str, file: RemoteFile, path: Path) -> None:
-    limit = file.bytes or MAX_BYTES
+def _fetch(url: str, file: RemoteFile, path: Path) -> None:
+    from pooch import HTTPDownloader
+    from requests import HTTPError, RequestException
+
     with activity(f"downloading {file.name}", "B", file.bytes) as progress, path.open("wb") as out:
-        for chunk in _chunks(url, limit, progress):
-            out.write(chunk)
-
-
-def _chunks(url: str, limit: int, progress: Activity) -> Iterator[bytes]:
-    """The body at `url`, for as long as it keeps coming.
-
-    A socket's timeout restarts with every byte, so a server that trickles its headers or its body
-    would hold the user for ever. A thread does the reading, and this one watches the clock.
-    """
-    from urllib.request import urlopen
-
-    arrived: SimpleQueue[bytes | MirrorError] = SimpleQueue()
-    abandoned = Event()
-    longest_pause = 3 * STALL_SECONDS
-
-    def read() -> None:
         try:
-            with urlopen(url, timeout=2 * longest_pause) as response:
-                progress.total = progress.total or getattr(response, "length", None)
-                while not abandoned.is_set() and (chunk := response.read1(1 << 18)):
-                    arrived.put(chunk)
-            arrived.put(b"")
-        except Exception as error:
-            arrived.put(MirrorError(describe(error)))
+            HTTPDownloader(timeout=TIMEOUT_SECONDS)(url, _MeteredFile(out, progress), None)
+        except HTTPError as error:
+            raise MirrorError(str(error).partition(" for url")[0]) from None
+        except RequestException as error:  # Its own message would run to several lines.
+            raise MirrorError(type(error).__name__) from None
 
-    Thread(target=read, daemon=True).start()
-    deadline = time.monotonic() + STALL_SECONDS
-    try:
-        while chunk := arrived.get(timeout=max(deadline - time.monotonic(), 0)):
-            if isinstance(chunk, MirrorError):
-                raise chunk
-            progress.done += len(chunk)
-            if max(progress.done, progress.total or 0) > limit:
-                raise MirrorError(f"more than {limit:,} bytes")
-            yield chunk
-            earned = len(chunk) / SLOWEST_BYTES_PER_SECOND
-            deadline = min(deadline + earned, time.monotonic() + longest_pause)
-    except Empty:
-        raise MirrorError("the transfer stalled") from None
-    finally:
-        abandoned.set()
+
+class _MeteredFile:
+    """Reports a download's progress, and stops one that is too large or too slow to finish."""
+
+    def __init__(self, stream: BinaryIO, progress: Activity) -> None:
+        self.stream, self.progress, self.flush = stream, progress, stream.flush
+
+    def write(self, chunk: bytes) -> None:
+        self.progress.done += len(chunk)
+        limit = self.progress.total or MAX_BYTES
+        if self.progress.done > limit:
+            raise MirrorError(f"more than {limit:,} bytes")
+        allowed_seconds = TIMEOUT_SECONDS + self.progress.done / SLOWEST_BYTES_PER_SECOND
+        if time.monotonic() - self.progress.started > allowed_seconds:
+            raise MirrorError(f"under {SLOWEST_BYTES_PER_SECOND:,} bytes a second")
+        self.stream.write(chunk)

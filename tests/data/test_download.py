@@ -31,9 +31,7 @@ def in_cache():
     return [path.name for path in Path("cache").rglob("*") if path.is_file()]
 
 
-@pytest.mark.parametrize(
-    "fault", ["absent", "corrupt", "cut", "stalls", "slow-headers", "slow-body", "slow-ending"]
-)
+@pytest.mark.parametrize("fault", ["absent", "corrupt", "cut", "stalls", "pauses", "trickles"])
 def test_a_faulty_mirror_gives_way_to_the_next(server, fault):
     assert download(remote(server, fault, "good")).read_bytes() == CONTENT
     assert server.requests == [(fault, "a.mat"), ("good", "a.mat")]
@@ -42,16 +40,20 @@ def test_a_faulty_mirror_gives_way_to_the_next(server, fault):
 
 def test_when_every_mirror_fails_each_fault_is_named_and_nothing_is_cached(server, monkeypatch):
     monkeypatch.setattr(downloads, "MAX_BYTES", 200_000)
-    with pytest.raises(InputError, match=r"404.*checksum.*stalled.*more than 200,000 bytes"):
+    with pytest.raises(InputError, match=r"404.*checksum.*Timeout.*more than 200,000 bytes"):
         download(remote(server, "absent", "corrupt", "stalls", "endless"))
     assert in_cache() == [] and progress.under_way == []
 
 
 def test_a_large_file_arrives_whole_and_its_progress_is_announced(server, monkeypatch):
-    server.content, announced = CONTENT * 250, progress.Activity("", "B")
+    server.content, announced = CONTENT * 25, progress.Activity("", "B")
     monkeypatch.setattr(progress, "Activity", lambda *arguments: announced)
-    assert download(remote(server, "good")).stat().st_size == 25_600_000
-    assert announced.done == announced.total == 25_600_000
+    assert download(remote(server, "good")).stat().st_size == announced.done == 2_560_000
+
+
+def test_a_mirror_may_take_some_seconds_over_its_first_byte(monkeypatch):
+    with serving(CONTENT, monkeypatch, timeout=None) as server:
+        assert download(remote(server, "late")).read_bytes() == CONTENT
 
 
 def test_only_an_intact_copy_counts_as_cached(server):

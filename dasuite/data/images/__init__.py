@@ -1,12 +1,12 @@
-"""Folders of images as domains, through a pretrained network.
+"""Folders of images as domains, through a pretrained network or as plain pixels.
 
-PyTorch and timm are imported only to meet a new backbone or a new image.
+PyTorch, timm and Pillow are imported only when a backbone or an image is not yet in the cache.
 """
 
 from dasuite.data.images.archives import benchmark_folder, find_folder
-from dasuite.data.images.backbone import DEFAULT_BACKBONE, Backbone
-from dasuite.data.images.choice import backbone_of, choose_backbone
+from dasuite.data.images.backbone import DEFAULT_BACKBONE, Backbone, require_one_backbone
 from dasuite.data.images.extraction import check_folder, load_folder
+from dasuite.data.images.lookup import backbone_of, choose_backbone
 
 __all__ = [
     "DEFAULT_BACKBONE",
@@ -17,4 +17,5 @@ __all__ = [
     "choose_backbone",
     "find_folder",
     "load_folder",
+    "require_one_backbone",
 ]

@@ -17,20 +17,34 @@ from dasuite.errors import InputError, describe
 from dasuite.progress import activity
 
 MAX_MEMBERS = 200_000
+ARCHIVE_ERRORS = (
+    tarfile.TarError,
+    EOFError,
+    zlib.error,
+    FileExistsError,
+    IsADirectoryError,
+    NotADirectoryError,
+)
 
 
 def find_folder(domain: NamedDomain, data: Path | None) -> Path | None:
     """The domain's images on this machine: their folder, or else an archive yet to be unpacked."""
     archives = (path for path, _ in _local_archives(domain.benchmark, data))
-    return _unpacked(domain, data, []) or next(archives, None)
+    return _verified_folder(domain, data, []) or next(archives, None)
 
 
 def benchmark_folder(domain: NamedDomain, data: Path | None) -> Path:
     """The folder of the domain's verified images. Archives are unpacked into the cache."""
     faults: list[str] = []
-    if folder := _unpacked(domain, data, faults):
+    if folder := _verified_folder(domain, data, faults):
         return folder
     benchmark = domain.benchmark
+    if not hasattr(tarfile, "data_filter"):
+        raise NotFoundError(
+            f"{domain.name}: the images of {benchmark.name} were not found, and Python before "
+            f"3.11.4 cannot unpack an archive safely; unpack {benchmark.archives[0].url} into "
+            "./data, or use a newer Python"
+        )
     for path, archive in _local_archives(benchmark, data):
         try:
             _install(benchmark, archive, path)
@@ -38,7 +52,7 @@ def benchmark_folder(domain: NamedDomain, data: Path | None) -> Path:
         except MirrorError as fault:
             faults.append(f"{path}: {fault}")
     for archive in benchmark.archives:
-        file = RemoteFile(name=f"{_top(archive)}.tar.gz", mirrors=(archive.url,))
+        file = RemoteFile(name=f"{_top_folder(archive)}.tar.gz", mirrors=(archive.url,))
         try:
             from_mirrors(file, partial(_install, benchmark, archive))
             return _in_cache(domain)
@@ -55,26 +69,30 @@ def _in_cache(domain: NamedDomain) -> Path:
     return cache_folder() / "images" / domain.benchmark.name / domain.entry.file
 
 
-def _top(archive: Archive) -> str:
+def _top_folder(archive: Archive) -> str:
     """REPOSITORY-COMMIT: the archive's one top folder, and the name that it is served under."""
     return PurePosixPath(archive.folder).parts[0]
 
 
-def _unpacked(domain: NamedDomain, data: Path | None, faults: list[str]) -> Path | None:
-    names = {name.lower() for name in (domain.entry.name, *domain.entry.aliases)}
+def _verified_folder(domain: NamedDomain, data: Path | None, faults: list[str]) -> Path | None:
+    """The first folder that holds the domain's images. Why others do not is added to `faults`."""
     patterns = ["*/", "*/*/", "*/*/*/", *(f"{a.folder}/*/" for a in domain.benchmark.archives)]
     for path in _matching(patterns, data):
-        if path.name.lower() in names:
-            if not (fault := _difference(domain.entry, path)):
+        if _is_named_for(domain.entry, path):
+            if not (fault := _mismatch(domain.entry, path)):
                 return path
             faults.append(f"{path} {fault}")
-    return None if _difference(domain.entry, _in_cache(domain)) else _in_cache(domain)
+    return None if _mismatch(domain.entry, _in_cache(domain)) else _in_cache(domain)
+
+
+def _is_named_for(entry: DomainEntry, folder: Path) -> bool:
+    return folder.name.lower() in {name.lower() for name in (entry.name, *entry.aliases)}
 
 
 def _local_archives(benchmark: Benchmark, data: Path | None) -> Iterator[tuple[Path, Archive]]:
-    """Those under the name that a browser gives them, or that wget does."""
+    """A browser saves an archive as REPOSITORY-COMMIT.tar.gz, and wget as COMMIT.tar.gz."""
     for archive in benchmark.archives:
-        repository, _, commit = _top(archive).rpartition("-")
+        repository, _, commit = _top_folder(archive).rpartition("-")
         patterns = [f"{repository}*.tar*", f"{commit}.tar*"]
         for path in _matching([*patterns, *(f"*/{each}" for each in patterns)], data):
             if path.is_file():
@@ -86,8 +104,8 @@ def _matching(patterns: list[str], data: Path | None) -> Iterator[Path]:
         yield from dict.fromkeys(path for each in patterns for path in sorted(folder.glob(each)))
 
 
-def _difference(entry: DomainEntry, folder: Path) -> str | None:
-    """How the folder is not the domain. An archive's own bytes vary, so the images are verified."""
+def _mismatch(entry: DomainEntry, folder: Path) -> str | None:
+    """Why the folder does not hold the domain's images, or None if it does."""
     try:
         listing = list_images(folder)
         if listing.classes is not None:
@@ -102,50 +120,44 @@ def _difference(entry: DomainEntry, folder: Path) -> str | None:
 
 
 def _install(benchmark: Benchmark, archive: Archive, path: Path) -> None:
-    """Unpack the benchmark's images into the cache, if every domain's are right."""
+    """Unpack the benchmark's images into the cache, if every domain's are right.
+
+    The images are verified and not the archive, because its bytes vary between downloads.
+    """
     destination = _in_cache(benchmark.members[0]).parent
     destination.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".", suffix=".partial", dir=destination) as scratch:
-        try:
-            _unpack(path, PurePosixPath(archive.folder).parts[1:], Path(scratch))
-        except (
-            tarfile.TarError,
-            EOFError,
-            zlib.error,
-            FileExistsError,
-            NotADirectoryError,
-        ) as error:
-            raise MirrorError(f"a damaged archive ({describe(error)})") from None
-        unpacked = {each.name.lower(): each for each in Path(scratch).iterdir()}
-        for entry in benchmark.domains:
-            if fault := _difference(entry, unpacked.get(entry.file.lower(), Path(scratch, "-"))):
-                raise MirrorError(f"its {entry.file} {fault}")
+        inner = PurePosixPath(archive.folder).parts[1:]
+        _unpack(path, inner, scratch)
+        folders = sorted(Path(scratch).glob("/".join(["*", *inner, "*"])))
+        verified = []
         for member in benchmark.members:
-            if _difference(member.entry, _in_cache(member)):
+            folder = next((each for each in folders if _is_named_for(member.entry, each)), None)
+            if folder is None:
+                raise MirrorError(f"it has no folder for {member.name}")
+            if fault := _mismatch(member.entry, folder):
+                raise MirrorError(f"its {folder.name} {fault}")
+            verified.append((member, folder))
+        for member, folder in verified:
+            if _mismatch(member.entry, _in_cache(member)):
                 shutil.rmtree(_in_cache(member), ignore_errors=True)
-                with suppress(OSError):  # another process has just put the same images there
-                    unpacked[member.entry.file.lower()].rename(_in_cache(member))
+                with suppress(OSError):  # Another process has just put the same images there.
+                    folder.rename(_in_cache(member))
 
 
-def _unpack(path: Path, inner: tuple[str, ...], destination: Path) -> None:
-    """The plain files in TOP/`inner`. No link is made, so nothing can lead out of `destination`."""
+def _unpack(path: Path, inner: tuple[str, ...], destination: str) -> None:
+    """Extract the plain files that lie under `inner`, a path within the archive's top folder."""
     unpacked_bytes = 0
-    with (
-        activity(f"unpacking {path.name}", "B", path.stat().st_size) as progress,
-        path.open("rb") as stream,
-        tarfile.open(fileobj=stream, mode="r|*") as members,
-    ):
-        for count, member in enumerate(members):
-            progress.done = stream.tell()
-            unpacked_bytes += member.size
-            if count > MAX_MEMBERS or unpacked_bytes > MAX_BYTES:
-                raise MirrorError(f"more than {MAX_MEMBERS:,} files or {MAX_BYTES:,} bytes")
-            name = PurePosixPath(member.name)
-            target = destination.joinpath(*name.parts[1 + len(inner) :]).resolve()
-            if name.is_absolute() or not target.is_relative_to(destination.resolve()):
-                raise MirrorError(f"{member.name} would be written outside the archive's folder")
-            wanted = name.parts[1:-1][: len(inner)] == inner and len(name.parts) > 1 + len(inner)
-            if wanted and member.isfile() and (content := members.extractfile(member)):
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with target.open("xb") as copy:
-                    shutil.copyfileobj(content, copy)
+    with activity(f"unpacking {path.name}", "B", path.stat().st_size) as progress:
+        try:
+            with path.open("rb") as stream, tarfile.open(fileobj=stream, mode="r|*") as members:
+                for count, member in enumerate(members):
+                    progress.done = stream.tell()
+                    unpacked_bytes += member.size
+                    if count > MAX_MEMBERS or unpacked_bytes > MAX_BYTES:
+                        raise MirrorError(f"more than {MAX_MEMBERS:,} files or {MAX_BYTES:,} bytes")
+                    below_top = PurePosixPath(member.name).parts[1:]
+                    if member.isfile() and below_top[: len(inner)] == inner:
+                        members.extract(member, destination, filter="data")
+        except ARCHIVE_ERRORS as error:
+            raise MirrorError(f"a damaged archive ({describe(error)})") from None

@@ -9,20 +9,20 @@ from io import FileIO
 from pathlib import Path
 
 import numpy as np
-from xxhash import xxh3_128_digest
+from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
-from dasuite.arrays import AnyArray, Vector, fingerprint
+from dasuite.arrays import AnyArray, Matrix, Vector, fingerprint
 from dasuite.data.domain import Domain, checked
 from dasuite.data.download import cache_folder
-from dasuite.data.images.backbone import Backbone
-from dasuite.data.images.listing import Listing, list_images
-from dasuite.data.images.pixels import check_image, read_pixels
+from dasuite.data.images.backbone import Backbone, PlainPixels, Pretrained
+from dasuite.data.images.listing import Listing, list_images, read_image_file
 from dasuite.errors import InputError
 from dasuite.files import replacing
 from dasuite.progress import activity
 
 BATCH = 8
-CHECKING_THREADS = 4
+READING_THREADS = 4
+CACHE_VERSION = "2"  # Raise it whenever the same file would be decoded to other pixels.
 
 _readable: set[str] = set()  # checksums of the images that this process has decoded
 
@@ -30,8 +30,9 @@ _readable: set[str] = set()  # checksums of the images that this process has dec
 class FeatureCache:
     """A file per image, named for its content, in a folder per weights, transform and precision."""
 
-    def __init__(self, backbone: Backbone) -> None:
-        self.folder = cache_folder() / "features" / fingerprint(*backbone.description.values())
+    def __init__(self, backbone: Pretrained) -> None:
+        key = fingerprint(CACHE_VERSION, *backbone.description.values())
+        self.folder = cache_folder() / "features" / key
 
     def get(self, checksum: str) -> Vector | None:
         try:
@@ -39,8 +40,8 @@ class FeatureCache:
                 stored = stream.readall()
         except FileNotFoundError:
             return None
-        seal, values = stored[:16], stored[16:]
-        return np.frombuffer(values, "<f4") if seal == xxh3_128_digest(values) else None
+        digest, values = stored[:16], stored[16:]
+        return np.frombuffer(values, "<f4") if digest == xxh3_128_digest(values) else None
 
     def put(self, checksum: str, features: Vector) -> None:
         values = features.astype("<f4").tobytes()
@@ -49,28 +50,58 @@ class FeatureCache:
 
 
 def check_folder(folder: Path, backbone: Backbone) -> None:
-    """Refuse a folder that `load_folder` would, in a small part of the time."""
-    _check(_new_images(list_images(folder), FeatureCache(backbone))[1])
+    """Refuse a bad folder now, before a network spends hours on this one or on another."""
+    listing = list_images(folder)
+    if isinstance(backbone, Pretrained):
+        _, new = _cached_and_new(listing, FeatureCache(backbone))
+        if new:
+            _check(new)
 
 
 def load_folder(name: str, folder: Path, backbone: Backbone) -> Domain:
     """A row per image, labelled by its subfolder if it is in one, and known by its file's name."""
-    listing, cache = list_images(folder), FeatureCache(backbone)
-    known, new = _new_images(listing, cache)
-    if new:
-        _check(new)
-        known |= _extract(name, new, backbone, cache)
-    features = checked(name, np.stack([known[checksum] for checksum in listing.checksums]))
+    listing = list_images(folder)
+    if isinstance(backbone, PlainPixels):
+        features = _resized_images(name, listing, backbone)
+    else:
+        features = _network_features(name, listing, backbone)
     others = listing.left_out
     notes = [f"{name}: files left out as not images: {_some(others)}"] if others else []
     return Domain(
         name,
-        features,
+        checked(name, features),
         None if listing.classes is None else _as_text(listing.classes),
         notes=tuple(_as_text(notes).tolist()),
         ids=_as_text(listing.names),
         backbone=backbone.description,
     )
+
+
+def _resized_images(name: str, listing: Listing, backbone: PlainPixels) -> Matrix:
+    """These are not cached, since reading the cache would take about as long."""
+    from dasuite.data.images.pixels import read_pixels
+
+    def row(path: str) -> AnyArray:
+        return read_pixels(Path(path), read_image_file(path), backbone).ravel()
+
+    rows = []
+    with (
+        activity(f"{name}: resizing", "image", len(listing.names)) as progress,
+        _threads(READING_THREADS) as pool,
+    ):
+        for finished in pool.map(row, listing.paths):
+            rows.append(finished)
+            progress.done += 1
+    return np.asarray(np.stack(rows) / 255)
+
+
+def _network_features(name: str, listing: Listing, backbone: Pretrained) -> Matrix:
+    cache = FeatureCache(backbone)
+    known, new = _cached_and_new(listing, cache)
+    if new:
+        _check(new)
+        known |= _extract(name, new, backbone, cache)
+    return np.stack([known[checksum] for checksum in listing.checksums])
 
 
 def _some(names: list[str], shown: int = 3) -> str:
@@ -83,7 +114,9 @@ def _as_text(names: list[str]) -> AnyArray:
     return np.array([os.fsencode(name).decode(errors="backslashreplace") for name in names], str)
 
 
-def _new_images(listing: Listing, cache: FeatureCache) -> tuple[dict[str, Vector], dict[str, Path]]:
+def _cached_and_new(
+    listing: Listing, cache: FeatureCache
+) -> tuple[dict[str, Vector], dict[str, Path]]:
     """The features that are cached, and the images whose features are not, both by checksum."""
     known, new = {}, {}
     for checksum, path in zip(listing.checksums, listing.paths, strict=True):
@@ -95,9 +128,12 @@ def _new_images(listing: Listing, cache: FeatureCache) -> tuple[dict[str, Vector
 
 
 def _check(images: dict[str, Path]) -> None:
+    """Decode every image, so that one error can name all that are damaged."""
+    from dasuite.data.images.pixels import check_image
+
     def fault(checksum: str) -> str | None:
         try:
-            check_image(images[checksum])
+            check_image(images[checksum], read_image_file(images[checksum]))
         except InputError as error:
             return str(error)
         _readable.add(checksum)
@@ -107,7 +143,7 @@ def _check(images: dict[str, Path]) -> None:
     unseen = [checksum for checksum in images if checksum not in _readable]
     with (
         activity("checking images", "image", len(unseen)) as progress,
-        _threads(CHECKING_THREADS) as pool,
+        _threads(READING_THREADS) as pool,
     ):
         for checksum, found in zip(unseen, pool.map(fault, unseen), strict=True):
             progress.done += 1
@@ -119,14 +155,22 @@ def _check(images: dict[str, Path]) -> None:
 
 
 def _extract(
-    name: str, images: dict[str, Path], backbone: Backbone, cache: FeatureCache
+    name: str, images: dict[str, Path], backbone: Pretrained, cache: FeatureCache
 ) -> dict[str, Vector]:
     """Each batch is cached as it ends, so that an interrupted extraction resumes."""
     from dasuite.data.images.network import load_network, one_core_per_batch
+    from dasuite.data.images.pixels import read_pixels
+
+    def decode(checksum: str) -> AnyArray:
+        path = images[checksum]
+        content = read_image_file(path)
+        if xxh3_128_hexdigest(content) != checksum:
+            raise InputError(f"{path} changed while its folder was being read; run again to resume")
+        return read_pixels(path, content, backbone)
 
     def run(batch: list[str]) -> dict[str, Vector]:
-        sizes = backbone.resize, backbone.crop, backbone.interpolation
-        rows = network(np.stack([read_pixels(images[checksum], *sizes) for checksum in batch]))
+        pixels = np.stack([decode(checksum) for checksum in batch])
+        rows = network_threads.submit(network, pixels).result()
         if not np.isfinite(rows).all():
             raise InputError(
                 f"{backbone.file} gives features that are not finite; use other weights"
@@ -143,7 +187,11 @@ def _extract(
         one_core_per_batch() as cores,
     ):
         network = load_network(backbone)
-        with _threads(cores) as pool:
+        # Every core decodes images, but not every device can be called from several threads.
+        with (
+            _threads(cores if backbone.device == "cpu" else 1) as network_threads,
+            _threads(cores) as pool,
+        ):
             for finished in pool.map(run, batches):
                 features |= finished
                 progress.done = len(features)
@@ -155,7 +203,7 @@ def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
     """A pool that drops its queue on an error or Ctrl-C, and keeps Pillow's warnings quiet."""
     pool = ThreadPoolExecutor(count)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="PIL")  # of odd metadata, and of large images
+        warnings.filterwarnings("ignore", module="PIL")  # It warns of odd tags and large images.
         try:
             yield pool
         finally:

@@ -9,7 +9,7 @@ from functools import cached_property
 from io import FileIO
 from pathlib import Path
 
-from xxhash import xxh3_128
+from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from dasuite.arrays import fingerprint
 from dasuite.errors import InputError
@@ -24,7 +24,7 @@ NOT_CLASSES = {"images", "unlabelled", "unlabeled"}
 SPLITS = {"train", "training", "val", "valid", "validation", "test", "testing"}
 MAX_FILE_BYTES = 1_000_000_000
 
-Parts = tuple[str, ...]
+Parts = tuple[str, ...]  # a file's path within the domain's folder, name by name
 
 
 @dataclass(frozen=True)
@@ -36,23 +36,23 @@ class Listing:
 
     @property
     def paths(self) -> list[str]:
-        """As text: making a `Path` takes as long as reading a small image."""
+        """These are strings, because making a `Path` takes as long as reading a small image."""
         return [f"{self.folder}{os.sep}{name}" for name in self.names]
 
     @cached_property
     def checksums(self) -> list[str]:
-        return [_image_checksum(path) for path in self.paths]
+        return [xxh3_128_hexdigest(read_image_file(path)) for path in self.paths]
 
     @property
     def checksum(self) -> str:
-        """Of the images and their grouping into classes, whatever their names."""
+        """One checksum of the images and of their grouping into classes. It ignores names."""
         by_class = defaultdict(list)
         for row, checksum in enumerate(self.checksums):
             by_class[self.classes and self.classes[row]].append(checksum)
         return fingerprint(*sorted(fingerprint(*sorted(each)) for each in by_class.values()))
 
 
-def content_checksum(path: Path | str) -> str:
+def content_checksum(path: Path) -> str:
     digest = xxh3_128()
     with FileIO(path) as stream:
         while chunk := stream.read(1 << 16):
@@ -62,7 +62,7 @@ def content_checksum(path: Path | str) -> str:
 
 def list_images(folder: Path) -> Listing:
     try:
-        files = sorted(_visible_files(folder, (), frozenset()))
+        files = sorted(_visible_files(folder))
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}; give a folder of images") from None
     images = [parts for parts in files if _is_image(parts)]
@@ -75,17 +75,30 @@ def list_images(folder: Path) -> Listing:
     return Listing(folder, ["/".join(each) for each in images], _classes(folder, images), left_out)
 
 
-def _visible_files(folder: Path, below: Parts, above: frozenset[Path]) -> Iterator[Parts]:
-    """Links are followed, except back into a folder `above`."""
-    if (real := folder.resolve()) in above:
-        return
-    for entry in list(os.scandir(folder)):
-        if entry.name.startswith(HIDDEN):
-            continue
-        if entry.is_dir():
-            yield from _visible_files(Path(entry), (*below, entry.name), above | {real})
-        else:
-            yield (*below, entry.name)
+def _visible_files(top: Path) -> Iterator[Parts]:
+    """Links are followed, but none may lead above `top` or give a second way into a folder."""
+    above = {*top.resolve().parents, *Path(os.path.abspath(top)).parents}  # noqa: PTH100
+    reached: dict[Path, Path] = {}  # the path by which each real folder was first entered
+    waiting = [top]
+    while waiting:
+        folder = waiting.pop()
+        real = folder.resolve()
+        if real in above:
+            raise InputError(f"{folder} is a link to {real}, which holds {top}; remove the link")
+        if real in reached:
+            raise InputError(
+                f"a link makes {folder} the same folder as {reached[real]}, so its images "
+                "would be read more than once; remove the link"
+            )
+        reached[real] = folder
+        parts = folder.relative_to(top).parts
+        for entry in list(os.scandir(folder)):
+            if entry.name.startswith(HIDDEN):
+                continue
+            if entry.is_dir():
+                waiting.append(Path(entry))
+            else:
+                yield (*parts, entry.name)
 
 
 def _is_image(parts: Parts) -> bool:
@@ -119,13 +132,14 @@ def _subfolders(parts: Parts) -> list[str]:
 def _refuse_a_level_above_the_classes(folder: Path, images: list[Parts]) -> None:
     """Folders of splits or of domains would pass for classes, and be scored as such."""
     tops = sorted({parts[0] for parts in images})
-    holders = defaultdict(set)
+    tops_holding = defaultdict(set)  # by the name of a subfolder
     for parts in images:
         for name in _subfolders(parts):
-            holders[name].add(parts[0])
-    nesting = {top for each in holders.values() for top in each}
-    telltale = {top for top in tops if top.lower() in SPLITS | NOT_CLASSES}
-    if any(len(each) > 1 for each in holders.values()) or telltale & nesting or telltale == {*tops}:
+            tops_holding[name].add(parts[0])
+    with_subfolders = {top for each in tops_holding.values() for top in each}
+    named_like_splits = {top for top in tops if top.lower() in SPLITS | NOT_CLASSES}
+    share_a_subfolder = any(len(each) > 1 for each in tops_holding.values())
+    if share_a_subfolder or named_like_splits & with_subfolders or named_like_splits == {*tops}:
         raise InputError(
             f"the folders in {folder} ({', '.join(tops[:4])}) look like splits or domains, not "
             f"classes; give one of them, such as {folder / tops[0]}, or put each class's images "
@@ -133,14 +147,15 @@ def _refuse_a_level_above_the_classes(folder: Path, images: list[Parts]) -> None
         )
 
 
-def _image_checksum(path: str) -> str:
+def read_image_file(path: Path | str) -> bytes:
     try:
         status = os.stat(path)  # noqa: PTH116
         if not stat.S_ISREG(status.st_mode):
             raise InputError(f"{path} is not an ordinary file; replace or remove it")
         if status.st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is over {MAX_FILE_BYTES:,} bytes; scale it down or remove it")
-        return content_checksum(path)
+        with FileIO(path) as stream:
+            return stream.readall()
     except OSError as error:
         raise InputError(
             f"{path} cannot be read ({error.strerror}); replace or remove it"

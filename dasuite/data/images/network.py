@@ -1,4 +1,4 @@
-"""Running a backbone. This is the only module that imports PyTorch and timm."""
+"""Running a pretrained network. No other module that reads images imports PyTorch or timm."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +16,7 @@ import numpy as np
 
 from dasuite.arrays import AnyArray, Matrix
 from dasuite.data.download import is_offline
-from dasuite.data.images.backbone import TIMM_NAMES, Backbone
+from dasuite.data.images.backbone import TIMM_NAMES, Pretrained
 from dasuite.data.images.listing import content_checksum
 from dasuite.data.images.pixels import read_pixels
 from dasuite.errors import InputError, describe
@@ -31,19 +31,19 @@ except ImportError as error:
         "as in pip install '.[images]'"
     ) from None
 
-MAX_BATCHES_AT_ONCE = 16  # bounds the memory; any further cores are shared out among them
-SMALLEST_COSINE = 0.999
+MAX_BATCHES_AT_ONCE = 16  # This bounds the memory. Further cores are shared among the batches.
+SMALLEST_COSINE = 0.999  # between features in bfloat16 and in float32, if bfloat16 is to be used
 MARGIN = 16 / 224  # what the crop leaves out on each side
-DINOV2_CROP = 224  # its own 518 takes seven times the arithmetic
+DINOV2_CROP = 224  # Its native size of 518 would take seven times the arithmetic.
 
 
-def look_up(name: str, weights: Path | None, precision: str) -> Backbone:
+def look_up(name: str, weights: Path | None, precision: str) -> Pretrained:
     """The backbone as timm configures it, in `precision` unless that changes its features."""
     config = _configuration(name)
     full_name = f"{config.architecture}.{config.tag}" if config.tag else config.architecture
     file = weights or _hub_weights(name, config)
     crop = DINOV2_CROP if "dinov2" in config.architecture else config.input_size[-1]
-    exact = Backbone(
+    exact = Pretrained(
         name={full: short for short, full in TIMM_NAMES.items()}.get(full_name, full_name),
         file=str(file),
         weights=content_checksum(file),
@@ -53,12 +53,13 @@ def look_up(name: str, weights: Path | None, precision: str) -> Backbone:
         mean=tuple(config.mean),
         std=tuple(config.std),
     )
-    _pretrained(exact.name, exact.file, exact.weights, exact.crop)  # refuses the wrong file now
+    # Loading the weights now refuses a wrong file before any image is read.
+    _pretrained(exact.name, exact.file, exact.weights, exact.crop)
     rounded = replace(exact, precision=precision)
     return rounded if precision == exact.precision or _agree(exact, rounded) else exact
 
 
-def load_network(backbone: Backbone) -> Callable[[AnyArray], Matrix]:
+def load_network(backbone: Pretrained) -> Callable[[AnyArray], Matrix]:
     """The function from images x crop x crop x 3 bytes to images x features."""
     dtype = getattr(torch, backbone.precision)
     model = deepcopy(_pretrained(backbone.name, backbone.file, backbone.weights, backbone.crop))
@@ -80,7 +81,7 @@ def load_network(backbone: Backbone) -> Callable[[AnyArray], Matrix]:
 
 @contextmanager
 def one_core_per_batch() -> Iterator[int]:
-    """How many batches to run at once. That keeps cores busier than sharing out each layer."""
+    """Yield how many batches to run at once, which is quicker than all cores on one batch."""
     before = torch.get_num_threads()
     cores = min(before, joblib.cpu_count())  # PyTorch does not see a container's quota
     at_once = min(cores, MAX_BATCHES_AT_ONCE)
@@ -91,12 +92,12 @@ def one_core_per_batch() -> Iterator[int]:
         torch.set_num_threads(before)
 
 
-def _agree(exact: Backbone, rounded: Backbone) -> bool:
+def _agree(exact: Pretrained, rounded: Pretrained) -> bool:
     """Whether they give one photograph the same features. Some networks amplify rounding."""
     from matplotlib import get_data_path
 
     photograph = Path(get_data_path(), "sample_data", "grace_hopper.jpg")
-    pixels = np.stack([read_pixels(photograph, exact.resize, exact.crop, exact.interpolation)])
+    pixels = np.stack([read_pixels(photograph, photograph.read_bytes(), exact)])
     (a,), (b,) = (load_network(backbone)(pixels) for backbone in (exact, rounded))
     return bool(a @ b >= SMALLEST_COSINE * np.linalg.norm(a) * np.linalg.norm(b))
 
@@ -136,16 +137,16 @@ def _hub_weights(name: str, config: Any) -> Path:
 
 @lru_cache(maxsize=1)
 def _pretrained(name: str, file: str, checksum: str, crop: int) -> Any:
-    """The network without its classifier. `checksum` keeps a changed file from being recalled."""
+    """The network without its classifier. `checksum` only serves as part of the cache's key."""
     config = _configuration(name)
     heads = [config.classifier] if isinstance(config.classifier, str) else config.classifier or ()
     in_head = tuple(f"{head}." for head in heads)
     resized = config.fixed_input_size and tuple(config.input_size[1:]) != (crop, crop)
     size = {"img_size": crop} if resized else {}
 
-    def holding(state: dict[str, Any], classes: int) -> Any:
-        """Told of other `classes` than the file has, timm would leave missing layers random."""
-        if not state:  # timm would turn to the hub
+    def create(state: dict[str, Any], classes: int) -> Any:
+        """`classes` must match `state`, or else timm lets layers that are missing stay random."""
+        if not state:  # timm would download the hub's weights instead.
             raise ValueError("there are no weights in it")
         overlay = {"state_dict": state, "num_classes": classes, "label_offset": 0}
         options: dict[str, Any] = {
@@ -158,20 +159,20 @@ def _pretrained(name: str, file: str, checksum: str, crop: int) -> Any:
     try:
         state = timm.models.load_state_dict(file)
         try:
-            model = holding({key: state[key] for key in state if not key.startswith(in_head)}, 0)
+            model = create({key: state[key] for key in state if not key.startswith(in_head)}, 0)
         except RuntimeError:  # some classifiers have more layers than timm lists
-            model = holding(state, config.num_classes)
+            model = create(state, config.num_classes)
             model.reset_classifier(0)
     except Exception as error:
         raise InputError(
             f"{file} does not hold the weights of {name} ({shorten(describe(error), 160)}); "
             "give a .safetensors or .pth file, and name its architecture with --backbone"
         ) from None
-    return _without_needless_work(model.eval())
+    return _simplified(model.eval())
 
 
-def _without_needless_work(model: Any) -> Any:
-    """The same function in fewer operations."""
+def _simplified(model: Any) -> Any:
+    """A network that gives the same features in fewer operations."""
     if type(model) is timm.models.ResNet:
         # Each batch normalisation is folded into the convolution before it.
         return import_module("torch.fx.experimental.optimization").fuse(model, inplace=True)

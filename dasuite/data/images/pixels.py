@@ -2,56 +2,81 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from io import BytesIO
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING
 
 import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, TiffImageFile
 
 from dasuite.arrays import AnyArray
+from dasuite.data.images.backbone import Backbone, PlainPixels
 from dasuite.errors import InputError, describe
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 MAX_PIXELS = 120_000_000  # above a 108-megapixel photograph
 MANY_PIXELS = 16_000_000
-FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "JPEG2000", "AVIF")
+JPEG_SIGNATURE = b"\xff\xd8\xff"
+OTHER_FORMATS = ("PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "JPEG2000", "AVIF")
 # A JPEG is decoded at a fraction of its size if that still leaves this many times what is needed.
 OVERSAMPLING = 3
 
-_one_at_a_time = Lock()  # or each core could hold a gigabyte of one large image
+# How to turn an image upright, by the value of its EXIF orientation.
+UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+_one_at_a_time = Lock()  # Without it, every core could hold a gigabyte for a large image.
 
 
-def check_image(path: Path) -> None:
-    """Refuse the file unless it decodes to its end."""
-    with _decoded(path, smallest_side=1):
+def check_image(path: Path, content: bytes) -> None:
+    """Refuse the file's `content` unless it decodes to its end."""
+    with _decoded(path, content, smallest_side=1):
         pass
 
 
-def read_pixels(path: Path, resize: int, crop: int, interpolation: str) -> AnyArray:
-    """The centre of the image once it is resized to a square: crop x crop x 3 bytes."""
-    from PIL.Image import Resampling
-
-    with _decoded(path, smallest_side=OVERSAMPLING * resize) as image:
-        square = image.resize((resize, resize), Resampling[interpolation.upper()])
-    margin = (resize - crop) // 2
+def read_pixels(path: Path, content: bytes, backbone: Backbone) -> AnyArray:
+    """The file's `content` at the size that the backbone takes: height x width x channels bytes."""
+    if isinstance(backbone, PlainPixels):
+        size = backbone.width, backbone.height
+        with _decoded(path, content, OVERSAMPLING * max(size)) as image:
+            resized = image.resize(size, Image.Resampling.BICUBIC)
+        return np.atleast_3d(np.asarray(resized.convert("L" if backbone.channels == 1 else "RGB")))
+    side, crop = backbone.resize, backbone.crop
+    with _decoded(path, content, OVERSAMPLING * side) as image:
+        square = image.resize((side, side), Image.Resampling[backbone.interpolation.upper()])
+    margin = (side - crop) // 2
     return np.asarray(square)[margin : margin + crop, margin : margin + crop]
 
 
-@contextmanager
-def _decoded(path: Path, smallest_side: int) -> Iterator["Image"]:
-    from PIL import Image, ImageOps, UnidentifiedImageError
+class _Jpeg(JpegImageFile):
+    def _read_dpi_from_exif(self) -> None:
+        """The resolution is not needed, and Pillow rejects the file if its tag is mistyped."""
 
+
+def _open(content: bytes) -> Image.Image:
+    if content.startswith(JPEG_SIGNATURE):
+        return _Jpeg(BytesIO(content))
+    return Image.open(BytesIO(content), formats=OTHER_FORMATS)
+
+
+@contextmanager
+def _decoded(path: Path, content: bytes, smallest_side: int) -> Iterator[Image.Image]:
     try:
-        with Image.open(path, formats=FORMATS) as image:
+        with _open(content) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             image.draft(None, (smallest_side, smallest_side))
             with _one_at_a_time if image.width * image.height > MANY_PIXELS else nullcontext():
                 image.load()
-                ImageOps.exif_transpose(image, in_place=True)
-                yield _as_rgb(image)
+                yield _upright_rgb(image)
     except Image.DecompressionBombError:
         raise InputError(
             f"{path} has more than {MAX_PIXELS:,} pixels; scale it down or remove it"
@@ -60,20 +85,34 @@ def _decoded(path: Path, smallest_side: int) -> Iterator["Image"]:
         raise InputError(
             f"{path} is not an image that can be read; save it as JPEG or PNG, or remove it"
         ) from None
-    except Exception as error:  # each decoder fails in its own way
+    except Exception as error:  # Each decoder has its own exceptions.
         raise InputError(
             f"{path} cannot be read ({describe(error)}); replace or remove it"
         ) from None
 
 
-def _as_rgb(image: "Image") -> "Image":
-    from PIL import Image
+def _upright_rgb(image: Image.Image) -> Image.Image:
+    """Pillow's `exif_transpose` also rewrites the other tags, and fails if one is mistyped."""
+    turn = UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    rgb = _as_rgb(image)
+    return rgb if turn is None else rgb.transpose(turn)
 
+
+def _as_rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
-        # Pillow's own conversion would clip everything above 255 to white.
-        image = Image.fromarray(np.rint(np.asarray(image) / np.float32(257)).astype(np.uint8))
+        image = Image.fromarray(_eight_bit_grey(image))
     elif image.mode in ("I", "F"):
         raise ValueError("32-bit values have no fixed black and white, so use 8 or 16 bits")
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _eight_bit_grey(image: Image.Image) -> AnyArray:
+    """Pillow holds 12 or 16 bits as they are stored, and would clip values above 255 to white."""
+    bits, zero_is_white = 16, False
+    if isinstance(image, TiffImageFile):
+        bits = image.tag_v2[BITSPERSAMPLE][0]
+        zero_is_white = image.tag_v2.get(PHOTOMETRIC_INTERPRETATION) == 0
+    grey: AnyArray = np.rint(np.asarray(image) / np.float32((2**bits - 1) / 255)).astype(np.uint8)
+    return 255 - grey if zero_is_white else grey

@@ -6,6 +6,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from dasuite.data.benchmarks import (
     Archive,
@@ -30,7 +31,7 @@ def declare(*urls, checksums=True):
     entries = []
     for seed, name in enumerate(("Lab", "field")):
         listing = list_images(save_images(f"repo-1a2b/pictures/{name}", *NAMES, seed=seed))
-        known = {"file": name, "rows": 3, "checksum": listing.checksum * checksums}
+        known = {"file": name, "rows": 3, "checksum": listing.checksum if checksums else ""}
         entries.append(DomainEntry(name=name.lower(), short=name[0], **known))
     sources = (Archive(url=url, folder="repo-1a2b/pictures") for url in urls or ["nowhere"])
     about = {"title": "", "credit": "", "preprocess": (), "tasks": ()}
@@ -109,13 +110,64 @@ def test_nothing_is_kept_of_an_archive_with_one_wrong_image():
     assert not files("cache")
 
 
-@pytest.mark.parametrize("name", ["repo-1a2b/pictures/../../../../../escaped", "{here}/escaped"])
-def test_a_name_that_leads_outside_is_refused(name):
+def test_a_name_that_leads_outside_is_refused():
     lab = declare()
-    pack((name.format(here=Path.cwd()), tarfile.REGTYPE, ""))
+    pack(("repo-1a2b/pictures/../../../../../escaped", tarfile.REGTYPE, ""))
     with pytest.raises(InputError, match="outside"):
         benchmark_folder(lab, None)
     assert not list(Path().rglob("escaped"))
+
+
+def test_an_absolute_name_is_not_written():
+    lab = declare()
+    pack((f"{Path.cwd()}/escaped", tarfile.REGTYPE, ""))
+    assert list_images(benchmark_folder(lab, None)).names == NAMES
+    assert not list(Path().rglob("escaped"))
+
+
+def test_a_python_without_the_data_filter_asks_for_an_unpacked_copy(monkeypatch):
+    lab, _ = declare(), pack()
+    monkeypatch.delattr(tarfile, "data_filter")
+    with pytest.raises(InputError, match=r"3\.11\.4.*unpack"):
+        benchmark_folder(lab, None)
+    shutil.copytree("repo-1a2b", "data/repo-1a2b")
+    assert list_images(benchmark_folder(lab, None)).names == NAMES
+
+
+# Where each repository keeps the class folders of its domains, in the benchmark's order.
+LAYOUTS = {
+    "Office_Caltech_DA_Dataset": ["Caltech", "amazon", "webcam", "dslr"],
+    "OfficeCaltechDomainAdaptation": [
+        f"images/{name}" for name in ("caltech10", "amazon", "webcam", "dslr")
+    ],
+    "DDC-transfer-learning": [
+        f"data/Office31/{name}/images" for name in ("amazon", "dslr", "webcam")
+    ],
+}
+DECLARED = [
+    (benchmark, archive)
+    for benchmark in map(find_benchmark, ("oc10-images", "office31-images"))
+    for archive in benchmark.archives
+]
+
+
+@pytest.mark.parametrize(("benchmark", "archive"), DECLARED)
+def test_each_declared_archive_installs_from_its_own_layout(benchmark, archive):
+    *_, repository, _, file = archive.url.split("/")
+    top, entries = f"{repository}-{file.removesuffix('.tar.gz')}", []
+    for seed, (entry, folder) in enumerate(
+        zip(benchmark.domains, LAYOUTS[repository], strict=True)
+    ):
+        images = list_images(save_images(f"{top}/{folder}", "bike/a.png", "mug/a.png", seed=seed))
+        entries.append(replace(entry, rows=2, checksum=images.checksum))
+    shutil.make_archive(f"data/{top}", "gztar", base_dir=top)
+    for member in replace(benchmark, domains=tuple(entries)).members:
+        assert list_images(benchmark_folder(member, None)).checksum == member.entry.checksum
+
+
+def test_every_benchmark_declares_its_rows_and_the_checksums_of_its_images():
+    assert all(entry.checksum for benchmark, _ in DECLARED for entry in benchmark.domains)
+    assert sum(entry.rows or 0 for entry in find_benchmark("office-home").domains) == 15_588
 
 
 def test_no_link_is_made_to_write_through():

@@ -3,15 +3,17 @@
 import os
 import subprocess
 import sys
+import threading
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
-from dasuite.data.images import backbone_of, check_folder, choice, choose_backbone, load_folder
+from dasuite.data.images import backbone_of, check_folder, choose_backbone, load_folder, lookup
 from dasuite.data.images.listing import list_images
-from dasuite.data.images.pixels import read_pixels
 from dasuite.errors import InputError
 from pictures import NETWORK, noise, save_image, save_images, use_stand_in
 from support import write
@@ -32,7 +34,8 @@ def test_each_row_has_its_own_image_label_and_name():
     domain = load(save_images("pets", *TWENTY[::-1]))
     assert domain.ids.tolist() == TWENTY
     assert domain.labels.tolist() == ["cat"] * 10 + ["dog"] * 10
-    expected = [read_pixels(Path("pets", name), 8, 6, "bicubic").ravel() for name in TWENTY]
+    images = (Image.open(f"pets/{name}").resize((8, 8)).crop((1, 1, 7, 7)) for name in TWENTY)
+    expected = [np.ravel(image) for image in images]
     assert np.array_equal(domain.features, expected)
     assert list(domain.backbone) == ["name", "weights", "transform", "precision"]
 
@@ -84,14 +87,80 @@ def test_a_layout_that_could_be_misread_is_refused(names, cause):
         list_images(save_images("pets", *names.split()))
 
 
-def test_links_are_followed_but_not_in_circles():
+def test_links_are_followed():
     save_images("pets", "cat/a.png")
     Path("pets/dog").symlink_to(save_images("elsewhere", "b.png").absolute())
-    Path("pets/cat/again").symlink_to("..")
     assert load("pets").ids.tolist() == ["cat/a.png", "dog/b.png"]
     Path("pets/cat/gone.png").symlink_to("nowhere")
     with pytest.raises(InputError, match=r"gone\.png cannot be read"):
         load("pets")
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        {"cat/up": "../.."},
+        {"cat/again": ".."},
+        {"cat/self": "."},
+        {"cat/other": "../dog"},
+        {"cat/other": "../dog", "dog/other": "../cat"},
+    ],
+    ids=str,
+)
+def test_a_link_that_leads_above_the_folder_or_back_into_it_is_refused(links):
+    save_images("all/pets", "cat/a.png", "dog/a.png"), save_images("all/target", "b.png")
+    for link, destination in links.items():
+        Path("all/pets", link).symlink_to(destination)
+    with pytest.raises(InputError, match="remove the link"):
+        load("all/pets")
+
+
+def test_an_image_replaced_during_extraction_does_not_enter_the_cache(network):
+    path = save_images("pets", "a.png") / "a.png"
+    original, load_network = path.read_bytes(), network.load_network
+
+    def replace_the_image(backbone):
+        save_image(path, np.zeros((8, 8, 3), np.uint8))
+        return load_network(backbone)
+
+    network.load_network = replace_the_image
+    with pytest.raises(InputError, match=r"a\.png changed"):
+        load("pets")
+    network.load_network = load_network
+    path.write_bytes(original)
+    assert load("pets").features.any()
+
+
+def test_off_the_cpu_one_thread_calls_the_network(network):
+    features, callers, second_caller = network.load_network(None), set(), threading.Event()
+
+    def watched(pixels):
+        callers.add(threading.get_ident())
+        if len(callers) > 1:
+            second_caller.set()
+        second_caller.wait(0.1)
+        return features(pixels)
+
+    network.load_network, network.one_core_per_batch = lambda _: watched, lambda: nullcontext(3)
+    load(save_images("pets", *TWENTY), choose_backbone(None, device="cuda"))
+    assert len(callers) == 1 and network.images == 20
+
+
+@pytest.mark.parametrize(("channels", "mode"), [(3, "RGB"), (1, "L")])
+def test_plain_pixels_are_the_resized_images_and_need_no_network(monkeypatch, channels, mode):
+    monkeypatch.setitem(sys.modules, NETWORK, None)
+    backbone = choose_backbone(f"pixels-4x6x{channels}")
+    check_folder(save_images("pets", *TWENTY), backbone)
+    domain = load("pets", backbone)
+    images = (Image.open(f"pets/{name}").resize((6, 4)).convert(mode) for name in TWENTY)
+    assert np.array_equal(domain.features, [np.ravel(image) / 255 for image in images])
+    assert backbone_of(domain.backbone) == backbone
+
+
+@pytest.mark.parametrize("name", ["pixels", "pixels-0x8x1", "pixels-8x8x2", "pixels-5000x8x3"])
+def test_plain_pixels_of_an_impossible_shape_are_refused(name):
+    with pytest.raises(InputError, match="as in pixels-32x32x3"):
+        choose_backbone(name)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems forbid such names")
@@ -194,7 +263,7 @@ def test_a_saved_description_finds_its_own_weights_again():
 
 
 def test_the_precision_follows_the_processor(monkeypatch):
-    monkeypatch.setattr(choice, "PROCESSOR", Path(write("cpuinfo", "flags : avx2 avx512f")))
+    monkeypatch.setattr(lookup, "PROCESSOR", Path(write("cpuinfo", "flags : avx2 avx512f")))
     exact = choose_backbone(None)
     write("cpuinfo", "flags : avx2 avx512_bf16 amx_tile")
     assert (exact.precision, choose_backbone(None).precision) == ("float32", "bfloat16")

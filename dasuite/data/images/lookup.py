@@ -1,5 +1,6 @@
-"""From a user's word, or a saved model's description, to a backbone."""
+"""Finding the backbone that a name, or a saved model's description, stands for."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -9,19 +10,25 @@ import msgspec
 
 from dasuite.arrays import fingerprint
 from dasuite.data.download import cache_folder
-from dasuite.data.images.backbone import DEFAULT_BACKBONE, Backbone
+from dasuite.data.images.backbone import DEFAULT_BACKBONE, Backbone, PlainPixels, Pretrained
 from dasuite.data.images.listing import content_checksum
 from dasuite.errors import InputError
 from dasuite.files import replacing
 
 PROCESSOR = Path("/proc/cpuinfo")
 BFLOAT16_FLAGS = {"avx512_bf16", "amx_bf16"}
-HUB = ""  # stands for the checksum of whichever weights the model hub has
+FROM_HUB = ""  # takes the place of a checksum when the weights are the model hub's
+MAX_SIDE = 1024  # of plain pixels
 
 
 def choose_backbone(name: str | None, weights: Path | None = None, device: str = "cpu") -> Backbone:
-    """The network that timm calls `name`, with the hub's weights unless a file of them is given."""
+    """Plain pixels for a name such as pixels-32x32x3, and otherwise timm's network of that name.
+
+    A network gets the model hub's weights unless a file of `weights` is given.
+    """
     name = (name or DEFAULT_BACKBONE).strip()
+    if name.lower().startswith("pixels"):
+        return _plain_pixels(name.lower(), weights)
     if weights is None and Path(name).suffix in (".safetensors", ".pth", ".pt", ".bin"):
         raise InputError(
             f"{name} is a file of weights, not a backbone's name; give it with --weights, "
@@ -30,14 +37,14 @@ def choose_backbone(name: str | None, weights: Path | None = None, device: str =
     name = name.lower().removeprefix("hf-hub:").removeprefix("hf_hub:").removeprefix("timm/")
     if weights and not (weights := Path(weights).expanduser().absolute()).is_file():
         raise InputError(f"--weights: {weights} is not a file; give a .safetensors or .pth file")
-    checksum = content_checksum(weights) if weights else HUB
-    backbone = _recalled(name, checksum, device)
+    checksum = content_checksum(weights) if weights else FROM_HUB
+    backbone = _cached(name, checksum, device)
     if backbone is None:
         from dasuite.data.images.network import look_up
 
         backbone = look_up(name, weights, fastest_precision(device))
         for known_as in {(name, checksum), (backbone.name, backbone.weights)}:
-            with replacing(_note(*known_as, device)) as stream:
+            with replacing(_cache_file(*known_as, device)) as stream:
                 stream.write(msgspec.json.encode(backbone))
     return replace(backbone, device=device)
 
@@ -45,11 +52,13 @@ def choose_backbone(name: str | None, weights: Path | None = None, device: str =
 def backbone_of(
     description: Mapping[str, str], device: str = "cpu", weights: Path | None = None
 ) -> Backbone:
-    """The backbone behind `Domain.backbone`. It has the same weights, wherever they now are."""
+    """The backbone that `Domain.backbone` describes. Its file of weights may have moved."""
     name, checksum = description.get("name", ""), description.get("weights", "")
-    if weights is None and (recalled := _recalled(name, checksum, device)):
-        weights = Path(recalled.file)
+    if weights is None and (cached := _cached(name, checksum, device)):
+        weights = Path(cached.file)
     backbone = choose_backbone(name, weights, device)
+    if isinstance(backbone, PlainPixels):
+        return backbone
     if backbone.weights != checksum:
         raise InputError(
             f"the model was fitted with other weights of {name} than those in {backbone.file}; "
@@ -60,7 +69,7 @@ def backbone_of(
             f"the model was fitted on images prepared by '{description.get('transform')}', "
             f"and {name} now uses '{backbone.transform}'; fit it again"
         )
-    # A model fitted in bfloat16 gets float32 where that is faster; the two were seen to agree.
+    # A model fitted in bfloat16 may use either precision, because `look_up` found that they agree.
     exact = description.get("precision") == "float32"
     return replace(backbone, precision="float32") if exact else backbone
 
@@ -71,15 +80,29 @@ def fastest_precision(device: str) -> str:
     return "bfloat16" if BFLOAT16_FLAGS.intersection(flags) else "float32"
 
 
-def _note(name: str, checksum: str, device: str) -> Path:
-    """What timm said of a backbone is noted, because importing it to ask again takes seconds."""
+def _plain_pixels(name: str, weights: Path | None) -> PlainPixels:
+    if weights:
+        raise InputError(f"{name} only resizes images and has no weights; leave --weights out")
+    shape = re.fullmatch(r"pixels-([1-9]\d{0,3})x([1-9]\d{0,3})x([13])", name)
+    if not shape or max(int(shape[1]), int(shape[2])) > MAX_SIDE:
+        raise InputError(
+            f"images cannot be resized to {name}; give a height and a width of at most "
+            f"{MAX_SIDE}, and 1 or 3 channels, as in pixels-32x32x3"
+        )
+    return PlainPixels(*map(int, shape.groups()))
+
+
+def _cache_file(name: str, checksum: str, device: str) -> Path:
+    """Where timm's description of a backbone is kept, because importing timm takes seconds."""
     key = fingerprint(name, checksum, fastest_precision(device))
     return cache_folder() / "backbones" / f"{key}.json"
 
 
-def _recalled(name: str, checksum: str, device: str) -> Backbone | None:
+def _cached(name: str, checksum: str, device: str) -> Pretrained | None:
+    """The backbone as it was last looked up, unless its weights have changed since."""
     with suppress(OSError, msgspec.DecodeError):
-        backbone = msgspec.json.decode(_note(name, checksum, device).read_bytes(), type=Backbone)
+        stored = _cache_file(name, checksum, device).read_bytes()
+        backbone = msgspec.json.decode(stored, type=Pretrained)
         if content_checksum(Path(backbone.file)) == backbone.weights:
             return backbone
     return None
