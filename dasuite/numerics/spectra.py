@@ -1,10 +1,9 @@
 """Symmetric eigenproblems and principal axes, largest first and cut off at the rank."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh_tridiagonal, lapack
+from scipy.linalg import eigh, lapack
 
 from dasuite.arrays import Matrix, Vector
 from dasuite.numerics.lanczos import Operator, lanczos
@@ -13,7 +12,7 @@ from dasuite.numerics.lanczos import Spectrum as Spectrum
 RANK_TOLERANCE = 1e-13  # eigenvalues this far below the largest are rounding error
 # The fastest solver depends on the matrix's size and on the fraction of its eigenpairs wanted.
 LARGE, BEYOND_CACHE = 400, 1200
-ARPACK_FRACTION, LANCZOS_FRACTION = 1 / 16, 1 / 8
+FEW_FRACTION = 1 / 8
 GRAM_FREE_FRACTION = 1 / 40  # so few products are needed that forming X'X costs more than they do
 
 
@@ -27,33 +26,19 @@ def leading_eigenpairs(matrix: Matrix, count: int | None = None) -> Spectrum:
     size = len(matrix)
     if count and few_of(count, size):
         return without_zeros(lanczos(times_symmetric(matrix), size, count))
-    if count and size >= LARGE:
-        values, vectors = _highest(matrix, min(count, size))
-    else:
-        values, vectors = np.linalg.eigh(matrix.T)  # unlike SciPy's, it lets other threads run
+    if count and size >= LARGE and count <= size * FEW_FRACTION:
+        wanted = size - count, size - 1
+        values, vectors = eigh(matrix.T, subset_by_index=wanted, check_finite=False)
+        # LAPACK can return too few where the subset ends among equal eigenvalues.
+        if len(values) == count:
+            return without_zeros(Spectrum(values[::-1], vectors[:, ::-1]))
+    values, vectors = np.linalg.eigh(matrix.T)  # Unlike SciPy's, this lets other threads run.
     return without_zeros(Spectrum(values[::-1][:count], vectors[:, ::-1][:, :count]))
 
 
-def few_of(count: int, size: int, fraction: float = LANCZOS_FRACTION) -> bool:
+def few_of(count: int, size: int, fraction: float = FEW_FRACTION) -> bool:
     """Whether block Lanczos is the fastest way to `count` eigenpairs of a matrix of this size."""
     return size >= BEYOND_CACHE and count <= size * fraction
-
-
-def _highest(matrix: Matrix, count: int) -> tuple[Vector, Matrix]:
-    """The largest `count` eigenpairs, in rising order."""
-    size = len(matrix)
-    if count <= size * ARPACK_FRACTION:
-        from scipy.sparse.linalg import ArpackError, eigsh
-
-        start = np.random.default_rng(0).standard_normal(size)
-        with suppress(ArpackError):  # the direct solver takes over
-            return eigsh(matrix, k=count, which="LA", v0=start, maxiter=100)
-    # The steps of LAPACK's syevd, which would apply the reflectors to every eigenvector.
-    reflectors, diagonal, beside, scales, _ = lapack.dsytrd(matrix.T, lower=True, lwork=32 * size)
-    values, vectors = eigh_tridiagonal(diagonal, beside, check_finite=False)
-    vectors = vectors[:, -count:]
-    vectors[1:] = lapack.dormqr("L", "N", reflectors[1:, :-1], scales, vectors[1:], 64 * size)[0]
-    return values[-count:], vectors
 
 
 def times_symmetric(matrix: Matrix) -> Operator:

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy.sparse import linalg
 
 from dasuite.numerics import spectra
 from dasuite.numerics.lanczos import lanczos, resolvent_pairs
@@ -71,12 +70,17 @@ def test_every_route_gives_the_singular_vectors(monkeypatch, shape, count, beyon
     np.testing.assert_allclose(vectors, spectra.fix_signs(axes[:count].T), atol=1e-7)
 
 
-def test_a_failure_of_arpack_changes_nothing(monkeypatch):
-    def fail(*_, **__):
-        raise linalg.ArpackNoConvergence("no convergence", [], [])
+@pytest.mark.parametrize("size", [400, 1200])
+@pytest.mark.parametrize("rotate", [False, True])
+def test_every_copy_of_a_repeated_eigenvalue_is_found(size, rotate):
+    matrix = with_spectrum(np.r_[np.ones(12), np.linspace(0.8, 0.1, size - 12)], rotate)
+    values, vectors = spectra.leading_eigenpairs(matrix, 12)
+    np.testing.assert_allclose(values, np.ones(12))
+    np.testing.assert_allclose(vectors.T @ matrix @ vectors, np.eye(12), atol=1e-8)
 
-    monkeypatch.setattr(spectra, "LARGE", 50)
-    monkeypatch.setattr(linalg, "eigsh", fail)
-    values, _ = spectra.leading_eigenpairs(with_spectrum(SPECTRA["power law"]), 3)
-    np.testing.assert_allclose(values, [1, 1 / 2, 1 / 3])
-    assert len(spectra.leading_eigenpairs(np.zeros((SIZE, SIZE)), 3).values) == 0
+
+@pytest.mark.parametrize("size", range(400, 410))
+def test_a_few_of_many_equal_eigenvalues_are_found(size):
+    values, _ = spectra.leading_eigenpairs(np.eye(size) - 1 / size, 3)
+    np.testing.assert_allclose(values, np.ones(3))
+    assert len(spectra.leading_eigenpairs(np.zeros((size, size)), 3).values) == 0
