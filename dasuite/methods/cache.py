@@ -1,7 +1,7 @@
 """Work that runs on the same domains have in common, such as an eigenbasis."""
 
 import time
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from threading import Lock
@@ -10,7 +10,7 @@ from typing import Any, TypeVar, TypeVarTuple, cast
 
 import numpy as np
 
-from dasuite.arrays import fingerprint
+from dasuite.arrays import AnyArray, fingerprint, read_only
 
 Arguments = TypeVarTuple("Arguments")
 Value = TypeVar("Value")
@@ -27,17 +27,18 @@ def capacity(data_bytes: int) -> int:
 @dataclass
 class _Entry:
     value: object = None
-    # What this entry took to compute, and what each one that it used took, none counted twice.
+    # The seconds that this entry took to compute, and those of each entry that it used, by key.
     seconds: dict[Hashable, float] = field(default_factory=dict)
-    nested_seconds: float = 0.0  # spent inside calls of its own to the cache
+    nested_seconds: float = 0.0  # the part of its time that went on its own calls to the cache
 
 
 _being_computed: ContextVar[_Entry | None] = ContextVar("being_computed", default=None)
 
 
 class Cache:
-    """Results of pure functions, keyed on their arguments' content. Callers must not alter them.
+    """Results of pure functions, keyed on their arguments' content.
 
+    Every array in a result is read-only, since a run that wrote to one would spoil the later runs.
     Without a `limit` in bytes, it holds the `capacity` for the largest arguments that it has seen.
     """
 
@@ -45,7 +46,7 @@ class Cache:
         self._limit = limit
         self._data_bytes = 0
         self._entries: dict[Hashable, _Entry] = {}  # least recent first
-        self._reused: dict[Hashable, float] = {}  # 0 for what this run has computed itself
+        self._reused: dict[Hashable, float] = {}  # seconds saved by key; 0 for this run's own work
         self._lock = Lock()  # a method may work on its two domains in two threads
 
     def begin_run(self) -> None:
@@ -58,15 +59,19 @@ class Cache:
 
     def __call__(self, function: Callable[[*Arguments], Value], *arguments: *Arguments) -> Value:
         start = time.perf_counter()
-        key = (function, *map(_content, arguments))
+        key = (function, *map(_checksum, arguments))
         known = self._entries.get(key)
-        entry = known or _compute(key, lambda: function(*arguments))
+        # A result may hold its arguments, and the caller's own arrays must stay writable.
+        views: Any = [read_only(x) if isinstance(x, np.ndarray) else x for x in arguments]
+        entry = known or _compute(key, lambda: function(*views))
+        for array in _arrays_in(entry.value, set()):
+            array.flags.writeable = False
         with self._lock:
             self._reused = entry.seconds | self._reused | ({} if known else {key: 0.0})
             self._entries.pop(key, None)
             self._entries[key] = entry
             if not known:
-                self._data_bytes = max(self._data_bytes, _bytes_in(arguments, set()))
+                self._data_bytes = max(self._data_bytes, _bytes_in(arguments))
                 self._evict()
         if outer := _being_computed.get():
             outer.seconds |= entry.seconds
@@ -74,10 +79,10 @@ class Cache:
         return cast(Value, entry.value)
 
     def _evict(self) -> None:
-        """Keep the most recent entries that fit. Each is measured anew: lazy attributes grow."""
+        """Keep the most recent entries that fit, measuring each again as it may have grown."""
         room = capacity(self._data_bytes) if self._limit is None else self._limit
         for key, entry in reversed(list(self._entries.items())):
-            size = _bytes_in(entry.value, set())
+            size = _bytes_in(entry.value)
             if size <= room:
                 room -= size
             else:
@@ -99,23 +104,30 @@ def _compute(key: Hashable, work: Callable[[], object]) -> _Entry:
     return entry
 
 
-def _content(argument: object) -> str:
+def _checksum(argument: object) -> str:
     """A column-major array is read as it lies: reordering it would cost more than its checksum."""
     if isinstance(argument, np.ndarray) and not argument.flags.c_contiguous:
         return fingerprint("transposed", argument.T)
     return fingerprint(argument)
 
 
-def _bytes_in(value: object, seen: set[int]) -> int:
-    """Of the arrays in a value, its items and its attributes."""
+def _bytes_in(value: object) -> int:
+    return sum(array.nbytes for array in _arrays_in(value, set()))
+
+
+def _arrays_in(value: object, seen: set[int]) -> Iterator[AnyArray]:
+    """The arrays in a value, in its items and in its attributes, each once."""
     if id(value) in seen or isinstance(value, type | ModuleType):
-        return 0
+        return
     seen.add(id(value))
     if isinstance(value, np.ndarray):
-        return value.nbytes
-    parts: Iterable[object]
-    if isinstance(value, tuple | list):
-        parts = value
-    else:
-        parts = (value if isinstance(value, dict) else getattr(value, "__dict__", {})).values()
-    return sum(_bytes_in(part, seen) for part in list(parts))
+        yield value
+        return
+    parts = [*getattr(value, "__dict__", {}).values()]
+    parts += [getattr(value, name, None) for name in getattr(value, "__slots__", ())]
+    if isinstance(value, dict):
+        parts += value.values()
+    elif isinstance(value, tuple | list):
+        parts += value
+    for part in parts:
+        yield from _arrays_in(part, seen)

@@ -1,5 +1,6 @@
 """Shared work: what is kept, and what it would have cost."""
 
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
@@ -75,3 +76,25 @@ def test_the_room_grows_with_the_data(monkeypatch):
 def test_a_matrix_and_its_transpose_are_told_apart():
     shared, rows = Cache(), np.arange(9.0).reshape(3, 3)
     assert (shared(np.copy, rows) == rows).all() and (shared(np.copy, rows.T) == rows.T).all()
+
+
+@dataclass(slots=True)
+class Slotted:
+    array: np.ndarray
+
+
+@pytest.mark.parametrize(
+    ("wrap", "unwrap"),
+    [
+        (lambda a: a, lambda a: a),
+        (lambda a: (0, [a]), lambda value: value[1][0]),
+        (lambda a: {"key": SimpleNamespace(a=a)}, lambda value: value["key"].a),
+        (Slotted, lambda value: value.array),
+    ],
+)
+def test_no_run_can_write_to_a_shared_array(wrap, unwrap):
+    shared, rows = Cache(), np.ones(3)
+    for function in (lambda x: wrap(2 * x), wrap):
+        with pytest.raises(ValueError, match="read-only"):
+            unwrap(shared(function, rows))[0] = 0
+    assert rows.flags.writeable
