@@ -7,21 +7,30 @@ if TYPE_CHECKING:
     from dasuite.api import Result, load, run, sweep
     from dasuite.errors import InputError
     from dasuite.estimator import Estimator
-    from dasuite.fitted import Chain
+    from dasuite.fitted import Chain, Fitted, Map
     from dasuite.methods.contract import Method, Model, Needs, Size, Task
-    from dasuite.models.classifiers import Embedded, KernelScores, LinearScores, NearestRow
+    from dasuite.models.classifiers import (
+        Classifier,
+        Embedded,
+        KernelScores,
+        LinearScores,
+        NearestRow,
+    )
     from dasuite.models.maps import Linear, UnitRows
     from dasuite.predictor import Predictor, load_model
 
 __version__ = "0.2.0"
 __all__ = [
     "Chain",
+    "Classifier",
     "Embedded",
     "Estimator",
+    "Fitted",
     "InputError",
     "KernelScores",
     "Linear",
     "LinearScores",
+    "Map",
     "Method",
     "Model",
     "NearestRow",

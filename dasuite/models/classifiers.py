@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
@@ -14,28 +15,30 @@ from dasuite.numerics.rows import blocks, softmax
 
 BLOCK_COLUMNS = 128  # a nominal width, which makes a block about a thousand rows
 EMBEDDED_ROWS = 4096  # at a time, as an embedding can be far wider than the rows
-LEFT_OUT_ROWS = 1000
-FLOOR = (
-    0.02  # of a typical squared distance between neighbours; it keeps a duplicate from certainty
-)
+LEFT_OUT_ROWS = 1000  # the most references that are left out in turn to calibrate 1-NN
+# This fraction of a typical squared distance between neighbours is added to every squared distance,
+# so that a duplicate of a reference does not get a probability of 1.
+DISTANCE_FLOOR = 0.02
 
 
 class Classifier(Fitted, ABC):
-    """Calling it labels rows. What it gives for one row does not depend on the others."""
+    """Call it to label rows. What it gives for one row does not depend on the others."""
 
     @abstractmethod
     def scores(self, rows: Matrix) -> Matrix:
         """Rows x classes: the log-probabilities, up to a constant in each row."""
 
     def __call__(self, rows: Matrix) -> Labels:
-        return np.concatenate([self.scores(part).argmax(axis=1) for part in _parts(rows)])
+        return np.concatenate([self.scores(part).argmax(axis=1) for part in _in_blocks(rows)])
 
     def probabilities(self, rows: Matrix) -> Matrix:
-        return led_by(np.vstack([softmax(self.scores(part)) for part in _parts(rows)]), self(rows))
+        return led_by(
+            np.vstack([softmax(self.scores(part)) for part in _in_blocks(rows)]), self(rows)
+        )
 
 
 def led_by(probabilities: Matrix, labels: Labels) -> Matrix:
-    """In place: where a row's label does not lead, it draws level with the leader and wins."""
+    """Where a row's label is not its most probable class, raise it just above that, in place."""
     rows = np.flatnonzero(probabilities.argmax(axis=1) != labels)
     leaders = probabilities[rows].max(axis=1)
     probabilities[rows, labels[rows]] = leaders * (1 + 1e-9)
@@ -43,12 +46,12 @@ def led_by(probabilities: Matrix, labels: Labels) -> Matrix:
     return probabilities
 
 
-def _parts(rows: Matrix, least: int = 1) -> list[Matrix]:
+def _in_blocks(rows: Matrix, least: int = 1) -> list[Matrix]:
     return [rows[block] for block in blocks(len(rows), BLOCK_COLUMNS, least)] or [rows]
 
 
 class Embedded(Classifier, tag="Embedded"):
-    """`classify` after `embed`."""
+    """Applies `embed` to the rows, and then `classify`."""
 
     embed: Map
     classify: Classifier
@@ -57,19 +60,19 @@ class Embedded(Classifier, tag="Embedded"):
         return self.classify.scores(self.embed(rows))
 
     def __call__(self, rows: Matrix) -> Labels:
-        parts = _parts(rows, EMBEDDED_ROWS)
+        parts = _in_blocks(rows, EMBEDDED_ROWS)
         return np.concatenate([self.classify(self.embed(part)) for part in parts])
 
     def probabilities(self, rows: Matrix) -> Matrix:
-        parts = _parts(rows, EMBEDDED_ROWS)
+        parts = _in_blocks(rows, EMBEDDED_ROWS)
         return np.vstack([self.classify.probabilities(self.embed(part)) for part in parts])
 
 
 class LinearScores(Classifier, tag="LinearScores"):
     """xW + b, for W of shape width x classes."""
 
-    weights: Matrix
-    intercepts: Vector
+    weights: Annotated[Matrix, "width x classes"]
+    intercepts: Annotated[Vector, "classes"]
 
     def scores(self, rows: Matrix) -> Matrix:
         return rows @ self.weights + self.intercepts
@@ -78,9 +81,9 @@ class LinearScores(Classifier, tag="LinearScores"):
 class KernelScores(Classifier, tag="KernelScores"):
     """k(x) B times `sharpness`, k(x) being the Gaussian kernel between x and each landmark."""
 
-    landmarks: Matrix
+    landmarks: Annotated[Matrix, "landmarks x width"]
     gamma: float
-    weights: Matrix  # B: landmarks x classes
+    weights: Annotated[Matrix, "landmarks x classes"]  # B
     sharpness: float = 1.0
 
     def scores(self, rows: Matrix) -> Matrix:
@@ -94,8 +97,8 @@ class NearestRow(Classifier, tag="NearestRow"):
     nearest reference. Unless `sharpness` is given, both come from leaving references out in turn.
     """
 
-    references: Matrix
-    labels: Labels
+    references: Annotated[Matrix, "references x width"]
+    labels: Annotated[Labels, "references"]
     classes: int
     sharpness: float | None = None
 
@@ -109,6 +112,7 @@ class NearestRow(Classifier, tag="NearestRow"):
 
     @cached_property
     def _calibration(self) -> tuple[float, float]:
+        """The floor and the sharpness."""
         if self.sharpness is not None:
             return 0.0, self.sharpness
         left_out = evenly_spaced(len(self.labels), LEFT_OUT_ROWS)
@@ -117,7 +121,9 @@ class NearestRow(Classifier, tag="NearestRow"):
         )
         # Duplicates are at distance 0, so the floor follows the distance to the second class too.
         two_nearest = np.sort(squares, axis=1)[:, :2]
-        floor = FLOOR * float(two_nearest[np.isfinite(two_nearest)].sum()) / two_nearest.size
+        floor = (
+            DISTANCE_FLOOR * float(two_nearest[np.isfinite(two_nearest)].sum()) / two_nearest.size
+        )
         return floor, fitted_sharpness(log_closeness(squares + floor), self.labels[left_out])
 
 

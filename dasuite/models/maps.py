@@ -1,5 +1,7 @@
 """The fitted maps that methods and preprocessing have in common."""
 
+from typing import Annotated
+
 from dasuite.arrays import Matrix, Vector
 from dasuite.fitted import Map
 from dasuite.numerics.rows import unit_rows
@@ -15,8 +17,8 @@ class UnitRows(Map, tag="UnitRows"):
 class Linear(Map, tag="Linear"):
     """xA + b, for A of shape width x dim."""
 
-    matrix: Matrix
-    offset: Vector | None = None
+    matrix: Annotated[Matrix, "width x dim"]
+    offset: Annotated[Vector, "dim"] | None = None
 
     def __call__(self, rows: Matrix) -> Matrix:
         mapped = rows @ self.matrix

@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Meta
 from scipy.sparse import csr_array, vstack
 
-from dasuite.arrays import AnyArray, Labels, Matrix, Vector
+from dasuite.arrays import AnyArray, Indices, Labels, Matrix, Vector
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.models.classifiers import Classifier
 from dasuite.numerics.rows import blocks
@@ -39,14 +39,15 @@ class Forest(Method):
 class Trees(Classifier, tag="Trees"):
     """Decision trees whose nodes are numbered in one sequence, each parent before its children."""
 
-    roots: AnyArray  # each tree's first node
-    columns: AnyArray  # the column that each node tests
-    thresholds: Vector
-    children: AnyArray  # nodes x 2: for a value up to the threshold, and for one above it
-    votes: csr_array  # nodes x classes: each class's share of a leaf's training rows
+    roots: Indices  # each tree's first node
+    columns: Annotated[Indices, "nodes"]  # the column that each node tests
+    thresholds: Annotated[Vector, "nodes"]
+    children: Annotated[AnyArray, "nodes x branches"]  # for values up to the threshold, and above
+    votes: Annotated[csr_array, "nodes x classes"]  # each class's share of a leaf's training rows
 
-    def __post_init__(self) -> None:
-        later = self.children > np.arange(len(self.children))[:, None]
+    def check(self) -> None:
+        nodes = len(self.children)
+        later = (np.arange(nodes)[:, None] < self.children) & (self.children < nodes)
         if not np.all(later | (self.children == LEAF).all(axis=1, keepdims=True)):
             raise ValueError("a tree's branches must lead to later nodes")
 
