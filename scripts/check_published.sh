@@ -20,7 +20,7 @@ if [ $# -gt 0 ]; then
     dasuite sweep "$@" --out "$results"
 else
     sweep surf random nn pca jda tca tjm jgsa meda easytl dice
-    sweep surf official nn
+    sweep surf official nn dice
     sweep coil random nn pca tca jda dice
     sweep digits random nn pca tca jda artl
     sweep reviews random easytl

@@ -72,6 +72,7 @@ def make_split(
         shot_labels=np.empty(0, dtype=np.intp) if truth is None else truth[is_shot],
         seed=int(rng(METHOD_STREAM).integers(2**31)),
         shared=cache,
+        preprocessing=protocol.preprocess,
     )
     scored = None if truth is None or (truth[~is_shot] < 0).all() else truth[~is_shot]
     return Split(task, pair.target_rows[~is_shot], predicted, scored)
