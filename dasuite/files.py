@@ -1,25 +1,74 @@
 """Writing a file whole or not at all."""
 
 import os
+import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import RLock
 from typing import BinaryIO
 from uuid import uuid4
+
+_partial_files: set[Path] = set()
+_lock = RLock()  # A signal handler may need it on the thread that already holds it.
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A stream whose content takes the place of `path` once the block has ended well."""
+    """A stream whose content takes the place of `path` once the block has ended without error.
+
+    An existing file keeps its permissions. If `path` is a link, the file it points to is replaced.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid4().hex}.partial")
+    target = Path(os.path.realpath(path))
     try:
-        with partial.open("wb") as stream:
+        is_pipe_or_device = target.exists() and not target.is_file()
+        with target.open("wb") if is_pipe_or_device else _partial_file(target) as stream:
+            yield stream
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def discard_partial_files() -> None:
+    """Delete the files that are still being written. Call this only just before `os._exit`.
+
+    The lock is never released, so that no other thread can begin a file in the meantime.
+    """
+    _lock.acquire()
+    for partial in _partial_files:
+        with suppress(OSError):
+            partial.unlink()
+
+
+@contextmanager
+def _partial_file(target: Path) -> Iterator[BinaryIO]:
+    """A hidden file beside `target`, which is renamed to it at the end."""
+    partial = target.with_name(f".{uuid4().hex}.partial")
+    try:
+        with _lock:
+            _partial_files.add(partial)
+            # A private file's new content must not be readable by others even for a moment.
+            partial.touch(0o600 if target.exists() else 0o666)
+            stream = partial.open("wb")
+        with stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
+        with _lock:
+            if target.exists():
+                _copy_permissions(target, partial)
+            partial.replace(target)
     finally:
-        partial.unlink(missing_ok=True)
+        with _lock:
+            partial.unlink(missing_ok=True)
+            _partial_files.discard(partial)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    if sys.platform != "win32":
+        # Only a member can give a file to a group, and only root can give it to a user.
+        with suppress(OSError):
+            os.chown(new, -1, old.stat().st_gid)
+            os.chown(new, old.stat().st_uid, -1)
+    shutil.copymode(old, new)
