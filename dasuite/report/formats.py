@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from dasuite.experiment.results.records import Record, Results
+from dasuite.metrics import METRICS
 from dasuite.report import wording
 from dasuite.report.render import Table, as_markdown, as_text
 
@@ -55,8 +56,7 @@ def _csv_fields(record: Record) -> dict[str, object]:
         "target": record.target,
         "trial": record.trial,
         "status": record.status,
-        "accuracy": record.accuracy,
-        "balanced_accuracy": record.balanced_accuracy,
+        **{name: getattr(record, name) for name in METRICS},
         "iterations": " ".join(str(value) for value in record.iterations if value is not None),
         "seconds": record.seconds,
         "protocol": wording.describe_protocol(record),
@@ -68,4 +68,6 @@ def _csv_fields(record: Record) -> dict[str, object]:
         "benchmark": record.benchmark,
         "backbone": wording.describe_backbone(record),
         "standalone_seconds": record.standalone_seconds,
+        "traits": ", ".join(record.traits),
+        "finding": record.finding,
     }

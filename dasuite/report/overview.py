@@ -150,7 +150,7 @@ def summary_table(suite: Suite, metric: str) -> Table:
         [[*label, *map(str, own)] for label, own in zip(labels, scores, strict=True)],
         len(names),
         best_cells(scores, len(names)),
-        suite.notes() + gaps + wording.tuned_notice(suite.records),
+        suite.notes() + gaps + wording.method_notes(suite.records),
         "summary",
         latex_labels(rows),
     )
@@ -167,7 +167,7 @@ def runtime_table(suite: Suite, metric: str) -> Table:
     else:
         subject, columns = "Seconds per task", [*section.headings.values(), "Mean"]
         times = [row.figures(section.tasks, "seconds") for row in rows]
-    notes = [RUNTIME_NOTE]
+    notes = [RUNTIME_NOTE, *wording.trait_notes(suite.records)]
     if any(each.status == "ok" and each.standalone_seconds is None for each in suite.records):
         notes.append("n/a: stored without the time of its shared work; sweep it again.")
     cells = [[*label, *map(_seconds, own)] for label, own in zip(labels, times, strict=True)]

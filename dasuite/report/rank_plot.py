@@ -10,7 +10,7 @@ from dasuite.arrays import Vector
 from dasuite.report.figures import CHARACTER, LINE, Panel, folded
 from dasuite.report.overview import Suite
 from dasuite.report.statistics import LEVEL, Ranking, rank
-from dasuite.report.wording import tuned_notice
+from dasuite.report.wording import method_notes
 
 MAX_METHODS = 40
 BAR_SPACING = 0.45  # in lines
@@ -30,7 +30,7 @@ def rank_panel(suite: Suite, metric: str, width: float) -> Panel | None:
     ]
     key = f"A bar joins methods that Nemenyi's test cannot tell apart at the {LEVEL:.0%} level."
     caption = suite.caption(f"Mean rank over {suite.scope}")
-    title = " ".join([caption, key, ranking.friedman, *tuned_notice(suite.records)])
+    title = " ".join([caption, key, ranking.friedman, *method_notes(suite.records)])
     height = LINE * (ABOVE_THE_AXIS + 1 + max(_depths(names, len(bars))))
     return Panel("critical-difference", title, height, partial(_draw, ranking, names, bars, width))
 

@@ -11,7 +11,10 @@ from dasuite.report import naming, wording
 from dasuite.report.render import Table
 from dasuite.report.summary import Score
 
-SCORE = "Score: the percentage of rows on which a candidate agrees with the majority vote of all."
+SCORE = (
+    "Agreement: the percentage of the target's rows on which a candidate agrees with the majority "
+    "vote of all. It is not accuracy: the candidates may be wrong together."
+)
 
 
 def ranking_tables(records: list[Record], metric: str = "accuracy") -> Iterator[Table]:
@@ -37,11 +40,17 @@ def _ranking(records: list[Record], metric: str) -> Table:
         ]
         for trials in candidates
     ]
-    header = ["Method", "Preprocessing", "Score", *[wording.METRICS[metric]] * labelled, "Choice"]
+    header = [
+        "Method",
+        "Preprocessing",
+        "Agreement (%)",
+        *[wording.METRICS[metric]] * labelled,
+        "Choice",
+    ]
     title = naming.benchmark_title(first)
     caption = (
         f"{first.source} -> {first.target}{f' on {title}' * bool(title)}: "
-        "candidates by their label-free score. "
+        "candidates by agreement. "
         f"Protocol: {wording.describe_protocol(first)}. Selection: consensus (no target labels)."
     )
     notes = [SCORE + " Accuracy plays no part in the choice." * labelled]
@@ -51,7 +60,7 @@ def _ranking(records: list[Record], metric: str) -> Table:
             f"{wording.describe_run(each)}: {each.error or 'not finished'}" for each in lost
         )
         notes.append("Nothing is selected while a candidate has no result.")
-    notes += wording.tuned_notice(records)
+    notes += wording.method_notes(records)
     latex = {record.name: record.latex for record in records}
     return Table(caption, header, lines, labels=2, notes=notes, name="candidates", latex=latex)
 

@@ -14,7 +14,7 @@ from dasuite.report.figures import LINE, WIDTH, Panel, arrows, caption, drawing,
 from dasuite.report.overview import comparable
 from dasuite.report.rank_plot import rank_panel
 from dasuite.report.summary import Row, Score, Section
-from dasuite.report.wording import METRICS, tuned_notice
+from dasuite.report.wording import METRICS, method_notes
 
 MAX_HEAT_MAP_ROWS = 60
 MAX_HEIGHT = 200  # inches, as in PDF
@@ -67,7 +67,7 @@ def _panels(sections: list[Section], metric: str, look: Look) -> Iterator[Panel]
                 len(rows) < len(section.rows)
             )
             text = f"{section.caption(METRICS[metric])} Darker is better within a column.{part}"
-            title = " ".join([text, *tuned_notice(section.records)])
+            title = " ".join([text, *method_notes(section.records)])
             draw = partial(_heat_map, section, rows, metric, look.width)
             yield Panel("heatmap", title, 0.7 + 0.2 * len(rows), draw)
     yield from filter(None, (rank_panel(each, metric, look.width) for each in comparable(sections)))

@@ -25,12 +25,12 @@ def run_tables(
         yield _proportions(diagnostics.classes)
         yield _without_labels(records, baseline, diagnostics)
         return
-    if diagnostics.unbalanced or metric == "balanced_accuracy":
+    if diagnostics.unbalanced or metric != "accuracy":
         yield _recalls(diagnostics.classes)
-    both = diagnostics.unbalanced or metric != "accuracy"
-    yield _result(
-        records, baseline, [metric, *(m for m in wording.METRICS if both and m != metric)]
-    )
+        others = (name for name in wording.METRICS if getattr(records[0], name) is not None)
+        yield _result(records, baseline, list(dict.fromkeys([metric, *others])))
+    else:
+        yield _result(records, baseline, [metric])
 
 
 def _header(records: list[Record]) -> str:
@@ -39,12 +39,14 @@ def _header(records: list[Record]) -> str:
     lines = [
         ("Method", first.method),
         ("Settings", wording.describe_settings(active) or "none"),
+        ("Traits", ", ".join(first.traits)),
         ("Task", f"{first.source} -> {first.target}"),
         ("Data", naming.benchmark_title(first)),
         ("Backbone", wording.describe_backbone(first)),
         *first.roles.items(),
         ("Preprocessing", wording.describe_preprocessing(records)),
         ("Protocol", wording.describe_protocol(first)),
+        ("Finding" if len(records) == 1 else "Finding in the first trial", first.finding),
     ]
     return "\n".join(f"{name}: {value}" for name, value in lines if value)
 
@@ -65,7 +67,8 @@ def _trace(records: list[Record], scored: bool) -> Table:
 
 def _result(records: list[Record], baseline: list[Record], metrics: list[str]) -> Table:
     def line(name: str, trials: list[Record]) -> list[str]:
-        return [name, *(str(Score([getattr(each, m) for each in trials])) for m in metrics)]
+        columns = ([getattr(each, metric) for each in trials] for metric in metrics)
+        return [name, *("n/a" if None in values else str(Score(values)) for values in columns)]
 
     lines = [line(records[0].method, records)]
     if baseline:
@@ -75,7 +78,7 @@ def _result(records: list[Record], baseline: list[Record], metrics: list[str]) -
         cells = (str(quote) if metric == "accuracy" else "" for metric in metrics)
         lines.append([f"{quote.row.name} (quoted from {source})", *cells])
     header = ["Method", *(wording.METRICS[metric] for metric in metrics)]
-    return Table("Result", header, lines, notes=wording.tuned_notice(records))
+    return Table("Result", header, lines, notes=wording.method_notes(records))
 
 
 def _recalls(classes: list[ClassRow]) -> Table:
@@ -116,7 +119,7 @@ def _without_labels(records: list[Record], baseline: list[Record], found: Diagno
             "domains are alike, 100 if they do not overlap. Overlap proves no label right."
         )
     lines = lines or [["Too few rows to compare the domains", "-"]]
-    return Table("Result", ["Measure", "%"], lines, notes=notes + wording.tuned_notice(records))
+    return Table("Result", ["Measure", "%"], lines, notes=notes + wording.method_notes(records))
 
 
 def _by_label(row: ClassRow) -> tuple[bool, object]:

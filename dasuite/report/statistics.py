@@ -13,7 +13,7 @@ from dasuite.report.layout import latex_labels
 from dasuite.report.overview import Suite
 from dasuite.report.render import Table
 from dasuite.report.summary import Row, Section
-from dasuite.report.wording import METRICS, tuned_notice
+from dasuite.report.wording import METRICS, method_notes
 
 DECIMALS = 9  # so that rounding error neither makes nor breaks a tie
 LEVEL = 0.05
@@ -108,7 +108,7 @@ def statistics_table(suite: Suite, metric: str, baseline: str | None) -> Table |
         suite.caption(f"{METRICS[metric]} and rank over {suite.scope}"),
         header,
         lines,
-        notes=notes + tuned_notice(suite.records),
+        notes=notes + method_notes(suite.records),
         name=f"ranks-{suite.name}",
         latex=latex_labels(rows),
     )

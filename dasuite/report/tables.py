@@ -54,7 +54,7 @@ def results_table(section: Section, metric: str) -> Table:
         for line, quote in zip(cells, quotes, strict=True):
             line.append(quoted_mean(quote.row) if quote else "")
         notes += _credits([quote for quote in quotes if quote])
-    notes += wording.tuned_notice(section.records) + naming.legend([*section.examples.values()])
+    notes += wording.method_notes(section.records) + naming.legend([*section.examples.values()])
     return Table(
         section.caption(wording.METRICS[metric]),
         header,
@@ -85,7 +85,8 @@ def choice_tables(section: Section) -> Iterator[Table]:
             lines.append([heading, *(points.most_common(1)[0][0] if points else "-" * len(grid))])
         often = " most often" if row.records[0].protocol.trials > 1 else ""
         caption = section.caption(f"{row.name}: settings chosen{often}", [row])
-        yield Table(caption, ["Task", *grid], lines, name=f"settings-{section.benchmark}")
+        notes, name = wording.trait_notes(row.records), f"settings-{section.benchmark}"
+        yield Table(caption, ["Task", *grid], lines, notes=notes, name=name)
 
 
 def thinned(count: int, most: int) -> list[int]:
@@ -114,6 +115,7 @@ def _trace_table(section: Section, row: Row) -> Table:
         section.caption(f"{row.name}: accuracy (%) by {row.records[0].step}", [row]),
         ["Task", *(str(step + 1) for step in steps)],
         [*lines, line("Mean", complete, "n/a")],
+        notes=wording.trait_notes(row.records),
         name=f"iterations-{section.benchmark}",
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 from dasuite import metrics
 from dasuite.declarations import show
 from dasuite.experiment.results.identity import point_of
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.results.records import Record, group
 
 METRICS = {name: metric.heading for name, metric in metrics.METRICS.items()}
 RULES = {
@@ -83,7 +83,19 @@ def describe_selection(records: Iterable[Record]) -> str:
     return ", ".join(dict.fromkeys(RULES[each.select] for each in records if each.select)) or "none"
 
 
-def tuned_notice(records: Iterable[Record]) -> list[str]:
+def trait_notes(records: Iterable[Record]) -> list[str]:
+    """Such as "shot: source-free." A grid's points are named singly if their traits differ."""
+    names: dict[str, list[str]] = {}
+    for label, own in group(records, lambda record: record.name).items():
+        by_traits = group(own, lambda record: ", ".join(record.traits))
+        for traits, runs in by_traits.items():
+            titles = [label] if len(by_traits) == 1 else map(describe_run, runs)
+            names.setdefault(traits, []).extend(dict.fromkeys(titles))
+    return [f"{', '.join(titles)}: {traits}." for traits, titles in names.items() if traits]
+
+
+def method_notes(records: list[Record]) -> list[str]:
+    """What a reader must know before comparing these methods' figures."""
     names = ", ".join(dict.fromkeys(record.method for record in records if record.tuned))
     notice = f"Defaults of {names} were chosen by looking at target accuracy on public benchmarks."
-    return [notice] if names else []
+    return trait_notes(records) + ([notice] if names else [])

@@ -237,3 +237,36 @@ def test_namesakes_in_two_benchmarks_stay_two_tasks():
     known = {"a": "amazon", "w": "webcam", "a6": "amazon", "w6": "webcam"}
     runs = [record(task=t, benchmark="surf+decaf6", known_as=known) for t in ("a->w6", "a6->w")]
     assert cells(invoke("report", saved(runs)).stdout, "Method") == [["a->w6", "a6->w", "Mean"]]
+
+
+@pytest.mark.parametrize("style", ["table", "markdown", "latex", "csv", "json"])
+@pytest.mark.parametrize(
+    "table", ["results", "summary", "ranks", "runtime", "settings", "iterations"]
+)
+def test_every_table_states_a_methods_traits(table, style):
+    own = chosen_from_a_grid(select="oracle", traits=["source-free"], iterations=[1.0, 2.0])
+    output = invoke(
+        "report", swept([*own, record("B")]), "--table", table, "--format", style
+    ).stdout
+    assert ("source-free" if style in ("csv", "json") else "A: source-free.") in output
+
+
+def test_traits_that_vary_over_a_grid_are_stated_for_their_own_points():
+    plain, augmented = chosen_from_a_grid(select="consensus")
+    output = invoke("report", saved([plain, replace(augmented, traits=["augmented"])])).stdout
+    assert "\nA a=2: augmented." in output and "Agreement (%)" in output and "Score" not in output
+
+
+@pytest.mark.parametrize("style", ["table", "markdown", "latex", "csv", "json"])
+def test_run_states_a_methods_traits_and_its_finding(pair, style):
+    plugin = """
+        from dasuite import Method, Model
+
+        class Mine(Method):
+            traits = ("source-free",)
+
+            def fit(self, task):
+                yield Model([0] * len(task.target), None, finding="an instrument shift")
+    """
+    output = invoke("run", write("a.py", plugin) + ":Mine", *pair, "--format", style).stdout
+    assert "source-free" in output and "an instrument shift" in output
