@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from dasuite.arrays import AnyArray
+from dasuite.data.csv_text import as_csv
 from dasuite.data.domain import Domain
 from dasuite.experiment.trials import Predicted, Trials
 from dasuite.files import replacing
-from dasuite.report.formats import as_csv
 from dasuite.spec import Outputs
 
 
