@@ -68,7 +68,7 @@ def as_published(name="surf", method="nn", splits="random", **fields):
             f"{source.name}->{target.name}",
             **{
                 "method": method,
-                "params": paper_settings(benchmark, method),
+                "params": paper_settings(benchmark, method, splits),
                 "benchmark": name,
                 "trial": trial,
                 "protocol": protocol,

@@ -60,7 +60,7 @@ def quote_for(record: Record) -> Quote | None:
     row = next((row for row in benchmark.published if (row.method, row.splits) == kind), None)
     if not row or pair not in benchmark.pairs:
         return None
-    theirs = paper_settings(benchmark, record.method)
+    theirs = paper_settings(benchmark, record.method, record.protocol.splits)
     same_settings = not changed_settings(record.params, theirs, record.inactive)
     if same_settings and not altered(record) and _has_protocol_of(benchmark, record):
         return Quote(benchmark, row, benchmark.pairs.index(pair))
@@ -78,8 +78,11 @@ def checkable_methods() -> dict[tuple[str, str], list[str]]:
 
 
 @cache
-def paper_settings(benchmark: Benchmark, method: str) -> dict[str, Any]:
-    return settings(configure(find_method(method), benchmark.settings.get(method, {})))
+def paper_settings(benchmark: Benchmark, method: str, splits: str) -> dict[str, Any]:
+    by_method = benchmark.settings
+    if splits == "official" and benchmark.splits:
+        by_method = by_method | benchmark.splits.settings
+    return settings(configure(find_method(method), by_method.get(method, {})))
 
 
 def _has_protocol_of(benchmark: Benchmark, record: Record) -> bool:

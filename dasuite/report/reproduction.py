@@ -116,7 +116,8 @@ def _lost_methods(results: Results) -> Iterator[Difference]:
 
 def _other_parameters(row: Row, quote: Quote) -> Iterator[str]:
     record = row.records[0]
-    if odd := record.params.keys() ^ paper_settings(quote.benchmark, record.method).keys():
+    theirs = paper_settings(quote.benchmark, record.method, record.protocol.splits)
+    if odd := record.params.keys() ^ theirs.keys():
         yield (
             f"the settings of {record.name} differ from this version's, as only one has "
             f"{', '.join(sorted(odd))}"

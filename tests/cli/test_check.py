@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from dasuite.data.benchmarks import feature_benchmarks
-from dasuite.report.published import checkable_methods
+from dasuite.data.benchmarks import feature_benchmarks, find_benchmark
+from dasuite.report.published import checkable_methods, paper_settings
 from made_up import as_published, cells, record, row, saved, swept
 from support import ROOT, TWO_FILES, invoke, refusal, write
 
@@ -236,6 +236,14 @@ def test_the_official_splits_are_checked_as_means_over_all_twenty():
     assert check(runs + as_published(), "published").stdout == "24 compared, 0 different\n"
     assert "C->A on the official splits: missing" in check(runs[1:], "published", status=3).stdout
     check(as_published(splits="official", protocol={"trials": 4}), "published", status=2)
+
+
+def test_the_official_splits_have_their_own_settings():
+    surf = find_benchmark("surf")
+    splits = replace(surf.splits, settings={"pca": {"dim": 7}})
+    mine = replace(surf, splits=splits)
+    dims = [paper_settings.__wrapped__(mine, "pca", each)["dim"] for each in ("official", "random")]
+    assert dims[0] == 7 != dims[1]
 
 
 def test_a_row_without_a_tolerance_is_shown_and_never_checked():
