@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and naming it so that its project can move."""
 
 import os
 import shutil
@@ -12,6 +12,12 @@ from uuid import uuid4
 
 _partial_files: set[Path] = set()
 _lock = RLock()  # A signal handler may need it on the thread that already holds it.
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """The way from `folder` to `path`, or the whole path if it is on another drive."""
+    path, folder = path.resolve(), folder.resolve()
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
 
 
 @contextmanager

@@ -1,42 +1,66 @@
-"""Methods defined in a user's own file."""
+"""Plug-ins: methods defined in a user's own file.
+
+A plug-in's code is its file and its helpers: the user's own modules that it imports, directly or
+not. Several plug-ins may have helpers of the same name, and any of these files may be edited while
+this process lives, so each plug-in's modules are put in `sys.modules` just before it is used.
+"""
 
 import inspect
 import os
 import sys
-from collections.abc import Mapping
-from contextlib import redirect_stdout
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import cache
-from modulefinder import ModuleFinder
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import cache_from_source, spec_from_file_location
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from types import CodeType, ModuleType
+from urllib.parse import quote, unquote
 from uuid import uuid4
+
+import psutil
 
 from dasuite.arrays import fingerprint
 from dasuite.declarations import configure, declared
 from dasuite.errors import InputError, describe, unknown
+from dasuite.files import relative_path
 from dasuite.methods.contract import PLUGIN_PREFIX, Method
+from dasuite.methods.own_modules import own_modules
 
 
 @dataclass(frozen=True)
 class Script:
-    """A user's file, with the modules beside it that it imports, as they once were."""
+    """One version of a plug-in's code."""
 
     path: Path
-    name: str  # from the config's folder: it tells copies apart, and the project can still move
-    files: tuple[Path, ...]
-    content: str
+    name: str  # The path from the config's folder tells copies apart, and lets a project move.
+    helpers: tuple[tuple[str, Path], ...]  # Each has its module's name and its file.
+    content: str  # A fingerprint of all these files.
+
+    @classmethod
+    def read(cls, path: Path, name: str) -> "Script":
+        helpers = tuple(sorted(own_modules(path, _imported_while_loading[path]).items()))
+        return cls(path, name, helpers, _content(path, helpers))
 
     @property
     def module_name(self) -> str:
-        return PLUGIN_PREFIX + fingerprint(self.name, self.content)
+        """It spells out the file's path, so that any process can import it; see `_Importer`."""
+        return PLUGIN_PREFIX + quote(os.fsencode(self.path)).replace(".", "%2E")
 
     @property
-    def helpers(self) -> set[str]:
-        """The top-level names of the other files."""
-        others = (file.relative_to(self.path.parent) for file in self.files if file != self.path)
-        return {file.parts[0].partition(".")[0] for file in others}
+    def packages(self) -> dict[str, list[Path]]:
+        """The helpers' files, by the top-level name that they are imported under."""
+        files = defaultdict(list)
+        for name, file in self.helpers:
+            files[name.partition(".")[0]].append(file)
+        return files
+
+    def has_beside_it(self, module: str) -> bool:
+        folder, package = self.path.parent, module.partition(".")[0]
+        files = self.packages.get(package, ())
+        return any(file.parent == folder or file.is_relative_to(folder / package) for file in files)
 
 
 @dataclass(frozen=True)
@@ -48,15 +72,19 @@ class Origin:
 
     def load(self) -> type[Method]:
         """The class. From now on, an import of one of its helpers' names finds its own helper."""
-        _activate(self.script, _execute(self.script))
+        if self.script not in _loaded:
+            _loaded[self.script] = _modules_of(self.script, _execute(self.script))
+        _activate(self.script, _loaded[self.script])
         return _class_of(self)
 
     def make(self, values: Mapping[str, object]) -> Method:
         return configure(self.load(), values)
 
 
+_loaded: dict[Script, dict[str, ModuleType]] = {}  # each script's module and its helpers', by name
 _origins: dict[type[Method], Origin] = {}
-_providers: dict[str, Script] = {}  # whose helper each name stands for at present
+_providers: dict[str, Script] = {}  # for each top-level name, whose helper it now stands for
+_imported_while_loading: defaultdict[Path, set[str]] = defaultdict(set)
 
 
 def load_plugin(spec: str, folder: Path) -> type[Method]:
@@ -68,14 +96,12 @@ def load_plugin(spec: str, folder: Path) -> type[Method]:
     if not path.is_file():
         raise InputError(f"{file} does not exist; check the path of the method's file")
     try:
-        files = tuple(_Imports(path).files())
-        script = Script(path, _name_from(folder.resolve(), path), files, _content(files))
-        module = _execute(script)[script.module_name]
+        script = _load(path, relative_path(path, folder))
     except (Exception, SystemExit) as error:
         raise InputError(f"{file} could not be loaded ({describe(error)}); fix the file") from error
     methods = {
         key: value
-        for key, value in vars(module).items()
+        for key, value in vars(_loaded[script][script.module_name]).items()
         if inspect.isclass(value) and issubclass(value, Method) and value is not Method
     }
     if name not in methods:
@@ -98,78 +124,113 @@ def origin_of(method: Method) -> Origin | None:
     return _origins.get(type(method))
 
 
-class _Imports(ModuleFinder):
-    """Finds, without running a file, the modules beside it that it imports anywhere."""
-
-    def __init__(self, file: Path) -> None:
-        super().__init__(path=[str(file.parent)], excludes=["dasuite"])
-        self.plain_folders: list[Path] = []
-        self.run_script(str(file))
-
-    def find_module(self, name: str, path: Any, parent: Any = None) -> Any:
-        try:
-            return super().find_module(name, path, parent)
-        except AttributeError:  # how modulefinder fails on a package with no __init__.py
-            self.plain_folders += [Path(folder, name) for folder in path or self.path]
-            raise ImportError(name) from None
-
-    def files(self) -> list[Path]:
-        found = {
-            Path(file) for module in self.modules.values() if (file := vars(module)["__file__"])
-        }
-        return sorted(found.union(*(folder.rglob("*.py") for folder in self.plain_folders)))
+def _load(path: Path, name: str) -> Script:
+    """Run the file, unless this version of it has been run already."""
+    script = Script.read(path, name)
+    if script not in _loaded:
+        before = set(sys.modules)
+        module = _execute(script)
+        # Running it may have extended sys.path, or imported modules under computed names.
+        _imported_while_loading[path] |= sys.modules.keys() - before
+        script = Script.read(path, name)
+        _loaded.setdefault(script, _modules_of(script, module))
+    return script
 
 
-def _name_from(folder: Path, path: Path) -> str:
-    same_drive = folder.drive == path.drive
-    return Path(os.path.relpath(path, folder) if same_drive else path).as_posix()
+def _content(path: Path, helpers: Sequence[tuple[str, Path]]) -> str:
+    return fingerprint(path.read_bytes(), *(file.read_bytes() for _, file in helpers))
 
 
-def _content(files: tuple[Path, ...]) -> str:
-    return fingerprint(*(file.read_bytes() for file in files))
-
-
-@cache
-def _execute(script: Script) -> dict[str, ModuleType]:
-    """Run the file. Gives its module and those of the helpers that it imported, by name."""
-    import cloudpickle
-
-    if _content(script.files) != script.content:
-        raise InputError(f"{script.name} was edited while it was being loaded; run again")
+def _execute(script: Script) -> ModuleType:
+    for _, file in script.helpers:
+        # Python would trust bytecode after an edit within the same second that keeps the size.
+        with suppress(OSError):
+            bytecode = Path(cache_from_source(str(file)))
+            if bytecode.stat().st_mtime <= file.stat().st_mtime:
+                bytecode.unlink()
     module = ModuleType(script.module_name)
     module.__file__ = str(script.path)
     _activate(script, {module.__name__: module})
-    with redirect_stdout(sys.stderr):  # stdout is for results
-        exec(compile(script.path.read_bytes(), script.path, "exec"), vars(module))
+    _Importer(module.__name__, str(script.path)).exec_module(module)
+    if _content(script.path, script.helpers) != script.content:
+        raise InputError(f"{script.name} was edited while it was being loaded; run again")
+    return module
+
+
+def _modules_of(script: Script, module: ModuleType) -> dict[str, ModuleType]:
+    """The module of a script that has just run, and those of the helpers that it imported."""
+    import cloudpickle
+
+    _providers.update(dict.fromkeys(script.packages, script))
     # A cluster may share no files with this process, so the code itself travels to it.
-    own = {module.__name__, *script.helpers}
-    for name in own & sys.modules.keys():
-        cloudpickle.register_pickle_by_value(sys.modules[name])
-    return _modules_under(own)
+    for name in {module.__name__, *filter(script.has_beside_it, script.packages)}:
+        if name in sys.modules:
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+    return {module.__name__: module} | _imported_from(set(script.packages))
 
 
 def _activate(script: Script, modules: Mapping[str, ModuleType]) -> None:
-    # A helper may have been edited, or another folder may have had one of the same name.
-    displaced = {name for name in script.helpers if _providers.get(name) != script}
-    for name in _modules_under(displaced):
+    outdated = {name for name in script.packages if _must_import_again(script, name)}
+    for name in _imported_from(outdated):
         del sys.modules[name]
-    _providers.update(dict.fromkeys(displaced, script))
+    _providers.update(dict.fromkeys(script.packages, script))
     sys.modules.update(modules)
     folder = str(script.path.parent)
-    if displaced or folder not in sys.path:
+    if outdated or folder not in sys.path:
         sys.path[:] = [folder, *(each for each in sys.path if each != folder)]
 
 
-def _modules_under(packages: set[str]) -> dict[str, ModuleType]:
+def _must_import_again(script: Script, package: str) -> bool:
+    """Whether what is imported under this name may be another folder's, or an older version."""
+    files = script.packages[package]
+    if _providers.get(package) == script or any(file.suffix != ".py" for file in files):
+        return False  # Compiled modules cannot be imported twice.
+    if package in _providers or script.has_beside_it(package):
+        return True
+    # The calling program may have imported it and set it up, so it is kept unless it was edited.
+    return max(file.stat().st_mtime for file in files) > psutil.Process().create_time()
+
+
+def _imported_from(packages: set[str]) -> dict[str, ModuleType]:
     loaded = sys.modules.copy()
     return {name: each for name, each in loaded.items() if name.partition(".")[0] in packages}
 
 
 @cache
 def _class_of(origin: Origin) -> type[Method]:
-    code, modules = origin.script.module_name, _execute(origin.script)
-    cls: type[Method] = getattr(modules[code], origin.class_name)
-    if cls.__module__ not in modules:  # an installed class, which other files may name as well
-        cls = type(cls.__name__, (cls,), {"__module__": code, "__doc__": cls.__doc__})
-    cls.code, _origins[cls] = code, origin
+    script, modules = origin.script, _loaded[origin.script]
+    cls: type[Method] = getattr(modules[script.module_name], origin.class_name)
+    if cls.__module__ != script.module_name and not script.has_beside_it(cls.__module__):
+        # Other files may name a library's class as well, so this one gets a subclass of its own.
+        cls = type(cls.__name__, (cls,), {"__module__": script.module_name, "__doc__": cls.__doc__})
+    cls.code, _origins[cls] = fingerprint(script.name, script.content), origin
     return cls
+
+
+class _Importer(SourceFileLoader):
+    """Imports a plug-in by its module's name, as the children of its process pool must.
+
+    That name makes it a submodule of this module. So a new interpreter imports this module first,
+    which installs the importer.
+    """
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if not name.startswith(PLUGIN_PREFIX):
+            return None
+        file = unquote(name.removeprefix(PLUGIN_PREFIX), errors="surrogateescape")
+        return spec_from_file_location(
+            name, file, loader=cls(name, file), submodule_search_locations=None
+        )
+
+    def get_code(self, fullname: str) -> CodeType:
+        """Compile the file afresh, without reading or writing bytecode."""
+        return compile(self.get_data(self.path), self.path, "exec")
+
+    def exec_module(self, module: ModuleType) -> None:
+        with redirect_stdout(sys.stderr):  # Only results go to stdout.
+            super().exec_module(module)
+
+
+__path__: list[str] = []  # Python looks for submodules only of a module that has this.
+sys.meta_path.append(_Importer)

@@ -1,12 +1,17 @@
 """Several of a user's files in one experiment."""
 
 import json
+import multiprocessing
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
+from dasuite.methods.own_modules import own_modules
 from dasuite.methods.registry import BUILT_IN, find_method
-from support import TWO_FILES, blobs, invoke, records, save_mat, write
+from support import COMMAND, TWO_FILES, blobs, invoke, records, save_mat, write
 
 PLUGIN = """
 import numpy as np
@@ -66,6 +71,81 @@ def test_a_project_that_has_moved_keeps_its_results(pair):
     invoke("sweep", "old/c.yaml", "--out", "out")
     shutil.move("old", "new")
     assert "2 runs reused" in invoke("sweep", "new/c.yaml", "--out", "out").stderr
+
+
+@pytest.fixture
+def library(pair, monkeypatch):
+    """A folder on the path, away from the plug-in, whose modules are forgotten afterwards."""
+    save_mat("t.mat", X=blobs()[2])
+    write("c.yaml", TWO_FILES + "tasks: [s->t]\nmethods: [project/same.py:Same]")
+    write("lib/ours/__init__.py", "from .inner import GUESS")
+    monkeypatch.setattr(sys, "path", [*sys.path, str(Path("lib").resolve())])
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    yield
+    for name in ("ours", "ours.inner", "plain", "plain.inner"):
+        sys.modules.pop(name, None)
+
+
+@pytest.mark.parametrize(
+    ("top", "inside", "file"),
+    [
+        ("from ours import GUESS", "", "lib/ours/inner.py"),
+        ("", "import ours; GUESS = ours.GUESS", "lib/ours/inner.py"),
+        ("", "from plain import inner; GUESS = inner.GUESS", "lib/plain/inner.py"),
+        ("GUESS = __import__('ou' + 'rs').GUESS", "", "lib/ours/inner.py"),
+        ("import importlib", "GUESS = importlib.import_module('ours').GUESS", "lib/ours/inner.py"),
+        ("import sys; sys.path.append('far'); from plain import GUESS", "", "far/plain.py"),
+    ],
+)
+def test_an_edit_to_an_own_module_counts_wherever_it_lies(library, top, inside, file):
+    write("project/same.py", PLUGIN.format(top=top, inside=inside))
+    for guess, reused in [(0, 0), (1, 0), (1, 1), (0, 1)]:
+        write(file, f"GUESS = {guess}")
+        result = invoke("sweep", "c.yaml", "--out", "out", "--format", "json", "--jobs", 1)
+        assert json.loads(result.stdout)["results"][0]["predictions"][0] == guess
+        assert f"{reused} runs reused" in result.stderr
+
+
+def test_installed_libraries_are_not_a_plugins_own_code(library):
+    plugin = Path(write("project/same.py", "import json, numpy, dasuite, absent, ours")).resolve()
+    write("lib/ours/inner.py", "not Python at all")
+    assert set(own_modules(plugin)) == {"ours", "ours.inner"}
+    write("lib/ours-1.0.dist-info/METADATA", "")
+    assert not own_modules(plugin)
+
+
+POOLED = """
+import multiprocessing
+from dasuite import Method, Model
+from helper import ONE
+
+def double(value):
+    return 2 * value
+
+class Pooled(Method):
+    start: str = "spawn"
+
+    def fit(self, task):
+        with multiprocessing.get_context(self.start).Pool(1) as pool:
+            guess = pool.apply_async(double, [ONE]).get(60)
+        yield Model([guess] * len(task.target), None)
+"""
+
+
+@pytest.mark.parametrize("command", ["run", "sweep"])
+@pytest.mark.parametrize("start", ["spawn", "forkserver"])
+def test_a_plugins_pool_can_import_the_plugin(pair, command, start):
+    if start not in multiprocessing.get_all_start_methods():
+        pytest.skip(f"no {start} here")
+    save_mat("t.mat", X=blobs()[2])
+    write("v1.2 é/helper.py", "ONE = 1")
+    spec = write("v1.2 é/my-method.py", POOLED) + ":Pooled"
+    write("c.yaml", f"methods: ['{spec}': {{start: {start}}}]")
+    given = [spec, "--start", start] if command == "run" else ["c.yaml"]
+    done = subprocess.run(
+        [*COMMAND, command, *given, *pair, "--format", "json"], capture_output=True, check=True
+    )
+    assert set(json.loads(done.stdout)["results"][0]["predictions"]) == {2}
 
 
 def test_methods_are_described_in_json():
