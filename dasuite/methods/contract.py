@@ -15,7 +15,7 @@ from dasuite.errors import InputError
 from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.cache import Cache
 
-PLUGIN_PREFIX = "dasuite_plugin_"  # of the modules that users' files become
+PLUGIN_PREFIX = "dasuite.methods.plugins.file_"  # begins the module name of a user's file
 
 
 @dataclass(frozen=True)
