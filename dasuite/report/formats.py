@@ -1,17 +1,14 @@
 """Results in each of the five output formats."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import msgspec
 
+from dasuite.data.csv_text import as_csv
 from dasuite.experiment.results.records import Record, Results
 from dasuite.metrics import METRICS
 from dasuite.report import wording
 from dasuite.report.render import Table, as_markdown, as_text
-
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def format_results(
@@ -32,19 +29,6 @@ def format_results(
 
 def as_json(content: object) -> str:
     return msgspec.json.format(msgspec.json.encode(content), indent=1).decode()
-
-
-def as_csv(lines: Iterable[Sequence[object]]) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [
-            f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
-            for cell in line
-        ]
-        for line in lines
-    )
-    return text.getvalue()
 
 
 def _csv_fields(record: Record) -> dict[str, object]:
