@@ -16,6 +16,8 @@ from typing import ClassVar, dataclass_transform
 from dasuite.arrays import Matrix
 from dasuite.errors import InputError
 
+PACKAGE = Path(__file__).parent
+
 _classes: dict[str, type["Fitted"]] = {}  # by tag, for the modules that have been imported
 _claimants: dict[str, str] = {}  # the name and file of each of those classes
 
@@ -62,9 +64,9 @@ def class_tagged(tag: str) -> type[Fitted] | None:
 
 def _claim(tag: str, cls: type[Fitted]) -> None:
     """A plug-in's file may run again under another module name, so a class is known by its file."""
-    if not cls.__module__.startswith("dasuite."):
-        class_tagged(tag)  # The package's own claim counts even before its module is imported.
     file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+    if not (file and Path(file).is_relative_to(PACKAGE)):
+        class_tagged(tag)  # The package's own claim counts even before its module is imported.
     claimant = f"{cls.__qualname__} in {Path(file).resolve() if file else cls.__module__}"
     if _claimants.setdefault(tag, claimant) != claimant:
         raise InputError(f"the tag {tag!r} belongs to {_claimants[tag]}; give {claimant} another")
@@ -74,10 +76,9 @@ def _claim(tag: str, cls: type[Fitted]) -> None:
 @cache
 def _modules_by_tag() -> dict[str, str]:
     """Read the tags from the package's source, which is far quicker than importing it all."""
-    package = Path(__file__).parent
     modules = {}
-    for file in package.rglob("*.py"):
-        name = ".".join(file.relative_to(package.parent).with_suffix("").parts)
+    for file in PACKAGE.rglob("*.py"):
+        name = ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts)
         for tag in re.findall(r'\btag="([^"\s]+)"', file.read_text(encoding="utf-8")):
             modules[tag] = name.removesuffix(".__init__")
     return modules

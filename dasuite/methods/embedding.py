@@ -17,7 +17,7 @@ from dasuite.numerics.spectra import Components, principal_components
 CLASSIFIER = Meta(description="The classifier that the method ends in; nn is 1-NN.")
 Cost = Annotated[
     Annotated[float, Meta(gt=0)] | None,
-    Meta(description="C of svm and logistic; auto is 8 over the rows' mean squared length."),
+    Meta(description="C of svm and logistic; auto is 8 over the rows' total variance."),
 ]
 
 

@@ -2,8 +2,10 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations_with_replacement
+from typing import Annotated
 
 import numpy as np
 
@@ -13,11 +15,12 @@ from dasuite.models.classifiers import Classifier
 from dasuite.numerics.calibration import evenly_spaced, fitted_sharpness
 from dasuite.numerics.rows import blocks
 
-GRAM_ROWS, GRAM_ROWS_PER_COLUMN = 12_000, 100  # BLAS makes a Gram matrix far faster than libsvm
+# Up to these sizes libsvm is given the rows' products, which BLAS computes far faster than it does.
+GRAM_ROWS, GRAM_ROWS_PER_COLUMN = 12_000, 100
 SVM_STEPS = 10_000_000  # libsvm's own limit, which scikit-learn lifts by default
 TILE = 16  # classes whose margins against as many others stay in the processor's cache
-EXAMPLES = 500
-OPTIMISM = 1.3  # a sharpness fitted on training rows is about this much too high for held-out ones
+EXAMPLES = 500  # the most training rows on which the probabilities are calibrated
+OPTIMISM = 1.3  # A sharpness fitted on training rows is about this much too high for new rows.
 
 
 class Margins(Fitted, tag="Margins"):
@@ -28,36 +31,50 @@ class Margins(Fitted, tag="Margins"):
     Its methods take `products`, the x.s, as support vectors x rows. i and j index `trained`.
     """
 
-    trained: Labels  # the classes that had a row
+    trained: Annotated[Labels, "trained"]  # the classes that had a row
     starts: Indices  # class i has the support vectors from starts[i] up to starts[i + 1]
-    duals: Matrix
-    intercepts: Matrix  # b, for i < j
+    duals: Annotated[Matrix, "vectors x trained"]
+    intercepts: Annotated[Matrix, "trained x trained"]  # b, for i < j
+    ties_by_margin: bool = False  # In a model of format 1, the first class wins a tie.
 
     def winners(self, products: Matrix) -> Labels:
-        """The class with the most positive margins, the first one winning a tie."""
+        """The class that wins the most pairs. In a tie, the largest sum of margins wins."""
         votes = np.zeros((len(self.trained), products.shape[1]), dtype=np.int32)
         for first, second, margins in self._tiles(products):
             won = (margins > 0).view(np.uint8)
-            if first == second:
-                won[np.tril_indices(len(won))] = 0
             votes[first] += won.sum(axis=1, dtype=np.uint8)
             votes[second] -= won.sum(axis=0, dtype=np.uint8)
-        votes += np.arange(len(votes))[:, None]  # class j beats each earlier class that it can
-        winners: Labels = self.trained[votes.argmax(axis=0)]
+        # Class j has lost a vote for each earlier class that beat it. It has beaten the other ones.
+        votes += np.arange(len(votes))[:, None]
+        leading = votes == votes.max(axis=0)
+        best, tied = leading.argmax(axis=0), leading.sum(axis=0) > 1
+        if self.ties_by_margin and tied.any():
+            sums = self._summed(products[:, tied])
+            best[tied] = np.where(leading[:, tied], sums, -np.inf).argmax(axis=0)
+        winners: Labels = self.trained[best]
         return winners
 
     def worst(self, products: Matrix) -> Matrix:
         """Rows x trained classes: each class's most negative margin, or 0 if it has none."""
         worst = np.zeros((len(self.trained), products.shape[1]))
         for first, second, margins in self._tiles(products):
-            if first == second:
-                margins[np.tril_indices(len(margins))] = 0
             worst[first] = np.minimum(worst[first], margins.min(axis=1))
             worst[second] = np.minimum(worst[second], -margins.max(axis=0))
         return worst.T
 
+    def _summed(self, products: Matrix) -> Matrix:
+        """Trained classes x rows: the sum of each class's margins against all the others."""
+        sums = np.zeros((len(self.trained), products.shape[1]))
+        for first, second, margins in self._tiles(products):
+            sums[first] += margins.sum(axis=1)
+            sums[second] -= margins.sum(axis=0)
+        return sums
+
     def _tiles(self, products: Matrix) -> Iterator[tuple[slice, slice, Matrix]]:
-        """m_ij for some i and j at a time: classes x classes x rows is too large to hold."""
+        """Yield m_ij for some i and j at a time, with 0 unless i < j.
+
+        All of them at once, classes x classes x rows, would be too many to hold.
+        """
         count, starts = len(self.trained), self.starts.tolist()
 
         def sums(own: slice, others: slice) -> Matrix:
@@ -72,17 +89,19 @@ class Margins(Fitted, tag="Margins"):
             margins = sums(first, second)
             margins -= sums(second, first).transpose(1, 0, 2)
             margins += self.intercepts[first, second, None]
+            if first == second:
+                margins[np.tril_indices(len(margins))] = 0
             yield first, second, margins
 
 
 class PairwiseVote(Classifier, tag="PairwiseVote"):
     """Each pair of classes votes for one of the two. A class's score is its worst margin."""
 
-    support: Matrix
+    support: Annotated[Matrix, "vectors x width"]
     margins: Margins
     classes: int
-    examples: Matrix  # some of the training rows, which set the probabilities' sharpness
-    example_labels: Labels
+    examples: Annotated[Matrix, "examples x width"]  # training rows that calibrate the scores
+    example_labels: Annotated[Labels, "examples"]
 
     def __call__(self, rows: Matrix) -> Labels:
         labels = np.empty(len(rows), dtype=np.intp)
@@ -105,7 +124,7 @@ class PairwiseVote(Classifier, tag="PairwiseVote"):
 
 
 def row_blocks(rows: int, support: int) -> Iterator[slice]:
-    """Enough rows at a time for `Margins` to spend its time in products, not in Python."""
+    """Blocks of rows so large that `Margins` spends its time in products, not in Python."""
     return blocks(rows, max(support, TILE**2), least=512)
 
 
@@ -113,12 +132,16 @@ def uses_gram(rows: int, width: int) -> bool:
     return rows <= min(GRAM_ROWS, GRAM_ROWS_PER_COLUMN * width)
 
 
+def allow_tiny_classes() -> None:
+    """scikit-learn suspects a regression when classes have under two rows each, as shots can."""
+    warnings.filterwarnings("ignore", "The number of unique classes", module="sklearn")
+
+
 def libsvm(data: Matrix, labels: Labels, cost: float, is_kernel: bool) -> tuple[Indices, Margins]:
     """Which rows are support vectors, and the margins that they give."""
     from sklearn.svm import SVC
 
-    # scikit-learn suspects a regression when classes have under two rows each, as shots can.
-    warnings.filterwarnings("ignore", "The number of unique classes", module="sklearn.svm")
+    allow_tiny_classes()
     kernel = "precomputed" if is_kernel else "linear"
     svm = SVC(C=cost, kernel=kernel, max_iter=SVM_STEPS, random_state=0).fit(data, labels)
     count, starts = len(svm.classes_), np.r_[0, np.cumsum(svm.n_support_)]
@@ -126,7 +149,7 @@ def libsvm(data: Matrix, labels: Labels, cost: float, is_kernel: bool) -> tuple[
     duals, intercepts = np.zeros((starts[-1], count)), np.zeros((count, count))
     duals[labels[svm.support_, None] != svm.classes_] = np.abs(svm.dual_coef_.T).ravel()
     intercepts[np.triu_indices(count, 1)] = -svm.intercept_ if count == 2 else svm.intercept_
-    return svm.support_, Margins(svm.classes_, starts, duals, intercepts)
+    return svm.support_, Margins(svm.classes_, starts, duals, intercepts, ties_by_margin=True)
 
 
 def linear_svm(
@@ -143,6 +166,6 @@ def linear_svm(
         vectors.append(fit.duals[own].T @ rows[support[own]] if summed else rows[support[own]])
         duals.append(np.eye(count) if summed else fit.duals[own])
     starts = np.cumsum([0, *map(len, vectors)])
-    margins = Margins(fit.trained, starts, np.vstack(duals), fit.intercepts)
+    margins = replace(fit, starts=starts, duals=np.vstack(duals))
     examples = evenly_spaced(len(rows), EXAMPLES)
     return PairwiseVote(np.vstack(vectors), margins, classes, rows[examples], labels[examples])

@@ -5,14 +5,16 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from dasuite.arrays import Labels, Matrix
-from dasuite.models.classifiers import Classifier, LinearScores, NearestRow
-from dasuite.models.svm import linear_svm, uses_gram
-from dasuite.numerics.logistic import logistic_weights
-from dasuite.numerics.rows import block_rows, squared_lengths
+from dasuite.models.classifiers import Classifier, Embedded, LinearScores, NearestRow
+from dasuite.models.scaling import Standardised
+from dasuite.models.svm import allow_tiny_classes, linear_svm, uses_gram
+from dasuite.numerics.rows import block_rows, variances
 
 ClassifierName: TypeAlias = Literal["nn", "svm", "logistic"]
 
-UNIT_ROW_COST = 8.0  # C follows the rows' scale; this makes it 0.01 on 800 z-scored features
+# By default C is this over the rows' total variance, which makes it 0.01 on 800 z-scored features.
+UNIT_ROW_COST = 8.0
+LOGISTIC_STEPS = 10_000
 LIBSVM_CACHE_FLOATS = 25_000_000  # its default, 200 MB
 
 
@@ -30,16 +32,32 @@ def train(
     classes = classes or int(labels.max()) + 1
     if kind == "nn" or np.ptp(labels) == 0:
         return NearestRow(rows, labels, classes)
-    cost = cost or UNIT_ROW_COST / (float(squared_lengths(rows).mean()) or 1.0)
+    cost = cost or UNIT_ROW_COST / float(variances(rows).sum())
     if kind == "logistic":
         return logistic_regression(rows, labels, cost, classes)
-    return linear_svm(rows, labels, cost, classes)
+    # libsvm keeps the rows' products in single precision, where a large offset would swamp them.
+    centre = Standardised(rows.mean(axis=0))
+    return Embedded(centre, linear_svm(centre(rows), labels, cost, classes))
 
 
 def logistic_regression(rows: Matrix, labels: Labels, cost: float, classes: int) -> LinearScores:
-    trained, numbered = np.unique(labels, return_inverse=True)
+    """Minimise cost x the cross-entropy of softmax(XW + b), plus |W|^2 / 2."""
+    from sklearn.linear_model import LogisticRegression
+
     weights, intercepts = np.zeros((rows.shape[1], classes)), np.full(classes, -np.inf)
-    weights[:, trained], intercepts[trained] = logistic_weights(rows, numbered, cost)
+    trained = np.unique(labels)
+    intercepts[trained] = 0
+    if len(trained) > 1:
+        # The solver stops at a fixed size of gradient, so it gets the same problem at unit scale.
+        mean, scale = rows.mean(axis=0), np.sqrt(variances(rows).mean())
+        standardised = rows - mean
+        standardised /= scale
+        solver = LogisticRegression(C=cost * scale**2, max_iter=LOGISTIC_STEPS)
+        allow_tiny_classes()
+        solver.fit(standardised, labels)
+        free = trained[-len(solver.coef_) :]  # Of two classes, the first keeps a score of 0.
+        weights[:, free] = solver.coef_.T / scale
+        intercepts[free] = solver.intercept_ - mean @ weights[:, free]
     return LinearScores(weights, intercepts)
 
 
@@ -48,6 +66,14 @@ def training_floats(kind: ClassifierName, rows: int, width: int, classes: int) -
     if kind == "nn":
         return 2 * min(block_rows(rows), rows) * rows
     if kind == "logistic":
-        return 4 * rows * classes + 40 * width * classes  # L-BFGS keeps ten pairs of steps
+        return (
+            rows * width + 4 * rows * classes + 40 * width * classes
+        )  # L-BFGS keeps ten pairs of steps.
     gram = rows**2 if uses_gram(rows, width) else 0
-    return gram + min(rows**2 // 2, LIBSVM_CACHE_FLOATS) + 5 * rows * classes + 10 * classes**2
+    return (
+        gram
+        + rows * width
+        + min(rows**2 // 2, LIBSVM_CACHE_FLOATS)
+        + 5 * rows * classes
+        + 10 * classes**2
+    )

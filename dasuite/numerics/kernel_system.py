@@ -12,7 +12,6 @@ from scipy.sparse import csr_array
 from dasuite.arrays import Matrix
 from dasuite.numerics.graphs import quadratic_form
 from dasuite.numerics.kernels import SymmetricKernel, rbf
-from dasuite.numerics.low_rank import woodbury_amounts
 from dasuite.numerics.ridge import add_to_diagonal, inverse_root
 
 # A row's class is its largest score, so a typical entry of the residual must be far below the
@@ -56,7 +55,7 @@ class _Factorised:
     def solve(self, E: Matrix) -> tuple[Matrix, Matrix]:
         S = lu_solve(self.factors, E, check_finite=False)
         KS = self.K @ S
-        amounts = woodbury_amounts(E, KS, self.KB)
+        amounts = _woodbury_amounts(E, KS, self.KB)
         return self.B - S @ amounts, self.KB - KS @ amounts
 
 
@@ -94,7 +93,7 @@ class _Iterated:
             KD = self.KD[used]
             solved = solve_triangular(self.R[used, used], Q @ np.c_[self.Y, E])
             B, S = np.hsplit(solved, [self.Y.shape[1]])  # as amounts of each direction
-            amounts = woodbury_amounts(KD @ E, S, B)
+            amounts = _woodbury_amounts(KD @ E, S, B)
             B = B - S @ amounts
             residual = self.Y - E @ amounts - ((self.R[used, used] @ B).T @ Q).T
             KB = (B.T @ KD).T
@@ -129,3 +128,9 @@ def _longer_than(length: float, columns: Matrix) -> Matrix:
     directions, lengths, _ = np.linalg.svd(columns, full_matrices=False)
     longer: Matrix = directions[:, lengths > length]
     return longer
+
+
+def _woodbury_amounts(V: Matrix, S: Matrix, B: Matrix) -> Matrix:
+    """The C for which (A + UV')^-1 Y = B - SC, given S = A^-1 U and B = A^-1 Y."""
+    amounts: Matrix = np.linalg.solve(np.eye(V.shape[1]) + V.T @ S, V.T @ B)
+    return amounts

@@ -14,7 +14,6 @@ import numpy as np
 
 from dasuite.arrays import Matrix, Vector
 from dasuite.numerics.lanczos import ROUNDING, Spectrum
-from dasuite.numerics.low_rank import shrinkage
 from dasuite.numerics.rows import squared_lengths
 
 TOLERANCE = 1e-8  # on each eigenpair's relative residual
@@ -87,3 +86,10 @@ def _dense(matrix: Matrix, pencil: Pencil, count: int) -> Spectrum:
     values, vectors = np.linalg.eigh(matrix.T)
     vectors = np.ascontiguousarray(vectors[:, ::-1][:, :count])
     return Spectrum(values[::-1][:count] / pencil.ridge, vectors - shrink @ (shrink.T @ vectors))
+
+
+def shrinkage(G: Matrix, power: float) -> Matrix:
+    """The thin Q for which (I + GG')^-power = I - QQ'. No size of G can make it singular."""
+    directions, singular, _ = np.linalg.svd(G, full_matrices=False)
+    Q: Matrix = directions * np.sqrt(1 - (1 + singular**2) ** -power)
+    return Q

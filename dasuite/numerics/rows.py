@@ -24,6 +24,12 @@ def unit_rows(rows: Matrix) -> Matrix:
     return scaled
 
 
+def variances(rows: Matrix) -> Vector:
+    """Those of the columns that vary. It is a single 1 if none does, so that it can divide."""
+    found: Vector = rows.var(axis=0)[np.ptp(rows, axis=0) > 0]
+    return found if found.any() else np.ones(1)
+
+
 def unit_columns(matrix: Matrix) -> Matrix:
     return unit_rows(matrix.T).T
 

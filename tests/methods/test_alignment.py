@@ -12,12 +12,13 @@ from sklearn import decomposition
 from sklearn.svm import SVC
 
 import literal
+from dasuite.methods.alignment import ot
 from dasuite.methods.alignment.coral import CORAL, COSTS
 from dasuite.methods.alignment.easytl import EasyTL, cover_classes
 from dasuite.methods.alignment.gfk import GFK, flow_root
 from dasuite.methods.alignment.ot import OT
 from dasuite.methods.alignment.sa import SA
-from dasuite.numerics import covariance, transport
+from dasuite.numerics import covariance
 from dasuite.numerics.folds import stratified_folds
 from support import blob_task, last, make_task
 
@@ -154,8 +155,9 @@ def test_coral_takes_the_cost_that_validates_best(similarity):
         )
         return sum(np.sum(svm.predict(K[seen][:, held].T) == y[held]) for svm, seen, held in fits)
 
-    best = max(COSTS, key=correct)
-    assert best != COSTS[0]
+    costs = np.divide(COSTS, X.var(axis=0).mean())
+    best = max(costs, key=correct)
+    assert best != costs[0]
     found, expected = (last(CORAL(similarity=similarity, c=c), task) for c in (None, best))
     assert np.array_equal(found.predict.scores(task.target), expected.predict.scores(task.target))
 
@@ -203,7 +205,7 @@ def test_transport_equals_its_iteration_written_out(task, kind, eta):
 
 
 def test_an_early_solve_that_has_not_converged_is_an_error(task, monkeypatch):
-    monkeypatch.setattr(transport, "STEPS", 2)
+    monkeypatch.setattr(ot, "SINKHORN_STEPS", 2)
     with pytest.raises(ArithmeticError, match="did not converge"):
         last(OT(transport="class-regularised"), task)
 

@@ -35,15 +35,16 @@ def test_svm_uses_the_labels_that_it_is_told_to(task, train_on, gram_rows, monke
     monkeypatch.setattr(svm, "GRAM_ROWS", gram_rows)
     task = make_task(task.source, task.labels, task.target, -task.target[::6], np.arange(6) // 2)
     chosen = {"source": slice(45), "target": slice(45, None), "pooled": slice(None)}[train_on]
-    expected = SVC(kernel="linear", C=0.5).fit(task.labelled[chosen], task.labels[chosen])
+    expected = SVC(kernel="linear", C=0.5, break_ties=True)
+    expected.fit(task.labelled[chosen], task.labels[chosen])
     found = last(SVM(train_on=train_on, c=0.5), task).labels
     assert np.array_equal(found, expected.predict(task.target))
 
 
 @pytest.mark.parametrize("classes", [2, 7, 37])
-def test_the_svms_vote_is_libsvms(classes):
+def test_the_svms_vote_is_scikit_learns_with_ties_broken_by_margin(classes):
     task = blob_task(classes=classes, noise=3)
-    expected = SVC(kernel="linear", C=8 / 12).fit(task.source, task.labels)
+    expected = SVC(kernel="linear", C=8 / 12, break_ties=True).fit(task.source, task.labels)
     assert np.array_equal(last(SVM(), task).labels, expected.predict(task.target))
 
 

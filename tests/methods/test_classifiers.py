@@ -1,6 +1,7 @@
 """The classifiers that methods end in, and their probabilities."""
 
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -84,8 +85,9 @@ def test_the_svms_scores_are_its_worst_margins_and_its_vote_leads():
     classifier = train("svm", rows, labels, 1)
     scores = classifier.scores(rows)
     np.testing.assert_allclose(scores / scores.min(), worst / worst.min(), atol=1e-3)
-    assert np.any(scores.argmax(axis=1) != reference.predict(rows))
-    assert np.array_equal(classifier.probabilities(rows).argmax(axis=1), reference.predict(rows))
+    voted = reference.set_params(decision_function_shape="ovr", break_ties=True).predict(rows)
+    assert np.any(scores.argmax(axis=1) != voted)
+    assert np.array_equal(classifier.probabilities(rows).argmax(axis=1), voted)
 
 
 def test_the_svm_never_holds_a_hyperplane_for_each_pair_of_classes():
@@ -96,3 +98,29 @@ def test_the_svm_never_holds_a_hyperplane_for_each_pair_of_classes():
     tracemalloc.stop()
     assert np.array_equal(found, labels)
     assert peak < 8 * 200 * 150**2 / 4
+
+
+def test_a_tied_vote_does_not_depend_on_how_the_classes_are_numbered():
+    rows, labels = overlapping(600, classes=20)
+    forwards, backwards = (train("svm", rows[:200], y[:200], 1) for y in (labels, 19 - labels))
+    assert np.mean(forwards(rows) != 19 - backwards(rows)) < 0.005  # libsvm stops at 1e-3
+
+
+def test_a_tied_vote_in_a_model_of_format_1_still_goes_to_the_first_class():
+    rows, labels = overlapping(600, classes=20)
+    model = train("svm", rows[:200], labels[:200], 1)
+    vote, centred = model.classify, model.embed(rows)
+    stored = {name: each for name, each in vars(vote.margins).items() if name != "ties_by_margin"}
+    expected = SVC(kernel="linear", C=1).fit(centred[:200], labels[:200]).predict(centred)
+    assert np.array_equal(replace(vote, margins=type(vote.margins)(**stored))(centred), expected)
+    assert np.any(vote(centred) != expected)
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e-8, 0), (1e-4, 0), (1e6, 0), (1, 1e4)])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_fit_does_not_depend_on_the_rows_scale_or_origin(kind, scale, offset):
+    rows, labels = overlapping(200)
+    moved = scale * rows + offset
+    expected = train(kind, rows[:100], labels[:100]).probabilities(rows[100:])
+    found = train(kind, moved[:100], labels[:100]).probabilities(moved[100:])
+    np.testing.assert_allclose(found, expected, atol=0.01)

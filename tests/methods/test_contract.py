@@ -217,3 +217,12 @@ def test_every_choice_of_every_parameter_runs(method):
     for variant in variants_of(method):
         assert dasuite.run(variant, *arrays).accuracy > 50
     assert method.memory(Size(200, 200, 10, 3)) > method.memory(Size(100, 100, 10, 3))
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1e6])
+def test_it_learns_whatever_the_rows_scale(method, scale):
+    xs, ys, xt, yt = blobs(noise=0.3)
+    xs, xt = scale * standardised(xs), scale * standardised(xt)
+    kinds = ("nn", "svm", "logistic") if hasattr(method, "classifier") else ()
+    for variant in [replace(method, classifier=kind) for kind in kinds] or [method]:
+        assert dasuite.run(variant, xs, ys, xt, yt, preprocess="none").accuracy > 90

@@ -1,14 +1,17 @@
+import pickle
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import literal
 from dasuite.methods.contract import RankWarning
-from dasuite.methods.matching import mmd_projection
+from dasuite.methods.matching import jda
 from dasuite.methods.matching.bda import BDA
 from dasuite.methods.matching.jda import JDA
 from dasuite.methods.matching.tca import TCA
+from dasuite.models import saving
 from dasuite.numerics.basis import LeadingBases
 from support import blob_task, last, make_task
 
@@ -126,7 +129,7 @@ def test_a_part_of_the_basis_gives_the_same_answer(shape, kernel, monkeypatch):
     task = random_task(np.random.default_rng(0), shape)
     methods = TCA(kernel=kernel, dim=5, lambda_=0.1), JDA(kernel=kernel, dim=4, iterations=3)
     whole = [last(method, task) for method in methods]
-    monkeypatch.setattr(mmd_projection, "few_of", lambda *_: True)
+    monkeypatch.setattr(jda, "few_of", lambda *_: True)
     monkeypatch.setattr(LeadingBases, "PRODUCTS_IF_REUSED", 6)
     for method, expected in zip(methods, whole, strict=True):
         found = last(method, task)
@@ -136,12 +139,13 @@ def test_a_part_of_the_basis_gives_the_same_answer(shape, kernel, monkeypatch):
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
-def test_the_last_model_holds_the_projection_and_not_the_basis(kernel):
+def test_a_stored_model_holds_the_projection_and_not_the_basis(kernel):
     task = blob_task(width=40)
-    *earlier, model = JDA(kernel=kernel, dim=3).fit(task)
-    assert len(earlier) == 9 and model.predict.embed is model.embed
-    assert [step.matrix.shape[1] for step in model.embed.steps if hasattr(step, "matrix")] == [3]
-    np.testing.assert_allclose(earlier[0].embed(task.target), earlier[0].arrays()["Zt"], atol=1e-8)
+    for model in JDA(kernel=kernel, dim=3, iterations=2).fit(task):
+        saving.save(Path("embed.npz"), model.embed)
+        for stored in (saving.load(Path("embed.npz")), pickle.loads(pickle.dumps(model.embed))):
+            assert stored.steps[1].matrix.shape[1] == 3
+            np.testing.assert_allclose(stored(task.target), model.arrays()["Zt"], atol=1e-8)
 
 
 def test_the_objective_is_the_papers():

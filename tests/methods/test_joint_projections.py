@@ -8,12 +8,11 @@ from scipy.spatial.distance import cdist
 
 import literal
 from dasuite.errors import InputError
-from dasuite.methods.matching.agecs import AGECS
+from dasuite.methods.matching.agecs import AGECS, AdaptiveGraph
 from dasuite.methods.matching.dice import DICE
 from dasuite.methods.matching.jgsa import JGSA
 from dasuite.methods.matching.tjm import TJM
 from dasuite.numerics import graphs, spectra
-from dasuite.numerics.adaptive_graph import AdaptiveGraph
 from support import blob_task, last, make_task
 
 
@@ -38,7 +37,7 @@ def assert_embeds_new_rows_as_the_target(model, task):
 
 @pytest.mark.parametrize("large", [False, True], ids=["dense", "Davidson"])
 def test_tjm_equals_its_equations_and_switches_source_rows_off(task, large, monkeypatch):
-    monkeypatch.setattr("dasuite.numerics.generalised.few_of", lambda *_: large)
+    monkeypatch.setattr("dasuite.methods.matching.tjm.few_of", lambda *_: large)
     k, ns = literal.kernel_matrix(unit_stack(task), "linear", 0), len(task.source)
     g, source_weights = np.ones(len(k)), []
     gap = k @ literal.mmd(task.labels, None, len(task.target)) @ k
@@ -121,7 +120,7 @@ def test_rows_that_all_point_one_way_are_refused(method, width):
 
 def adaptive_graph(rows, labels, k, shared_r):
     weights, own = np.zeros((len(rows), len(rows))), []
-    for i, distances in enumerate(cdist(rows, rows, "sqeuclidean")):
+    for i, distances in enumerate(cdist(rows, rows)):
         near = np.argsort(distances)[1 : k + 2]
         d, g = distances[near], 1.0 * (labels[near] == labels[i])
         b = 0.001 if g[k - 1] == g[k] else (d[k - 1] - d[k]) / (2 * (g[k - 1] - g[k]))

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from sklearn.decomposition import PCA
-from sklearn.svm import LinearSVC
 
 import literal
 from dasuite.methods.alignment.gfk import flow_root
@@ -11,7 +10,6 @@ from dasuite.methods.matching.agecs import AGECS
 from dasuite.methods.matching.artl import ARTL
 from dasuite.methods.matching.meda import MEDA, MuEstimate
 from dasuite.numerics import kernel_system, rows
-from dasuite.numerics.squared_hinge import squared_hinge_margins
 from support import blob_task, blobs, last, make_task, standardised
 
 
@@ -75,16 +73,6 @@ def test_meda_weighs_whichever_distribution_differs():
     source = noise[0] + labels[:, None]
     assert MuEstimate(source, labels, noise[1] + 1 - labels[:, None])(labels) > 0.85
     assert MuEstimate(source, labels, noise[1] + labels[:, None] + 9)(labels) == 0.5
-
-
-@pytest.mark.parametrize("scale", [0.01, 1, 30])
-@pytest.mark.parametrize("shape", [(200, 5), (12, 20), (60, 25)])
-def test_the_squared_hinge_svm_is_scikit_learns(shape, scale):
-    rng = np.random.default_rng(0)
-    signs = np.where(rng.random(shape[0]) < 0.3, 1.0, -1.0)
-    x = scale * (rng.normal(size=shape) + signs[:, None] / 3)
-    expected = LinearSVC(dual=False, tol=1e-12, max_iter=10**5).fit(x, signs).decision_function(x)
-    np.testing.assert_allclose(squared_hinge_margins(x, signs), signs * expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("method", [ARTL, MEDA, AGECS])

@@ -5,9 +5,9 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.linear_model import Lasso
 
+from dasuite.methods.learned.pa import CodePenalty, code_new_rows, improve_codes
 from dasuite.numerics.adam import Adam
 from dasuite.numerics.ridge import ridge
-from dasuite.numerics.sparse_coding import CodePenalty, code_new_rows, improve_codes
 from dasuite.numerics.weighted_ridge import DualRidge, PrimalRidge
 
 

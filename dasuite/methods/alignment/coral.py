@@ -25,8 +25,9 @@ from dasuite.models.svm import libsvm, linear_svm, row_blocks, uses_gram
 from dasuite.models.training import ClassifierName, train
 from dasuite.numerics.covariance import WIDE, Covariance, covariance
 from dasuite.numerics.folds import stratified_folds
+from dasuite.numerics.rows import variances
 
-COSTS = (0.001, 0.01, 0.1, 1.0, 10.0)
+COSTS = (0.001, 0.01, 0.1, 1.0, 10.0)  # the values of C that are tried, for columns of variance 1
 
 Shrinkage = Annotated[float, Meta(gt=0, description="Added to the diagonal of each covariance.")]
 
@@ -73,24 +74,26 @@ class CORAL(Embedding):
         )
 
     def _validated_cost(self, task: Task, Zs: Matrix, K: Matrix | None) -> float:
-        """The least of `COSTS` that labels the most held-out source rows correctly."""
+        """The least C that labels the most held-out source rows correctly."""
         if self.classifier == "nn":
             return COSTS[0]
-        y = task.labels
+        y, variance = task.labels, float(variances(task.labelled).mean())
+        costs = [cost / variance for cost in COSTS]
 
         def correct(fold: tuple[Indices, Indices]) -> list[int]:
             seen, held = fold
             found: Iterator[Labels]
             if K is None:
                 fit = partial(train, self.classifier, Zs[seen], y[seen])
-                found = (fit(cost)(Zs[held]) for cost in COSTS)
+                found = (fit(cost)(Zs[held]) for cost in costs)
             else:
-                found = _held_out_labels(K[np.ix_(seen, seen)], y[seen], K[np.ix_(seen, held)])
+                among_seen, to_held = K[np.ix_(seen, seen)], K[np.ix_(seen, held)]
+                found = _held_out_labels(among_seen, y[seen], to_held, costs)
             return [int(np.sum(labels == y[held])) for labels in found]
 
-        with ThreadPoolExecutor(2) as threads:  # libsvm has one thread of its own
+        with ThreadPoolExecutor(2) as threads:  # libsvm itself uses only one thread.
             counts = list(threads.map(correct, stratified_folds(y, 2, task.rng())))
-        return COSTS[np.argmax(np.sum(counts, axis=0))]
+        return costs[np.argmax(np.sum(counts, axis=0))]
 
     def extra_floats(self, size: Size) -> int:
         # The SVM's own estimate includes one Gram matrix, and the folds hold as much again.
@@ -102,7 +105,7 @@ class CORAL(Embedding):
 
 
 def whiten(X: Matrix, C: Covariance) -> Matrix:
-    """X (I + C / lambda)^-1/2, whose factor lambda^1/2 `recolour` takes out again."""
+    """X (I + C / lambda)^-1/2. This is too large by lambda^1/2, which `recolour` cancels."""
     return C.times_power(X, -1 / 2)
 
 
@@ -122,11 +125,13 @@ def covariances_floats(size: Size) -> int:
     return sum(5 * min(rows, size.width) ** 2 for rows in (size.labelled, size.target))
 
 
-def _held_out_labels(among_seen: Matrix, labels: Labels, to_held: Matrix) -> Iterator[Labels]:
-    """For each of `COSTS`. The similarity has A on one side only, so held-out rows lack it."""
+def _held_out_labels(
+    among_seen: Matrix, labels: Labels, to_held: Matrix, costs: list[float]
+) -> Iterator[Labels]:
+    """Yield the held-out rows' labels for each cost, given their similarities to the seen rows."""
     binding = True
-    for cost in COSTS:
-        if binding:  # once the duals stay well below C, a larger one changes nothing
+    for cost in costs:
+        if binding:  # Once the duals stay well below C, a larger C changes nothing.
             support, margins = libsvm(among_seen, labels, cost, is_kernel=True)
             parts = row_blocks(to_held.shape[1], len(support))
             found = np.concatenate([margins.winners(to_held[support, part]) for part in parts])

@@ -10,22 +10,26 @@ Departures: D is divided by its largest entry, and the class term is the paper's
 group lasso.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
 
-from dasuite.arrays import Labels, Matrix
+from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import Embedding
 from dasuite.numerics.kernels import squared_distances
 from dasuite.numerics.rows import class_sums
-from dasuite.numerics.transport import sinkhorn
 
-MAJORISATIONS = 10
+MAJORISATIONS = 10  # entropic problems that are solved for the class term
 SMOOTHING = 1e-3  # added to a class's mass under the root, whose slope at 0 is infinite
+SINKHORN_STEPS = 10_000
+HISTORY = 20  # earlier steps from which the next one is extrapolated
+TOLERANCE = 1e-9  # on the length of the error in the columns' sums
+MISPLACED_MASS = 1e-3  # the most that is accepted once the steps have run out
 
 
 class OT(Embedding):
@@ -51,12 +55,12 @@ class OT(Embedding):
         else:
             P, objective = self.coupling(Xs, task.labels, Xt)
             Zs = P @ Xt / P.sum(axis=1, keepdims=True)
-            del P  # the classifier may need the room
+            del P  # The classifier may need the memory.
         yield self.classify(task, Zs, Xt, Chain(), objective=objective)
 
     def coupling(self, Xs: Matrix, y: Labels, Xt: Matrix) -> tuple[Matrix, float]:
         """P, and the objective's value there."""
-        centre = Xt.mean(axis=0)  # a large offset would leave no digits for the differences
+        centre = Xt.mean(axis=0)  # A large offset would leave no digits for the differences.
         D = squared_distances(Xs - centre, Xt - centre)
         D /= D.max() or 1.0
         if self.transport == "entropic":
@@ -66,7 +70,7 @@ class OT(Embedding):
         classes = int(y.max()) + 1
         P, W = np.empty_like(D), np.zeros((classes, len(Xt)))
         for _ in range(MAJORISATIONS):
-            np.take(self.eta * W, y, axis=0, out=P, mode="clip")  # this mode needs no buffer
+            np.take(self.eta * W, y, axis=0, out=P, mode="clip")  # This mode needs no buffer.
             P += D
             value = sinkhorn(P, self.reg)
             mass = class_sums(P, y, classes)
@@ -85,7 +89,7 @@ class OT(Embedding):
 
 def gaussian_transport(Xs: Matrix, Xt: Matrix, reg: float) -> Matrix:
     """(Xs - its mean) A + the target's mean, with A = Cs^-1/2 (Cs^1/2 Ct Cs^1/2)^1/2 Cs^-1/2."""
-    if Xs.shape[1] > len(Xs) + len(Xt):  # everything happens in the span of the rows
+    if Xs.shape[1] > len(Xs) + len(Xt):  # The map acts only within the span of the rows.
         Q = np.linalg.qr(np.vstack([Xs, Xt]).T)[0]
         in_span: Matrix = gaussian_transport(Xs @ Q, Xt @ Q, reg) @ Q.T
         return in_span
@@ -98,3 +102,54 @@ def gaussian_transport(Xs: Matrix, Xt: Matrix, reg: float) -> Matrix:
     half = V / s @ U * np.maximum(squares, 0) ** (1 / 4)  # A is this times its transpose
     moved: Matrix = (Xs - Xs.mean(axis=0)) @ (half @ half.T) + Xt.mean(axis=0)
     return moved
+
+
+@np.errstate(all="ignore")  # A step that overflows is not taken.
+def sinkhorn(costs: Matrix, reg: float) -> float:
+    """Overwrite `costs`, D, with the coupling P of least <P, D> - reg entropy(P), and return that.
+
+    P = diag(u) exp(-D / reg) diag(v) has rows that sum to 1 / rows, and likewise its columns.
+    """
+    K = costs
+    # u and v make up for a constant in any row or column, so take out what would underflow.
+    row_least = K.min(axis=1)
+    K -= row_least[:, None]
+    column_least = K.min(axis=0)
+    K -= column_least
+    K *= -1 / reg
+    np.exp(K, out=K)
+    u, v = _scalings(K)
+    if not np.abs(v * (u @ K) - 1 / len(v)).sum() < MISPLACED_MASS:
+        raise ArithmeticError(f"the transport did not converge at reg = {reg}; raise reg")
+    K *= u[:, None]
+    K *= v
+    return float(np.mean(row_least + reg * np.log(u)) + np.mean(column_least + reg * np.log(v)))
+
+
+def _scalings(K: Matrix) -> tuple[Vector, Vector]:
+    """Sinkhorn's iteration on log v, extrapolated from its last steps by Anderson's method.
+
+    A plain step never lowers the dual objective. An extrapolation that does is discarded.
+    """
+    rows, columns = K.shape
+    history: deque[tuple[Vector, Vector]] = deque(maxlen=HISTORY)
+    log_v, best = -np.log(columns * K.sum(axis=0)), -np.inf
+    for _ in range(SINKHORN_STEPS):
+        v = np.exp(log_v)
+        u = 1 / (rows * (K @ v))
+        sums = v * (u @ K)
+        dual, step = np.log(u).mean() + log_v.mean(), -np.log(columns * sums)
+        if np.linalg.norm(sums - 1 / columns) < TOLERANCE:
+            break
+        if dual >= best - 1e-12 and np.isfinite(dual + step.sum()):
+            best = dual
+            history.append((log_v + step, step))
+        elif len(history) > 1:
+            history = deque([history[-1]], maxlen=HISTORY)
+        else:
+            break
+        reached, steps = map(np.array, zip(*history, strict=True))
+        changes = np.diff(steps, axis=0)
+        weights = np.linalg.lstsq(changes.T, steps[-1], rcond=1e-10)[0]
+        log_v = reached[-1] - weights @ np.diff(reached, axis=0)
+    return u, v

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array, vstack
 from dasuite.arrays import AnyArray, Indices, Labels, Matrix, Vector
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.models.classifiers import Classifier
+from dasuite.models.svm import allow_tiny_classes
 from dasuite.numerics.rows import blocks
 
 LEAF = -1  # scikit-learn gives this as the child of a node that has none
@@ -87,6 +88,7 @@ def grow_trees(
     standardised /= spread
     standardised = np.asfortranarray(standardised, dtype=np.float32)
 
+    allow_tiny_classes()
     roots, columns, thresholds, children, votes = [0], [], [], [], []
     for seed in rng.integers(2**31, size=count):
         grown = ExtraTreeClassifier(random_state=seed).fit(standardised, labels)

@@ -24,10 +24,11 @@ from numpy.typing import NDArray
 
 from dasuite.arrays import Vector
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
+from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Iterations
+from dasuite.models.calibrated import SAMPLE_ROWS, Calibrated
 from dasuite.models.classifiers import Embedded, LinearScores
 from dasuite.models.maps import UnitRows
-from dasuite.models.sharpness import SAMPLE_ROWS, Sharpened
 from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.rows import one_hot, unit_rows
 from dasuite.numerics.weighted_ridge import DUAL_ROWS_PER_COLUMN, RidgeFit, weighted_ridge
@@ -37,7 +38,6 @@ SOURCE_WEIGHT = 0.5  # a source row's mean starting weight, against a shot's 1
 LEAST_WEIGHT = 1e-12
 LEAST_ERROR = 0.02
 CHANCE_MARGIN = 0.01  # errors are kept this far below chance, so that every vote counts a little
-SPREAD = 1.7  # of an unseen row's log-probabilities over the classes
 
 
 class Pool:
@@ -108,6 +108,7 @@ class Boosting(Method):
     def source_pools(self, task: Task) -> list[Pool]:
         return [Pool(task, origin, self.ridge) for origin in np.unique(task.origins)]
 
+    @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         pools, rng, C = self.pools(task), task.rng(), task.classes
         shot_weights = np.ones(len(task.shots))
@@ -129,7 +130,7 @@ class Boosting(Method):
                 lowered = best.pool.weights / decay**best.missed_source
                 best.pool.weights = np.maximum(lowered, LEAST_WEIGHT)
             winners.append(best.pool.origin)
-            classifier = Sharpened(LinearScores(vote, np.zeros(C)), held_out, truth, SPREAD)
+            classifier = Calibrated(LinearScores(vote, np.zeros(C)), held_out, truth)
             yield Model(
                 labels=classifier(task.target),  # a row's length cannot change the winner
                 predict=Embedded(UnitRows(), classifier),

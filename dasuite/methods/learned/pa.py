@@ -13,34 +13,34 @@ shots of their class, since nothing else ties a source class to its target class
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
-from scipy.linalg import block_diag, eigh, svd
+from scipy.linalg import blas, block_diag, eigh, svd
 from scipy.sparse import block_array, csr_array
 
-from dasuite.arrays import Labels, Matrix
+from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.errors import InputError
-from dasuite.fitted import Chain
+from dasuite.fitted import Chain, Map
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.methods.embedding import CLASSIFIER, Cost, components, embedded_model
+from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations, Neighbours
-from dasuite.models.codes import NeighbourCodes
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.models.training import ClassifierName, train, training_floats
 from dasuite.numerics import graphs
 from dasuite.numerics.mmd import marginal
 from dasuite.numerics.ridge import add_to_diagonal, solve_shifted
-from dasuite.numerics.rows import squared_lengths, unit_rows
-from dasuite.numerics.sparse_coding import CodePenalty, improve_atoms, improve_codes
+from dasuite.numerics.rows import blocks, squared_lengths, unit_rows
 from dasuite.numerics.spectra import Components
 
 DICTIONARY_RIDGE = 1e-3
 CODE_STEPS = 30
 ATOM_SWEEPS = 2
+NEW_ROW_STEPS = 100
 
 
 class PA(Method):
@@ -94,6 +94,7 @@ class PA(Method):
             )
         return {name for name, idle in unused.items() if idle}
 
+    @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         target = unit_rows(np.vstack([task.shots, task.target]))
         domains = [unit_rows(task.source), target] if self.use_source else [target]
@@ -129,8 +130,8 @@ class PA(Method):
             model = embedded_model(classifier, S[:labelled], S[labelled:], coder, P.copy, objective)
             yield replace(model, probabilities=partial(classifier.probabilities, S[labelled:]))
 
-    def penalty(self, domains: list[Matrix], labels: Labels, classes: int) -> CodePenalty:
-        """alpha1 M + alpha2 L and beta. Neighbours are found within each domain."""
+    def penalty(self, domains: list[Matrix], labels: Labels, classes: int) -> "CodePenalty":
+        """The terms in alpha1, alpha2 and beta. Neighbours are found within each domain."""
         within = [
             graphs.neighbour_graph(x, self.neighbours, self.weight, self.symmetry, self.sigma)
             for x in domains
@@ -162,8 +163,8 @@ class PA(Method):
 
     def coder(
         self, pca: Components, P: Matrix, B: Matrix, target: Matrix, codes: Matrix
-    ) -> NeighbourCodes:
-        """Codes new target rows, each drawn towards the codes of its neighbours in the target."""
+    ) -> "NeighbourCodes":
+        """The map that codes new rows, drawing each towards its neighbours in the target."""
         Pt = P[-pca.axes.shape[1] :]
         return NeighbourCodes(
             project=Chain((UnitRows(), Linear(pca.axes, -pca.mean @ pca.axes), Linear(Pt))),
@@ -184,3 +185,126 @@ class PA(Method):
         labelled = size.labelled + size.shots
         classifier = training_floats(self.classifier, labelled, self.atoms, size.classes)
         return codes + 6 * size.rank**2 + 7 * d**2 + 16 * edges + classifier
+
+
+class NeighbourCodes(Map, tag="NeighbourCodes"):
+    """A row's code over `atoms`, drawn towards the `codes` of its nearest `references` by angle.
+
+    It minimises |project(x) - sB|^2 + smoothness sum_j edge_j |s - code_j|^2 + sparsity |s|_1.
+    """
+
+    project: Map
+    atoms: Annotated[Matrix, "atoms x dim"]  # B
+    references: Annotated[Matrix, "references x width"]
+    codes: Annotated[Matrix, "references x atoms"]
+    neighbours: int
+    weight: graphs.Weight
+    sigma: float
+    smoothness: float
+    sparsity: float
+
+    def __call__(self, rows: Matrix) -> Matrix:
+        edges = self.smoothness * graphs.links(
+            rows, self.references, self.neighbours, self.weight, self.sigma
+        )
+        projected, codes = self.project(rows), np.empty((len(rows), len(self.atoms)))
+        for block in blocks(len(rows), 4 * len(self.atoms)):
+            codes[block] = code_new_rows(
+                projected[block], self.atoms, edges[block], self.codes, self.sparsity
+            )
+        return codes
+
+
+@dataclass(frozen=True)
+class CodePenalty:
+    """tr(S'(coupling + ee')S) + beta |S|_1."""
+
+    coupling: csr_array  # symmetric
+    e: Vector
+    beta: float
+
+    def __call__(self, S: Matrix) -> float:
+        smooth = np.vdot(S, self.coupling @ S) + np.sum((self.e @ S) ** 2)
+        return float(smooth + self.beta * np.abs(S).sum())
+
+
+def improve_codes(S: Matrix, B: Matrix, Y: Matrix, penalty: CodePenalty, steps: int) -> Matrix:
+    """Lower |Y - SB|^2 plus `penalty` by FISTA, restarting it whenever it would go uphill."""
+    gram, correlations, e = B @ B.T, Y @ B.T, penalty.e
+    # Gershgorin's bound on the curvature gives each row a safe step of its own.
+    curvature = abs(penalty.coupling).sum(axis=1) + np.abs(e) * np.abs(e).sum()
+    step = 1 / (curvature + np.linalg.eigvalsh(gram)[-1])[:, None]
+    threshold = penalty.beta / 2 * step
+
+    def descend(S: Matrix) -> tuple[float, Matrix]:
+        """The objective less a constant, and S after a gradient step on its smooth part."""
+        # Half the gradient. BLAS adds each term in place, where NumPy would make three passes.
+        slope = penalty.coupling @ S
+        slope = blas.dgemm(1.0, gram.T, S.T, beta=1.0, c=slope.T, overwrite_c=True)
+        slope = blas.dger(1.0, blas.dgemv(1.0, S.T, e), e, a=slope, overwrite_a=True).T
+        slope -= correlations
+        flat = S.ravel()
+        smooth = blas.ddot(flat, slope.ravel()) - blas.ddot(flat, correlations.ravel())
+        slope *= step
+        return smooth + penalty.beta * blas.dasum(flat), np.subtract(S, slope, out=slope)
+
+    best, descended = descend(S)
+    earlier, age = descended, 0
+    for _ in range(steps):
+        # A gradient step is affine in S, so extrapolating after it saves an evaluation.
+        trial = _shrink(_extrapolate(descended, earlier, age / (age + 3)), threshold)
+        value, stepped = descend(trial)
+        if value <= best:
+            S, best, age = trial, value, age + 1
+            earlier, descended = descended, stepped
+        elif age:
+            age = 0
+        else:
+            break
+    return S
+
+
+def code_new_rows(Y: Matrix, B: Matrix, edges: csr_array, known: Matrix, beta: float) -> Matrix:
+    """For each row y, the s that minimises |y - sB|^2 + sum_j edge_j |s - known_j|^2 + beta |s|_1.
+
+    Every row takes the same number of FISTA steps with no restart, so none depends on another.
+    """
+    degrees, neighbours = edges.sum(axis=1)[:, None], edges @ known
+    gram, right_hand_side = B @ B.T, Y @ B.T + neighbours
+    step = 1 / (degrees + np.linalg.eigvalsh(gram)[-1])
+    # A row's degree bounds its curvature from below, which gives the best constant momentum.
+    root = np.sqrt(degrees * step)
+    most_momentum = (1 - root) / (1 + root)
+    S = neighbours / np.where(degrees > 0, degrees, 1)
+    earlier = S
+    for age in range(NEW_ROW_STEPS):
+        ahead = _extrapolate(S, earlier, np.minimum(age / (age + 3), most_momentum))
+        ahead -= step * (ahead @ gram + degrees * ahead - right_hand_side)
+        earlier, S = S, _shrink(ahead, beta / 2 * step)
+    codes: Matrix = S
+    return codes
+
+
+def improve_atoms(B: Matrix, S: Matrix, Y: Matrix, bound: float, sweeps: int) -> Matrix:
+    """Lower |Y - SB|^2 one atom at a time, keeping each squared length within `bound`."""
+    B = B.copy()
+    gram, cross = S.T @ S, S.T @ Y
+    used = np.flatnonzero(gram.diagonal() > 0)
+    for index in np.tile(used, sweeps):
+        atom = B[index] + (cross[index] - gram[index] @ B) / gram[index, index]
+        B[index] = atom / max(1.0, (atom @ atom / bound) ** 0.5)
+    return B
+
+
+def _extrapolate(latest: Matrix, earlier: Matrix, momentum: Matrix | float) -> Matrix:
+    ahead = latest - earlier
+    ahead *= momentum
+    ahead += latest
+    return ahead
+
+
+def _shrink(S: Matrix, threshold: Matrix) -> Matrix:
+    """Soft thresholding, in place."""
+    clipped = np.maximum(S, -threshold)
+    S -= np.minimum(clipped, threshold, out=clipped)
+    return S

@@ -8,7 +8,8 @@ of `bda`. S joins each row to its neighbours in its own domain, favouring those 
 L is the normalised Laplacian of S + S'. M and L have unit Frobenius norm. Kernel ridge regression
 from the source classifies Z, the unit rows of XP. Each iteration moves S towards the graph of Z.
 
-These are the settings that the authors released. They do not give the figures in their log.
+As in the authors' program, the graph is built from plain distances, not squared ones. These are the
+settings that they released. They do not give the figures in their log.
 """
 
 from collections.abc import Iterator
@@ -17,19 +18,23 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
+from scipy.sparse import csr_array
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.methods.embedding import embedded_model
-from dasuite.methods.matching.kernel_scores import kernel_scores
-from dasuite.methods.matching.penalised_projection import PenalisedProjection, projection_floats
+from dasuite.methods.matching.artl import kernel_scores
+from dasuite.methods.matching.dice import PenalisedProjection, projection_floats
+from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations, Lambda, Neighbours
 from dasuite.models.classifiers import KernelScores
-from dasuite.numerics.adaptive_graph import AdaptiveGraph
-from dasuite.numerics.graphs import laplacian, quadratic_form
+from dasuite.numerics.graphs import edges, laplacian, quadratic_form
 from dasuite.numerics.kernels import rbf
+from dasuite.numerics.neighbours import k_nearest
 from dasuite.numerics.ridge import solve_shifted
-from dasuite.numerics.rows import one_hot
+from dasuite.numerics.rows import one_hot, squared_lengths
+
+DEFAULT_BONUS = 0.001  # for a neighbour of the same label, where the data does not determine it
 
 
 class AGECS(Method):
@@ -50,6 +55,7 @@ class AGECS(Method):
     eta: Annotated[float, Meta(gt=0, description="Ridge penalty of the classifier.")] = 0.1
     iterations: Iterations = 10
 
+    @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         problem = PenalisedProjection(task, self.dim, self.lambda_)
         Zs, Zt, ys = problem.Xs, problem.Xt, task.labels
@@ -75,3 +81,49 @@ class AGECS(Method):
     def extra_floats(self, size: Size) -> int:
         edges = size.rows * min(self.neighbours * self.iterations, size.rows)
         return projection_floats(size, self.dim) + size.labelled**2 + 4 * edges
+
+
+class AdaptiveGraph:
+    """A neighbour graph whose weights are learned, and which favours neighbours of one label.
+
+    Row i's weights on its k neighbours are the projection of v / (r + b) on the simplex:
+
+        v_j = b g_j - d_j / 2        r_i = sum_j (v_j - v_k) - b
+
+    d_j is the distance to its j-th nearest row, and g_j is 1 if that has its label. The
+    bonus b makes v_k = v_k+1 if their g differ. r is r_i at first, then the last graph's mean r_i.
+    """
+
+    def __init__(self, neighbours: int, rate: float) -> None:
+        self.neighbours, self.rate = neighbours, rate
+        self.graph: csr_array | None = None
+        self.r: float | None = None
+
+    def update(self, rows: Matrix, labels: Labels) -> csr_array:
+        """The graph of these rows, or after the first call, one moved `rate` of the way to it."""
+        new = self._build(rows, labels)
+        self.graph = new if self.graph is None else (1 - self.rate) * self.graph + self.rate * new
+        return self.graph
+
+    def _build(self, rows: Matrix, labels: Labels) -> csr_array:
+        found = k_nearest(rows, None, self.neighbours + 1)
+        if found.shape[1] < 2:
+            return edges(np.ones(found.shape), found, len(rows))
+        d = np.sqrt(np.column_stack([squared_lengths(rows - rows[column]) for column in found.T]))
+        g = (labels[found] == labels[:, None]).astype(float)
+        b, change = np.full(len(rows), DEFAULT_BONUS), g[:, -2] - g[:, -1]
+        np.divide(d[:, -2] - d[:, -1], 2 * change, out=b, where=change != 0)
+        v = (b[:, None] * g - d / 2)[:, :-1]
+        own_r = np.sum(v - v[:, -1:], axis=1) - b
+        divisor = (own_r if self.r is None else self.r) + b
+        self.r = float(own_r.mean())
+        divisor[np.abs(divisor) < 1e-12] = 1  # The neighbours are all equally distant.
+        return edges(on_simplex(v / divisor[:, None]), found[:, :-1], len(rows))
+
+
+def on_simplex(points: Matrix) -> Matrix:
+    """For each row, the nearest one that is not negative and sums to 1."""
+    falling = -np.sort(-points, axis=1)
+    thresholds = (np.cumsum(falling, axis=1) - 1) / np.arange(1, points.shape[1] + 1)
+    projected: Matrix = np.maximum(points - thresholds.max(axis=1, keepdims=True), 0)
+    return projected

@@ -12,16 +12,24 @@ length, and 1e-4 is added to the size of each target class.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import cholesky, lapack, solve_triangular
 
 from dasuite.arrays import Labels, Matrix
+from dasuite.fitted import Chain
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import Embedding, refine
-from dasuite.methods.matching.penalised_projection import PenalisedProjection, projection_floats
+from dasuite.methods.matching.span import unit_span
+from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations, Lambda
-from dasuite.numerics.rows import class_sums
-from dasuite.numerics.spectra import gram
+from dasuite.models.maps import Linear, UnitRows
+from dasuite.numerics.lanczos import Spectrum
+from dasuite.numerics.mmd import FactorProducts, joint_factor
+from dasuite.numerics.ridge import add_to_diagonal
+from dasuite.numerics.rows import class_sums, unit_columns, unit_rows
+from dasuite.numerics.spectra import fix_signs, gram, leading_eigenpairs
 
 TARGET_PADDING = 1e-4
 
@@ -33,6 +41,7 @@ class DICE(Embedding):
     lambda_: Lambda = 0.1
     iterations: Iterations = 10
 
+    @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         problem = PenalisedProjection(task, self.dim, self.lambda_)
         Xs, Xt, XtXt = problem.Xs, problem.Xt, gram(problem.Xt)
@@ -63,3 +72,56 @@ def class_scatter(X: Matrix, XX: Matrix, labels: Labels, padding: float) -> tupl
     kept = (padding / (m + padding)) ** 2
     removed = class_sums(X, groups, len(m)) * np.sqrt((1 - kept) / m)[:, None]
     return XX - gram(removed), float(np.sum(m - 1 + kept**2))
+
+
+class Projection(NamedTuple):
+    Zs: Matrix
+    Zt: Matrix
+    P: Matrix
+    objective: float
+
+    @property
+    def embed(self) -> Chain:
+        return Chain((UnitRows(), Linear(self.P), UnitRows()))
+
+
+class PenalisedProjection:
+    """The eigenproblem of `jda` with one more penalty L, which `agecs` also solves:
+
+        X'HX p = w (X'MX + X'LX + lambda I) p
+
+    P holds the unit eigenvectors with the largest w, and Z is the unit rows of XP. The objective is
+    the right-hand side's trace at P'X'HXP = I, which is the sum of 1 / w.
+    """
+
+    def __init__(self, task: Task, dim: int, lambda_: float) -> None:
+        self.task, self.dim, self.lambda_ = task, dim, lambda_
+        self.Xs, self.Xt, _ = self.span = unit_span(task)
+        mean = (self.Xs.sum(axis=0) + self.Xt.sum(axis=0)) / (len(self.Xs) + len(self.Xt))
+        self.XHX = gram(self.Xs - mean, self.Xt - mean)
+        self.XsE, self.XtE = (FactorProducts(X, task.classes) for X in (self.Xs, self.Xt))
+
+    def solve(self, XLX: Matrix, pseudo_labels: Labels | None, mu: float = 0.5) -> Projection:
+        """`mu` weighs M's class terms, and 1 - mu its marginal one. `XLX` is overwritten."""
+        task, Xs, Xt, ns = self.task, self.Xs, self.Xt, len(self.Xs)
+        E = joint_factor(task.labels, pseudo_labels, len(Xt), task.classes, mu)  # M = EE'
+        XE = self.XsE(task.labels, E[:ns]) + self.XtE(pseudo_labels, E[ns:])
+        XLX += XE @ XE.T
+        w, P = leading_against(self.XHX, add_to_diagonal(XLX, self.lambda_), self.dim)
+        task.limit("dim", self.dim, len(w))
+        P = fix_signs(unit_columns(P))
+        Zs, Zt = unit_rows(Xs @ P), unit_rows(Xt @ P)
+        return Projection(Zs, Zt, self.span.lift(P), float(np.sum(1 / w)))
+
+
+def projection_floats(size: Size, dim: int) -> int:
+    return size.rows * size.width + 8 * size.rank**2 + 4 * size.rows * min(dim, size.rank)
+
+
+def leading_against(gain: Matrix, cost: Matrix, count: int) -> Spectrum:
+    """The largest eigenpairs of gain a = w cost a that are not zero. `cost` is overwritten."""
+    L = cholesky(cost.T, lower=True, overwrite_a=True, check_finite=False)
+    whitened = lapack.dsygst(gain.T, L, lower=True)[0]  # the lower triangle of L^-1 gain L^-T
+    whitened = np.where(np.tri(len(L), dtype=bool), whitened, whitened.T)
+    values, vectors = leading_eigenpairs(whitened, count)
+    return Spectrum(values, solve_triangular(L, vectors, "T", lower=True, check_finite=False))

@@ -4,21 +4,88 @@
 
 K (n x m) is the n unit rows of both domains, or their kernel; A is m x dim; H centres. M (n x n) is
 the MMD of the two domains plus that of each class, the target's classes being the last iteration's
-predictions. The rows of KA are scaled to unit length and classified.
+predictions. The rows of KA are scaled to unit length and classified. A holds the eigenvectors with
+the largest w in
+
+    K'HK a = w (K'MK + lambda I) a
+
+The objective is tr(A'(K'MK + lambda I)A) at A'K'HKA = I, which is the sum of 1 / w. `tca` and `bda`
+solve the same problem with another M.
 
 Departure: the paper's constraint is A'K'HKA = I, but its table comes from eigenvectors of unit
 length. That is the default; `scaling: variance` is the constraint as printed.
 """
 
 from collections.abc import Iterator
-from functools import partial
-from typing import ClassVar
+from copy import copy
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
+from typing import Annotated, Any, ClassVar, Literal
 
-from dasuite.methods.contract import Model, Task
-from dasuite.methods.embedding import refine
-from dasuite.methods.matching.mmd_projection import Eigenproblem, MMDProjection, without_basis
-from dasuite.methods.parameters import Iterations
-from dasuite.models.maps import UnitRows
+import numpy as np
+from msgspec import Meta
+
+from dasuite.arrays import Labels, Matrix
+from dasuite.fitted import Chain, Map
+from dasuite.methods.contract import Model, Size, Task
+from dasuite.methods.embedding import Embedding, refine, undirected
+from dasuite.methods.narrow_tables import keeping_lengths
+from dasuite.methods.parameters import Dim, Iterations, Lambda
+from dasuite.models.maps import Linear, UnitRows
+from dasuite.numerics.basis import KernelBasis, LeadingBases, kernel_basis
+from dasuite.numerics.kernels import KERNELS
+from dasuite.numerics.mmd import FactorProducts, joint_factor
+from dasuite.numerics.pencil import Pencil
+from dasuite.numerics.rows import blocks, squared_lengths, unit_columns
+from dasuite.numerics.spectra import few_of
+
+# If a smaller fraction of K's eigenvectors is needed, only those are computed.
+LEADING_FRACTION = 1 / 28
+
+
+class MMDProjection(Embedding):
+    """Keeps the `dim` eigenvectors A of K'HK a = w (K'MK + lambda I) a with the largest w."""
+
+    joint: ClassVar[bool] = False  # whether M has class terms
+
+    kernel: Annotated[
+        Literal["primal", "linear", "rbf", "sam"],
+        Meta(description="K: the unit rows themselves (primal), or a kernel of them."),
+    ] = "linear"
+    dim: Dim = 100
+    lambda_: Lambda = 1.0
+    gamma: Annotated[float, Meta(gt=0, description="Bandwidth of rbf and sam.")] = 1.0
+    scaling: Annotated[
+        Literal["unit", "variance"],
+        Meta(description="Eigenvectors of length 1 (as in the published tables) or variance 1."),
+    ] = "unit"
+
+    @property
+    def inactive(self) -> set[str]:
+        return super().inactive | (set() if self.kernel in KERNELS else {"gamma"})
+
+    def thin_columns(self, classes: int) -> int:
+        """The number of columns in E, where M = EE', plus one for the centring."""
+        return 2 + (classes if self.joint else 0)
+
+    def rank(self, size: Size) -> int:
+        """The most that K's rank can be."""
+        return size.rows if self.kernel in KERNELS else size.rank
+
+    def eigenvectors_needed(self, size: Size) -> int | None:
+        """How many of K's eigenvectors to compute, or None if it is faster to compute them all."""
+        if self.joint and self.kernel not in KERNELS:
+            return None  # The whole basis repays its cost over the iterations.
+        needed = self.dim + self.thin_columns(size.classes)
+        return needed if few_of(needed, self.rank(size), LEADING_FRACTION) else None
+
+    def extra_floats(self, size: Size) -> int:
+        n, rank, needed = size.rows, self.rank(size), self.eigenvectors_needed(size)
+        pencil = min(rank, self.dim + 7 * self.thin_columns(size.classes))
+        floats = n * size.width + 4 * n * min(self.dim, rank) + 4 * pencil**2
+        if self.kernel in KERNELS:
+            floats += n * size.width + (n * (n + 80 * needed) if needed else 4 * n**2)
+        return super().extra_floats(size) + 6 * size.rank**2 + floats
 
 
 class JDA(MMDProjection):
@@ -33,10 +100,95 @@ class JDA(MMDProjection):
         """The weight of the class terms in M; the marginal term has the rest."""
         return 0.5
 
+    @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         problem = Eigenproblem(self, task, finish=UnitRows())
-        model, joint = problem.solve(), partial(problem.solve, mu=self.class_weight)
-        for following in refine(joint, model.labels, self.iterations - 1):
-            yield model
-            model = following
-        yield without_basis(model)
+        first = problem.solve()
+        yield first
+        with_class_terms = partial(problem.solve, mu=self.class_weight)
+        yield from refine(with_class_terms, first.labels, self.iterations - 1)
+
+
+class Eigenproblem:
+    """A task's eigenproblem, in a basis where K'K is diagonal. `finish` is applied to KA."""
+
+    def __init__(self, method: MMDProjection, task: Task, finish: Map) -> None:
+        self.method, self.task, self.finish = method, task, finish
+        kernel, gamma = method.kernel, method.gamma
+        size = Size(len(task.labels), len(task.target), task.target.shape[1], task.classes)
+        if needed := method.eigenvectors_needed(size):
+            bases = LeadingBases(kernel, gamma, task.labelled, task.target, needed, method.joint)
+            self.basis = bases.containing
+        else:
+            first, second = undirected(task)
+            whole = task.shared(kernel_basis, kernel, gamma, first, second)
+            if first is not task.labelled:
+                whole = replace(whole, coordinates=whole.coordinates[::-1])
+            self.basis = lambda E: whole
+        # The products are kept from one iteration to the next for as long as the basis is the same.
+        self._products = lru_cache(maxsize=1)(
+            lambda basis: [FactorProducts(rows, task.classes) for rows in basis.coordinates]
+        )
+
+    def solve(self, pseudo_labels: Labels | None = None, mu: float = 0.5) -> Model:
+        """Without pseudo-labels, M is the marginal term alone."""
+        task, lambda_, ns = self.task, self.method.lambda_, len(self.task.labels)
+        E = joint_factor(task.labels, pseudo_labels, len(task.target), task.classes, mu)
+        basis = self.basis(E)
+        (KsE, KtE), u = self._products(basis), basis.centring  # K'HK = K'K - uu'
+        G = KsE(task.labels, E[:ns]) + KtE(pseudo_labels, E[ns:])  # K'E
+        dim = task.limit("dim", self.method.dim, basis.centred_rank)
+        w, A = Pencil(basis.diagonal, u, lambda_, G).leading(dim)
+        A = unit_columns(A)
+        if self.method.scaling == "variance":  # a'K'HKa = w a'(K'MK + lambda I)a
+            A /= np.sqrt(w * (lambda_ + squared_lengths(A.T @ G)))
+        Zs, Zt = map(self.finish, basis.times(A))
+        embed = Chain((UnitRows(), ThroughBasis(_to_basis(basis), A), self.finish))
+        objective = float(np.sum(1 / w))
+        return self.method.classify(task, Zs, Zt, embed, lambda: basis.original(A), objective)
+
+
+class KernelProjection(Map, tag="KernelProjection"):
+    """k(x) A, k(x) being the kernel between x and each landmark."""
+
+    matrix: Annotated[Matrix, "landmarks x dim"]  # A
+    landmarks: Annotated[Matrix, "landmarks x width"]
+    kernel: str  # a key of KERNELS
+    gamma: float
+
+    def __call__(self, rows: Matrix) -> Matrix:
+        mapped = np.empty((len(rows), self.matrix.shape[1]))
+        for block in blocks(len(rows), len(self.landmarks)):
+            k = KERNELS[self.kernel](rows[block], self.landmarks, self.gamma)
+            mapped[block] = k @ self.matrix
+        return mapped
+
+
+class ThroughBasis(Map):
+    """Takes rows to their coordinates in K's basis, and then multiplies those by A.
+
+    Multiplying the two matrices out at each iteration would be slow, and storing the basis would
+    make a model large. So they are multiplied when the map is first used, saved or pickled.
+    """
+
+    to_basis: Linear | KernelProjection
+    A: Matrix
+
+    @cached_property
+    def multiplied(self) -> Map:
+        return replace(self.to_basis, matrix=self.to_basis.matrix @ self.A)
+
+    def __call__(self, rows: Matrix) -> Matrix:
+        return self.multiplied(rows)
+
+    def for_saving(self) -> Map:
+        return self.multiplied
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copy, (self.multiplied,)
+
+
+def _to_basis(basis: KernelBasis) -> Linear | KernelProjection:
+    if basis.landmarks is None:
+        return Linear(basis.to_basis)
+    return KernelProjection(basis.to_basis, basis.landmarks, basis.kernel, basis.gamma)

@@ -17,19 +17,21 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from dasuite.arrays import Labels
+from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import Embedding, refine
 from dasuite.methods.matching.span import unit_span
+from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations
 from dasuite.models.maps import Linear, UnitRows
-from dasuite.numerics.generalised import CoupledPencil
+from dasuite.numerics.lanczos import Spectrum
 from dasuite.numerics.mmd import FactorProducts, joint_factor
 from dasuite.numerics.neighbours import nearest
-from dasuite.numerics.ridge import add_to_diagonal
+from dasuite.numerics.pencil import Pencil, shrinkage
+from dasuite.numerics.ridge import add_to_diagonal, inverse_root
 from dasuite.numerics.rows import class_means, unit_columns, unit_rows
-from dasuite.numerics.spectra import gram, scatter_factor
+from dasuite.numerics.spectra import gram, leading_eigenpairs, scatter_factor
 
 
 class JGSA(Embedding):
@@ -41,6 +43,7 @@ class JGSA(Embedding):
     mu: Annotated[float, Meta(gt=0, description="Weight of the target's variance.")] = 1.0
     iterations: Iterations = 10
 
+    @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         ys, ns, C = task.labels, len(task.labels), task.classes
         first_guess = ys[nearest(unit_rows(task.target), unit_rows(task.labelled))]
@@ -54,7 +57,8 @@ class JGSA(Embedding):
             coupling=self.lambda_,
             bottom=self.lambda_ + self.mu,
         )
-        dim = task.limit("dim", self.dim, pencil.rank)
+        # Beyond the width, the eigenvectors set A against B, which pulls the domains apart.
+        dim = task.limit("dim", self.dim, min(pencil.rank, Xs.shape[1]))
         XsE, XtE = FactorProducts(Xs, C), FactorProducts(Xt, C)
 
         def step(yt: Labels) -> Model:
@@ -77,3 +81,38 @@ class JGSA(Embedding):
     def extra_floats(self, size: Size) -> int:
         squares = 6 * (size.rank + min(size.target, size.rank)) * size.rank
         return super().extra_floats(size) + 2 * size.rows * size.width + squares
+
+
+class CoupledPencil:
+    """Solves gain a = w cost a for two stacked projections and a series of thin G:
+
+        gain = [[Fa Fa', 0], [0, Fb Fb']]
+        cost = [[top, -coupling I], [-coupling I, bottom I]] + GG'
+
+    Whitening by the cost's fixed part, and diagonalising the gain there, is done once. Each G then
+    leaves a diagonal matrix less a thin one.
+    """
+
+    def __init__(self, Fa: Matrix, Fb: Matrix, top: Matrix, coupling: float, bottom: float) -> None:
+        """`top` is overwritten."""
+        self.ratio, self.scale = coupling / bottom, 1 / np.sqrt(bottom)
+        self.R = inverse_root(add_to_diagonal(top, -coupling * self.ratio))  # Schur's complement
+        self.F = np.hstack([self._whiten(Fa, 0 * Fa), self._whiten(0 * Fb, Fb)])
+        self.diagonal, self.axes = leading_eigenpairs(self.F.T @ self.F)
+
+    @property
+    def rank(self) -> int:
+        return len(self.diagonal)
+
+    def leading(self, Ga: Matrix, Gb: Matrix, count: int) -> Spectrum:
+        """The largest eigenpairs for G = [Ga; Gb]. Each eigenvector is stacked in the same way."""
+        # An eigenvector is (I + GG')^-1 Fy, y being one of F'(I + GG')^-1 F.
+        Q = shrinkage(self._whiten(Ga, Gb), 1)
+        U = self.axes.T @ (Q.T @ self.F).T
+        values, Y = Pencil(self.diagonal, U, 1.0, U[:, :0]).leading(count)
+        upper, lower = np.split(self.F @ (self.axes @ Y) - Q @ (U.T @ Y), 2)
+        A = (upper.T @ self.R).T
+        return Spectrum(values, np.vstack([A, self.ratio * A + self.scale * lower]))
+
+    def _whiten(self, upper: Matrix, lower: Matrix) -> Matrix:
+        return np.vstack([self.R @ (upper + self.ratio * lower), self.scale * lower])

@@ -16,16 +16,17 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
+from sklearn.svm import LinearSVC
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain
 from dasuite.methods.alignment.gfk import flow_root
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import components_floats, paired_axes
-from dasuite.methods.matching.kernel_regression import KernelRegression
+from dasuite.methods.matching.artl import KernelRegression
+from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim
 from dasuite.models.maps import Linear, UnitRows
-from dasuite.numerics.squared_hinge import squared_hinge_margins
 
 
 class MEDA(KernelRegression):
@@ -41,6 +42,7 @@ class MEDA(KernelRegression):
     def inactive(self) -> set[str]:
         return super().inactive | (set() if self.lambda_ else {"mu"})
 
+    @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         flow, given = Linear(flow_root(*paired_axes(task, self.dim))), self.mu
         embed = Chain((flow, UnitRows()))
@@ -74,7 +76,9 @@ class MuEstimate:
 def a_distance(source: Matrix, target: Matrix) -> float:
     """2 (1 - 2 e), where e is the training error of a linear SVM that tells the two apart."""
     if not len(target):
-        return 2.0  # with one side empty there is no error to make
-    signs = np.repeat([-1.0, 1.0], [len(source), len(target)])
-    error = np.mean(squared_hinge_margins(np.vstack([source, target]), signs) <= 0)
+        return 2.0  # With one side empty, there is no error to make.
+    rows = np.vstack([source, target])
+    is_target = np.arange(len(rows)) >= len(source)
+    svm = LinearSVC(dual=False, tol=1e-8, max_iter=100_000).fit(rows, is_target)
+    error = 1 - svm.score(rows, is_target)
     return max(0.0, float(2 * (1 - 2 * error)))

@@ -12,7 +12,8 @@ from collections.abc import Iterator
 
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Model, Task
-from dasuite.methods.matching.mmd_projection import Eigenproblem, MMDProjection, without_basis
+from dasuite.methods.matching.jda import Eigenproblem, MMDProjection
+from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim
 
 
@@ -21,5 +22,6 @@ class TCA(MMDProjection):
 
     dim: Dim = 30
 
+    @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
-        yield without_basis(Eigenproblem(self, task, finish=Chain()).solve())
+        yield Eigenproblem(self, task, finish=Chain()).solve()

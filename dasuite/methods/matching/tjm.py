@@ -15,19 +15,22 @@ from functools import partial
 
 import numpy as np
 
-from dasuite.arrays import Matrix
+from dasuite.arrays import Matrix, Vector
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import Embedding
 from dasuite.methods.matching.span import require_directions
+from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations, Lambda
 from dasuite.models.maps import Linear, UnitRows
-from dasuite.numerics.generalised import ReweightedPencil
+from dasuite.numerics.lanczos import ROUNDING, TOLERANCE, Operator, Spectrum, orthonormal_rows
 from dasuite.numerics.mmd import joint_factor
+from dasuite.numerics.pencil import shrinkage
 from dasuite.numerics.rows import squared_lengths, unit_columns, unit_rows
-from dasuite.numerics.spectra import scatter_factor
+from dasuite.numerics.spectra import few_of, gram, leading_eigenpairs, scatter_factor, without_zeros
 
 EPSILON = np.finfo(float).eps
+KEPT = 4  # vectors carried over to the next iteration, for each one that is wanted
 
 
 class TJM(Embedding):
@@ -37,6 +40,7 @@ class TJM(Embedding):
     lambda_: Lambda = 1.0
     iterations: Iterations = 10
 
+    @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         X, ns = unit_rows(np.vstack([task.labelled, task.target])), len(task.labels)
         require_directions(X)
@@ -49,15 +53,66 @@ class TJM(Embedding):
             A = unit_columns(A)
             P = (A.T @ X).T
             Z = X @ P
-            objective = self._cost(A / (Z.std(axis=0) * np.sqrt(len(Z))), Ke, ns)
+            objective = self._objective(A / (Z.std(axis=0) * np.sqrt(len(Z))), Ke, ns)
             embed = Chain((UnitRows(), Linear(P)))
             yield self.classify(task, Z[:ns], Z[ns:], embed, partial(np.asarray, A), objective)
             g[:ns] = 1 / np.sqrt(squared_lengths(A[:ns]) + EPSILON)
 
-    def _cost(self, A: Matrix, Ke: Matrix, ns: int) -> float:
+    def _objective(self, A: Matrix, Ke: Matrix, ns: int) -> float:
         norms = np.sqrt(squared_lengths(A[:ns])).sum() + squared_lengths(A[ns:]).sum()
         return float(np.sum((Ke.T @ A) ** 2) + self.lambda_ * norms)
 
     def extra_floats(self, size: Size) -> int:
         subspace = size.rows * (12 * min(self.dim, size.rank) + 200)
         return super().extra_floats(size) + 6 * size.rank**2 + subspace
+
+
+class ReweightedPencil:
+    """Solves FF'a = w Ba, where B = diag(d) + GG', for a thin G and a series of similar d.
+
+    An eigenvector is B^-1 Fy, y being one of F'B^-1 F. If that is large it is not formed: the y are
+    sought in a subspace that grows by their residuals (Davidson's method), and whose best part is
+    the next problem's start.
+    """
+
+    def __init__(self, F: Matrix, G: Matrix, count: int) -> None:
+        self.F, self.G, self.count = F, G, count
+        self.V, self.FV = F[:0], F.T[:0]  # rows: the subspace, and F times each
+
+    def leading(self, diagonal: Vector) -> Spectrum:
+        """The `count` largest eigenpairs that are not zero. The vectors may have any length."""
+        scale = 1 / np.sqrt(diagonal)
+        Q = shrinkage(scale[:, None] * self.G, 1)  # B^-1 = scale (I - QQ') scale
+
+        def solve(rows: Matrix) -> Matrix:
+            scaled = scale * rows
+            return scale * (scaled - (scaled @ Q) @ Q.T)
+
+        if few_of(KEPT * self.count, self.F.shape[1]):
+            w, FY = self._davidson(solve)
+        else:
+            scaled = scale[:, None] * self.F
+            w, Y = leading_eigenpairs(gram(scaled) - gram(Q.T @ scaled), self.count)
+            FY = Y.T @ self.F.T
+        return without_zeros(Spectrum(w, solve(FY).T))
+
+    def _davidson(self, solve: Operator) -> tuple[Vector, Matrix]:
+        """The eigenvalues, and the Fy as rows. `solve` applies B^-1 to rows."""
+        V, FV = self.V, self.FV
+        if not len(V):
+            V = orthonormal_rows(np.random.default_rng(0).normal(size=(self.count, V.shape[1])), V)
+            FV = V @ self.F.T
+        projected = solve(FV) @ FV.T
+        while True:
+            values, vectors = np.linalg.eigh(projected)
+            w, Y = values[::-1][: self.count], vectors.T[::-1][: KEPT * self.count]
+            FY = Y[: self.count] @ FV
+            residuals = solve(FY) @ self.F - w[:, None] * (Y[: self.count] @ V)
+            unsolved = np.linalg.norm(residuals, axis=1) > TOLERANCE * w + ROUNDING * w[0]
+            if not unsolved.any() or len(V) == V.shape[1]:
+                self.V, self.FV = Y @ V, Y @ FV
+                return w, FY
+            new = orthonormal_rows(residuals[unsolved], V)
+            V, FV = np.vstack([V, new]), np.vstack([FV, new @ self.F.T])
+            projected = np.pad(projected, (0, len(new)))  # Only its lower triangle is read.
+            projected[-len(new) :] = solve(FV[-len(new) :]) @ FV.T

@@ -19,17 +19,17 @@ from scipy.linalg import eigh
 from dasuite.arrays import Indices, Labels, Matrix, Vector
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Method, Model, Size, Task
+from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations
-from dasuite.models.classifiers import Embedded
+from dasuite.models.calibrated import SAMPLE_ROWS, Calibrated
+from dasuite.models.classifiers import Classifier, Embedded
 from dasuite.models.maps import Linear, UnitRows
-from dasuite.models.prototypes import NearestPrototype
-from dasuite.models.sharpness import SAMPLE_ROWS, Sharpened
 from dasuite.numerics.calibration import evenly_spaced
+from dasuite.numerics.kernels import squared_distances
 from dasuite.numerics.neighbours import nearest
-from dasuite.numerics.rows import class_means, class_sums, unit_rows
+from dasuite.numerics.rows import class_means, class_sums, softmax, unit_rows
 from dasuite.numerics.spectra import fix_signs, principal_components
 
-SPREAD = 1.7  # of the reported log-probabilities; the paper's own are nearly uniform
 K_MEANS_STEPS = 100
 
 
@@ -40,12 +40,14 @@ class SPL(Method):
     dim: Dim = 128
     iterations: Iterations = 11
 
+    @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         Xs, Xt = unit_rows(task.labelled), unit_rows(task.target)
         axes = principal_components(self.components, Xs, Xt).axes
         dim = task.limit("dim", self.dim, task.limit("components", self.components, axes.shape[1]))
         Xs, Xt = unit_rows(Xs @ axes), unit_rows(Xt @ axes)
         mean = np.vstack([Xs, Xt]).mean(axis=0)
+        sample = evenly_spaced(len(Xs), SAMPLE_ROWS)
 
         X, y = Xs, task.labels
         for t in range(1, self.iterations + 1):
@@ -57,8 +59,8 @@ class SPL(Method):
             confidence = classify.confidence(Zt)
             labels = confidence.argmax(axis=1)
             embed = Chain((UnitRows(), Linear(axes), UnitRows(), project))
-            sample = classify.scores(Zt[evenly_spaced(len(Zt), SAMPLE_ROWS)])
-            predict = Embedded(embed, Sharpened(classify, sample, None, SPREAD))
+            calibrated = Calibrated(classify, classify.scores(Zs[sample]), task.labels[sample])
+            predict = Embedded(embed, calibrated)
             yield Model(labels, predict, embed, {"Zs": Zs, "Zt": Zt}.copy)
 
             left_out = max(1 - t / max(self.iterations - 1, 1), 0)
@@ -72,7 +74,7 @@ class SPL(Method):
 
 
 def locality_preserving_projection(X: Matrix, y: Labels, classes: int, dim: int) -> Matrix:
-    """P. A row's entry in D is its class's size, and X'WX = S'S for the class sums S."""
+    """Solve for P. A row's entry in D is its class's size, and X'WX = S'S for the class sums S."""
     S = class_sums(X, y, classes)
     rooted = X * np.sqrt(np.bincount(y))[y, None]
     XDX = rooted.T @ rooted
@@ -93,8 +95,26 @@ def k_means(rows: Matrix, centres: Matrix) -> Matrix:
 
 
 def most_confident(confidence: Vector, labels: Labels, left_out: float) -> Indices:
-    """In each class of m rows, those above the one at place floor(m left_out) from the bottom."""
+    """The rows that remain when each class loses its least confident fraction `left_out`.
+
+    Of m rows in rising order, a row must be more confident than the one at floor(m left_out).
+    """
     sizes = np.bincount(labels)
     places = np.cumsum(sizes) - sizes + (sizes * left_out).astype(int)
     ascending = confidence[np.lexsort((confidence, labels))]
     return np.flatnonzero(confidence > ascending[places[labels]])
+
+
+class NearestPrototype(Classifier, tag="NearestPrototype"):
+    """Each set of prototypes gives the softmax of minus the distances; a class takes its best."""
+
+    prototypes: tuple[Matrix, ...]  # each is classes x dim
+
+    def confidence(self, rows: Matrix) -> Matrix:
+        """Rows x classes. With several sets, a row's sum exceeds 1."""
+        each = [softmax(-np.sqrt(squared_distances(rows, points))) for points in self.prototypes]
+        best: Matrix = np.max(each, axis=0)
+        return best
+
+    def scores(self, rows: Matrix) -> Matrix:
+        return np.log(self.confidence(rows))

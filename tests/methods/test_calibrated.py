@@ -5,12 +5,12 @@ from scipy.special import log_softmax
 
 from dasuite.methods.boosting.covboost import CovBoost
 from dasuite.methods.learned.aelm import AELM
-from dasuite.models.sharpness import Sharpened
+from dasuite.models.calibrated import Calibrated
 from support import blobs, last, make_task, standardised
 
 
 def factor(scores, labels, spread):
-    return Sharpened(None, scores, labels, spread).factor
+    return Calibrated(None, scores, labels, spread).factor
 
 
 def test_the_factor_is_the_likeliest_one_up_to_the_spread():
