@@ -22,7 +22,7 @@ def fingerprint(*parts: object) -> str:
             digest.update(np.ascontiguousarray(part).data)
         elif isinstance(part, np.generic | str | bytes | int | float | None):
             digest.update(f"{part!r};".encode())
-        else:  # the repr of anything else may leave content out
+        else:  # The repr of anything else may leave content out.
             raise TypeError(f"expected an array, a number or text, not a {type(part).__name__}")
     return digest.hexdigest()
 

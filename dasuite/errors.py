@@ -27,5 +27,5 @@ def describe(error: BaseException) -> str:
 
 
 def some(items: Sequence[object], most: int = 5) -> str:
-    """The first few, as Python would write them."""
+    """The first few items, for a message."""
     return ", ".join(map(repr, items[:most])) + (", ..." if len(items) > most else "")

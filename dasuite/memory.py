@@ -12,8 +12,8 @@ from dasuite.errors import InputError
 FLOAT_BYTES = 8
 CGROUP_ROOT = Path("/sys/fs/cgroup")
 CGROUP_MEMBERSHIP = Path("/proc/self/cgroup")
-# In versions 2 and 1: a group's limit, its usage, and the statistics that count what the kernel
-# frees when memory is short. Files in /dev/shm are not among those.
+# For each version of control groups: the files of the limit and of the usage, and the statistics
+# that count memory which the kernel can reclaim.
 CGROUP_FILES = (
     ("memory.max", "memory.current", ("active_file", "inactive_file", "slab_reclaimable")),
     (
@@ -23,7 +23,8 @@ CGROUP_FILES = (
     ),
 )
 
-resident_limit: int | None = None  # at which a supervisor, such as Dask's, ends this process
+# The resident size at which a supervisor, such as Dask's, would end this process.
+resident_limit: int | None = None
 
 
 def available() -> int:
@@ -46,7 +47,8 @@ def control_groups(controller: str) -> Iterator[Path]:
     for line in CGROUP_MEMBERSHIP.read_text().splitlines() if CGROUP_MEMBERSHIP.exists() else []:
         _, controllers, group = line.split(":", 2)
         if not controllers or controller in controllers.split(","):
-            root, own = CGROUP_ROOT / (controllers and controller), Path(group.lstrip("/"))
+            root = CGROUP_ROOT / controller if controllers else CGROUP_ROOT
+            own = Path(group.lstrip("/"))
             yield from (root / each for each in (own, *own.parents))
 
 
@@ -63,9 +65,9 @@ def _room_under_caps() -> Iterator[int]:
             yield cap - used
     for group in control_groups("memory"):
         for limit_file, usage_file, reclaimable in CGROUP_FILES:
-            with suppress(OSError, ValueError):  # the other version, or the word "max"
+            with suppress(OSError, ValueError):  # The file is absent, or says "max".
                 limit = int((group / limit_file).read_text())
-                yield limit - usage.rss  # all there is to go by in a sandbox with no statistics
+                yield limit - usage.rss  # Some sandboxes have none of the statistics below.
                 counts = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
                 freeable = sum(int(counts.get(name, 0)) for name in reclaimable)
                 yield limit - int((group / usage_file).read_text()) + freeable

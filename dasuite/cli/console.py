@@ -1,4 +1,4 @@
-"""What goes to stderr: notes and progress. And the exit statuses."""
+"""How the command reports: notes and progress on stderr, and its exit statuses."""
 
 import logging
 import os
@@ -16,7 +16,7 @@ FAILED, BAD_INPUT, DIFFERENT, INTERRUPTED = 1, 2, 3, 130
 REDRAW_SECONDS = 0.2
 LOG_SECONDS = 10.0
 
-# A worker forked in the middle of a write or an import would inherit its lock.
+# Forks wait for drawing to end. A worker forked in the middle of a write would inherit a held lock.
 _drawing = Lock()
 if sys.platform == "linux":
     os.register_at_fork(
@@ -25,6 +25,8 @@ if sys.platform == "linux":
 
 
 class Notes(logging.Handler):
+    """Prints what the package logs as notes."""
+
     def emit(self, record: logging.LogRecord) -> None:
         note([record.getMessage()])
 
@@ -32,23 +34,6 @@ class Notes(logging.Handler):
 def note(messages: Iterable[str]) -> None:
     for message in dict.fromkeys(messages):
         click.echo(f"note: {' '.join(message.split())}", err=True)
-
-
-def reserve_stdout() -> None:
-    """Leave `sys.stdout` as the only way to the process's standard output, for good.
-
-    Descriptor 1, which subprocesses and C libraries write to, leads to stderr from here on. It is
-    never put back, because C empties its buffers only as the process ends.
-    """
-    for name in ("stdin", "stdout", "stderr"):
-        # Opened in this order, each takes its own number, which would else go to the next file.
-        if getattr(sys, name) is None:
-            descriptor = os.open(os.devnull, os.O_RDWR)
-            os.set_inheritable(descriptor, True)
-            setattr(sys, name, os.fdopen(descriptor, "r+", closefd=False))
-    original = sys.stdout
-    sys.stdout = os.fdopen(os.dup(1), "w", encoding=original.encoding, errors=original.errors)
-    os.dup2(2, 1)
 
 
 @contextmanager
@@ -72,7 +57,8 @@ def working() -> Iterator[None]:
 
 
 def _innermost() -> Activity | None:
-    return next(iter(under_way[-1:]), None)
+    latest = under_way[-1:]  # A slice is safe while another thread changes the list.
+    return latest[0] if latest else None
 
 
 def _draw_bars(ended: Event) -> None:
@@ -82,7 +68,7 @@ def _draw_bars(ended: Event) -> None:
 
 
 def _draw_bar(current: Activity, ended: Event) -> None:
-    """Redraw it for as long as it is the innermost, then wipe it."""
+    """Redraw the bar for as long as its activity is the innermost one, then erase it."""
     width = 0
     while not ended.is_set() and _innermost() is current:
         with _drawing:

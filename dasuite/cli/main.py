@@ -1,7 +1,6 @@
 """The `dasuite` command, and how its errors become one line and an exit status."""
 
 import errno
-import io
 import logging
 import sys
 from typing import Any, NoReturn
@@ -9,7 +8,7 @@ from typing import Any, NoReturn
 import click
 
 from dasuite import __version__
-from dasuite.cli import check, data, methods, predict, report, run, startup, sweep
+from dasuite.cli import check, data, methods, predict, process, report, run, sweep
 from dasuite.cli.console import BAD_INPUT, FAILED, INTERRUPTED, Notes
 from dasuite.errors import InputError, RunError, describe
 
@@ -18,7 +17,9 @@ class Application(click.Group):
     def main(self, *args: Any, **kwargs: Any) -> NoReturn:
         kwargs["standalone_mode"] = False
         try:
-            sys.exit(super().main(*args, **kwargs))
+            status = super().main(*args, **kwargs)
+            sys.stdout.flush()
+            sys.exit(status)
         except click.exceptions.NoArgsIsHelpError as error:
             error.show()
             sys.exit(BAD_INPUT)
@@ -63,11 +64,8 @@ for module in (run, sweep, predict, report, check, methods, data):
 
 
 def main() -> None:
-    startup.prepare(sys.argv[1:])
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    process.prepare(sys.argv[1:])
     try:
         cli(prog_name="dasuite")
     finally:
-        startup.finish(sys.argv[1:])
+        process.finish(sys.argv[1:])

@@ -1,14 +1,16 @@
 """Stdout holds results alone, and progress goes to stderr."""
 
 import json
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from dasuite.cli import console
 from dasuite.progress import activity
-from support import COMMAND, TWO_FILES, wait_until, write
+from support import COMMAND, TWO_FILES, invoke, wait_until, write
 
 NOISY = """
     import ctypes, os, sys
@@ -60,3 +62,28 @@ def test_without_a_terminal_a_line_tells_of_the_innermost_activity(monkeypatch, 
             wait_until(lambda: "Fetching:  25% 2.00M/8.00M" in capsys.readouterr().err)
         runs.done = 3
         wait_until(lambda: "Sweeping:  50% 3/6" in capsys.readouterr().err)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("name", ["run", "predict", "methods"])
+def test_a_full_stdout_exits_with_1_and_one_line(pair, name):
+    invoke("run", "nn", *pair, "--save-model", "m.npz")
+    arguments = {"run": ["nn", *pair], "predict": ["m.npz", "t.mat"], "methods": []}[name]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*COMMAND, name, *arguments], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 1 and done.stderr.count(b"\n") == 1
+
+
+@posix
+@pytest.mark.parametrize("name", ["run", "predict"])
+def test_sigterm_while_writing_leaves_the_old_file_and_no_other(pair, name):
+    invoke("run", "nn", *pair, "--save-model", "m.npz")
+    write("out/labels.csv", "old")
+    stall = "import os, time; os.fsync = lambda _: time.sleep(60); import dasuite.cli.main as m"
+    arguments = {"run": ["nn", *pair], "predict": ["m.npz", "t.mat"]}[name]
+    command = [sys.executable, "-c", f"{stall}; m.main()", name, *arguments]
+    process = subprocess.Popen([*command, "--predictions", "out/labels.csv"])
+    wait_until(lambda: len(list(Path("out").iterdir())) == 2)
+    process.send_signal(signal.SIGTERM)
+    assert process.wait(timeout=30) == 143
+    assert [path.read_text() for path in Path("out").iterdir()] == ["old"]

@@ -1,5 +1,6 @@
 """A real Dask cluster on loopback, whose workers run in a folder of their own."""
 
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ from distributed import LocalCluster
 import dasuite
 from dasuite import memory
 from dasuite.experiment.execution import cluster
-from support import TWO_FILES, calls, install_plugin, refusal, wait_until, write
+from support import COMMAND, TWO_FILES, calls, install_plugin, refusal, wait_until, write
 
 
 def scheduler(**options):
@@ -77,3 +78,37 @@ def test_an_address_where_nothing_answers(pair, monkeypatch):
         closed = local.scheduler_address
     config = write("c.yaml", TWO_FILES + "methods: [nn]")
     assert "no Dask scheduler answers" in refusal("sweep", config, "--scheduler", closed)
+
+
+@pytest.mark.parametrize("has_worker", [False, True])
+def test_a_lost_scheduler_gets_one_line(pair, has_worker):
+    install_plugin()
+    write("calls/on-0-36", "wait")
+    write("c.yaml", TWO_FILES + "tasks: [s->t]\nmethods: [mine.py:Mine: {guess: [0, 1]}]")
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+    def start(program, *options):
+        command = [sys.executable, "-m", f"distributed.cli.dask_{program}", *local, *options]
+        return subprocess.Popen([*command, "--scheduler-file", "scheduler.json"])
+
+    started = [start("scheduler", "--port", "0")]
+    try:
+        text = wait_until(
+            lambda: Path("scheduler.json").exists() and Path("scheduler.json").read_text()
+        )
+        if has_worker:
+            started.append(start("worker", "--no-nanny"))
+        command = [*COMMAND, "sweep", "c.yaml", "--scheduler", json.loads(text)["address"]]
+        started.append(sweep := subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        wait_until(calls if has_worker else sweep.stderr.readline)
+        started[0].kill()
+        lines = sweep.stderr.read().splitlines()
+    finally:
+        status = started[-1].wait(timeout=60)
+        for process in started:
+            process.kill()
+            process.wait()
+    (line,) = [
+        each for each in lines if not each.startswith(("Running", "note: waiting", "fitting"))
+    ]
+    assert status == 1 and "scheduler" in line and "was lost" in line

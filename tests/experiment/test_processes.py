@@ -54,7 +54,8 @@ def running():
     found = []
     for pid in started():
         with suppress(psutil.NoSuchProcess):
-            found += [pid] * (psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+            if psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                found.append(pid)
     return found
 
 
@@ -168,3 +169,13 @@ def test_a_method_that_a_new_interpreter_cannot_load_runs_in_the_caller(pair, mo
     write("c.yaml", TWO_FILES + "methods: [homebound.py:Homebound, nn]")
     monkeypatch.setattr(worker_process, "CAN_FORK", False)
     assert [each.status for each in dasuite.sweep("c.yaml", jobs=1)] == ["ok"] * 4
+
+
+def test_a_dead_workers_pipe_may_raise_when_polled_as_on_windows(pair, monkeypatch):
+    def poll(self, timeout=0.0):
+        raise BrokenPipeError
+
+    write("dies.py", "import os, dasuite\nclass Dies(dasuite.Method):\n  def fit(*_): os._exit(7)")
+    write("c.yaml", TWO_FILES + "tasks: [s->t]\nmethods: [dies.py:Dies]")
+    monkeypatch.setattr(worker_process.Connection, "poll", poll)
+    assert "exit code 7" in dasuite.sweep("c.yaml")[0].error

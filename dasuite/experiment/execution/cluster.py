@@ -3,20 +3,24 @@
 import logging
 import warnings
 from asyncio import CancelledError
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from dasuite import memory
-from dasuite.errors import InputError, describe
+from dasuite.errors import InputError, RunError, describe
 from dasuite.experiment.execution.runner import Runner, failed
 from dasuite.experiment.plan import Run
 from dasuite.experiment.protocols.pairs import Pair
 from dasuite.experiment.results.code import package_code
 from dasuite.experiment.results.records import Record
 from dasuite.portable import Portable
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 CONNECT_SECONDS = 5
 
@@ -27,7 +31,7 @@ _one_at_a_time = Lock()  # BLAS thread limits and warning filters belong to the 
 def run_on_cluster(runs: Sequence[Run], address: str, finish: Callable[[Record], None]) -> None:
     """Pass each run's record to `finish` as it ends. The work of a lost worker is done again."""
     try:
-        from distributed import Client, as_completed
+        from distributed import Client
     except ImportError:
         raise InputError(
             "--scheduler needs Dask; install dasuite with its extra, as in pip install '.[dask]'"
@@ -39,32 +43,60 @@ def run_on_cluster(runs: Sequence[Run], address: str, finish: Callable[[Record],
             f"--scheduler: no Dask scheduler answers at {address} ({describe(error)}); "
             "check the address"
         ) from None
-    with client, warnings.catch_warnings():
-        if not client.nthreads():
-            log.info("waiting for a worker to join %s", address)
+    with _dask_logs_silenced(), client, warnings.catch_warnings():
         # Data in the graph stays with the scheduler. Scattered data would die with its worker.
         warnings.filterwarnings("ignore", "Sending large graph")
-        pairs = {
-            pair: client.submit(_unpack, Portable(pair), key=f"pair-{uuid4().hex}")
-            for pair in dict.fromkeys(run.pair for run in runs)
-        }
-        futures = {
-            client.submit(
-                _execute,
-                Portable({name: part for name, part in vars(run).items() if name != "pair"}),
-                pairs[run.pair],
-                package_code(),
-                key=f"run-{uuid4().hex}",
-            ): run
-            for run in runs
-        }
-        for future in as_completed(futures, loop=client.loop):
-            try:
-                record = future.result()
-            except (Exception, CancelledError) as error:
-                record = failed(futures[future], describe(error))
-            future.release()  # or else Dask computes it again if its worker is lost
-            finish(record)
+        try:
+            if not client.nthreads():
+                log.info("waiting for a worker to join %s", address)
+            _run_all(client, runs, finish)
+        except (Exception, CancelledError):
+            if client.status == "running":
+                raise
+            raise RunError(
+                f"the Dask scheduler at {address} was lost; start it again and repeat the sweep, "
+                "which reuses any runs that --out has stored"
+            ) from None
+
+
+def _run_all(client: "Client", runs: Sequence[Run], finish: Callable[[Record], None]) -> None:
+    from distributed import as_completed
+
+    pairs = {
+        pair: client.submit(_unpack, Portable(pair), key=f"pair-{uuid4().hex}")
+        for pair in dict.fromkeys(run.pair for run in runs)
+    }
+    futures = {
+        client.submit(
+            _execute,
+            Portable({name: part for name, part in vars(run).items() if name != "pair"}),
+            pairs[run.pair],
+            package_code(),
+            key=f"run-{uuid4().hex}",
+        ): run
+        for run in runs
+    }
+    for future in as_completed(futures, loop=client.loop):
+        try:
+            record = future.result()
+        except (Exception, CancelledError) as error:
+            if client.status != "running":  # The scheduler has failed, and not this run.
+                raise
+            record = failed(futures[future], describe(error))
+        future.release()  # Dask would otherwise compute it again if its worker were lost.
+        finish(record)
+
+
+@contextmanager
+def _dask_logs_silenced() -> Iterator[None]:
+    """Dask logs tracebacks when it loses its scheduler, which we report in one line."""
+    logger = logging.getLogger("distributed.client")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _unpack(pair: Portable[Pair]) -> Pair:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.linalg  # its BLAS must be loaded for the thread limit to reach it
+import scipy.linalg  # Its BLAS must be loaded for the thread limit to reach it.
 from msgspec.structs import replace
 
 from dasuite.arrays import AnyArray, Labels, Matrix
@@ -33,6 +33,8 @@ from dasuite.predictor import NO_PROBABILITIES, Predictor
 
 @dataclass(frozen=True)
 class Outcome:
+    """A finished run with its fitted model, which its record does not keep."""
+
     record: Record
     pair: Pair
     split: Split
@@ -65,7 +67,8 @@ class Outcome:
         arrays, embed, task = dict(self.model.arrays()), self.model.embed, self.split.task
         if embed and ("Zs" not in arrays and len(set(self.pair.widths)) == 1):
             arrays["Zs"] = embed(task.labelled)
-        if embed and ("Zt" not in arrays or self.record.protocol.blind):  # blind had no target
+        # A blind method's own arrays cannot hold the target, which it never saw.
+        if embed and ("Zt" not in arrays or self.record.protocol.blind):
             arrays["Zt"] = embed(self.split.features)
         return arrays
 
@@ -97,7 +100,7 @@ class Runner:
         self.cache = Cache()
 
     def record(self, run: Run) -> Record:
-        """The run's record, which says so if it failed. An outcome that it has already is kept."""
+        """Fit the run unless it has a stored outcome, and validate it. A failure is recorded."""
         try:
             record = run.record if run.record.status == "ok" else self.outcome(run).record
             scores = dict(record.validation_scores)
@@ -119,7 +122,8 @@ class Runner:
                 before, labels = labels, _labels_of(model, split, blind)
                 accuracies.append(split.score(accuracy, labels))
                 objectives.append(_objective_of(model))
-                changed += [] if before is None else [100 * float(np.mean(labels != before))]
+                if before is not None:
+                    changed.append(100 * float(np.mean(labels != before)))
                 self.on_iteration()
         if labels is None:
             raise ValueError("fit yielded no model")
@@ -185,7 +189,7 @@ def _labels_of(model: object, split: Split, blind: bool) -> Labels:
 
 
 def _objective_of(model: Model) -> float | None:
-    """JSON has no word for infinity or NaN."""
+    """None unless it is finite, since JSON cannot hold infinity or NaN."""
     finite = model.objective is not None and np.isfinite(model.objective)
     return float(model.objective or 0) if finite else None
 
@@ -196,5 +200,5 @@ def _libraries() -> dict[str, str]:
         "python": platform.python_version(),
         "numpy": np.__version__,
         "scipy": scipy.__version__,
-        "scikit-learn": version("scikit-learn"),  # importing it would take longer than most runs
+        "scikit-learn": version("scikit-learn"),  # Importing it would outlast most runs.
     }

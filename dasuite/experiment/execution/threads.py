@@ -14,7 +14,7 @@ from dasuite.methods.contract import Size
 
 LARGE_ROWS = 4500
 LARGE_GRAM = 5e9  # multiplications in the smaller of X'X and XX'
-# Each library reads its own as it loads. Apple's Accelerate can be limited in no other way.
+# A library reads its variable as it loads. Apple's Accelerate can be limited in no other way.
 THREAD_VARIABLES = {
     "openmp": "OMP_NUM_THREADS",
     "openblas": "OPENBLAS_NUM_THREADS",
@@ -24,13 +24,13 @@ THREAD_VARIABLES = {
 
 
 def cores() -> int:
-    """Those that this process may run on, or fewer if a container's quota pays for fewer."""
+    """The cores that this process may use, within any quota that its container has."""
     allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     return min([allowed, *_quotas()])
 
 
 def threads_for(size: Size) -> int:
-    """Small matrices are faster on one thread. The size alone decides, so --jobs changes no bit."""
+    """Small matrices are faster on one thread. The size alone decides, never --jobs."""
     gram = size.rows * size.width * min(size.rows, size.width)
     return cores() if size.rows > LARGE_ROWS or gram > LARGE_GRAM else 1
 
@@ -45,7 +45,8 @@ def limited_to(threads: int) -> Iterator[None]:
     finally:
         known = {each.filepath for each in loaded.lib_controllers}
         for library in _libraries(len(sys.modules)).lib_controllers:
-            if library.filepath not in known:  # the limit that it loaded under would last for good
+            # A library that loaded inside the block would otherwise keep the limit.
+            if library.filepath not in known:
                 asked = os.environ.get(THREAD_VARIABLES.get(library.internal_api, ""), "")
                 library.set_num_threads(int(asked) if asked.isdecimal() else cores())
 
@@ -74,7 +75,7 @@ def _libraries(modules_imported: int) -> ThreadpoolController:
 def _quotas() -> Iterator[int]:
     for group in control_groups("cpu"):
         for files in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
-            with suppress(OSError, ValueError):  # the other version, or the word "max"
+            with suppress(OSError, ValueError):  # The file is absent, or says "max".
                 quota, period = map(int, " ".join((group / f).read_text() for f in files).split())
                 if quota > 0:
                     yield math.ceil(quota / period)

@@ -32,7 +32,7 @@ CAN_FORK = sys.platform == "linux"
 
 
 class Worker:
-    """A fork where that is safe, as it has the data and the imports; else a new interpreter."""
+    """A fork if that is safe, as it has the data already, or else a new interpreter."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
         self.runs = runs
@@ -53,21 +53,22 @@ class Worker:
 
     def start(self) -> None:
         assert self.index is not None
-        with suppress(ConnectionError):  # `collect` tells of its death
+        with suppress(ConnectionError):  # `collect` reports that it has died.
             self.pipe.send(self.index if self._forked else self._pack(self.runs[self.index]))
 
     def has_ended_its_run(self) -> bool:
-        """A dead worker's pipe stays open and silent if a child of its own holds it."""
-        return self.pipe.poll() or not self._is_alive()
+        """A dead worker's pipe stays open and silent if one of its children holds it."""
+        return self._has_answered() or not self._is_alive()
 
     def collect(self) -> Record:
         assert self.index is not None and self._process
         run, process, self.index = self.runs[self.index], self._process, None
         with suppress(EOFError, ConnectionError):
-            if self.pipe.poll():
+            if self._has_answered():
                 record: Record | None = self.pipe.recv()
-                return record or _record(Runner(), run)  # the method could not be taken there
-        process.join(children.GRACE_SECONDS)  # its pipe closes just before it has an exit code
+                # None means that the worker could not load the method, so it is run here.
+                return record or _record(Runner(), run)
+        process.join(children.GRACE_SECONDS)  # Its pipe closes just before it has an exit code.
         self.stop()
         reason = f"its process died with exit code {process.exitcode}"
         return failed(run, f"{reason}: it crashed or ran out of memory")
@@ -77,12 +78,16 @@ class Worker:
             return
         process, self._process = self._process, None
         assert process.pid
-        started = children.descendants(process.pid) if self._has_plugins else set()
         process.kill()
         process.join()
         self.pipe.close()
-        if self._has_plugins:
-            children.end(started | children.in_session(process.pid))
+        children.end_group(process.pid)
+
+    def _has_answered(self) -> bool:
+        try:
+            return bool(self.pipe.poll())
+        except OSError:  # On Windows, polling raises once the worker has died.
+            return False
 
     def _is_alive(self) -> bool:
         return self._process is not None and self._process.is_alive()
@@ -92,9 +97,9 @@ class Worker:
         self._pair: Pair | None = None  # the one that a new interpreter was last sent
         if CAN_FORK:
             self._start_process("fork")
-            # A fork of OpenMP, PyTorch or polars waits for good on threads that were not copied.
-            # Built-in methods on one thread use none. OpenBLAS stops its own for a fork, which is
-            # why they are counted after it.
+            # If OpenMP, PyTorch or polars has threads here, a fork that uses them hangs. Built-in
+            # methods on one thread do not use them. OpenBLAS stops its own threads during a fork,
+            # so the threads are counted after it.
             harmless = threads == 1 and not self._has_plugins
             if harmless or psutil.Process().num_threads() <= threading.active_count():
                 return
@@ -106,28 +111,30 @@ class Worker:
         context: Any = multiprocessing.get_context(how)
         self._forked = how == "fork"
         self.pipe, far_end = context.Pipe()
-        runs, usual = self.runs if self._forked else (), multiprocessing.get_start_method(True)
-        process = context.Process(target=_serve, args=(far_end, runs, usual))
+        inherited = self.runs if self._forked else ()
+        callers_method = multiprocessing.get_start_method(allow_none=True)
+        process = context.Process(target=_serve, args=(far_end, inherited, callers_method))
         process.start()
         self._process = process
         far_end.close()
 
     def _pack(self, run: Run) -> tuple[bytes, bytes]:
-        """The pair unless it is there already, and the rest. Protocol 5 keeps arrays read-only."""
+        """Pickle a run for a new interpreter: its data, unless that was sent last, and the rest."""
+        # Protocol 5 keeps arrays read-only.
         pair = b"" if run.pair is self._pair else pickle.dumps(run.pair, 5)
         self._pair = run.pair
-        # Running a plug-in's file again repeats its set-up, which a copy of the class would lack.
+        # The worker runs a plug-in's file again, since a copy of the class would lack its set-up.
         origin = origin_of(run.method)
         make = partial(origin.make, settings(run.method)) if origin else partial(copy, run.method)
         try:
             return pair, pickle.dumps((Portable(make), vars(run) | {"method": None, "pair": None}))
-        except Exception:  # a class in a script may refer to a lock or an open file
+        except Exception:  # A class from a script may refer to a lock or an open file.
             return pair, b""
 
 
 @contextmanager
 def _main_module_hidden() -> Iterator[None]:
-    """Or else a new interpreter runs the caller's script again."""
+    """Hide the caller's script, which a new interpreter would otherwise run again."""
     main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
     try:
         yield
@@ -137,16 +144,17 @@ def _main_module_hidden() -> Iterator[None]:
 
 def _serve(pipe: Connection, inherited: Sequence[Run], start_method: str | None) -> None:
     if sys.platform == "win32":
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops its workers.
     else:
-        os.setsid()  # out of Ctrl-C's reach, and a mark on every process that a method starts
-    multiprocessing.set_start_method(start_method, force=True)  # for a method's own pools
+        # Ctrl-C does not reach a new session, and whatever a method starts joins its group.
+        os.setsid()
+    multiprocessing.set_start_method(start_method, force=True)  # A method's own pools use it.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     runner, pid = Runner(), os.getpid()
     with suppress(EOFError, ConnectionError):
         for run in _received(pipe, inherited):
             record = run and _record(runner, run)
-            if os.getpid() != pid:  # a method's own fork has come back out of `fit`
+            if os.getpid() != pid:  # The method forked, and this is its child leaving `fit`.
                 os._exit(0)
             if sys.stdout:
                 sys.stdout.flush()
@@ -155,7 +163,7 @@ def _serve(pipe: Connection, inherited: Sequence[Run], start_method: str | None)
 
 
 def _received(pipe: Connection, inherited: Sequence[Run]) -> Iterator[Run | None]:
-    """Each run, or None for one whose method this process cannot have."""
+    """Each run that the parent sends, or None if its method cannot be loaded here."""
     while inherited:
         yield inherited[pipe.recv()]
     while True:
@@ -172,7 +180,7 @@ def _received(pipe: Connection, inherited: Sequence[Run]) -> Iterator[Run | None
 
 def _record(runner: Runner, run: Run) -> Record:
     if origin := origin_of(run.method):
-        origin.load()  # another plug-in may have helpers of the same names
+        origin.load()  # Another plug-in may have modules of the same names.
     return runner.record(run)
 
 
@@ -180,5 +188,6 @@ def _end_with_parent() -> None:
     parent = multiprocessing.parent_process()
     assert parent
     parent.join()
-    children.end(children.descendants(os.getpid()) | children.in_session(os.getpid()))
+    if sys.platform != "win32":
+        os.killpg(os.getpid(), signal.SIGKILL)  # This ends the worker too.
     os._exit(1)

@@ -34,11 +34,11 @@ def run_locally(runs: Sequence[Run], jobs: int, finish: Callable[[Record], None]
         while backlog or any(worker.index is not None for worker in workers):
             idle = [worker for worker in workers if worker.index is None]
             for worker in idle:
-                taken = sum(needs[each.index] for each in workers if each.index is not None)
+                reserved = sum(needs[each.index] for each in workers if each.index is not None)
                 group = backlog.group_for(worker.group, [each.group for each in workers], patient)
-                if group and (not taken or taken + needs[backlog.peek(group)] <= room):
+                if group and (not reserved or reserved + needs[backlog.peek(group)] <= room):
                     worker.assign(backlog.take(group))
-            for worker in idle:  # in a second pass, so that new interpreters load side by side
+            for worker in idle:  # A second pass lets new interpreters start up side by side.
                 if worker.index is not None:
                     worker.start()
             busy = [worker for worker in workers if worker.index is not None]
@@ -76,9 +76,10 @@ class Backlog:
         return bool(self.groups)
 
     def group_for(self, own: object, claimed: Collection[object], patient: bool) -> object:
-        """A worker stays with its group, then starts a new one, then helps with the longest.
+        """The group that a worker should take from: its own, an unclaimed one, or the longest.
 
-        Helping repeats the group's shared work, so a patient worker leaves a last run to its owner.
+        Joining another worker's group repeats that group's shared work. So while runs are ending
+        quickly (`patient`), a group's last run is left to the worker that has the group.
         """
         for group in (own, *self.groups):
             if group in self.groups and (group == own or group not in claimed):

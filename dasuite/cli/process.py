@@ -1,0 +1,125 @@
+"""Setting up and ending the command's own process, in ways that a library may not impose."""
+
+import ctypes
+import gc
+import os
+import signal
+import sys
+from contextlib import suppress
+from importlib.util import LazyLoader, find_spec, module_from_spec
+from threading import Thread
+
+from dasuite import files
+
+TERMINATED = 128 + signal.SIGTERM
+PR_SET_CHILD_SUBREAPER = 36  # from linux/prctl.h
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+# SciPy imports these parts of NumPy, which we never use. They would be a fifth of start-up.
+DEFERRED_NUMPY_MODULES = ("f2py", "testing")
+
+
+def prepare(arguments: list[str]) -> None:
+    _reserve_stdout()
+    # Idle BLAS threads use the processor. A large run raises their number when it needs them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # NumPy and SciPy each have a pool of them, so an idle pool should sleep soon (2^18 cycles).
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+    # Imports make many objects that are never freed, so collecting garbage often wastes time.
+    gc.set_threshold(200_000)
+    if sys.platform != "win32":
+        _watch_signals()
+    if _runs_methods(arguments):
+        _defer_numpy_modules()
+        if sys.platform == "linux":
+            _configure_linux()
+
+
+def finish(arguments: list[str]) -> None:
+    gc.freeze()  # This spares a collection on the way out.
+    if _runs_methods(arguments):
+        _end_children()  # Python would otherwise wait for them as it exits.
+    # A failure to write has been reported. Python would try again, and then exit with 120.
+    with suppress(OSError):
+        sys.stdout.close()
+
+
+def _runs_methods(arguments: list[str]) -> bool:
+    return arguments[:1] in (["run"], ["sweep"]) and not {"-h", "--help"} & set(arguments)
+
+
+def _reserve_stdout() -> None:
+    """Make `sys.stdout` the only way to the standard output, and make both streams UTF-8.
+
+    Descriptor 1, which subprocesses and C libraries write to, leads to stderr from here on. It is
+    never put back, because C empties its buffers only as the process ends.
+    """
+    for name in ("stdin", "stdout", "stderr"):
+        # A closed stream is reopened, or else the next file opened would get its descriptor.
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, "r+", closefd=False))
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="backslashreplace")
+    sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    os.dup2(2, 1)
+
+
+def _defer_numpy_modules() -> None:
+    import numpy
+
+    for name in DEFERRED_NUMPY_MODULES:
+        spec = find_spec(f"numpy.{name}")
+        if spec and spec.loader and spec.name not in sys.modules:
+            spec.loader = LazyLoader(spec.loader)
+            module = sys.modules[spec.name] = module_from_spec(spec)
+            spec.loader.exec_module(module)
+            setattr(numpy, name, module)
+
+
+def _configure_linux() -> None:
+    libc = ctypes.CDLL(None)
+    # Orphans, such as those of `command &`, then remain our descendants and can be ended.
+    libc.prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+    # By default glibc returns each large temporary array to the kernel, which makes the next slow.
+    if mallopt := getattr(libc, "mallopt", None):
+        mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(M_TRIM_THRESHOLD, 128 * 2**20)
+
+
+def _watch_signals() -> None:
+    """Act on SIGTERM and Ctrl-C in a thread.
+
+    A handler runs only when the main thread does, and that may be in a long computation or be
+    waiting for a child. Python writes each signal's number to the wake-up pipe at once.
+    """
+    signals, wake_up = os.pipe()
+    os.set_blocking(wake_up, False)
+    signal.set_wakeup_fd(wake_up, warn_on_full_buffer=False)
+    signal.signal(signal.SIGTERM, _terminate)
+    Thread(target=_act_on, args=[signals], daemon=True).start()
+    os.register_at_fork(after_in_child=_stop_watching)
+
+
+def _act_on(signals: int) -> None:
+    while number := os.read(signals, 1)[0]:
+        if number == signal.SIGTERM:
+            _terminate()
+        if number == signal.SIGINT:
+            _end_children()
+
+
+def _stop_watching() -> None:
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _terminate(*_: object) -> None:
+    _end_children()
+    files.discard_partial_files()
+    os._exit(TERMINATED)
+
+
+def _end_children() -> None:
+    from dasuite.experiment.execution.children import end_descendants
+
+    end_descendants()
