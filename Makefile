@@ -1,9 +1,10 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 
 .PHONY: run test lint check benchmark docs
 
-run: .venv/test.installed
+run: $(VENV)/test.installed
 	@if $(BIN)/dasuite data fetch >/dev/null; then \
 	    $(BIN)/dasuite sweep configs/all12.yaml; \
 	else \
@@ -15,27 +16,27 @@ run: .venv/test.installed
 	    $(BIN)/dasuite sweep configs/demo.yaml; \
 	fi
 
-test: .venv/test.installed
+test: $(VENV)/test.installed
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
-lint: .venv/dev.installed
+lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict dasuite
 
-check: .venv/test.installed
-	PATH="$(CURDIR)/$(BIN):$$PATH" scripts/check_published.sh
+check: $(VENV)/test.installed
+	PATH="$(abspath $(BIN)):$$PATH" scripts/check_published.sh
 
-benchmark: .venv/test.installed
+benchmark: $(VENV)/test.installed
 	$(BIN)/python scripts/benchmark.py
 
-docs: .venv/test.installed
+docs: $(VENV)/test.installed
 	$(BIN)/python scripts/reproduction.py docs/reproduction.md
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/%.installed: pyproject.toml | $(BIN)/python
+$(VENV)/%.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	$(BIN)/python -m compileall -q dasuite
 	@touch $@
