@@ -98,9 +98,9 @@ class Worker:
         if CAN_FORK:
             self._start_process("fork")
             # If OpenMP, PyTorch or polars has threads here, a fork that uses them hangs. Built-in
-            # methods on one thread do not use them. OpenBLAS stops its own threads during a fork,
-            # so the threads are counted after it.
-            harmless = threads == 1 and not self._has_plugins
+            # methods on one thread use none of them but PyTorch. OpenBLAS stops its own threads
+            # during a fork, so the threads are counted after it.
+            harmless = threads == 1 and not self._has_plugins and "torch" not in sys.modules
             if harmless or psutil.Process().num_threads() <= threading.active_count():
                 return
             self.stop()
