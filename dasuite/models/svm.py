@@ -35,10 +35,10 @@ class Margins(Fitted, tag="Margins"):
     starts: Indices  # class i has the support vectors from starts[i] up to starts[i + 1]
     duals: Annotated[Matrix, "vectors x trained"]
     intercepts: Annotated[Matrix, "trained x trained"]  # b, for i < j
-    ties_by_margin: bool = False  # In a model of format 1, the first class wins a tie.
+    ties_by_margin: bool = False  # If not, the first class wins, as in libsvm and in format 1.
 
     def winners(self, products: Matrix) -> Labels:
-        """The class that wins the most pairs. In a tie, the largest sum of margins wins."""
+        """The class that wins the most pairs. The largest sum of margins can break a tie."""
         votes = np.zeros((len(self.trained), products.shape[1]), dtype=np.int32)
         for first, second, margins in self._tiles(products):
             won = (margins > 0).view(np.uint8)
@@ -137,7 +137,9 @@ def allow_tiny_classes() -> None:
     warnings.filterwarnings("ignore", "The number of unique classes", module="sklearn")
 
 
-def libsvm(data: Matrix, labels: Labels, cost: float, is_kernel: bool) -> tuple[Indices, Margins]:
+def libsvm(
+    data: Matrix, labels: Labels, cost: float, is_kernel: bool, ties_by_margin: bool
+) -> tuple[Indices, Margins]:
     """Which rows are support vectors, and the margins that they give."""
     from sklearn.svm import SVC
 
@@ -149,16 +151,22 @@ def libsvm(data: Matrix, labels: Labels, cost: float, is_kernel: bool) -> tuple[
     duals, intercepts = np.zeros((starts[-1], count)), np.zeros((count, count))
     duals[labels[svm.support_, None] != svm.classes_] = np.abs(svm.dual_coef_.T).ravel()
     intercepts[np.triu_indices(count, 1)] = -svm.intercept_ if count == 2 else svm.intercept_
-    return svm.support_, Margins(svm.classes_, starts, duals, intercepts, ties_by_margin=True)
+    return svm.support_, Margins(svm.classes_, starts, duals, intercepts, ties_by_margin)
 
 
 def linear_svm(
-    rows: Matrix, labels: Labels, cost: float, classes: int, kernel: Matrix | None = None
+    rows: Matrix,
+    labels: Labels,
+    cost: float,
+    classes: int,
+    kernel: Matrix | None = None,
+    ties_by_margin: bool = True,
 ) -> PairwiseVote:
     """`kernel`, if given, replaces the rows' products with each other in training."""
     if kernel is None and uses_gram(*rows.shape):
         kernel = rows @ rows.T
-    support, fit = libsvm(rows if kernel is None else kernel, labels, cost, kernel is not None)
+    data = rows if kernel is None else kernel
+    support, fit = libsvm(data, labels, cost, kernel is not None, ties_by_margin)
     vectors, duals, count = [], [], len(fit.trained)
     for own in map(slice, fit.starts, fit.starts[1:]):
         # Where that is shorter, a class keeps one weighted sum of its vectors for each rival.

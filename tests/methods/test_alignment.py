@@ -148,14 +148,16 @@ def test_coral_takes_the_cost_that_validates_best(similarity):
     X, y, moved = task.source, task.labels, task.source @ coral_map(task, 1)
     K = moved @ (X if similarity else moved).T
 
+    settings = {"kernel": "precomputed", "break_ties": not similarity}
+
     def correct(cost):
         fits = (
-            (SVC(kernel="precomputed", C=cost).fit(K[seen][:, seen], y[seen]), seen, held)
+            (SVC(C=cost, **settings).fit(K[seen][:, seen], y[seen]), seen, held)
             for seen, held in stratified_folds(y, 2, task.rng())
         )
         return sum(np.sum(svm.predict(K[seen][:, held].T) == y[held]) for svm, seen, held in fits)
 
-    costs = np.divide(COSTS, X.var(axis=0).mean())
+    costs = np.divide(COSTS, 0.1)  # the power of ten that is nearest to the variance of 1/16
     best = max(costs, key=correct)
     assert best != costs[0]
     found, expected = (last(CORAL(similarity=similarity, c=c), task) for c in (None, best))
@@ -217,3 +219,10 @@ def test_the_class_term_takes_two_matrices_however_many_the_classes():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 3 * 8 * 400**2
+
+
+def test_coral_breaks_tied_votes_as_the_authors_program_does():
+    task = blob_task(classes=20, noise=3)
+    moved = task.source @ coral_map(task, 1)
+    svm = SVC(kernel="precomputed", C=0.1).fit(moved @ task.source.T, task.labels)
+    assert np.array_equal(last(CORAL(c=0.1), task).labels, svm.predict(task.target @ moved.T))

@@ -5,10 +5,12 @@
 Cs and Ct (width x width) are the covariances of the source Xs and the target Xt (rows x width).
 Xs A has the target's covariance. A classifier trained on it is applied to the target as it is.
 
-Departures: as in the authors' program, the SVM is trained on the similarity Xs A Xs', and C comes
-from two-fold validation on the source. Their folds are random; these follow the seed.
+Departures: as in the authors' program, the SVM is trained on the similarity Xs A Xs', the first
+class wins a tied vote, and C comes from two-fold validation on the source. Their folds are random;
+these follow the seed.
 """
 
+import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -64,7 +66,7 @@ class CORAL(Embedding):
         if K is None:
             classifier = train(self.classifier, Zs, y, cost, task.classes)
         else:
-            classifier = linear_svm(Zs, y, cost, task.classes, K)
+            classifier = linear_svm(Zs, y, cost, task.classes, K, not self.similarity)
         yield embedded_model(
             classifier,
             Zs,
@@ -77,7 +79,8 @@ class CORAL(Embedding):
         """The least C that labels the most held-out source rows correctly."""
         if self.classifier == "nn":
             return COSTS[0]
-        y, variance = task.labels, float(variances(task.labelled).mean())
+        # The grid moves by whole powers of ten, so that standardised rows get the authors' own.
+        y, variance = task.labels, 10.0 ** round(math.log10(variances(task.labelled).mean()))
         costs = [cost / variance for cost in COSTS]
 
         def correct(fold: tuple[Indices, Indices]) -> list[int]:
@@ -88,7 +91,7 @@ class CORAL(Embedding):
                 found = (fit(cost)(Zs[held]) for cost in costs)
             else:
                 among_seen, to_held = K[np.ix_(seen, seen)], K[np.ix_(seen, held)]
-                found = _held_out_labels(among_seen, y[seen], to_held, costs)
+                found = _held_out_labels(among_seen, y[seen], to_held, costs, not self.similarity)
             return [int(np.sum(labels == y[held])) for labels in found]
 
         with ThreadPoolExecutor(2) as threads:  # libsvm itself uses only one thread.
@@ -126,13 +129,15 @@ def covariances_floats(size: Size) -> int:
 
 
 def _held_out_labels(
-    among_seen: Matrix, labels: Labels, to_held: Matrix, costs: list[float]
+    among_seen: Matrix, labels: Labels, to_held: Matrix, costs: list[float], ties_by_margin: bool
 ) -> Iterator[Labels]:
     """Yield the held-out rows' labels for each cost, given their similarities to the seen rows."""
     binding = True
     for cost in costs:
         if binding:  # Once the duals stay well below C, a larger C changes nothing.
-            support, margins = libsvm(among_seen, labels, cost, is_kernel=True)
+            support, margins = libsvm(
+                among_seen, labels, cost, is_kernel=True, ties_by_margin=ties_by_margin
+            )
             parts = row_blocks(to_held.shape[1], len(support))
             found = np.concatenate([margins.winners(to_held[support, part]) for part in parts])
             binding = margins.duals.max(initial=0) > cost / 2
