@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from dasuite.data.benchmarks import find_benchmark
-from dasuite.experiment.results.records import Record, canonical, document
+from dasuite.experiment.results.records import Provenance, Record, canonical, document
 from dasuite.experiment.results.store import Store
 from dasuite.report.published import paper_settings
 from dasuite.spec import Protocol
@@ -88,9 +88,11 @@ def saved(records, path="r.json"):
 
 
 def swept(*sweeps, folder="out"):
+    """A folder in which each list of records was swept by a command of its own."""
     store = Store(Path(folder))
     for records in sweeps:
-        store.begin([msgspec.structs.replace(r, status="missing", accuracy=None) for r in records])
+        planned = [msgspec.structs.replace(r, status="missing", accuracy=None) for r in records]
+        store.begin(planned, Provenance())
         for each in records:
             if each.status != "missing":
                 store.save(each)

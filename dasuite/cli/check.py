@@ -42,7 +42,7 @@ def command(
 
     if tolerance is not None and not math.isfinite(tolerance):
         raise click.BadParameter("give a finite number of points", param_hint="--tolerance")
-    ours, damaged = load_results(results)
+    ours, damaged = load_results(results, to_check=True)
     if against.lower() == "published":
         comparison = against_published(ours, tolerance)
     else:

@@ -88,7 +88,7 @@ def command(
     hold the same result, the one given last is shown.
     """
     from dasuite.experiment.results.records import document
-    from dasuite.experiment.results.together import load_together
+    from dasuite.experiment.results.store import load_several
     from dasuite.report.contents import (
         Contents,
         chosen_again,
@@ -106,7 +106,7 @@ def command(
             )
     if width and math.isnan(width):
         raise click.BadParameter("give a number of inches", param_hint="--width")
-    stored, metric = load_together(results), Outputs.of({"metric": metric}).metric
+    stored, metric = load_several(results), Outputs.of({"metric": metric}).metric
     records = on_benchmarks(stored.results, benchmarks) if benchmarks else stored.results
     if methods:
         records = of_methods(records, methods)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 
 from dasuite.data.named import NotFoundError
 from dasuite.errors import InputError, RunError
@@ -40,7 +40,8 @@ class Sweep:
 
 def run_sweep(config: Config) -> Sweep:
     execution, scheduler = config.execution, config.execution.scheduler
-    runs = _without_repeats(run for part in config.parts for run in _plan_part(config, part))
+    by_part = [_plan_part(config, part) for part in config.parts]
+    runs = _without_repeats(chain.from_iterable(by_part))
     limit_runs(len(runs))
     if config.outputs.files:
         _check_one_answer([run.record for run in runs])
@@ -51,7 +52,12 @@ def run_sweep(config: Config) -> Sweep:
     if pending and not scheduler:
         max(pending, key=lambda run: run.memory).require_memory()
     if store:
-        store.begin([run.record for run in runs])
+        from dasuite.experiment.results.provenance import provenance_of
+
+        planned = [run.record for run in runs]
+        store.begin(planned, provenance_of(config, by_part, store.folder, store.earlier_sweeps()))
+        if execution.fresh:  # If this sweep is interrupted, no old outcome may pass for a new one.
+            store.set_aside(planned)
         fits = sum(run.record.status != "ok" for run in pending)
         scoring = f", {len(pending) - fits} to validate" if fits < len(pending) else ""
         log.info("%s: %d runs reused, %d to do%s", store.folder, len(finished), fits, scoring)

@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean, stdev
 from typing import Any, Literal, TypeAlias
 
-from dasuite.experiment.results.identity import is_chosen, point_of, row_of, table_of, task_of
+from dasuite.experiment.results.identity import is_chosen, line_of, point_of, table_of, task_of
 from dasuite.experiment.results.records import Record, TaskName, canonical, group
 from dasuite.report import naming, wording
 
@@ -144,7 +144,7 @@ def summarise(records: Sequence[Record], order: Order = "mean") -> list[Section]
 
 def _section(records: list[Record], order: Order) -> Section:
     def row(record: Record) -> tuple[bytes, bytes]:
-        return row_of(record), canonical(record.grid) if is_chosen(record) else b""
+        return line_of(record), canonical(record.grid) if is_chosen(record) else b""
 
     rows = [_row(members) for members in group(records, row).values()]
     uses = Counter(row.name for row in rows if not row.point)

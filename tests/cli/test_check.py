@@ -104,7 +104,7 @@ def test_a_run_without_an_accuracy_is_a_difference(change, said):
 
 def test_an_outdated_run_is_a_difference():
     out = swept(row("A", [50, 60]), row("A", [50], code="second"))
-    assert "missing (outdated" in check(out, row("A", [50, 60]), status=3).stdout
+    assert "A s->t1: missing" in check(out, row("A", [50, 60]), status=3).stdout
 
 
 def test_every_copy_of_a_run_is_checked():

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sklearn.metrics import balanced_accuracy_score
 
 import dasuite
-from dasuite.experiment.results.identity import row_of
+from dasuite.experiment.results.identity import line_of
 from dasuite.report.tables import result_tables
 from made_up import as_published, cells, record, row, saved, swept, unfinished
 from support import ROOT, TWO_FILES, blobs, invoke, records, refusal, save_mat, write
@@ -207,7 +207,7 @@ def test_candidates_of_a_consensus_are_ranked_together():
         record("A", params={"a": a}, grid={"a": [1, 2]}, select="consensus", selection_score=a)
         for a in (1, 2)
     ]
-    assert len({row_of(each) for each in runs}) == 2
+    assert len({line_of(each) for each in runs}) == 2
     (table,) = result_tables(runs)
     assert [line[0] for line in table.rows] == ["A a=2", "A a=1"]
 

@@ -23,20 +23,23 @@ def grid(label, values, accuracy=50.0, fixed=1, **fields):
 
 
 @pytest.mark.parametrize(
-    ("change", "reason"),
+    "change",
     [
-        ({"code": "second"}, "code"),
-        ({"method": "Other"}, "code"),
-        ({"params": {"a": 2}}, "settings"),
-        ({"backbone": {"name": "net", "precision": "bfloat16"}}, "backbone"),
+        {"code": "second"},
+        {"method": "Other"},
+        {"params": {"a": 2}},
+        {"backbone": {"name": "net", "precision": "bfloat16"}},
     ],
 )
-def test_a_row_never_mixes_two_versions(change, reason):
+def test_a_line_never_mixes_two_versions(change):
     first = {"params": {"a": 1}, "backbone": {"name": "net", "precision": "float32"}}
-    out = swept(row("A", [80, 70], **first) + row("B", [1, 3]), row("A", [40], **first | change))
+    out = swept(
+        row("A", [80, 70], **first) + row("B", [1, 3], **first | {"code": "b"}),
+        row("A", [40], **first | change),
+    )
     table = invoke("report", out).stdout
-    assert cells(table, "A")[0] == ["40.00", "missing", "n/a"]
-    assert f"A is missing on s->t1: outdated, as its {reason} changed" in table
+    assert cells(table, "A")[0] == ["40.00", "-", "n/a"]
+    assert "left out 1 earlier runs of A" in invoke("report", out).stderr
     assert invoke("report", saved_report(out)).stdout == table
     assert len(list(Path(out, "records").iterdir())) >= 4
 
@@ -54,13 +57,8 @@ def test_undoing_an_edit_restores_its_results():
 def test_an_edit_outdates_every_row_and_benchmark_of_that_code_and_no_other():
     rows = [record("A"), record("A, ablated"), record("A", benchmark="two"), record("B", code="b")]
     out = swept(rows, [record("A", 40.0, code="second")])
-    assert shown(out) == [("A", 40), ("B", 50)]
-    assert "1 earlier runs of A, ablated, whose code" in invoke("report", out).stderr
-
-
-def test_a_label_made_from_the_settings_does_not_keep_old_code_alive():
-    out = swept([record("M")], [record("M new=1", 40.0, code="second")])
-    assert shown(out) == [("M new=1", 40)]
+    assert shown(out) == [("B", 50), ("A", 40)]
+    assert "1 earlier runs of A, ablated:" in invoke("report", out).stderr
 
 
 def test_two_files_with_one_class_name_keep_their_own_rows():
@@ -100,8 +98,7 @@ def test_a_consensus_is_among_the_candidates_of_its_latest_sweep():
 def test_an_interrupted_row_stays_incomplete_after_another_sweep():
     stopped = [record("A"), unfinished("A", task="t->s"), unfinished("B")]
     out = swept(stopped, [record("C")])
-    assert shown(out) == [("A", 50), ("A", None), ("C", 50)]
-    assert shown(swept([record("A")])) == [("A", 50), ("C", 50)]
+    assert shown(out) == [("A", 50), ("A", None), ("B", None), ("C", 50)]
 
 
 def test_rows_follow_the_latest_config_that_lists_them():
@@ -156,7 +153,7 @@ def test_a_damaged_file_is_named_and_the_rest_reported():
 
 def test_of_several_results_the_last_is_shown_and_fills_no_gap_with_old_code():
     old, new = saved(row("A", [80, 70]), "old.json"), swept(row("A", [40], code="second"))
-    assert shown(old, new) == [("A", 40), ("A", None)]
+    assert shown(old, new) == [("A", 40)]
     assert shown(new, old) == [("A", 80), ("A", 70)]
     assert "A differs between old.json and out" in invoke("report", old, new).stderr
 
@@ -191,6 +188,21 @@ def test_results_stored_in_schema_1_open_whole(source):
     assert "DEMO DATA" in table and cells(table, "jda iterations=2 [source-cv]")[1] == ["n/a"] * 2
 
 
+@pytest.mark.parametrize("source", ["results.json", "folder"])
+def test_results_stored_by_0_2_0_open_as_that_release_showed_them(source):
+    kept = ROOT / "tests/stored/schema-1-0.2.0"
+    stored = json.loads((kept / "results.json").read_text())["results"]
+    found = {(r["key"], r["select"]): r for r in records("report", kept / source)}
+    for then in stored:
+        now = found.pop((then["key"], then["select"]))
+        now["protocol"] = {name: now["protocol"][name] for name in then["protocol"]}
+        assert {name: now[name] for name in then} == then
+    assert not found
+    table, printed = invoke("report", kept / source).stdout, (kept / "report.txt").read_text()
+    for label in {each["label"] for each in stored}:
+        assert cells(table, label) == cells(printed, label) != []
+
+
 def test_results_stored_in_schema_1_check_against_new_runs():
     config = """
         tasks: [demo-thick->demo-noisy]
@@ -204,9 +216,9 @@ def test_results_stored_in_schema_1_check_against_new_runs():
     invoke("check", stored / "results.json", "--against", "out")
 
 
-def test_the_first_releases_edits_are_told_by_their_keys():
+def test_the_first_releases_edits_are_told_by_their_settings():
     first, second = row("A", [80, 70], code=""), row("A", [40], code="", params={"new": 1})
-    assert shown(swept(first, second)) == [("A", 40), ("A", None)]
+    assert shown(swept(first, second)) == [("A", 40)]
 
 
 def test_a_plus_in_the_name_of_a_stored_source_is_kept():

@@ -104,7 +104,7 @@ def test_an_edit_makes_its_results_be_computed_again(edit):
             file.write("\nseed: 1\n")
     invoke(*SWEEP)
     assert len(calls()) == 12 and stored() == 12
-    assert len(records("report", "out")) == (12 if edit == "seed" else 6)
+    assert len(records("report", "out")) == 6
 
 
 def test_results_on_older_data_never_share_a_table_with_newer_ones():

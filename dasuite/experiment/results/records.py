@@ -1,4 +1,4 @@
-"""The record of one run, and the JSON document that holds many. This is the stored format."""
+"""The stored format: the record of one run, a document of many, and a folder's sweeps."""
 
 import zlib
 from collections import defaultdict
@@ -17,10 +17,8 @@ SCHEMA = 1
 PACKED_TYPE = "<u2"
 
 Rule: TypeAlias = Literal["source-cv", "reverse-validation", "consensus", "oracle"]
-VALIDATION_RULES: tuple[Rule, ...] = (
-    "source-cv",
-    "reverse-validation",
-)  # these fit again, to score a point
+# These rules score a grid's point by fitting the method again.
+VALIDATION_RULES: tuple[Rule, ...] = ("source-cv", "reverse-validation")
 
 Value = TypeVar("Value")
 Key = TypeVar("Key", bound=Hashable)
@@ -68,7 +66,7 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     traits: list[str] = []  # what tables say about the method, such as "source-free"
     grid: dict[str, list[Any]] = {}
     select: Rule | None = None
-    metric: str = "accuracy"  # that oracle chooses by
+    metric: str = "accuracy"  # the one that oracle chooses by, and that reports show by default
     selected: bool = False
 
     protocol: Protocol = Protocol()
@@ -105,6 +103,7 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def remarks(self) -> list[str]:
+        """What to tell the user about this run, on stderr."""
         ranks = [
             f"{self.method}: {name} {self.params.get(name)} is above the data's rank; "
             f"{rank} was used"
@@ -116,6 +115,7 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.structs.replace(self, **{name: getattr(stored, name) for name in OUTCOME})
 
 
+# The fields that running fills in. The others are known when a run is planned.
 OUTCOME = (
     "status",
     *METRICS,
@@ -146,6 +146,32 @@ class Results(msgspec.Struct):
     diagnostics: dict[str, Any] = {}  # from `run`
 
 
+class Input(msgspec.Struct, frozen=True):
+    """A plug-in or a data file that a sweep read."""
+
+    path: str  # from the results folder
+    content: str  # changes when it is edited
+    fingerprint: str  # by which records refer to it, in their `code` or `checksums`
+
+
+class Provenance(msgspec.Struct, frozen=True):
+    """Where a sweep's runs came from."""
+
+    command: str = ""  # an id that the sweeps of one command share
+    config: str = ""  # its path from the results folder, or a shipped config's name
+    mapping: str = ""  # a fingerprint of a config that Python gave as a mapping
+    options: str = ""  # a fingerprint of the command's options and methods
+    code: str = ""  # a fingerprint of dasuite's own code
+    inputs: list[Input] = []
+
+
+class StoredSweep(msgspec.Struct):
+    schema: int
+    started: float
+    runs: list[Record]  # as planned, without their outcomes
+    provenance: Provenance = msgspec.field(default_factory=Provenance)
+
+
 def document(records: list[Record], baseline: Iterable[Record] = ()) -> Results:
     by_name = group(records, lambda record: record.name)
     planned = {name: list(group(own, lambda record: record.task)) for name, own in by_name.items()}
@@ -161,10 +187,10 @@ def canonical(*values: object) -> bytes:
     return msgspec.json.encode(values, order="sorted")
 
 
-def group(records: Iterable[Record], key: Callable[[Record], Key]) -> dict[Key, list[Record]]:
+def group(values: Iterable[Value], key: Callable[[Value], Key]) -> dict[Key, list[Value]]:
     groups = defaultdict(list)
-    for record in records:
-        groups[key(record)].append(record)
+    for value in values:
+        groups[key(value)].append(value)
     return dict(groups)
 
 

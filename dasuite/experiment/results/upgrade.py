@@ -1,17 +1,32 @@
-"""Completing the records of the first release, which named no benchmark and listed no sources."""
+"""Filling in what earlier releases did not store."""
 
 from functools import cache
 
 from msgspec.structs import replace
 
 from dasuite.data.benchmarks import recognise
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.results.records import Input, Provenance, Record, StoredSweep
 
 _recognise = cache(recognise)
 
 
+def completed_sweep(sweep: StoredSweep, name: str) -> StoredSweep:
+    """Up to 0.2.0 a sweep named no command, so each counts as a command of its own.
+
+    It named no plug-in's file either, so a label stands for one.
+    """
+    if sweep.provenance.command:
+        return sweep
+    runs = [completed(run) for run in sweep.runs]
+    inputs = {Input(f"{r.name} {r.method} {r.version}", r.code, r.code) for r in runs if r.code}
+    return replace(sweep, runs=runs, provenance=Provenance(command=name, inputs=list(inputs)))
+
+
 def completed(record: Record) -> Record:
-    """What can be told from its checksums. Its code, libraries and standalone time stay unknown."""
+    """A record of 0.1.0 gets its sources, and its benchmark from its checksums.
+
+    Its code, libraries and standalone time stay unknown.
+    """
     if "+".join(record.sources) == record.source:
         return record
     sources = _sources(record)
@@ -33,6 +48,6 @@ def completed(record: Record) -> Record:
 
 
 def _sources(record: Record) -> list[str]:
-    """A name may itself hold a +, so the names of the checksums come first."""
+    """A source's name may itself hold a +, so the names under `checksums` are tried first."""
     others = [name for name in record.checksums if name != record.target]
     return others if "+".join(others) == record.source else record.source.split("+")
