@@ -17,7 +17,8 @@ from dasuite.arrays import Matrix
 from dasuite.fitted import Chain, Map
 from dasuite.methods.contract import Method, Model, Task
 from dasuite.models.classifiers import Classifier, Embedded
-from dasuite.numerics.rows import squared_lengths
+from dasuite.models.scaling import Standardised
+from dasuite.numerics.rows import class_means, squared_lengths
 
 NARROW_BELOW = 100  # columns
 
@@ -41,11 +42,14 @@ class OntoSphere(Map, tag="OntoSphere"):
         return mapped
 
 
-def keeping_lengths(fit: Fit[AnyMethod]) -> Fit[AnyMethod]:
+def keeping_lengths(fit: Fit[AnyMethod], centred: bool = False) -> Fit[AnyMethod]:
     """Decorate a `fit` that takes unit rows, so that it sees narrow tables on the sphere.
 
     This applies only after `joint`, the default for users' files, which centres the rows. Under any
     other preprocessing the method is as its paper has it.
+
+    The mapped rows can all lie to one side of the sphere. For a learner that has no intercept,
+    `centred` then subtracts the mean of the source's class means.
     """
 
     @wraps(fit)
@@ -58,6 +62,10 @@ def keeping_lengths(fit: Fit[AnyMethod]) -> Fit[AnyMethod]:
             for_source = for_target = _sphere_for(task.labelled, task.target)
         else:
             for_source, for_target = _sphere_for(task.source), _sphere_for(task.shots, task.target)
+        if centred:
+            means = class_means(for_source(task.source), task.source_labels, task.classes)
+            centre = Standardised(means.mean(axis=0))
+            for_source, for_target = Chain((for_source, centre)), Chain((for_target, centre))
         mapped = replace(
             task,
             source=for_source(task.source),

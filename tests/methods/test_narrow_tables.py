@@ -55,3 +55,14 @@ def test_wide_rows_and_other_preprocessing_get_the_papers_method(width, steps):
     task = blob_task(width=width)
     found = last(JDA(dim=3), replace(task, preprocessing=steps)).arrays()["Zt"]
     assert np.array_equal(found, last(JDA(dim=3), task).arrays()["Zt"])
+
+
+@pytest.mark.parametrize("name", ["mstradaboost", "covboost"])
+def test_boosting_finds_rare_classes_around_a_common_one_at_the_centre(name):
+    angles = np.arange(4) * np.pi / 2
+    centres = np.vstack([[0, 0], np.c_[np.cos(angles), np.sin(angles)]])
+    labels = np.r_[np.arange(50) % 5, np.zeros(150, int)]
+    source, target = centres[labels] + np.random.default_rng(0).normal(size=(2, 200, 2)) / 20
+    task = make_task(source, labels, target[15:], target[:15], labels[:15])
+    model = last(find_method(name)(), replace(task, preprocessing=("joint",)))
+    assert np.array_equal(model.labels, labels[15:])

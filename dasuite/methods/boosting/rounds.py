@@ -16,6 +16,7 @@ therefore a least-squares SVM on unit rows, and every error is a leave-one-out o
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -33,15 +34,15 @@ from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.rows import one_hot, unit_rows
 from dasuite.numerics.weighted_ridge import DUAL_ROWS_PER_COLUMN, RidgeFit, weighted_ridge
 
-NO_SOURCE = -1
+NO_SOURCE = -1  # the origin of the pool that holds the shots alone
 SOURCE_WEIGHT = 0.5  # a source row's mean starting weight, against a shot's 1
 LEAST_WEIGHT = 1e-12
 LEAST_ERROR = 0.02
-CHANCE_MARGIN = 0.01  # errors are kept this far below chance, so that every vote counts a little
+CHANCE_MARGIN = 0.01  # Errors are kept this far below chance, so that every vote counts a little.
 
 
 class Pool:
-    """The shots, then the rows of at most one source, and that source's current weights."""
+    """The training rows of one candidate: the shots, followed by one source's rows or none."""
 
     def __init__(self, task: Task, origin: int, penalty: float) -> None:
         chosen = task.origins == origin
@@ -108,7 +109,7 @@ class Boosting(Method):
     def source_pools(self, task: Task) -> list[Pool]:
         return [Pool(task, origin, self.ridge) for origin in np.unique(task.origins)]
 
-    @keeping_lengths
+    @partial(keeping_lengths, centred=True)
     def fit(self, task: Task) -> Iterator[Model]:
         pools, rng, C = self.pools(task), task.rng(), task.classes
         shot_weights = np.ones(len(task.shots))
@@ -132,7 +133,7 @@ class Boosting(Method):
             winners.append(best.pool.origin)
             classifier = Calibrated(LinearScores(vote, np.zeros(C)), held_out, truth)
             yield Model(
-                labels=classifier(task.target),  # a row's length cannot change the winner
+                labels=classifier(task.target),  # A row's length cannot change the winner.
                 predict=Embedded(UnitRows(), classifier),
                 arrays={"A": vote, "winners": np.array(winners)}.copy,
             )
