@@ -23,7 +23,7 @@ class Task:
     """Everything a method may see. The labels that are scored have no field here."""
 
     source: Matrix
-    source_labels: Labels  # every class occurs
+    source_labels: Labels  # Every class occurs.
     origins: Indices  # which source each row came from
     target: Matrix  # the rows to label; none under the blind protocol
     shots: Matrix  # labelled target rows; none except under the few-shot protocol
@@ -52,7 +52,7 @@ class Task:
         return np.random.default_rng(self.seed)
 
     def limit(self, parameter: str, asked: int, rank: int) -> int:
-        """`asked`, or the data's rank if that is lower, in which case the record says so."""
+        """Lower `asked` to the data's rank if need be, and have the record say so."""
         require_variation(rank)
         if rank < asked:
             warnings.warn(RankWarning(parameter, rank), stacklevel=2)
@@ -82,12 +82,12 @@ class Model:
     It can be saved, and gives probabilities, if `predict` is one of `dasuite.models`' classifiers.
     """
 
-    labels: Labels  # of the task's target rows; for a transductive method, not `predict` of them
-    predict: Callable[[Matrix], Labels]  # new rows of the target's kind
+    labels: Labels  # of the task's target rows; in a transductive method, `predict` may differ
+    predict: Callable[[Matrix], Labels]  # labels new rows like the target's
     embed: Callable[[Matrix], Matrix] | None = None
     # For --save and --plot. Zs embeds the labelled rows and Zt the target; A is the projection.
     arrays: Callable[[], Mapping[str, AnyArray]] = dict
-    # Of the target rows, where `labels` are not `predict` of them. Each row's largest is its label.
+    # The target rows' probabilities, if `labels` differ from what `predict` gives for those rows.
     probabilities: Callable[[], Matrix] | None = None
     objective: float | None = None  # the value of what the method optimises
     finding: str = ""  # a line on what the fit found in the data, which `run` prints in its header
@@ -129,11 +129,11 @@ class Method(ABC):
 
     step: ClassVar[str] = "iteration"  # what one yield is called
     tuned: ClassVar[bool] = False  # whether target accuracy was looked at to choose a default
-    savable: ClassVar[bool] = False  # a plug-in's word that its `predict` is a fitted classifier
+    savable: ClassVar[bool] = False  # whether a plug-in's `predict` is a fitted classifier
     code: ClassVar[str] = ""  # identifies the source of a method that is loaded from a file
 
     def __init_subclass__(cls) -> None:
-        cls.__doc__ = cls.__doc__ or "No description."  # or else dataclass makes one up
+        cls.__doc__ = cls.__doc__ or "No description."  # Otherwise dataclass makes one up.
         dataclass(cls, frozen=True, kw_only=True)
 
     def __post_init__(self) -> None:

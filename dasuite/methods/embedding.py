@@ -43,7 +43,7 @@ class Embedding(Method):
         projection: Callable[[], Matrix] | None = None,
         objective: float | None = None,
     ) -> Model:
-        """The model that is trained on the embedded `source` and labels the embedded `target`."""
+        """Train the classifier on the embedded `source`, and label the embedded `target`."""
         classifier = train(self.classifier, source, task.labels, self.c, task.classes)
         return embedded_model(classifier, source, target, embed, projection, objective)
 
@@ -96,7 +96,7 @@ def components(task: Task, dim: int, *parts: Matrix, parameter: str = "dim") -> 
 
 
 def paired_axes(task: Task, dim: int) -> tuple[Matrix, Matrix]:
-    """Each domain's own principal axes, equally many."""
+    """The source's own principal axes and the target's, the same number of each."""
     source, target = (
         task.shared(principal_components, dim, x) for x in (task.labelled, task.target)
     )

@@ -1,1 +1,1 @@
-"""Fitted state as arrays: maps of rows, classifiers, and the predictor that can be saved."""
+"""Fitted state as arrays: maps of rows, classifiers, and the files that they are saved in."""

@@ -14,7 +14,7 @@ from dasuite.numerics.neighbours import nearest, squared_distances_to_classes
 from dasuite.numerics.rows import blocks, softmax
 
 BLOCK_COLUMNS = 128  # a nominal width, which makes a block about a thousand rows
-EMBEDDED_ROWS = 4096  # at a time, as an embedding can be far wider than the rows
+EMBEDDED_ROWS = 4096  # Rows are embedded this many at a time, as an embedding can be very wide.
 LEFT_OUT_ROWS = 1000  # the most references that are left out in turn to calibrate 1-NN
 # This fraction of a typical squared distance between neighbours is added to every squared distance,
 # so that a duplicate of a reference does not get a probability of 1.

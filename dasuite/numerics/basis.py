@@ -24,8 +24,10 @@ from dasuite.numerics.spectra import (
 )
 
 CONSTANT_TOLERANCE = 1e-9
-BAND = 8  # coordinates whose sizes are judged together
-SMALL_PART = 0.1  # of a column's length; its rounding in single precision is then about 1e-8
+BAND = 8  # The precision of a product is chosen for this many coordinates at a time.
+# Coordinates that make up less than this fraction of a column's length are multiplied in single
+# precision, which adds an error of about 1e-8.
+SMALL_PART = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,7 @@ class KernelBasis:
         return len(self.diagonal) - bool(spanned > 1 - CONSTANT_TOLERANCE)
 
     @cached_property
-    def _single(self) -> tuple[Matrix, ...]:
+    def _single_precision(self) -> tuple[Matrix, ...]:
         return tuple(rows.astype(np.float32) for rows in self.coordinates)
 
     def times(self, A: Matrix) -> list[Matrix]:
@@ -70,7 +72,7 @@ class KernelBasis:
         head = BAND * np.count_nonzero((squares > SMALL_PART**2 * squares[-1]).any(axis=1))
         tail = A[head:].astype(np.float32)
         products: list[Matrix] = [rows[:, :head] @ A[:head] for rows in self.coordinates]
-        for product, rows in zip(products, self._single, strict=True):
+        for product, rows in zip(products, self._single_precision, strict=True):
             product += rows[:, head:] @ tail
         return products
 
@@ -100,7 +102,7 @@ def kernel_basis(kernel: str, gamma: float, first: Matrix, second: Matrix) -> Ke
         axes = axes[:, : len(values)] * np.sqrt(values)
     else:
         values = np.sqrt(values)
-    first = first @ axes  # one at a time, which frees each copy of the data early
+    first = first @ axes  # Taking one domain at a time frees each copy of the data early.
     second = second @ axes
     return KernelBasis(values, (first, second), axes, None, kernel, gamma)
 
@@ -113,7 +115,7 @@ class LeadingBases:
     """
 
     # Eigenvectors beyond those needed shorten each Krylov space, which pays if there are many.
-    MARGIN, PRODUCTS_IF_REUSED = 2, 16  # each per eigenvector needed
+    MARGIN, PRODUCTS_IF_REUSED = 2, 16  # Both are per eigenvector that is needed.
 
     def __init__(
         self, kernel: str, gamma: float, first: Matrix, second: Matrix, needed: int, reused: bool
@@ -126,29 +128,35 @@ class LeadingBases:
         else:
             self.times = gram_operator(X.T)
         products = self.PRODUCTS_IF_REUSED * needed if reused else 0
-        self.head = lanczos(self.times, len(X), self.MARGIN * needed, products)
-        self.shift = abs(self.head.values[needed - 1])
+        self.leading = lanczos(self.times, len(X), self.MARGIN * needed, products)
+        self.shift = abs(self.leading.values[needed - 1])
 
     def containing(self, E: Matrix) -> KernelBasis:
-        values, U = self.head
-        if len(_significant(self._of_kernel(values))) == len(values):  # or the rest are zeros
+        """A basis whose span contains the wanted eigenvectors for this E."""
+        values, U = self.leading
+        if len(_significant(self._kernel_spectrum(values))) == len(
+            values
+        ):  # If not, the rest are 0.
             tail = resolvent_pairs(self.times, U, np.c_[np.ones(len(E)), E], self.shift)
             values, U = np.r_[values, tail.values], np.hstack([U, tail.vectors])
-        kept = _significant(self._of_kernel(values))
-        values, U = self._of_kernel(values)[kept], fix_signs(U[:, kept])
+        kept = _significant(self._kernel_spectrum(values))
+        values, U = self._kernel_spectrum(values)[kept], fix_signs(U[:, kept])
         coordinates = U[: self.split] * values, U[self.split :] * values
         if self.kernel in KERNELS:
             return KernelBasis(values, coordinates, U, self.X, self.kernel, self.gamma)
         axes = self.X.T @ (U / values if self.kernel == "primal" else U)
         return KernelBasis(values, coordinates, axes, None, self.kernel, self.gamma)
 
-    def _of_kernel(self, eigenvalues: Vector) -> Vector:
+    def _kernel_spectrum(self, eigenvalues: Vector) -> Vector:
         """For `primal`, K is X, whose singular values are the roots of the eigenvalues of XX'."""
         return np.sqrt(np.abs(eigenvalues)) if self.kernel == "primal" else eigenvalues
 
 
 def _significant(eigenvalues: Vector) -> Indices:
-    """Those that K'K can tell from zero, largest first. The `sam` kernel has negative ones."""
+    """The indices of the eigenvalues whose squares are above rounding error, largest first.
+
+    Size decides, because the `sam` kernel has negative eigenvalues.
+    """
     squares = eigenvalues**2
     order = np.argsort(-squares, kind="stable")
     return order[: np.count_nonzero(squares > RANK_TOLERANCE * squares.max(initial=0))]

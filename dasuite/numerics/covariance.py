@@ -11,20 +11,20 @@ from dasuite.arrays import Matrix, Vector
 from dasuite.numerics.ridge import add_to_diagonal
 from dasuite.numerics.spectra import Spectrum, leading_eigenpairs, principal_components
 
-WIDE = 1000  # with fewer columns, an eigendecomposition is quick enough
+WIDE = 1000  # With fewer columns, an eigendecomposition is quick enough.
 TOLERANCE = 1e-10  # of a polynomial that stands for the power
-EIGH_PRODUCTS = 4  # an eigendecomposition takes about as long as this many square matrix products
+EIGH_PRODUCTS = 4  # An eigendecomposition takes about as long as this many square matrix products.
 MAX_DEGREE = 200
 
 
 @dataclass(frozen=True)
 class DecomposedCovariance:
-    """C / lambda, by its eigenpairs that are not zero."""
+    """C / lambda, held as those of its eigenpairs that are not zero."""
 
     spectrum: Spectrum
 
     def times_power(self, rows: Matrix, power: float) -> Matrix:
-        """(I + C / lambda)^power - I is zero off the eigenvectors, and so is +-FF' for a thin F."""
+        """Multiply by (I + C / lambda)^power, which is I + FF' or I - FF' for a thin F."""
         values, vectors = self.spectrum
         F = vectors * np.sqrt(np.abs(np.expm1(power * np.log1p(values))))
         (n, width), rank = rows.shape, len(values)
@@ -43,7 +43,7 @@ class DenseCovariance:
 
     @cached_property
     def bound(self) -> float:
-        """On its eigenvalues."""
+        """An upper bound on the eigenvalues."""
         return 1.001 * float(leading_eigenpairs(self.matrix, 1).values.max(initial=TOLERANCE))
 
     @cached_property
@@ -59,7 +59,7 @@ class DenseCovariance:
             and _is_quick(series := _power_series(self.bound, power), fraction)
         ):
             return self.decomposed.times_power(rows, power)
-        T = self.matrix * (2 / self.bound)  # with eigenvalues from -1 to 1
+        T = self.matrix * (2 / self.bound)  # After the next line, its eigenvalues lie in [-1, 1].
         add_to_diagonal(T, -1)
         if fraction < 1 / 2:
             return _times_chebyshev(rows, T, series)
@@ -70,7 +70,7 @@ Covariance: TypeAlias = DecomposedCovariance | DenseCovariance
 
 
 def covariance(rows: Matrix, shrinkage: float) -> Covariance:
-    """The rows' sample covariance over `shrinkage`, which is lambda."""
+    """The rows' sample covariance divided by `shrinkage`, which is lambda."""
     (n, width), divisor = rows.shape, max(len(rows) - 1, 1) * shrinkage
     if not WIDE <= width <= n:
         _, scatter, axes = principal_components(None, rows)
@@ -91,7 +91,10 @@ def _power_series(bound: float, power: float) -> Vector:
 
 
 def _is_quick(series: Vector, rows_per_column: float) -> bool:
-    """A term takes a product with the rows, or else half a product of square matrices."""
+    """Whether evaluating the series is quicker than an eigendecomposition.
+
+    Each term costs a product with the rows, or half a product of square matrices if that is less.
+    """
     degree = len(series) - 1
     return degree <= MAX_DEGREE and (degree - 1) * min(rows_per_column, 1 / 2) <= EIGH_PRODUCTS
 
@@ -106,7 +109,7 @@ def _times_chebyshev(rows: Matrix, T: Matrix, series: Vector) -> Matrix:
 
 
 def _polynomial(T: Matrix, coefficients: Vector) -> Matrix:
-    """By Horner's rule in the square of the symmetric T, which halves the products."""
+    """Evaluate a polynomial in the symmetric T. Horner's rule in T^2 halves the products."""
     a = np.zeros(max(len(coefficients) | 1, 3))
     a[: len(coefficients)] = coefficients
     square = T @ T.T

@@ -15,7 +15,7 @@ Laplacian: TypeAlias = Literal["plain", "symmetric", "random-walk"]
 
 ONE_WAY_SHARE = 0.15
 PROPAGATION_REACH, MOST_PROPAGATION_STEPS = 3, 60  # a reach of 3 leaves e^-3 of the series out
-STRIP = 128  # columns
+STRIP = 128  # columns of a quadratic form that are computed at a time
 
 
 def links(
@@ -25,9 +25,10 @@ def links(
     weight: Weight = "cosine",
     sigma: float = 1.0,
 ) -> csr_array:
-    """Edges from each query to its nearest references by angle, or else to other queries.
+    """Edges from each query to its nearest references by angle.
 
-    A negative cosine gives no edge, since it would make a Laplacian indefinite.
+    Without `references`, they lead to the other queries. A negative cosine gives no edge, since it
+    would make a Laplacian indefinite.
     """
     queries = unit_rows(queries)
     others = None if references is None else unit_rows(references)

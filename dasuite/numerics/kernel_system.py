@@ -1,7 +1,7 @@
 """Solving ((P + EE')K + eta I) B = Y for many thin E. K is a Gaussian kernel and P is sparse.
 
 Woodbury's identity leaves only A = PK + eta I to invert. A small A is factorised. A large one is
-solved by minimising the residual over a growing set of directions, which a low-rank K suggests.
+solved by minimising the residual over a growing set of directions, from a low-rank preconditioner.
 Successive E differ little, so the directions are kept from one to the next.
 """
 
@@ -19,9 +19,9 @@ from dasuite.numerics.ridge import add_to_diagonal, inverse_root
 SAFETY, TIGHTEST, LOOSEST = 30, 1e-10, 5e-6
 ITERATE_FROM_ROWS, ROWS_PER_COLUMN = 8000, 500
 LANDMARK_FRACTION, MAX_LANDMARKS = 1 / 6, 3000
-DIRECTION_FRACTION = 1 / 5  # with this many directions per row, factorising is the faster
+DIRECTION_FRACTION = 1 / 5  # From this many directions per row, factorising is faster.
 STEPS_PER_ROUND = 2  # between updates of Woodbury's amounts
-JITTER = 1e-14  # of the trace: duplicate landmarks make their kernel singular
+JITTER = 1e-14  # This part of the trace is added, as duplicate landmarks make a kernel singular.
 
 
 class KernelSystem:
@@ -34,7 +34,7 @@ class KernelSystem:
             self.solver = _Iterated(*self.problem, _Nystrom(rows, gamma, csr_array(P), eta))
 
     def solve(self, E: Matrix) -> tuple[Matrix, Matrix]:
-        """B, and KB."""
+        """Return B and KB. If iterating stalls, the system is factorised from then on."""
         while True:
             self.solver = self.solver or _Factorised(*self.problem)
             if found := self.solver.solve(E):
@@ -43,6 +43,8 @@ class KernelSystem:
 
 
 class _Factorised:
+    """Solves with the LU factors of A."""
+
     def __init__(self, K: SymmetricKernel, P: csr_array, eta: float, Y: Matrix) -> None:
         self.K, transposed = K, np.empty(P.shape)
         for block, columns in K.columns():
@@ -60,7 +62,10 @@ class _Factorised:
 
 
 class _Nystrom:
-    """eta A^-1, were K only N W^-1 N': N is its columns at some landmarks, W their kernel."""
+    """The preconditioner: eta A^-1, with K replaced by its Nystrom approximation N W^-1 N'.
+
+    N holds K's columns at some landmarks, and W is the kernel among the landmarks.
+    """
 
     def __init__(self, rows: Matrix, gamma: float, P: csr_array, eta: float) -> None:
         count = min(MAX_LANDMARKS, int(LANDMARK_FRACTION * len(rows)))
@@ -78,15 +83,15 @@ class _Iterated:
     """Generalised conjugate residuals. The rows of D are the directions, and AD' = Q'R."""
 
     def __init__(
-        self, K: SymmetricKernel, P: csr_array, eta: float, Y: Matrix, guess: _Nystrom
+        self, K: SymmetricKernel, P: csr_array, eta: float, Y: Matrix, precondition: _Nystrom
     ) -> None:
-        self.K, self.P, self.eta, self.Y, self.guess = K, P, eta, Y, guess
+        self.K, self.P, self.eta, self.Y, self.precondition = K, P, eta, Y, precondition
         room = int(DIRECTION_FRACTION * len(Y))
         self.D, self.KD, self.Q = np.empty((3, room, len(Y)))
         self.R, self.used = np.zeros((room, room)), 0
 
     def solve(self, E: Matrix) -> tuple[Matrix, Matrix] | None:
-        """None if the directions run out first."""
+        """Return B and KB, or None if there is no room for as many directions as they need."""
         while True:
             used = slice(self.used)
             Q: Matrix = self.Q[used]
@@ -104,17 +109,17 @@ class _Iterated:
             for _ in range(STEPS_PER_ROUND):
                 if self.used + unsolved.shape[1] > len(self.Q):
                     return None
-                Q = self._add(self.guess(unsolved))
+                Q = self._add(self.precondition(unsolved))
                 residual -= Q.T @ (Q @ residual)
                 if not (unsolved := _longer_than(allowed, residual)).size:
                     break
 
     def _add(self, D: Matrix) -> Matrix:
-        """Takes these columns as directions, and returns Q's new rows."""
+        """Take these columns as directions, and return Q's new rows."""
         old, new = slice(self.used), slice(self.used, self.used + D.shape[1])
         KD = self.K @ D
         AD = (self.P @ KD + self.eta * D).T
-        for _ in range(2):  # the second pass removes what rounding left
+        for _ in range(2):  # The second pass removes what rounding left.
             overlap = AD @ self.Q[old].T
             AD -= overlap @ self.Q[old]
             self.R[old, new] += overlap.T

@@ -7,7 +7,7 @@ import numpy as np
 from dasuite.arrays import Matrix
 from dasuite.numerics.rows import blocks, squared_lengths
 
-SYMMETRIC_FROM = 200  # columns; then computing half of XX' saves more than three passes cost
+SYMMETRIC_FROM = 200  # From this width, computing only half of XX' repays three more passes.
 
 
 def squared_distances(left: Matrix, right: Matrix) -> Matrix:
@@ -25,7 +25,7 @@ def squared_distances(left: Matrix, right: Matrix) -> Matrix:
 
 
 def _distance_factors(left: Matrix, right: Matrix) -> tuple[Matrix, Matrix]:
-    """Two more columns make one product give the squared distances, with no further pass."""
+    """Add two columns to each side, so that their product is the squared distances."""
     return (
         np.c_[left, squared_lengths(left), np.ones(len(left))],
         np.c_[-2 * right, np.ones(len(right)), squared_lengths(right)],

@@ -2,7 +2,7 @@
 
 Lanczos's method in blocks: a product with 8 columns costs little more than one with a single
 column, since each must read the whole matrix. SciPy's `eigsh` takes one column at a time.
-A subspace grows until the residuals are small, at worst to the whole space, so none can fail.
+The subspace grows until the residuals are small, at worst to the whole space, so it always ends.
 """
 
 from collections.abc import Callable
@@ -26,7 +26,8 @@ class Spectrum(NamedTuple):
 def lanczos(times: Operator, size: int, count: int, products: int = 0, block: int = 0) -> Spectrum:
     """The `count` eigenpairs of the greatest magnitude, in that order.
 
-    Given a number of `products` to spend, it also returns the next ones that those suffice for.
+    If `products` is given, at least that many columns are multiplied, and any further eigenpairs
+    that have converged by then are returned too.
     """
     block = block or (8 if count < 64 else 32 if products else 16)
     start = np.random.default_rng(0).standard_normal((size, block))
@@ -73,7 +74,7 @@ class _Krylov:
         self.store = known.T  # rows: the known vectors, the basis, then room to grow
         self.first = self.end = len(self.store)
         self.projected = np.empty((0, 0))  # the lower triangle of A in the basis
-        self.outside = _outside(start.T, known.T)  # what the basis lacks of the last product
+        self.outside = _outside(start.T, known.T)  # the part of the last product outside the basis
 
     def __len__(self) -> int:
         return self.end - self.first
@@ -122,7 +123,7 @@ def orthonormal_rows(rows: Matrix, basis: Matrix) -> Matrix:
     size = rows.shape[1]
     new: Matrix = np.linalg.qr(rows[: size - len(basis)].T)[0].T
     rng = np.random.default_rng(len(basis))
-    while True:  # once, unless the rows lay almost within the basis
+    while True:  # One pass is enough unless the rows lie almost within the basis.
         new = _outside(new, basis)
         squares, axes = np.linalg.eigh(new @ new.T)
         lost = squares < 1e-12

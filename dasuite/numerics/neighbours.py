@@ -19,10 +19,11 @@ from dasuite.numerics.rows import (
     squared_lengths,
 )
 
-DIRECT_BELOW = 10_000  # multiplications; with fewer, screening costs more than it saves
-CROWDED = 1 / 200  # above this fraction of undecided pairs, a finer screen is the quicker way
-GROUPS = 16  # for each neighbour wanted; see `_kth_largest_at_least`
-TREE_PAIRS, TREE_ROWS = 2e8, 250  # a k-d tree wins from this many pairs, and references an orthant
+DIRECT_BELOW = 10_000  # With fewer multiplications, screening costs more than it saves.
+CROWDED = 1 / 200  # Above this fraction of undecided pairs, double precision is quicker.
+GROUPS = 16  # for each neighbour wanted; see `_bound_on_kth_largest`
+# A k-d tree is quicker from this many pairs, if there are TREE_ROWS x 2^width references.
+TREE_PAIRS, TREE_ROWS = 2e8, 250
 
 
 def nearest(queries: Matrix, references: Matrix) -> Indices:
@@ -31,9 +32,9 @@ def nearest(queries: Matrix, references: Matrix) -> Indices:
 
 
 def k_nearest(queries: Matrix, references: Matrix | None, count: int) -> Indices:
-    """Each query's `count` nearest references, or else other queries, the nearest first.
+    """Each query's `count` nearest references, the nearest first and the earlier one in a tie.
 
-    Of references at one distance the earlier comes first, except as in `_among_themselves`.
+    Without `references`, the neighbours are the other queries: see `_among_themselves`.
     """
     if references is None:
         return _among_themselves(queries, count)
@@ -64,7 +65,7 @@ def squared_distances_to_classes(
     classes: int,
     left_out: Indices | None = None,
 ) -> Matrix:
-    """Queries x classes, to each class's nearest reference; infinite for a class with none.
+    """Each query's squared distance to each class's nearest reference, or infinity if it has none.
 
     `left_out` names one reference for each query to ignore.
     """
@@ -81,18 +82,19 @@ def squared_distances_to_classes(
 
 
 def _rounding(terms: int, precision: type[Any] = np.float32) -> float:
-    """Bounds the error of a dot product, relative to its terms' total size."""
+    """A bound on the error of a dot product, relative to its terms' total size."""
     return 0.55 * (terms + 4) * float(np.finfo(precision).eps)
 
 
 def _among_themselves(rows: Matrix, count: int) -> Indices:
-    """Where only some copies of a duplicated row fit in, `argpartition` chooses which.
+    """Each row's nearest other rows.
 
-    Always taking the first would make it a hub of the graph, and would change `meda`'s figures.
+    If only some copies of a duplicated row fit among them, `argpartition` chooses which. Always
+    taking the first copy would make it a hub of the graph, and would change `meda`'s figures.
     """
     found: Indices = k_nearest(rows, rows, count + 2)
     itself = found == np.arange(len(found))[:, None]
-    itself[:, -1:] |= ~itself.any(axis=1)[:, None]  # earlier duplicates can crowd a row out
+    itself[:, -1:] |= ~itself.any(axis=1)[:, None]  # Earlier duplicates can crowd a row out.
     found = found[~itself].reshape(len(found), max(found.shape[1] - 1, 0))
     if 0 < count < found.shape[1]:
         tied = np.flatnonzero((rows[found[:, -2]] == rows[found[:, -1]]).all(axis=1))
@@ -111,12 +113,12 @@ def _among_themselves(rows: Matrix, count: int) -> Indices:
 
 
 def _first_copies(rows: Matrix, count: int) -> Indices:
-    """Where each distinct row's first `count` copies are. A later one is nobody's neighbour."""
+    """The indices of each distinct row's first `count` copies. No later copy can be a neighbour."""
     return np.flatnonzero(earlier_equals(distinct_rows(rows)[1]) < count)
 
 
 def _by_tree(queries: Matrix, references: Matrix, count: int) -> Indices:
-    """-1 for a query that has a tie, whose order the tree does not promise."""
+    """Search a k-d tree. A query with a tie gets -1, since the tree may order ties in any way."""
     from scipy.spatial import KDTree
 
     kept = _first_copies(references, count)
@@ -126,12 +128,12 @@ def _by_tree(queries: Matrix, references: Matrix, count: int) -> Indices:
     return found
 
 
-@np.errstate(over="ignore", invalid="ignore")  # what overflows stays a candidate
+@np.errstate(over="ignore", invalid="ignore")  # A pair that overflows stays a candidate.
 def _by_products(queries: Matrix, references: Matrix, count: int, precision: type[Any]) -> Indices:
-    """-1 for the queries that single precision leaves with too many candidates."""
+    """Search by matrix products. A query gets -1 if single precision leaves too many candidates."""
     found = np.full((len(queries), count), -1, dtype=np.intp)
     for block, closeness, error in _closeness(queries, references, precision):
-        floor = _kth_largest_at_least(closeness, count) - 2 * error
+        floor = _bound_on_kth_largest(closeness, count) - 2 * error
         within = closeness >= floor[:, None]
         within[~np.isfinite(floor)] = True
         spare = np.count_nonzero(within) - 2 * count * len(within)
@@ -169,8 +171,8 @@ def _closeness(
     centre = sample.mean(axis=0)
     scale = 1 / (np.abs(sample - centre).max() or 1.0)
 
-    def prepared(rows: Matrix) -> tuple[Matrix, Vector]:
-        """With one more column, so that a single product does it all."""
+    def augmented(rows: Matrix) -> tuple[Matrix, Vector]:
+        """Centre and scale the rows, and add a column that brings |r|^2 / 2 into the product."""
         joined, squares = np.ones((len(rows), width + 1), dtype=precision), np.empty(len(rows))
         for part in blocks(len(rows), width, least=1):
             centred = rows[part] - centre
@@ -178,9 +180,9 @@ def _closeness(
             joined[part, :-1], squares[part] = centred, squared_lengths(centred)
         return joined, squares
 
-    right, squares = prepared(references)
+    right, squares = augmented(references)
     right[:, -1], longest = squares / -2, np.sqrt(squares.max())
-    left, squares = prepared(queries)
+    left, squares = augmented(queries)
     size = (longest * (np.sqrt(squares) + longest / 2)).astype(precision)  # bounds the terms' total
     error = size * (_rounding(width + 1, precision) + _rounding(width + 4, float))
     error += np.sqrt(np.finfo(precision).tiny)  # far more than underflow can lose
@@ -188,8 +190,11 @@ def _closeness(
         yield block, left[block] @ right.T, error[block]
 
 
-def _kth_largest_at_least(values: Matrix, k: int) -> Vector:
-    """For each row, the k-th largest of its groups' maxima: close, and far quicker to find."""
+def _bound_on_kth_largest(values: Matrix, k: int) -> Vector:
+    """A close lower bound on each row's k-th largest value, which is far quicker to find.
+
+    The columns are dealt into groups, and the bound is the k-th largest of the groups' maxima.
+    """
     rows, columns = values.shape
     groups = max(GROUPS * k, 128)
     if k == 1:

@@ -7,7 +7,7 @@ from dasuite.arrays import Matrix, Vector
 
 
 def add_to_diagonal(matrix: Matrix, amount: float | Vector) -> Matrix:
-    """In place; the matrix is returned for convenience."""
+    """Add in place, and return the same matrix."""
     matrix[np.diag_indices_from(matrix)] += amount
     return matrix
 

@@ -7,8 +7,8 @@ from scipy.sparse import csc_array
 
 from dasuite.arrays import Indices, Labels, Matrix, Vector
 
-BLOCK_CELLS = 1 << 17  # a block of this many floats stays in the processor's cache
-MIN_BLOCK_ROWS = 256  # with fewer, a matrix product is limited by reading its other operand
+BLOCK_CELLS = 1 << 17  # A block of this many floats stays in the processor's cache.
+MIN_BLOCK_ROWS = 256  # With fewer, a matrix product is limited by reading its other operand.
 MAX_BLOCK_CELLS = 1 << 23
 
 
@@ -25,7 +25,7 @@ def unit_rows(rows: Matrix) -> Matrix:
 
 
 def variances(rows: Matrix) -> Vector:
-    """Those of the columns that vary. It is a single 1 if none does, so that it can divide."""
+    """The variances of the columns that vary, or a single 1 if none does, to serve as a divisor."""
     found: Vector = rows.var(axis=0)[np.ptp(rows, axis=0) > 0]
     return found if found.any() else np.ones(1)
 
@@ -35,7 +35,7 @@ def unit_columns(matrix: Matrix) -> Matrix:
 
 
 def distinct_rows(rows: Matrix) -> tuple[Matrix, Indices]:
-    """Each row once, in an order that ignores the given one, and the index that undoes this."""
+    """The distinct rows in a fixed order, and the index of each given row among them."""
     as_bytes = np.ascontiguousarray(rows + 0.0).view(f"V{rows[0].nbytes}")  # + 0.0 turns -0 into 0
     _, first, copies = np.unique(as_bytes.ravel(), return_index=True, return_inverse=True)
     return rows[first], copies
@@ -62,7 +62,7 @@ def class_averager(labels: Labels, classes: int) -> Matrix:
 
 
 def class_sums(rows: Matrix, labels: Labels, classes: int) -> Matrix:
-    """In one pass over the rows."""
+    """Classes x width: the sum of each class's rows."""
     places = np.arange(len(labels) + 1)
     members = csc_array((np.ones(len(labels)), labels, places), shape=(classes, len(labels)))
     sums: Matrix = members @ rows
@@ -70,7 +70,7 @@ def class_sums(rows: Matrix, labels: Labels, classes: int) -> Matrix:
 
 
 def class_means(rows: Matrix, labels: Labels, classes: int) -> Matrix:
-    """Zero for a class with no row."""
+    """Classes x width: the mean of each class's rows, or zero if it has none."""
     counts = np.bincount(labels, minlength=classes)
     return class_sums(rows, labels, classes) / np.maximum(counts, 1)[:, None]
 

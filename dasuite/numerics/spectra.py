@@ -9,11 +9,11 @@ from dasuite.arrays import Matrix, Vector
 from dasuite.numerics.lanczos import Operator, lanczos
 from dasuite.numerics.lanczos import Spectrum as Spectrum
 
-RANK_TOLERANCE = 1e-13  # eigenvalues this far below the largest are rounding error
+RANK_TOLERANCE = 1e-13  # Eigenvalues this far below the largest are rounding error.
 # The fastest solver depends on the matrix's size and on the fraction of its eigenpairs wanted.
 LARGE, BEYOND_CACHE = 400, 1200
 FEW_FRACTION = 1 / 8
-GRAM_FREE_FRACTION = 1 / 40  # so few products are needed that forming X'X costs more than they do
+GRAM_FREE_FRACTION = 1 / 40  # For fewer eigenpairs, forming X'X costs more than products with X.
 
 
 def fix_signs(vectors: Matrix) -> Matrix:
@@ -42,7 +42,7 @@ def few_of(count: int, size: int, fraction: float = FEW_FRACTION) -> bool:
 
 
 def times_symmetric(matrix: Matrix) -> Operator:
-    return lambda V: (V.T @ matrix).T  # for a thin V, BLAS is faster this way round
+    return lambda V: (V.T @ matrix).T  # For a thin V, BLAS is faster this way round.
 
 
 def without_zeros(spectrum: Spectrum) -> Spectrum:
@@ -60,7 +60,7 @@ def gram(*parts: Matrix) -> Matrix:
 
 
 def gram_operator(*parts: Matrix) -> Operator:
-    """Multiplies by X'X for the stacked `parts`, without forming it."""
+    """A function that multiplies by X'X for the stacked `parts`, without forming it."""
     return lambda V: np.sum([(part @ V).T @ part for part in parts], axis=0).T
 
 

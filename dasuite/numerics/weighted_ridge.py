@@ -16,8 +16,8 @@ from dasuite.arrays import Matrix, Vector
 from dasuite.numerics.ridge import add_to_diagonal, inverse_root
 from dasuite.numerics.rows import squared_lengths
 
-DUAL_ROWS_PER_COLUMN = 2.5  # with more rows than this, the primal form is the faster
-MOST_ROWS = 0.8  # once this fraction of the weights has changed, starting afresh is as quick
+DUAL_ROWS_PER_COLUMN = 2.5  # With more rows than this, the primal form is faster.
+MOST_ROWS = 0.8  # Once this fraction of the weights has changed, starting afresh is as quick.
 
 
 class RidgeFit(NamedTuple):
@@ -39,12 +39,15 @@ class DualRidge:
         self.solved: _DualSolution | None = None
 
     def fit(self, weights: Vector, ceilings: Vector) -> RidgeFit:
-        """Quick while `ceilings` stay the same and most weights equal theirs. None exceeds it."""
+        """Fit with these weights, each of which must be at most its ceiling.
+
+        This is quick while the `ceilings` stay the same and most weights equal their ceiling.
+        """
         if np.mean(weights < ceilings) > MOST_ROWS:
             ceilings = weights
         noise = self.penalty / ceilings
         if self.solved is None or not np.array_equal(noise, self.solved.noise):
-            self.solved = None  # frees it first
+            self.solved = None  # The old solution is freed before the new one is made.
             self.solved = _DualSolution(self.gram, noise, self.targets)
         duals, diagonal = self.solved.with_more_noise(self.penalty / weights - noise)
         return RidgeFit(self.targets - duals / diagonal[:, None], lambda: (duals.T @ self.rows).T)
@@ -61,14 +64,16 @@ class _DualSolution:
 
     @cached_property
     def inverse(self) -> Matrix:
-        """G, which takes the place of its root."""
+        """G. Computing it overwrites its triangular root."""
         inverse: Matrix = lapack.dlauum(self._root, lower=True, overwrite_c=True)[0].T
         inverse += inverse.T
         np.fill_diagonal(inverse, self.diagonal)
         return inverse
 
     def with_more_noise(self, added: Vector) -> tuple[Matrix, Vector]:
-        """Both again, by Woodbury's identity on the rows S whose noise has grown by d:
+        """The duals and the diagonal after the noise of some rows S has grown by d.
+
+        By Woodbury's identity, G becomes
 
         G - G[:, S] C^-1 G[S, :],    C = G[S, S] + diag(1 / d)
         """
@@ -101,7 +106,7 @@ class PrimalRidge:
         self.cross = np.zeros((rows.shape[1], targets.shape[1]))  # X'WY
 
     def fit(self, weights: Vector, ceilings: Vector) -> RidgeFit:
-        """It needs no `ceilings`, and is quickest when few weights differ from the last fit's."""
+        """Ignores `ceilings`. It is quickest when few weights differ from the last fit's."""
         for sign in (1, -1):
             growth = sign * (weights - self.weights)
             changed = np.flatnonzero(growth > 0)
@@ -125,6 +130,6 @@ def _times(lower: Matrix, matrix: Matrix, transposed: bool = False) -> Matrix:
 
 def _quadratic_forms(root: Matrix, rows: Matrix) -> Vector:
     """x R'R x' for each row x."""
-    if rows.flags.f_contiguous:  # either layout is multiplied without being turned
+    if rows.flags.f_contiguous:  # Either layout can be multiplied without being copied.
         return squared_lengths(blas.dtrmm(1.0, root, rows, side=True, lower=True, trans_a=True))
     return squared_lengths(_times(root, rows.T).T)

@@ -41,7 +41,7 @@ class EasyTL(Method):
         means = recolour(whiten(source_means, Cs), Ct)
         D = distances(Xt, means)
         labels = cover_classes(D)
-        sharpness = _sharpness(Xs, y, source_means)
+        sharpness = _leave_one_out_sharpness(Xs, y, source_means)
         nearest_mean = NearestRow(means, np.arange(task.classes), task.classes, sharpness)
         yield Model(
             labels=labels,
@@ -57,12 +57,12 @@ class EasyTL(Method):
 
 
 def distances(rows: Matrix, means: Matrix) -> Matrix:
-    centre = means.mean(axis=0)  # a large offset would leave no digits for the differences
+    centre = means.mean(axis=0)  # A large offset would leave no digits for the differences.
     return np.sqrt(squared_distances(rows - centre, means - centre))
 
 
 def cover_classes(D: Matrix) -> Labels:
-    """The cheapest labels that give each class a row, if there are rows enough."""
+    """The cheapest labels that give each class a row, if there are enough rows."""
     rows, classes = D.shape
     labels: Labels = D.argmin(axis=1)
     if rows >= classes > len(np.unique(labels)):
@@ -73,8 +73,8 @@ def cover_classes(D: Matrix) -> Labels:
     return labels
 
 
-def _sharpness(rows: Matrix, labels: Labels, means: Matrix) -> float:
-    """Of the probabilities, from the distances of source rows to means that leave them out."""
+def _leave_one_out_sharpness(rows: Matrix, labels: Labels, means: Matrix) -> float:
+    """Calibrate on source rows, measuring each one's distance to class means that leave it out."""
     sizes = np.bincount(labels)[labels]
     chosen = np.flatnonzero(sizes > 1)
     chosen = chosen[evenly_spaced(len(chosen), CALIBRATION_ROWS)]

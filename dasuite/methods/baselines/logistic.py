@@ -19,7 +19,8 @@ from dasuite.models.classifiers import LinearScores
 from dasuite.models.training import logistic_regression, training_floats
 
 MANY_COLUMNS = 64
-ONE_KIND = 10  # no column's deviation is this many times the median one
+# Columns are of one kind if none has this many times the median standard deviation.
+ONE_KIND = 10
 
 
 class Logistic(Method):
@@ -45,7 +46,7 @@ class Logistic(Method):
 
 
 def column_scales(X: Matrix) -> Vector:
-    """What each centred column is divided by. A constant one becomes 0."""
+    """The divisor of each centred column. A constant column's is infinite, which makes it 0."""
     deviations, scales = X.std(axis=0), np.full(X.shape[1], np.inf)
     varies = np.ptp(X, axis=0) > 1e-12 * np.abs(X[0])  # by more than rounding error
     deviations = deviations[varies]

@@ -31,7 +31,7 @@ from dasuite.numerics.ridge import add_to_diagonal
 from dasuite.numerics.rows import class_sums, unit_columns, unit_rows
 from dasuite.numerics.spectra import fix_signs, gram, leading_eigenpairs
 
-TARGET_PADDING = 1e-4
+TARGET_PADDING = 1e-4  # added to the size of each target class
 
 
 class DICE(Embedding):

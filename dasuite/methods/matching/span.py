@@ -1,4 +1,7 @@
-"""A projection that is fitted to rows lies in their span, which for wide rows is the smaller."""
+"""Coordinates in the span of the rows, for data that has more columns than rows.
+
+A projection that is fitted to the rows lies in their span, so it can be solved for there.
+"""
 
 from typing import NamedTuple
 
@@ -10,7 +13,7 @@ from dasuite.methods.embedding import undirected
 from dasuite.numerics.basis import kernel_basis
 from dasuite.numerics.rows import unit_rows
 
-ROUNDING = 1e-13  # of an entry of a unit row
+ROUNDING = 1e-13  # the rounding error in an entry of a unit row
 
 
 class Span(NamedTuple):
@@ -21,7 +24,7 @@ class Span(NamedTuple):
     axes: Matrix | None  # orthonormal; none if the columns are the data's own
 
     def lift(self, projection: Matrix) -> Matrix:
-        """The same projection, of the data's own columns."""
+        """Express a projection of these columns as one of the data's own columns."""
         return projection if self.axes is None else self.axes @ projection
 
 
@@ -38,6 +41,6 @@ def unit_span(task: Task) -> Span:
 
 
 def require_directions(*parts: Matrix) -> None:
-    """Refuses unit rows that are all alike, since centring them leaves only rounding error."""
+    """Refuse unit rows that are all alike, since centring them leaves only rounding error."""
     first = parts[0][0]
     require_variation(any(np.any(abs(row - first) > ROUNDING) for part in parts for row in part))
