@@ -16,7 +16,6 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
-from sklearn.svm import LinearSVC
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain
@@ -75,6 +74,8 @@ class MuEstimate:
 
 def a_distance(source: Matrix, target: Matrix) -> float:
     """2 (1 - 2 e), where e is the training error of a linear SVM that tells the two apart."""
+    from sklearn.svm import LinearSVC
+
     if not len(target):
         return 2.0  # With one side empty, there is no error to make.
     rows = np.vstack([source, target])
