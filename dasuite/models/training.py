@@ -52,7 +52,9 @@ def logistic_regression(rows: Matrix, labels: Labels, cost: float, classes: int)
         mean, scale = rows.mean(axis=0), np.sqrt(variances(rows).mean())
         standardised = rows - mean
         standardised /= scale
-        solver = LogisticRegression(C=cost * scale**2, max_iter=LOGISTIC_STEPS)
+        solver, C = LogisticRegression(max_iter=LOGISTIC_STEPS), cost * scale**2
+        # scikit-learn 1.10 replaces C by its inverse, alpha.
+        solver.set_params(**{"alpha": 1 / C} if "alpha" in solver.get_params() else {"C": C})
         allow_tiny_classes()
         solver.fit(standardised, labels)
         free = trained[-len(solver.coef_) :]  # Of two classes, the first keeps a score of 0.
