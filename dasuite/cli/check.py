@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from dasuite.cli.console import DIFFERENT, note
-from dasuite.cli.options import choice
+from dasuite.cli.options import choice, from_spec
+from dasuite.spec import Outputs
 
 
 @click.command("check")
@@ -16,8 +17,10 @@ from dasuite.cli.options import choice
     "--tolerance",
     type=click.FloatRange(min=0),
     metavar="POINTS",
-    help="Largest difference allowed.  [default: each published row's own; 0 between results]",
+    help="Largest difference allowed.  [default: a published figure's own; 0 between results]",
 )
+@click.option("--allow-better", is_flag=True, help="Let a figure rise by any amount, but not fall.")
+@from_spec(Outputs, only=("metric",))
 @click.option(
     "--format",
     "style",
@@ -28,26 +31,40 @@ from dasuite.cli.options import choice
 )
 @click.pass_context
 def command(
-    ctx: click.Context, results: Path, against: str, tolerance: float | None, style: str
+    ctx: click.Context,
+    results: Path,
+    against: str,
+    tolerance: float | None,
+    allow_better: bool,
+    metric: str | None,
+    style: str,
 ) -> None:
     """Compare results with published or stored ones.
 
-    Each difference is listed, and the exit status is then 3.
+    Each difference is listed, and the exit status is then 3. Without --metric, the metric is the
+    sweep's. Published figures are accuracies.
     """
     from dasuite.experiment.results.store import load_results
-    from dasuite.report.compare import Difference, against_results
+    from dasuite.report.comparison import Comparison, Difference, against_published, against_results
+    from dasuite.report.filters import metric_for, with_metric
     from dasuite.report.formats import as_json
     from dasuite.report.render import one_line
-    from dasuite.report.reproduction import against_published
 
     if tolerance is not None and not math.isfinite(tolerance):
         raise click.BadParameter("give a finite number of points", param_hint="--tolerance")
     ours, damaged = load_results(results, to_check=True)
     if against.lower() == "published":
-        comparison = against_published(ours, tolerance)
+        if metric and metric_for(ours.results, metric) != "accuracy":
+            raise click.UsageError(
+                "published figures are accuracies; leave --metric out, or check against results"
+            )
+        comparison = Comparison("accuracy", tolerance, allow_better)
+        against_published(comparison, ours)
     else:
-        reference = load_results(Path(against))
-        comparison = against_results(ours, reference.document, tolerance)
+        reference, metric = load_results(Path(against)), metric_for(ours.results, metric)
+        comparison = Comparison(metric, tolerance, allow_better)
+        theirs = with_metric(reference.document.results, metric)
+        against_results(comparison, with_metric(ours.results, metric), theirs)
         damaged += reference.damaged
         if results.samefile(against):
             comparison.notes.append(f"{results} is compared with itself")
@@ -63,7 +80,8 @@ def command(
     note(notes)
     if style == "json":
         counts = {"compared": comparison.compared, "different": len(differences)}
-        click.echo(as_json(counts | {"differences": differences, "notes": notes}))
+        found = {"metric": comparison.metric, "differences": differences, "notes": notes}
+        click.echo(as_json(counts | found))
     else:
         for difference in differences:
             click.echo(one_line(difference.message))

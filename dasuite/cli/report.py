@@ -21,7 +21,7 @@ from dasuite.spec import Outputs
     "methods",
     multiple=True,
     metavar="LABEL",
-    help="Only the rows of this label or method; repeatable.",
+    help="Only this label or method; repeatable.",
 )
 @from_spec(Outputs, only=("metric",))
 @click.option(
@@ -30,7 +30,7 @@ from dasuite.spec import Outputs
     help="Choose again among the stored runs: by source-cv, reverse-validation, consensus or "
     "oracle, or none to show every grid point.",
 )
-@click.option("--baseline", metavar="ROW", help="Test each row against this one, paired by task.")
+@click.option("--baseline", metavar="LABEL", help="Test each method against this, paired by task.")
 @click.option(
     "--table",
     "kinds",
@@ -44,7 +44,7 @@ from dasuite.spec import Outputs
     type=choice("mean", "config"),
     default="mean",
     show_default=True,
-    help="Put the best row first, or keep the config's order.",
+    help="Put the best method first, or keep the config's order.",
 )
 @click.option("--caption", metavar="TEXT", help="Begin each table's caption with this.")
 @click.option("--label", metavar="NAME", help="In LaTeX, label the table tab:NAME.")
@@ -85,19 +85,14 @@ def command(
     """Print tables and draw figures from stored results.
 
     Each of RESULTS is a folder from `sweep --out`, or a file saved from `--format json`. Where two
-    hold the same result, the one given last is shown.
+    hold the same result, the one given last is shown. Without --metric, the metric is the sweep's.
     """
     from dasuite.experiment.results.records import document
     from dasuite.experiment.results.store import load_several
-    from dasuite.report.contents import (
-        Contents,
-        chosen_again,
-        of_methods,
-        on_benchmarks,
-        report_tables,
-    )
-    from dasuite.report.formats import format_results
-    from dasuite.report.tables import sections_of
+    from dasuite.report import filters
+    from dasuite.report.formats import format_results, tables_as_data
+    from dasuite.report.sections import make_sections
+    from dasuite.report.tables import TableOptions, report_tables
 
     for option, given in {"figure": figure, "per-task": per_task, "no-titles": no_titles}.items():
         if given and not plot:
@@ -106,20 +101,32 @@ def command(
             )
     if width and math.isnan(width):
         raise click.BadParameter("give a number of inches", param_hint="--width")
-    stored, metric = load_several(results), Outputs.of({"metric": metric}).metric
-    records = on_benchmarks(stored.results, benchmarks) if benchmarks else stored.results
+    stored = load_several(results)
+    records = filters.on_benchmarks(stored.results, benchmarks) if benchmarks else stored.results
     if methods:
-        records = of_methods(records, methods)
-    if select:
-        records = chosen_again(records, select)
+        records = filters.of_methods(records, methods)
     if records is not stored.results:
         stored = document(records, stored.baseline)
-    sections = sections_of(records, order)
-    contents = Contents(kinds, iterations, metric, baseline, caption, label)
+    metric = filters.metric_for(records, metric)
+    records = filters.with_metric(records, metric)
+    if select:
+        records = filters.chosen_again(records, select)
+    stored.results = records
+    as_data = style in ("csv", "json") and (kinds or baseline)
+    if as_data and not kinds:
+        kinds = ("ranks",)  # This is the table that --baseline adds its tests to.
+    sections = make_sections(records, order)
+    options = TableOptions(kinds, iterations, metric, baseline, caption, label)
+    tables = report_tables(records, sections, options)
     note(remark for record in records for remark in record.remarks)
-    click.echo(format_results(stored, report_tables(records, sections, contents), style, width))
+    if as_data:
+        click.echo(tables_as_data(stored, tables, style))
+    else:
+        click.echo(format_results(stored, tables, style, width))
     if plot:
         from dasuite.report.figures import WIDTH
-        from dasuite.report.result_plots import Look, plot_results
+        from dasuite.report.result_plots import PlotOptions, plot_results
 
-        plot_results(plot, sections, metric, Look(figure, per_task, not no_titles, width or WIDTH))
+        plot_results(
+            plot, sections, metric, PlotOptions(figure, per_task, not no_titles, width or WIDTH)
+        )

@@ -38,7 +38,7 @@ def command(config: str, methods: tuple[str, ...], style: str, **keys: Any) -> N
     from dasuite.experiment.results.records import document
     from dasuite.experiment.sweep import run_sweep
     from dasuite.report.formats import format_results
-    from dasuite.report.tables import result_tables
+    from dasuite.report.tables import sweep_tables
 
     with working():
         loaded = load_config(config, methods, **keys)
@@ -46,7 +46,7 @@ def command(config: str, methods: tuple[str, ...], style: str, **keys: Any) -> N
         done = run_sweep(loaded)
     records, outputs = done.records, loaded.outputs
     note(remark for record in records for remark in record.remarks)
-    text = format_results(document(records), result_tables(records, outputs.metric), style)
+    text = format_results(document(records), sweep_tables(records, outputs.metric), style)
     # Files are written first, in case stdout is closed. The results print even if that fails.
     try:
         if failed := [record for record in records if record.status != "ok"]:

@@ -1,6 +1,6 @@
 """Results in each of the five output formats."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
@@ -14,7 +14,7 @@ from dasuite.report.render import Table, as_markdown, as_text
 def format_results(
     results: Results, tables: Iterable[Table], style: str, inches: float | None = None
 ) -> str:
-    """JSON and CSV hold the records. The others hold `tables`, LaTeX for a page of `inches`."""
+    """JSON and CSV give the records, and the other formats `tables`. `inches` is for LaTeX."""
     if style == "json":
         return as_json(results)
     if style == "csv":
@@ -25,6 +25,48 @@ def format_results(
 
         return "\n\n".join(as_latex(tables, inches))
     return "\n\n".join(map(as_markdown if style == "markdown" else as_text, tables))
+
+
+def tables_as_data(results: Results, tables: Iterable[Table], style: str) -> str:
+    """Tables for programs. JSON adds them to the records, and CSV has the lines of them all."""
+    described = [(table, *_numbers_of(table)) for table in tables]
+    if style == "json":
+        listed = [
+            {"name": t.name, "caption": t.caption, "columns": own, "lines": lines, "notes": t.notes}
+            for t, own, lines in described
+        ]
+        return as_json(msgspec.structs.asdict(results) | {"tables": listed})
+    columns = list(dict.fromkeys(column for _, own, _ in described for column in own))
+    body = [
+        [*map(dict(zip(own, line, strict=True)).get, columns), t.name, t.caption, " ".join(t.notes)]
+        for t, own, lines in described
+        for line in lines
+    ]
+    return as_csv([[*columns, "table", "caption", "notes"], *body]).rstrip("\n")
+
+
+def _numbers_of(table: Table) -> tuple[list[str], list[tuple[object, ...]]]:
+    """The header and the lines, with figures as numbers and standard errors in columns apart."""
+    header: list[str] = []
+    columns: list[Sequence[object]] = []
+    for place, (heading, *cells) in enumerate(zip(table.header, *table.body, strict=True)):
+        header.append(heading)
+        if place < table.labels:
+            columns.append(cells)
+            continue
+        means, _, errors = zip(*(cell.partition("±") for cell in cells), strict=True)
+        columns.append([*map(_number_or_text, means)])
+        if any(errors):
+            header.append(f"{heading} standard error")
+            columns.append([*map(_number_or_text, errors)])
+    return header, list(zip(*columns, strict=True))
+
+
+def _number_or_text(cell: str) -> float | str | None:
+    try:
+        return msgspec.json.decode(cell, type=int | float)
+    except msgspec.DecodeError:
+        return None if cell in ("", "-") else cell
 
 
 def as_json(content: object) -> str:

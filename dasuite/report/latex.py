@@ -1,4 +1,4 @@
-"""Tables as LaTeX floats that need only booktabs. One too wide is split, and never shrunk."""
+"""Tables as LaTeX floats that need only booktabs. A wide one is split, and never scaled."""
 
 import re
 import unicodedata
@@ -50,7 +50,7 @@ def as_latex(tables: Iterable[Table], inches: float | None = None) -> Iterator[s
     for table in tables:
         label = re.sub(r"[^A-Za-z0-9]+", "-", table.name).strip("-")
         uses[label] += 1
-        yield from _floats(table, label + f"-{uses[label]}" * (uses[label] > 1), page)
+        yield from _floats(table, f"{label}-{uses[label]}" if uses[label] > 1 else label, page)
 
 
 def escape_latex(text: str) -> str:
@@ -63,11 +63,12 @@ def _floats(table: Table, label: str, page: float) -> Iterator[str]:
     blocks = list(table.blocks(tight, page))
     width = max(sum(roomy[column] for column in columns) for columns in blocks)
     kind = "table" if width <= (page - COLUMN_GAP) / 2 else "table*"
-    parts = list(_pages(table, blocks))
+    parts = list(_tabulars_by_float(table, blocks))
     for number, tabulars in enumerate(parts):
-        caption = escape_latex(table.caption) + " Continued." * (number > 0)
+        caption = escape_latex(f"{table.caption} Continued." if number else table.caption)
         lines = [rf"\begin{{{kind}}}", r"\centering", rf"\caption{{{caption}}}"]
-        lines += [rf"\label{{tab:{label}}}"] * (number == 0)
+        if number == 0:
+            lines += [rf"\label{{tab:{label}}}"]
         lines += [rf"\smallskip{_font(FONT, PADDING)}"]
         if kind == "table*":
             lines += [rf"\ifdim\linewidth<{width:.0f}pt {_font(TIGHT_FONT, TIGHT_PADDING)}\fi"]
@@ -77,15 +78,15 @@ def _floats(table: Table, label: str, page: float) -> Iterator[str]:
         yield "\n".join([*lines, rf"\end{{{kind}}}"])
 
 
-def _pages(table: Table, blocks: list[list[int]]) -> Iterator[list[str]]:
-    """The lines of each float's tabulars."""
-    header, *rows = table.cells(escape_latex, bold=r"\textbf{{{}}}")
-    for row, (label, *_) in zip(rows, table.rows, strict=True):
-        row[0] = _label(label, table.latex)
+def _tabulars_by_float(table: Table, blocks: list[list[int]]) -> Iterator[list[str]]:
+    """Split a long table into floats, and give the source lines of each one's tabulars."""
+    header, *escaped = table.cells(escape_latex, bold=r"\textbf{{{}}}")
+    for cells, (label, *_) in zip(escaped, table.body, strict=True):
+        cells[0] = _line_name(label, table.latex)
     lines: list[str] = []
     height = 0
-    for start in range(0, max(len(rows), 1), MAX_LINES):
-        part = rows[start : start + MAX_LINES]
+    for start in range(0, max(len(escaped), 1), MAX_LINES):
+        part = escaped[start : start + MAX_LINES]
         for columns in blocks:
             if lines and height + len(part) > MAX_LINES:
                 yield lines
@@ -99,8 +100,8 @@ def _pages(table: Table, blocks: list[list[int]]) -> Iterator[list[str]]:
     yield lines
 
 
-def _label(text: str, sources: dict[str, str]) -> str:
-    """A row's name is its label, then perhaps its rule or its grid point."""
+def _line_name(text: str, sources: dict[str, str]) -> str:
+    """A line's name in LaTeX. It begins with a label, for which the user may have given source."""
     label = max(
         (each for each in sources if f"{text} ".startswith(f"{each} ")), key=len, default=""
     )
@@ -114,14 +115,14 @@ def _font(size: int, padding: float) -> str:
 
 
 def _widths(table: Table, size: int, padding: float) -> list[float]:
-    """An estimate of each column's, on the generous side."""
+    """A generous estimate of each column's width."""
     ems = [
-        [_ems(cell) * (BOLD if (r, c) in table.best else 1) for c, cell in enumerate(row)]
-        for r, row in enumerate([table.header, *table.rows], start=-1)
+        [_ems(cell) * (BOLD if (i, c) in table.best else 1) for c, cell in enumerate(cells)]
+        for i, cells in enumerate([table.header, *table.body], start=-1)
     ]
-    for row, (label, *_) in zip(ems[1:], table.rows, strict=True):
-        if (source := _label(label, table.latex)) != escape_latex(label):
-            row[0] = BOLD * _ems(re.sub(r"\\[a-zA-Z]+|[{}$^_]", "", source) + " ")
+    for cells, (label, *_) in zip(ems[1:], table.body, strict=True):
+        if (source := _line_name(label, table.latex)) != escape_latex(label):
+            cells[0] = BOLD * _ems(re.sub(r"\\[a-zA-Z]+|[{}$^_]", "", source) + " ")
     return [2 * padding + size * max(column) for column in zip(*ems, strict=True)]
 
 

@@ -9,71 +9,78 @@ from dasuite.declarations import configure, settings
 from dasuite.experiment.results.identity import changed_settings
 from dasuite.experiment.results.records import Record
 from dasuite.methods.registry import BUILT_IN, find_method
-from dasuite.report.naming import altered, members_of
+from dasuite.report.wording import altered_domains, built_in_domains
 
-OFFICIAL_TRIALS = 20  # a published row on the official splits is the mean over all of them
+OFFICIAL_TRIALS = 20  # A published figure on the official splits is the mean over all of them.
 
 
 class Quote(NamedTuple):
-    """One cell of a published row."""
+    """A paper's figure for one method on one task."""
 
     benchmark: Benchmark
-    row: Published
+    published: Published
     place: int  # among the benchmark's tasks
 
     @property
     def value(self) -> float:
-        return self.row.cells[self.place]
+        return self.published.cells[self.place]
 
     @property
     def has_been_run(self) -> bool:
+        """Whether dasuite has been run on the benchmark's files, and so knows their checksums."""
         return all(domain.checksum for domain in self.benchmark.domains)
 
     @property
     def caveat(self) -> str:
-        """What to say of a row that is never checked."""
-        if self.row.tolerance is not None:
+        """Why this figure is never checked, or nothing if it is."""
+        if self.published.tolerance is not None:
             return ""
         return "other settings" if self.has_been_run else "unchecked"
 
     def __str__(self) -> str:
-        return printed(self.row, self.value)
+        return printed(self.published, self.value)
 
 
-def printed(row: Published, value: float) -> str:
-    return f"{value:.{row.decimals}f}"
+def printed(published: Published, value: float) -> str:
+    return f"{value:.{published.decimals}f}"
 
 
-def quoted_mean(row: Published) -> str:
-    """With no more decimals than the paper gave. Where it gave no mean, that of its cells."""
-    mean = fmean(row.cells) if row.mean is None else row.mean
-    return printed(row, mean) if round(mean, row.decimals) == row.mean else f"{mean:.2f}"
+def quoted_mean(published: Published) -> str:
+    """The paper's mean as it was printed, or the mean of its figures if it gave none."""
+    mean = fmean(published.cells) if published.mean is None else published.mean
+    return (
+        printed(published, mean)
+        if round(mean, published.decimals) == published.mean
+        else f"{mean:.2f}"
+    )
 
 
 def quote_for(record: Record) -> Quote | None:
-    """The cell that `record` belongs beside, if its data, protocol and settings are the paper's."""
-    members = members_of(record)
+    """The figure to quote beside `record`, if its data, protocol and settings are the paper's."""
+    members = built_in_domains(record)
     if not members[0] or record.method not in BUILT_IN:
         return None
     benchmark, pair = members[0].benchmark, tuple(members)
     kind = record.method, record.protocol.splits
-    row = next((row for row in benchmark.published if (row.method, row.splits) == kind), None)
-    if not row or pair not in benchmark.pairs:
+    published = next(
+        (each for each in benchmark.published if (each.method, each.splits) == kind), None
+    )
+    if not published or pair not in benchmark.pairs:
         return None
     theirs = paper_settings(benchmark, record.method, record.protocol.splits)
     same_settings = not changed_settings(record.params, theirs, record.inactive)
-    if same_settings and not altered(record) and _has_protocol_of(benchmark, record):
-        return Quote(benchmark, row, benchmark.pairs.index(pair))
+    if same_settings and not altered_domains(record) and _has_protocol_of(benchmark, record):
+        return Quote(benchmark, published, benchmark.pairs.index(pair))
     return None
 
 
 def checkable_methods() -> dict[tuple[str, str], list[str]]:
-    """For each benchmark and kind of splits, the methods that have a row with a tolerance."""
+    """For each benchmark and kind of splits, the methods that whose figures can be checked."""
     found: dict[tuple[str, str], list[str]] = {}
     for benchmark in feature_benchmarks():
-        for row in benchmark.published:
-            if row.tolerance is not None:
-                found.setdefault((benchmark.name, row.splits), []).append(row.method)
+        for published in benchmark.published:
+            if published.tolerance is not None:
+                found.setdefault((benchmark.name, published.splits), []).append(published.method)
     return found
 
 

@@ -7,8 +7,8 @@ from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator
 
 from dasuite.arrays import Vector
-from dasuite.report.figures import CHARACTER, LINE, Panel, folded
-from dasuite.report.overview import Suite
+from dasuite.report.figures import CHARACTER_WIDTH, LINE_HEIGHT, Panel, folded
+from dasuite.report.sections import Suite
 from dasuite.report.statistics import LEVEL, Ranking, rank
 from dasuite.report.wording import method_notes
 
@@ -19,19 +19,19 @@ ABOVE_THE_AXIS = 3.2  # lines, for the ticks and the ruler
 
 def rank_panel(suite: Suite, metric: str, width: float) -> Panel | None:
     ranking = rank(suite, metric)
-    if not ranking or ranking.figures.shape[1] < 2 or len(ranking.rows) > MAX_METHODS:
+    if not ranking or ranking.figures.shape[1] < 2 or len(ranking.lines) > MAX_METHODS:
         return None
     ranks = np.sort(ranking.mean_ranks)
     bars = indistinguishable(ranks, ranking.critical_difference)
     order = np.argsort(ranking.mean_ranks, kind="stable")
     names = [
-        folded(f"{ranking.rows[i].title} ({ranking.mean_ranks[i]:.2f})", 0.33 * width)
+        folded(f"{ranking.lines[i].title} ({ranking.mean_ranks[i]:.2f})", 0.33 * width)
         for i in order
     ]
     key = f"A bar joins methods that Nemenyi's test cannot tell apart at the {LEVEL:.0%} level."
     caption = suite.caption(f"Mean rank over {suite.scope}")
     title = " ".join([caption, key, ranking.friedman, *method_notes(suite.records)])
-    height = LINE * (ABOVE_THE_AXIS + 1 + max(_depths(names, len(bars))))
+    height = LINE_HEIGHT * (ABOVE_THE_AXIS + 1 + max(_depths(names, len(bars))))
     return Panel("critical-difference", title, height, partial(_draw, ranking, names, bars, width))
 
 
@@ -46,7 +46,7 @@ def indistinguishable(ranks: Vector, critical_difference: float) -> list[tuple[i
 
 
 def _depths(names: list[str], bars: int) -> list[float]:
-    """How many lines under the axis each name is: the better half on the left, outermost first."""
+    """How far under the axis each name is, in lines of text. The best and worst are highest."""
     spacing = max(1 + name.count("\n") for name in names)
     return [
         0.6 + BAR_SPACING * bars + spacing * (0.5 + min(place, len(names) - 1 - place))
@@ -62,9 +62,9 @@ def _draw(
     panel: FigureBase,
 ) -> None:
     ranks, difference, count = np.sort(ranking.mean_ranks), ranking.critical_difference, len(names)
-    depths, on_the_left = _depths(names, len(bars)), -(-count // 2)
+    depths, on_the_left = _depths(names, len(bars)), (count + 1) // 2
     left, right = (
-        0.1 + CHARACTER * max(len(line) for name in side for line in name.split("\n"))
+        0.1 + CHARACTER_WIDTH * max(len(line) for name in side for line in name.split("\n"))
         for side in (names[:on_the_left], names[on_the_left:])
     )
     last = max(count, 1 + difference)

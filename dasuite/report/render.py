@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from textwrap import fill
 
 TEXT_WIDTH = 100
@@ -12,29 +13,29 @@ TEXT_WIDTH = 100
 class Table:
     caption: str
     header: list[str]
-    rows: list[list[str]]
-    labels: int = 1  # leading columns that name a row, and are repeated when a table is split
-    best: set[tuple[int, int]] = field(default_factory=set)  # (row, column)
+    body: list[list[str]]  # the cells of each line
+    labels: int = 1  # how many columns name a line; they are repeated if the table is split
+    best: set[tuple[int, int]] = field(default_factory=set)  # (line, column)
     notes: list[str] = field(default_factory=list)
     name: str = "results"  # by which LaTeX refers to it
     latex: dict[str, str] = field(default_factory=dict)  # the source that users gave for labels
 
     def cells(self, escape: Callable[[str], str], bold: str = "{}") -> list[list[str]]:
-        """The header, then the rows."""
+        """The header's cells and then each line's, escaped, with the best ones in `bold`."""
         return [
             [
-                (bold if (r, c) in self.best else "{}").format(escape(cell))
-                for c, cell in enumerate(row)
+                (bold if (i, c) in self.best else "{}").format(escape(cell))
+                for c, cell in enumerate(line)
             ]
-            for r, row in enumerate([self.header, *self.rows], start=-1)
+            for i, line in enumerate([self.header, *self.body], start=-1)
         ]
 
     def blocks(self, widths: Sequence[float], room: float) -> Iterator[list[int]]:
-        """The columns in as few groups as fit `room`, about equally many in each."""
+        """Split the columns into as few groups as fit `room`, with about equally many in each."""
         room -= sum(widths[: self.labels])
         values = len(widths) - self.labels
         for count in range(1, values + 1):
-            size = -(-values // count)
+            size = ceil(values / count)
             starts = range(self.labels, len(widths), size)
             if all(sum(widths[start : start + size]) <= room for start in starts):
                 break
@@ -43,13 +44,13 @@ class Table:
 
     def aligned(self, cells: list[list[str]], columns: list[int], separator: str) -> list[str]:
         """Those `columns` of `cells`, padded so that labels line up left and figures right."""
-        widths = {column: max(len(row[column]) for row in cells) for column in columns}
+        widths = {column: max(len(line[column]) for line in cells) for column in columns}
         return [
             separator.join(
-                row[c].ljust(widths[c]) if c < self.labels else row[c].rjust(widths[c])
+                line[c].ljust(widths[c]) if c < self.labels else line[c].rjust(widths[c])
                 for c in columns
             )
-            for row in cells
+            for line in cells
         ]
 
 
@@ -64,7 +65,7 @@ def as_text(table: Table) -> str:
         header, *lines = map(str.rstrip, table.aligned(cells, columns, " "))
         parts.append("\n".join([header, "-" * len(header), *lines]))
     notes = [wrap(note) for note in table.notes]
-    return "\n".join([wrap(table.caption), "", "\n\n".join(parts), *([""] * bool(notes)), *notes])
+    return "\n\n".join(filter(None, [wrap(table.caption), *parts, "\n".join(notes)]))
 
 
 def wrap(text: str) -> str:
@@ -78,9 +79,9 @@ def wrap(text: str) -> str:
 def as_markdown(table: Table) -> str:
     from tabulate import tabulate
 
-    header, *rows = table.cells(escape_markdown, bold="**{}**")
+    header, *lines = table.cells(escape_markdown, bold="**{}**")
     sides = ["left" if column < table.labels else "right" for column in range(len(header))]
-    body = tabulate(rows, header, "pipe", disable_numparse=True, colalign=sides)
+    body = tabulate(lines, header, "pipe", disable_numparse=True, colalign=sides)
     return "\n\n".join(
         [*map(escape_markdown, table.caption.split("\n")), body, *map(escape_markdown, table.notes)]
     )

@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.experiment.execution.runner import Outcome
-from dasuite.report.figures import CHARACTER, caption, drawing, heat_map
-from dasuite.report.summary import summarise
+from dasuite.report.figures import CHARACTER_WIDTH, caption, drawing, heat_map
+from dasuite.report.sections import make_sections
 
 MAX_POINTS = 500  # of each domain
 MAX_NAMED_CLASSES = 20
@@ -35,8 +35,9 @@ def plot_run(path: Path, outcome: Outcome) -> None:
             axes.set_title(f"{title} (t-SNE)")
             _scatter(axes, palette, (source, labels), (target, classes))
         handles = [Line2D([], [], color="grey", marker=m, linestyle="", markersize=5) for m in "ox"]
-        guessed = " (predicted)" if truth is None else " (some predicted)" * bool(truth.min() < 0)
-        names = ["source", f"target{guessed}"]
+        names = ["source", "target"]
+        if truth is None or truth.min() < 0:
+            names[1] += " (predicted)" if truth is None else " (some predicted)"
         if len(outcome.class_names) <= MAX_NAMED_CLASSES:
             names += map(str, outcome.class_names)
             handles += [
@@ -49,7 +50,7 @@ def plot_run(path: Path, outcome: Outcome) -> None:
         if truth is not None:
             _confusion(panels[1].subplots(), outcome, truth)
         trial = ", first trial" if record.protocol.trials > 1 else ""
-        caption(figure, summarise([record])[0].caption(f"{record.name}, {record.task}{trial}"))
+        caption(figure, make_sections([record])[0].caption(f"{record.name}, {record.task}{trial}"))
 
 
 def _scatter(axes: Axes, palette: Colormap, *domains: tuple[Matrix, Labels]) -> None:
@@ -70,7 +71,7 @@ def _scatter(axes: Axes, palette: Colormap, *domains: tuple[Matrix, Labels]) -> 
             color=palette(labels[chosen] % palette.N),
             marker=marker,
             s=7,
-            linewidths=0.6 * (marker == "x"),
+            linewidths=0.6 if marker == "x" else 0,
             alpha=0.8,
         )
     axes.set(xticks=[], yticks=[])
@@ -83,7 +84,7 @@ def _flatten(rows: Matrix) -> Matrix:
     layout = TSNE(
         perplexity=min(30, (len(rows) - 1) / 3), max_iter=400, init="random", random_state=0
     )
-    with threadpool_limits(1):  # its threads fight on a busy machine, and change the layout
+    with threadpool_limits(1):  # The layout would depend on the number of threads.
         points: Matrix = layout.fit_transform(rows)
     return points
 
@@ -98,7 +99,12 @@ def _confusion(axes: Axes, outcome: Outcome, truth: Labels) -> None:
     ticks = [str(names[i]) for i in order]
     texts = [[str(count or "") for count in line] for line in counts]
     image = heat_map(
-        axes, proportions, texts, ticks, ticks, MATRIX_WIDTH + CHARACTER * max(map(len, ticks))
+        axes,
+        proportions,
+        texts,
+        ticks,
+        ticks,
+        MATRIX_WIDTH + CHARACTER_WIDTH * max(map(len, ticks)),
     )
     if len(ticks) > MAX_NAMED_CLASSES:
         axes.set(xticks=[], yticks=[])

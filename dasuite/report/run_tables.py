@@ -5,32 +5,33 @@ from statistics import fmean
 
 from dasuite.experiment.diagnostics import ClassRow, Diagnostics
 from dasuite.experiment.results.records import Record, at_step
-from dasuite.report import naming, wording
+from dasuite.metrics import METRICS
+from dasuite.report import wording
 from dasuite.report.published import quote_for
 from dasuite.report.render import Table
-from dasuite.report.summary import Score
-from dasuite.report.tables import thinned
+from dasuite.report.sections import Score
+from dasuite.report.tables import steps_to_show
 
-TRACE_ROWS = 20
-CLASS_ROWS = 70
+MAX_ITERATION_LINES = 20
+MAX_CLASS_LINES = 70
 
 
 def run_tables(
     records: list[Record], baseline: list[Record], diagnostics: Diagnostics, metric: str
 ) -> Iterator[Table]:
-    """A header and the trace; then the result beside the baseline's, or what can be known."""
+    """The iterations, then the result beside the baseline's, or diagnostics if it has no labels."""
     scored = records[0].accuracy is not None
-    yield _trace(records, scored)
+    yield _iterations_table(records, scored)
     if not scored:
-        yield _proportions(diagnostics.classes)
-        yield _without_labels(records, baseline, diagnostics)
+        yield _proportions_table(diagnostics.classes)
+        yield _diagnostics_table(records, baseline, diagnostics)
         return
     if diagnostics.unbalanced or metric != "accuracy":
-        yield _recalls(diagnostics.classes)
-        others = (name for name in wording.METRICS if getattr(records[0], name) is not None)
-        yield _result(records, baseline, list(dict.fromkeys([metric, *others])))
+        yield _recall_table(diagnostics.classes)
+        others = (name for name in METRICS if getattr(records[0], name) is not None)
+        yield _result_table(records, baseline, list(dict.fromkeys([metric, *others])))
     else:
-        yield _result(records, baseline, [metric])
+        yield _result_table(records, baseline, [metric])
 
 
 def _header(records: list[Record]) -> str:
@@ -41,7 +42,7 @@ def _header(records: list[Record]) -> str:
         ("Settings", wording.describe_settings(active) or "none"),
         ("Traits", ", ".join(first.traits)),
         ("Task", f"{first.source} -> {first.target}"),
-        ("Data", naming.benchmark_title(first)),
+        ("Data", wording.benchmark_title(first)),
         ("Backbone", wording.describe_backbone(first)),
         *first.roles.items(),
         ("Preprocessing", wording.describe_preprocessing(records)),
@@ -51,8 +52,8 @@ def _header(records: list[Record]) -> str:
     return "\n".join(f"{name}: {value}" for name, value in lines if value)
 
 
-def _trace(records: list[Record], scored: bool) -> Table:
-    steps = thinned(max(len(record.iterations) for record in records), TRACE_ROWS)
+def _iterations_table(records: list[Record], scored: bool) -> Table:
+    steps = steps_to_show(max(len(record.iterations) for record in records), MAX_ITERATION_LINES)
 
     def cell(step: int) -> str:
         if scored:
@@ -65,7 +66,7 @@ def _trace(records: list[Record], scored: bool) -> Table:
     return Table(_header(records), header, [[str(step + 1), cell(step)] for step in steps])
 
 
-def _result(records: list[Record], baseline: list[Record], metrics: list[str]) -> Table:
+def _result_table(records: list[Record], baseline: list[Record], metrics: list[str]) -> Table:
     def line(name: str, trials: list[Record]) -> list[str]:
         columns = ([getattr(each, metric) for each in trials] for metric in metrics)
         return [name, *("n/a" if None in values else str(Score(values)) for values in columns)]
@@ -74,40 +75,42 @@ def _result(records: list[Record], baseline: list[Record], metrics: list[str]) -
     if baseline:
         lines.append(line(f"{baseline[0].name} (no adaptation)", baseline))
     if quote := quote_for(records[0]):
-        source = ", ".join(filter(None, [quote.row.table, quote.caveat]))
+        source = ", ".join(filter(None, [quote.published.table, quote.caveat]))
         cells = (str(quote) if metric == "accuracy" else "" for metric in metrics)
-        lines.append([f"{quote.row.name} (quoted from {source})", *cells])
-    header = ["Method", *(wording.METRICS[metric] for metric in metrics)]
+        lines.append([f"{quote.published.name} (quoted from {source})", *cells])
+    header = ["Method", *(METRICS[metric].heading for metric in metrics)]
     return Table("Result", header, lines, notes=wording.method_notes(records))
 
 
-def _recalls(classes: list[ClassRow]) -> Table:
-    present = sorted((row for row in classes if row.target), key=_by_label)
-    if len(present) > CLASS_ROWS:
-        present.sort(key=lambda row: row.recall or 0)
-    lines = [[str(row.label), f"{row.target:.2f}", f"{row.recall:.2f}"] for row in present]
+def _recall_table(classes: list[ClassRow]) -> Table:
+    present = sorted((each for each in classes if each.target), key=_by_label)
+    if len(present) > MAX_CLASS_LINES:
+        present.sort(key=lambda each: each.recall or 0)
+    lines = [[str(each.label), f"{each.target:.2f}", f"{each.recall:.2f}"] for each in present]
     header = ["Class", "Target rows (%)", "Recall (%)"]
-    return _of_classes("Each class of the target", header, lines, "lowest recall")
+    return _class_table("Each class of the target", header, lines, "lowest recall")
 
 
-def _proportions(classes: list[ClassRow]) -> Table:
+def _proportions_table(classes: list[ClassRow]) -> Table:
     classes = sorted(classes, key=_by_label)
-    if len(classes) > CLASS_ROWS:
-        classes.sort(key=lambda row: -abs(row.predicted - row.source))
-    lines = [[str(row.label), f"{row.source:.2f}", f"{row.predicted:.2f}"] for row in classes]
+    if len(classes) > MAX_CLASS_LINES:
+        classes.sort(key=lambda each: -abs(each.predicted - each.source))
+    lines = [[str(each.label), f"{each.source:.2f}", f"{each.predicted:.2f}"] for each in classes]
     header = ["Class", "Source (%)", "Predicted for the target (%)"]
-    return _of_classes("Class proportions", header, lines, "largest difference")
+    return _class_table("Class proportions", header, lines, "largest difference")
 
 
-def _of_classes(caption: str, header: list[str], lines: list[list[str]], order: str) -> Table:
-    cut = f"The {CLASS_ROWS} classes of {order}, of {len(lines)}; --format json has them all."
-    return Table(caption, header, lines[:CLASS_ROWS], notes=[cut] * (len(lines) > CLASS_ROWS))
+def _class_table(caption: str, header: list[str], lines: list[list[str]], order: str) -> Table:
+    if len(lines) <= MAX_CLASS_LINES:
+        return Table(caption, header, lines)
+    cut = f"The {MAX_CLASS_LINES} classes of {order}, of {len(lines)}; --format json has them all."
+    return Table(caption, header, lines[:MAX_CLASS_LINES], notes=[cut])
 
 
-def _without_labels(records: list[Record], baseline: list[Record], found: Diagnostics) -> Table:
-    plain = baseline[0].name if baseline else ""
+def _diagnostics_table(records: list[Record], baseline: list[Record], found: Diagnostics) -> Table:
+    name_of_baseline = baseline[0].name if baseline else ""
     measures = {
-        f"Agreement with {plain} (no adaptation)": found.agreement_with_baseline,
+        f"Agreement with {name_of_baseline} (no adaptation)": found.agreement_with_baseline,
         "Domains told apart, before adaptation": found.separability_before,
         "Domains told apart, after adaptation": found.separability_after,
     }
@@ -122,5 +125,6 @@ def _without_labels(records: list[Record], baseline: list[Record], found: Diagno
     return Table("Result", ["Measure", "%"], lines, notes=notes + wording.method_notes(records))
 
 
-def _by_label(row: ClassRow) -> tuple[bool, object]:
-    return isinstance(row.label, str), row.label
+def _by_label(each: ClassRow) -> tuple[bool, object]:
+    """A sort key that puts numbers before text."""
+    return isinstance(each.label, str), each.label

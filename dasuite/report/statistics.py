@@ -9,11 +9,10 @@ from scipy import stats
 
 from dasuite.arrays import Matrix, Vector
 from dasuite.errors import InputError, unknown
-from dasuite.report.layout import latex_labels
-from dasuite.report.overview import Suite
+from dasuite.metrics import METRICS
 from dasuite.report.render import Table
-from dasuite.report.summary import Row, Section
-from dasuite.report.wording import METRICS, method_notes
+from dasuite.report.sections import Line, Section, Suite, latex_labels
+from dasuite.report.wording import method_notes
 
 DECIMALS = 9  # so that rounding error neither makes nor breaks a tie
 LEVEL = 0.05
@@ -21,9 +20,9 @@ LEVEL = 0.05
 
 @dataclass(frozen=True)
 class Ranking:
-    rows: list[Row]  # the methods that have every task
+    lines: list[Line]  # the methods that have every task
     figures: Matrix  # methods x tasks
-    left_out: list[Row]
+    left_out: list[Line]
 
     @cached_property
     def mean_ranks(self) -> Vector:
@@ -39,7 +38,7 @@ class Ranking:
 
     @property
     def friedman(self) -> str:
-        """Empty with fewer than three methods, with one task, or with nothing but ties."""
+        """The test's result in words. It needs three methods, two tasks and something but ties."""
         methods, tasks = self.figures.shape
         figures = self.figures.round(DECIMALS)
         if methods < 3 or tasks < 2 or not np.ptp(figures, axis=0).any():
@@ -50,21 +49,23 @@ class Ranking:
 
 def rank(suite: Suite, metric: str) -> Ranking | None:
     """None if fewer than two methods have every task."""
-    rows, figures, left_out = [], [], []
-    for line in suite.lines(metric):
+    lines, figures, left_out = [], [], []
+    for across in suite.ordered(metric):
         scores = [
-            row.scores(section.tasks, metric) if row else None
-            for row, section in zip(line.rows, suite.sections, strict=True)
+            line.scores(section.tasks, metric) if line else None
+            for line, section in zip(across.by_section, suite.sections, strict=True)
         ]
         if all(scores):
-            rows.append(line.first)
+            lines.append(across.first)
             figures.append([score.mean for own in scores for score in own or ()])
         else:
-            left_out.append(line.first)
-    if len(rows) < 2:
+            left_out.append(across.first)
+    if len(lines) < 2:
         return None
-    order = sorted(range(len(rows)), key=lambda i: 0 if suite.keeps_order else -sum(figures[i]))
-    return Ranking([rows[i] for i in order], np.array(figures)[order], left_out)
+    order = list(range(len(lines)))
+    if not suite.keeps_order:
+        order.sort(key=lambda i: -sum(figures[i]))
+    return Ranking([lines[i] for i in order], np.array(figures)[order], left_out)
 
 
 def holm(p_values: Vector) -> Vector:
@@ -75,60 +76,63 @@ def holm(p_values: Vector) -> Vector:
     return np.minimum(adjusted, 1)
 
 
-def statistics_table(suite: Suite, metric: str, baseline: str | None) -> Table | None:
+def ranks_table(suite: Suite, metric: str, baseline: str | None) -> Table | None:
     if not (ranking := rank(suite, metric)):
         return None
-    rows = ranking.rows
+    lines = ranking.lines
     header = ["Method", "Mean", "Mean rank"]
-    lines = [
-        [row.title, f"{own.mean():.2f}", f"{mean_rank:.2f}"]
-        for row, own, mean_rank in zip(rows, ranking.figures, ranking.mean_ranks, strict=True)
+    body = [
+        [line.title, f"{own.mean():.2f}", f"{mean_rank:.2f}"]
+        for line, own, mean_rank in zip(lines, ranking.figures, ranking.mean_ranks, strict=True)
     ]
-    notes = [f"{row.title} is left out, as it lacks a task." for row in ranking.left_out]
+    notes = [f"{line.title} is left out, as it lacks a task." for line in ranking.left_out]
     if friedman := ranking.friedman:
         notes.append(
             f"{friedman} Mean ranks {ranking.critical_difference:.2f} or more apart differ at the "
             f"{LEVEL:.0%} level (Nemenyi)."
         )
-    named = matching([*rows, *ranking.left_out], baseline) if baseline else []
-    if named and named[0] < len(rows):
-        title = rows[named[0]].title
+    named = _lines_named([*lines, *ranking.left_out], baseline) if baseline else []
+    if named and named[0] < len(lines):
+        title = lines[named[0]].title
         header += [f"Win/tie/loss vs {title}", "p", "Holm p"]
-        for line, cells in zip(lines, _against(ranking.figures, named[0]), strict=True):
-            line += cells
+        for own, cells in zip(body, _test_cells(ranking.figures, named[0]), strict=True):
+            own += cells
         notes.append(
-            f"Win/tie/loss: the tasks on which the row's method is above, level with and below "
+            f"Win/tie/loss: the tasks on which the method is above, level with and below "
             f"{title}. p: two-sided Wilcoxon signed-rank test, paired by task; Holm p corrects it "
-            f"for the number of rows tested, {len(rows) - 1}."
+            f"for the number of methods tested, {len(lines) - 1}."
         )
     elif baseline:
-        notes.append(f"No test: {baseline} has no complete row under this protocol.")
-    notes += ["Tasks that share a domain are not independent."] * bool(friedman or named)
+        notes.append(f"No test: {baseline} has no figure for every task under this protocol.")
+    if friedman or named:
+        notes.append("Tasks that share a domain are not independent.")
     return Table(
-        suite.caption(f"{METRICS[metric]} and rank over {suite.scope}"),
+        suite.caption(f"{METRICS[metric].heading} and rank over {suite.scope}"),
         header,
-        lines,
+        body,
         notes=notes + method_notes(suite.records),
         name=f"ranks-{suite.name}",
-        latex=latex_labels(rows),
+        latex=latex_labels(lines),
     )
 
 
 def check_baseline(sections: Sequence[Section], baseline: str) -> None:
     fitting = [
-        list(dict.fromkeys(section.rows[i].title for i in matching(section.rows, baseline)))
+        list(dict.fromkeys(section.lines[i].title for i in _lines_named(section.lines, baseline)))
         for section in sections
     ]
     if not any(fitting):
-        raise unknown("--baseline", baseline, (r.title for s in sections for r in s.rows))
+        raise unknown("--baseline", baseline, (x.title for each in sections for x in each.lines))
     if len(titles := max(fitting, key=len)) > 1:
-        listed = ", ".join(f"'{title}'" for title in titles[:5]) + ", ..." * (len(titles) > 5)
-        raise InputError(f"--baseline {baseline} fits several rows; name one of {listed}")
+        listed = ", ".join(f"'{title}'" for title in titles[:5])
+        if len(titles) > 5:
+            listed += ", ..."
+        raise InputError(f"--baseline {baseline} fits several lines; name one of {listed}")
 
 
-def matching(rows: Sequence[Row], name: str) -> list[int]:
-    """The rows of that title as tables print it, or else of that label, or else of that method."""
-    names = [(row.title, row.records[0].name, row.records[0].method) for row in rows]
+def _lines_named(lines: Sequence[Line], name: str) -> list[int]:
+    """The indices of the lines with this title, or else this label, or else this method."""
+    names = [(line.title, line.records[0].name, line.records[0].method) for line in lines]
     for kind in range(3):
         for fold in (str, str.lower):
             if found := [i for i, own in enumerate(names) if fold(own[kind]) == fold(name)]:
@@ -136,7 +140,8 @@ def matching(rows: Sequence[Row], name: str) -> list[int]:
     return []
 
 
-def _against(figures: Matrix, baseline: int) -> list[list[str]]:
+def _test_cells(figures: Matrix, baseline: int) -> list[list[str]]:
+    """For each method, its wins, ties and losses against the baseline, its p and its Holm p."""
     differences = (np.delete(figures, baseline, axis=0) - figures[baseline]).round(DECIMALS)
     p_values = np.array([stats.wilcoxon(own).pvalue if own.any() else 1.0 for own in differences])
     cells = [

@@ -1,14 +1,23 @@
-"""How settings and protocols are put into words."""
+"""The words that tables use for a record's settings, protocol, benchmark and task."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import PurePath
 from typing import Any
 
-from dasuite import metrics
+from dasuite.data.benchmarks import (
+    DEFAULT,
+    NAMES,
+    Benchmark,
+    NamedDomain,
+    find_benchmark,
+    find_domain,
+    recognise,
+)
 from dasuite.declarations import show
 from dasuite.experiment.results.identity import point_of
-from dasuite.experiment.results.records import Record, group
+from dasuite.experiment.results.records import Record, TaskName, group
 
-METRICS = {name: metric.heading for name, metric in metrics.METRICS.items()}
+DEMO = "demo"
 RULES = {
     "oracle": "oracle (settings chosen by looking at the target's labels)",
     "source-cv": "source-cv (no target labels)",
@@ -55,7 +64,7 @@ def describe_protocol(record: Record) -> str:
 
 
 def describe_preprocessing(records: list[Record]) -> str:
-    """Of records with one protocol."""
+    """The steps of records that share a protocol, with any domain that went through others."""
     protocol = records[0].protocol
     applied = {name: steps for record in records for name, steps in record.preprocessing.items()}
     skipping: dict[str, list[str]] = {}
@@ -99,3 +108,79 @@ def method_notes(records: list[Record]) -> list[str]:
     names = ", ".join(dict.fromkeys(record.method for record in records if record.tuned))
     notice = f"Defaults of {names} were chosen by looking at target accuracy on public benchmarks."
     return trait_notes(records) + ([notice] if names else [])
+
+
+def built_in_benchmark(record: Record) -> Benchmark | None:
+    return find_benchmark(record.benchmark) if record.benchmark in NAMES else None
+
+
+def built_in_domain(record: Record, domain: str) -> NamedDomain | None:
+    """The built-in domain that one of the record's domains is, if it is one."""
+    if domain not in record.known_as:
+        return None
+    if benchmark := built_in_benchmark(record):
+        return benchmark.member(record.known_as[domain])
+    return recognise(record.checksums.get(domain, "none")) or find_domain(domain)
+
+
+def built_in_domains(record: Record) -> list[NamedDomain | None]:
+    """The built-in domain, or None, for each source and then for the target."""
+    return [built_in_domain(record, domain) for domain in (*record.sources, record.target)]
+
+
+def altered_domains(record: Record) -> list[str]:
+    """The domains that count as a benchmark's, but whose features or labels differ from it."""
+    return [
+        name
+        for name, checksum in record.checksums.items()
+        if (member := built_in_domain(record, name))
+        # An image benchmark's checksum is that of its images, and not of their features.
+        and not member.benchmark.archives
+        and checksum != (member.entry.checksum or checksum)
+        and checksum != member.entry.features_checksum
+    ]
+
+
+def is_demo(record: Record) -> bool:
+    return any(member and member.benchmark.name == DEMO for member in built_in_domains(record))
+
+
+def benchmark_title(record: Record) -> str:
+    """Empty for files that belong to no benchmark. Demo data always says that it is."""
+    names = record.benchmark.split("+")
+    if set(names) <= set(NAMES):
+        titles = [find_benchmark(name).title for name in names if name != DEMO]
+    else:
+        titles = [record.benchmark] if record.benchmark else []
+    demo = find_benchmark(DEMO).title if is_demo(record) else ""
+    return ", ".join(filter(None, [" and ".join(titles), demo]))
+
+
+def domain_heading(record: Record, domain: str) -> str:
+    """The papers' initial for a built-in domain, unless the user gave it a name of their own."""
+    member = built_in_domain(record, domain)
+    if member is None:
+        return domain
+    is_file = bool(PurePath(domain).suffix)
+    if member.benchmark.name not in (record.benchmark, DEFAULT, DEMO):
+        return member.name if is_file else domain
+    return member.entry.short if is_file or domain == member.name else domain
+
+
+def task_heading(record: Record) -> str:
+    """For example, C->A for caltech->amazon."""
+    sources = tuple(domain_heading(record, source) for source in record.sources)
+    return str(TaskName(sources, domain_heading(record, record.target)))
+
+
+def initials_note(records: list[Record]) -> list[str]:
+    """What the initials stand for, except the well-known ones of the default benchmark."""
+    entries = {
+        member.entry.short: member.entry.name
+        for record in records
+        for domain in (*record.sources, record.target)
+        if (member := built_in_domain(record, domain))
+        and member.benchmark.name != DEFAULT
+        and domain_heading(record, domain) == member.entry.short
+    }
+    return [", ".join(map(" = ".join, entries.items())) + "."] if entries else []

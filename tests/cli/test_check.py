@@ -78,6 +78,49 @@ def test_a_difference_is_listed_unless_it_is_tolerated():
     check([record("A", 0.1 + 0.2)], [record("A", 0.3)])
 
 
+def test_allow_better_fails_only_on_a_fall():
+    theirs = row("A", [50, 60])
+    check(row("A", [99, 59.6]), theirs, "--allow-better", "--tolerance", 0.5)
+    fallen = check(row("A", [99, 59]), theirs, "--allow-better", status=3).stdout
+    assert fallen.endswith("2 compared, 1 different\n") and fallen.startswith("A s->t1")
+    check(row("A", [99]), theirs, "--allow-better", status=3)
+    check([replace(r, accuracy=99.0) for r in as_published()], "published", "--allow-better")
+
+
+def test_the_metric_is_the_one_asked_for_or_else_the_sweeps():
+    balanced = ("--metric", "balanced-accuracy")
+    ours, theirs = (record(balanced_accuracy=each) for each in (30.0, 40.0))
+    check([ours], [theirs])
+    assert "30.00 against 40.00" in check([ours], [theirs], *balanced, status=3).stdout
+    swept_so = [replace(ours, metric="balanced_accuracy")]
+    found = json.loads(check(swept_so, [theirs], "--format", "json", status=3).stdout)
+    assert found["metric"] == "balanced_accuracy"
+    check(swept_so, [theirs], "--metric", "accuracy")
+    assert "has a balanced_accuracy" in check([ours], [record()], *balanced, status=2).stderr
+    assert "are accuracies" in check(as_published(), "published", *balanced, status=2).stderr
+    check(as_published(metric="balanced_accuracy"), "published")
+
+
+def test_oracle_chooses_by_the_metric_of_the_check_or_the_report():
+    def grid(second):
+        fields = {"grid": {"a": [1, 2]}, "select": "oracle"}
+        return [
+            record("A", 60.0, params={"a": 1}, balanced_accuracy=40.0, selected=True, **fields),
+            record("A", 50.0, params={"a": 2}, balanced_accuracy=second, **fields),
+        ]
+
+    balanced = ("--metric", "balanced-accuracy")
+    said = check(grid(30.0), grid(45.0), *balanced, status=3).stdout
+    assert "oracle chooses A a=1 in place of A a=2: 40.00 against 45.00" in said
+    for arguments in (
+        [saved(grid(45.0)), *balanced],
+        [swept([replace(each, metric="balanced_accuracy") for each in grid(45.0)])],
+    ):
+        table = invoke("report", *arguments, "--table", "results").stdout
+        assert cells(table, "A") == [["[oracle]", "45.00", "45.00"]] and "Balanced" in table
+    assert "60.00" in invoke("report", "out", "--metric", "accuracy").stdout
+
+
 def test_json_gives_each_difference():
     result = check(row("A", [49]), row("A", [50, 60]), "--format", "json", status=3)
     found = json.loads(result.stdout)

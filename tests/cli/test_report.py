@@ -10,7 +10,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 import dasuite
 from dasuite.experiment.results.identity import line_of
-from dasuite.report.tables import result_tables
+from dasuite.report.tables import sweep_tables
 from made_up import as_published, cells, record, row, saved, swept, unfinished
 from support import ROOT, TWO_FILES, blobs, invoke, records, refusal, save_mat, write
 
@@ -208,8 +208,8 @@ def test_candidates_of_a_consensus_are_ranked_together():
         for a in (1, 2)
     ]
     assert len({line_of(each) for each in runs}) == 2
-    (table,) = result_tables(runs)
-    assert [line[0] for line in table.rows] == ["A a=2", "A a=1"]
+    (table,) = sweep_tables(runs)
+    assert [line[0] for line in table.body] == ["A a=2", "A a=1"]
 
 
 def test_a_trace_has_no_mean_while_a_task_is_missing():
@@ -270,3 +270,26 @@ def test_run_states_a_methods_traits_and_its_finding(pair, style):
     """
     output = invoke("run", write("a.py", plugin) + ":Mine", *pair, "--format", style).stdout
     assert "source-free" in output and "an instrument shift" in output
+
+
+def test_a_table_and_a_baseline_reach_csv_and_json():
+    results = saved(row("=A", [10, 20, 30]) + row("B", [15, 25, 20]) + row("C", [1]))
+    text = invoke("report", results, "--baseline", "B", "--format", "csv").stdout
+    first, second = csv.DictReader(text.splitlines())
+    assert (first["Method"], first["Mean"], first["Win/tie/loss vs B"]) == ("'=A", "20.0", "1/0/2")
+    assert second["p"] == "" and "C is left out" in second["notes"]
+    options = ["--table", "results", "--table", "ranks", "--format"]
+    lines = list(csv.DictReader(invoke("report", results, *options, "csv").stdout.splitlines()))
+    assert [each["s->t1"] for each in lines] == ["20.0", "25.0", "", "", ""]
+    write("tables.json", invoke("report", results, *options, "json").stdout)
+    table, ranks = json.loads(Path("tables.json").read_text())["tables"]
+    assert table["lines"][::2] == [["=A", 10, 20, 30, 20], ["C", 1, None, None, "n/a"]]
+    assert ranks["columns"] == ["Method", "Mean", "Mean rank"]
+    assert records("report", "tables.json") == records("report", results)
+
+
+def test_a_standard_error_is_a_column_of_its_own_in_csv():
+    trials = [record("A", 10.0 * t, trial=t, protocol={"trials": 3}) for t in range(3)]
+    text = invoke("report", saved(trials), "--table", "results", "--format", "csv").stdout
+    (line,) = csv.DictReader(text.splitlines())
+    assert (line["Mean"], line["Mean standard error"]) == ("10.0", "5.77")

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy.stats import chi2, wilcoxon
 
-from dasuite.report.overview import comparable
 from dasuite.report.rank_plot import indistinguishable
+from dasuite.report.sections import make_sections, make_suites
 from dasuite.report.statistics import holm, rank
-from dasuite.report.summary import summarise
 from made_up import cells, record, row, saved
 from support import invoke, refusal
 
@@ -28,7 +27,7 @@ def test_ranks_and_friedmans_test_follow_their_definitions():
 
 
 def test_the_critical_difference_is_demsars():
-    (suite,) = comparable(summarise(RUNS))
+    (suite,) = make_suites(make_sections(RUNS))
     assert rank(suite, "accuracy").critical_difference == pytest.approx(1.25, abs=0.005)
 
 
