@@ -38,11 +38,8 @@ def curve_panels(section: Section, metric: str, per_task: bool, width: float) ->
     scope = f"as the mean over {section.scope}"
     if per_task:
         tasks_by_plot = {section.headings[task]: [task] for task in section.tasks[:MAX_TASKS]}
-        scope = (
-            "for each task"
-            if len(tasks_by_plot) == len(section.tasks)
-            else f"for the first {MAX_TASKS} tasks"
-        )
+        too_many = len(section.tasks) > MAX_TASKS
+        scope = f"for the first {MAX_TASKS} tasks" if too_many else "for each task"
 
     def panel(kind: str, subject: str, curves: Curves) -> Panel:
         down, _ = _plots_down_and_across(len(curves.plots), width)
@@ -61,7 +58,7 @@ def curve_panels(section: Section, metric: str, per_task: bool, width: float) ->
             *(line for line in complete if line.records[0].method == "nn" and not line.point),
         ]
         plots = {
-            name: [mean_trace(_runs(x, tasks)) for x in lines]
+            name: [mean_trace(_runs(line, tasks)) for line in lines]
             for name, tasks in tasks_by_plot.items()
         }
         steps = {line.records[0].step for line in iterative}
@@ -74,9 +71,8 @@ def curve_panels(section: Section, metric: str, per_task: bool, width: float) ->
         )
         yield panel("iterations", subject, curves)
     reporting = [line for line in section.lines if _has_objective(line, section.tasks)]
-    for line in _without_grid_points(reporting)[
-        :MAX_CURVES
-    ]:  # objectives share no scale, so each has a panel
+    # Objectives share no scale, so each has a panel of its own.
+    for line in _without_grid_points(reporting)[:MAX_CURVES]:
         plots = {
             name: [_mean_objective(_runs(line, tasks))] for name, tasks in tasks_by_plot.items()
         }
