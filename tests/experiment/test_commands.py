@@ -181,9 +181,9 @@ def test_runs_of_an_earlier_release_are_reported_but_pass_no_check_after_a_new_s
 
 def test_an_edited_plugin_outdates_other_commands_but_not_a_copy_of_it():
     write("helper.py", "SHIFT = 0")
-    for file in ("mine.py", "copy.py"):
+    for file in ("mine.py", "twin.py"):
         write(file, PLUGIN.format(step=0))
-    sweep(config("mine.py:Mine: {label: Ablated}, copy.py:Mine: {label: Copy}", "a.yaml"))
+    sweep(config("mine.py:Mine: {label: Ablated}, twin.py:Mine: {label: Copy}", "a.yaml"))
     write("mine.py", PLUGIN.format(step=1))
     sweep(config("mine.py:Mine"))
     assert shown() == ["Copy", "Mine"]
