@@ -13,7 +13,7 @@ from dasuite.data.benchmarks import DEFAULT, Benchmark, Published, feature_bench
 from dasuite.data.named import NotFoundError, find
 from dasuite.experiment.results.records import Record
 from dasuite.report.published import printed, quote_for, quoted_mean
-from dasuite.report.summary import summarise
+from dasuite.report.sections import make_sections
 
 Figures = dict[str, tuple[list[float], Published | None]]  # by method: ours, and the paper's
 
@@ -99,26 +99,26 @@ The figures ship in `dasuite/data/benchmarks/`, each row with its precision and 
 
 def figures(records: list[Record], benchmark: Benchmark) -> Figures:
     found = {}
-    for section in summarise(records):
-        for row in section.rows:
-            scores = row.scores(section.tasks)
+    for section in make_sections(records):
+        for line in section.lines:
+            scores = line.scores(section.tasks)
             if not scores or len(scores) != len(benchmark.tasks):
-                reason = next((each.error for each in row.records if each.error), "no result")
-                raise SystemExit(f"{row.name} did not finish {benchmark.name}: {reason}")
-            quote = quote_for(row.records[0])
-            found[row.name] = [score.mean for score in scores], quote.row if quote else None
+                reason = next((each.error for each in line.records if each.error), "no result")
+                raise SystemExit(f"{line.name} did not finish {benchmark.name}: {reason}")
+            quote = quote_for(line.records[0])
+            found[line.name] = [score.mean for score in scores], quote.published if quote else None
     return dict(sorted(found.items(), key=lambda item: -fmean(item[1][0])))
 
 
-def mean_line(method: str, ours: list[float], row: Published | None, reason: str) -> list[str]:
-    if row is None:
+def mean_line(method: str, ours: list[float], paper: Published | None, reason: str) -> list[str]:
+    if paper is None:
         return [method, f"{fmean(ours):.2f}", "", "", "", reason]
     # Some one-decimal tables were rounded from two decimals, hence the extra 0.006.
-    precision = 0.006 if row.decimals == 2 else 0.056
-    equal = sum(abs(a - b) <= precision for a, b in zip(ours, row.cells, strict=True))
-    quoted = [f"{quoted_mean(row)} ({row.table})", f"{equal} of {len(ours)}"]
+    precision = 0.006 if paper.decimals == 2 else 0.056
+    equal = sum(abs(a - b) <= precision for a, b in zip(ours, paper.cells, strict=True))
+    quoted = [f"{quoted_mean(paper)} ({paper.table})", f"{equal} of {len(ours)}"]
     why = "" if equal == len(ours) else reason or OTHER_SETTINGS
-    return [method, f"{fmean(ours):.2f}", *quoted, str(row.tolerance or ""), why]
+    return [method, f"{fmean(ours):.2f}", *quoted, str(paper.tolerance or ""), why]
 
 
 def table(header: list[str], lines: list[list[str]]) -> str:
@@ -127,30 +127,32 @@ def table(header: list[str], lines: list[list[str]]) -> str:
 
 def section(benchmark: Benchmark, splits: str, found: Figures) -> Iterator[str]:
     main = benchmark.name == DEFAULT and splits == "random"
-    yield f"## {benchmark.title}" + ": official splits" * (splits == "official")
-    trials = ", as means over the 20 published trials without shots" * (splits == "official")
+    official = splits == "official"
+    yield f"## {benchmark.title}: official splits" if official else f"## {benchmark.title}"
+    trials = ", as means over the 20 published trials without shots" if official else ""
     steps = ",".join(benchmark.preprocess)
     yield f"`{benchmark.name}`: {len(benchmark.tasks)} tasks with `{steps}`{trials}."
     means, cells = [], []
-    for method, (ours, row) in found.items():
+    for method, (ours, paper) in found.items():
         reason = REASONS.get(method) if main else ELSEWHERE.get((benchmark.name, method))
-        means.append(mean_line(method, ours, row, reason or ""))
-        if row or main:
+        means.append(mean_line(method, ours, paper, reason or ""))
+        if paper or main:
             cells.append([f"**{method}**", *(f"{value:.2f}" for value in ours)])
-        if row:
-            cells.append([f"quoted, {row.table}", *(printed(row, cell) for cell in row.cells)])
+        if paper:
+            cells.append(
+                [f"quoted, {paper.table}", *(printed(paper, cell) for cell in paper.cells)]
+            )
     yield table(["Method", "Ours", "Quoted", "Tasks equal", "Tolerance", "Why they differ"], means)
     if cells:
         yield table(["Method", *benchmark.tasks], cells)
-    shown = [row for _, row in found.values()]
+    shown = [each for _, each in found.values()]
     if others := [r for r in benchmark.published if r.splits == splits and r not in shown]:
         yield f"Other quoted means: {list_means(others)}."
 
 
-def list_means(rows: list[Published]) -> str:
-    return ", ".join(f"{row.name} {quoted_mean(row)} ({row.table})" for row in rows).replace(
-        "*", r"\*"
-    )
+def list_means(quoted: list[Published]) -> str:
+    listed = ", ".join(f"{each.name} {quoted_mean(each)} ({each.table})" for each in quoted)
+    return listed.replace("*", r"\*")
 
 
 def page(methods: list[str], out: Path | None) -> str:
@@ -158,12 +160,12 @@ def page(methods: list[str], out: Path | None) -> str:
     for benchmark in feature_benchmarks():
         if not benchmark.files:
             continue
-        for splits in ("random", "official")[: 1 + bool(benchmark.splits)]:
-            rows = [row for row in benchmark.published if row.splits == splits]
+        for splits in ("random", "official") if benchmark.splits else ("random",):
+            quoted = [each for each in benchmark.published if each.splits == splits]
             chosen = methods
-            if splits == "official":  # twenty times the work, so only what has a row to go beside
+            if splits == "official":  # This is 20 times the work, so run only what is published.
                 chosen = [
-                    r.method for r in rows if r.method and r.method in (methods or [r.method])
+                    r.method for r in quoted if r.method and r.method in (methods or [r.method])
                 ]
                 if not chosen:
                     continue
@@ -171,10 +173,10 @@ def page(methods: list[str], out: Path | None) -> str:
             if records:
                 parts += section(benchmark, splits, figures(records, benchmark))
             else:
-                title = benchmark.title + ", official splits" * (splits == "official")
-                not_run.append([f"`{benchmark.name}`", title, list_means(rows)])
+                title = benchmark.title + (", official splits" if splits == "official" else "")
+                not_run.append([f"`{benchmark.name}`", title, list_means(quoted)])
     scalings = {"methods": [{"jda": {"scaling": ["variance", "unit"]}}]}
-    variance, unit = summarise(dasuite.sweep(scalings))[0].rows
+    variance, unit = make_sections(dasuite.sweep(scalings))[0].lines
     return PAGE.format(
         benchmarks="\n\n".join(parts),
         not_run=table(["Benchmark", "Data", "Quoted means"], not_run),
