@@ -9,6 +9,7 @@ from textwrap import dedent
 
 import msgspec
 import numpy as np
+import pytest
 from click.testing import CliRunner
 from scipy.io import savemat
 
@@ -56,19 +57,26 @@ def blob_task(**shape):
     return make_task(standardised(xs), ys, standardised(xt))
 
 
+def needs_networks(name):
+    """Whether the method needs the extra `networks` at its defaults."""
+    return find_method(name).__module__.startswith("dasuite.methods.networks.")
+
+
 def quick_method(name):
+    if needs_networks(name):
+        pytest.importorskip("torch", reason="the extra `networks` is not installed")
     cls = find_method(name)
     return cls(**{p.name: QUICK[p.name] for p in declared(cls) if p.name in QUICK and p.default})
 
 
 def variants_of(method):
-    """The method, and the same with each other choice of each parameter."""
+    """The method, and the same with each other choice of each parameter that takes features."""
     others = [
         replace(method, **{parameter.attribute: value})
         for parameter in declared(type(method))
         for value in ((True, False) if parameter.kind is bool else parameter.choices)
     ]
-    return list(dict.fromkeys([method, *others]))
+    return [each for each in dict.fromkeys([method, *others]) if not each.needs.pixels]
 
 
 def last(method, task):

@@ -75,7 +75,7 @@ def quote_for(record: Record) -> Quote | None:
 
 
 def checkable_methods() -> dict[tuple[str, str], list[str]]:
-    """For each benchmark and kind of splits, the methods that whose figures can be checked."""
+    """For each benchmark and kind of splits, the methods whose figures can be checked."""
     found: dict[tuple[str, str], list[str]] = {}
     for benchmark in feature_benchmarks():
         for published in benchmark.published:

@@ -13,7 +13,7 @@ import pytest
 import dasuite
 from dasuite import predictor
 from dasuite.methods.registry import BUILT_IN
-from support import blobs, install_plugin, invoke, quick_method, refusal, write
+from support import blobs, install_plugin, invoke, needs_networks, quick_method, refusal, write
 
 XS, YS, XT, YT = blobs(noise=0.5)
 NAMES = np.array(["worn", "=fine", "Cracked"])
@@ -91,7 +91,7 @@ def test_files_that_are_not_models(model):
 def test_every_method_predicts_the_same_in_another_process():
     new, expected = blobs(rows=(1, 20), noise=2)[2], {}
     np.save("new.npy", new)
-    for name in BUILT_IN:
+    for name in (name for name in BUILT_IN if not needs_networks(name)):
         result = dasuite.run(quick_method(name), *blobs(noise=2), save_model=f"{name}.npz")
         expected[name] = result.predict(new).tolist(), result.predict_proba(new)
     script = (
@@ -100,7 +100,7 @@ def test_every_method_predicts_the_same_in_another_process():
         "print(json.dumps({name: [m.predict('new.npy').tolist(),"
         " m.predict_proba('new.npy').tolist()] for name, m in models.items()}))"
     )
-    found = json.loads(subprocess.check_output([sys.executable, "-c", script, *BUILT_IN]))
+    found = json.loads(subprocess.check_output([sys.executable, "-c", script, *expected]))
     for name, (labels, probabilities) in expected.items():
         assert found[name][0] == labels
         np.testing.assert_allclose(found[name][1], probabilities, atol=1e-12)

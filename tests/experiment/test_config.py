@@ -3,7 +3,7 @@ import pytest
 from dasuite.experiment.config.sweep_config import load_config
 from dasuite.experiment.config.yaml_file import shipped_configs
 from dasuite.methods.registry import BUILT_IN, find_method
-from support import blobs, records, refusal, save_mat, write
+from support import blobs, needs_networks, records, refusal, save_mat, write
 
 
 def load(text, **options):
@@ -24,6 +24,7 @@ def test_shipped_configs_load_by_name(name):
 
 def test_the_leaderboard_has_every_method_that_needs_no_target_labels():
     expected = {name for name in BUILT_IN if not find_method(name)().needs.shots}
+    expected -= set(filter(needs_networks, BUILT_IN))
     assert {entry.name for entry in load_config("leaderboard").parts[0].entries} == expected
 
 
