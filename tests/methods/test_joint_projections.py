@@ -103,6 +103,12 @@ def test_dice_equals_its_equations(task, padding, monkeypatch):
         assert np.array_equal(model.labels, pseudo)
 
 
+@pytest.mark.parametrize(("classes", "dim"), [(3, 10), (40, 40)])
+def test_dices_dimension_grows_with_the_classes(classes, dim):
+    task = blob_task(classes=classes, rows=(8, 8), width=60)
+    assert last(DICE(iterations=1), task).arrays()["A"].shape == (60, dim)
+
+
 def test_dice_drops_a_direction_that_varies_within_classes():
     rng, labels = np.random.default_rng(0), np.arange(200) % 2
     rows = np.c_[labels - 0.5, rng.normal(size=200), np.full(200, 20.0)]

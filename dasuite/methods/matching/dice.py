@@ -12,9 +12,10 @@ length, and 1e-4 is added to the size of each target class.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from msgspec import Meta
 from scipy.linalg import cholesky, lapack, solve_triangular
 
 from dasuite.arrays import Labels, Matrix
@@ -23,7 +24,7 @@ from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import Embedding, refine
 from dasuite.methods.matching.span import unit_span
 from dasuite.methods.narrow_tables import keeping_lengths
-from dasuite.methods.parameters import Dim, Iterations, Lambda
+from dasuite.methods.parameters import Iterations, Lambda
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.lanczos import Spectrum
 from dasuite.numerics.mmd import FactorProducts, joint_factor
@@ -31,19 +32,26 @@ from dasuite.numerics.ridge import add_to_diagonal
 from dasuite.numerics.rows import class_sums, unit_columns, unit_rows
 from dasuite.numerics.spectra import fix_signs, gram, leading_eigenpairs
 
+LEAST_DIM = 10  # the paper's setting for ten classes
 TARGET_PADDING = 1e-4  # added to the size of each target class
 
 
 class DICE(Embedding):
     """Domain-Irrelevant Class clustEring (Liang et al. 2019)."""
 
-    dim: Dim = 10
+    dim: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        Meta(description="Dimensions of the subspace; auto is one per class, and at least 10."),
+    ] = None
     lambda_: Lambda = 0.1
     iterations: Iterations = 10
 
+    def dim_for(self, classes: int) -> int:
+        return self.dim or max(LEAST_DIM, classes)
+
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
-        problem = PenalisedProjection(task, self.dim, self.lambda_)
+        problem = PenalisedProjection(task, self.dim_for(task.classes), self.lambda_)
         Xs, Xt, XtXt = problem.Xs, problem.Xt, gram(problem.Xt)
         source_part = class_scatter(Xs, gram(Xs), task.labels, padding=0)
 
@@ -60,7 +68,8 @@ class DICE(Embedding):
         yield from refine(step, first.labels, self.iterations - 1)
 
     def extra_floats(self, size: Size) -> int:
-        return super().extra_floats(size) + projection_floats(size, self.dim) + 3 * size.rank**2
+        own = projection_floats(size, self.dim_for(size.classes)) + 3 * size.rank**2
+        return super().extra_floats(size) + own
 
 
 def class_scatter(X: Matrix, XX: Matrix, labels: Labels, padding: float) -> tuple[Matrix, float]:
