@@ -67,15 +67,9 @@ def training_floats(kind: ClassifierName, rows: int, width: int, classes: int) -
     """The most floats that `train` and its classifier hold at once, beyond copies of the rows."""
     if kind == "nn":
         return 2 * min(block_rows(rows), rows) * rows
+    copy = rows * width  # Both solvers are given centred rows.
     if kind == "logistic":
-        return (
-            rows * width + 4 * rows * classes + 40 * width * classes
-        )  # L-BFGS keeps ten pairs of steps.
+        return copy + 4 * rows * classes + 40 * width * classes  # L-BFGS keeps ten pairs of steps.
     gram = rows**2 if uses_gram(rows, width) else 0
-    return (
-        gram
-        + rows * width
-        + min(rows**2 // 2, LIBSVM_CACHE_FLOATS)
-        + 5 * rows * classes
-        + 10 * classes**2
-    )
+    cache = min(rows**2 // 2, LIBSVM_CACHE_FLOATS)
+    return copy + gram + cache + 5 * rows * classes + 10 * classes**2
