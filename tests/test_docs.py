@@ -55,12 +55,16 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_each_methods_parameters_are_documented(name):
     text = "\n".join(
-        (ROOT / "docs" / page).read_text("utf-8") for page in ("methods.md", "loop.md")
+        (ROOT / "docs" / page).read_text("utf-8")
+        for page in ("methods.md", "loop.md", "networks.md")
     )
-    (section,) = [
-        part
-        for part in re.split(r"^(?=###? `|# `)", text, flags=re.M)
-        if f"`{name}`" in part.partition("\n")[0]
-    ]
+    sections = re.split(r"^(?=###? `|# `)", text, flags=re.M)
+    names = [name, "mlp"] if issubclass(find_method(name), find_method("mlp")) else [name]
+    own, *inherited = (
+        "".join(part for part in sections if f"`{each}`" in part.partition("\n")[0])
+        for each in names
+    )
+    assert own
     for parameter in declared(find_method(name)):
-        assert f"`{parameter.name}" in section or parameter.name in ("classifier", "c")
+        documented = any(f"`{parameter.name}" in section for section in (own, *inherited))
+        assert documented or parameter.name in ("classifier", "c")

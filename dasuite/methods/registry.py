@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from dasuite.errors import unknown
-from dasuite.methods import alignment, baselines, boosting, learned, matching, self_training
+from dasuite.methods import (
+    alignment,
+    baselines,
+    boosting,
+    learned,
+    matching,
+    networks,
+    self_training,
+)
 
 if TYPE_CHECKING:
     from dasuite.methods.contract import Method
@@ -15,7 +23,7 @@ MethodSpec: TypeAlias = "str | type[Method]"
 # Each family lists its methods: the name, which is also that of the module, and the class.
 BUILT_IN = {
     name: (f"{family.__name__}.{name}", class_name)
-    for family in (baselines, matching, alignment, self_training, learned, boosting)
+    for family in (baselines, matching, alignment, self_training, learned, networks, boosting)
     for name, class_name in family.METHODS.items()
 }
 

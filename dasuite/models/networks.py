@@ -1,12 +1,59 @@
-"""Small feed-forward networks."""
+"""Fitted networks and their layers. They run in NumPy, whatever trained them."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from dasuite.arrays import Matrix
+from dasuite.arrays import Matrix, Vector
 from dasuite.fitted import Map
-from dasuite.numerics.rows import squared_lengths
+from dasuite.numerics.rows import blocks, squared_lengths
 
 LEAST_SQUARED_LENGTH = 1e-100  # keeps a zero output, and its gradient, finite
+
+
+class Rescaling(Map, tag="Rescaling"):
+    """(x - centre) / spread."""
+
+    centre: Vector
+    spread: float
+
+    def __call__(self, rows: Matrix) -> Matrix:
+        return (rows - self.centre) / self.spread
+
+
+class Rectifier(Map, tag="Rectifier"):
+    """ReLU: max(x, 0)."""
+
+    def __call__(self, rows: Matrix) -> Matrix:
+        return np.maximum(rows, 0)
+
+
+class ConvolutionalLayer(Map, tag="ConvolutionalLayer"):
+    """Convolution with zero padding, 2 x 2 max pooling, a scale and shift per filter, and ReLU.
+
+    A row holds an image line by line, with each pixel's channels together. So does the result.
+    """
+
+    height: int
+    width: int
+    filters: Matrix  # channels x side x side x filters
+    scale: Vector
+    shift: Vector
+
+    def __call__(self, rows: Matrix) -> Matrix:
+        parts = blocks(len(rows), rows.shape[1] * self.filters.shape[1] ** 2, least=1)
+        return np.vstack([self._apply(rows[part]) for part in parts])
+
+    def _apply(self, rows: Matrix) -> Matrix:
+        channels, side = self.filters.shape[:2]
+        images = rows.reshape(len(rows), self.height, self.width, channels)
+        margin = (side // 2, side // 2)
+        padded = np.pad(images, [(0, 0), margin, margin, (0, 0)])
+        patches = sliding_window_view(padded, (side, side), axis=(1, 2))
+        maps = np.tensordot(patches, self.filters, axes=3)
+        for axis in (1, 2):
+            maps = np.maximum.reduceat(maps, range(0, maps.shape[axis], 2), axis)
+        outputs: Matrix = np.maximum(maps * self.scale + self.shift, 0)
+        return outputs.reshape(len(rows), -1)
 
 
 class UnitNetwork(Map, tag="UnitNetwork"):

@@ -13,7 +13,7 @@ from support import blob_task, last, make_task
 
 TAKE_UNIT_ROWS = [
     *("tca", "jda", "bda", "tjm", "jgsa", "artl", "meda", "dice", "agecs", "spl", "aelm", "pa"),
-    *("adaboost", "mstradaboost", "covboost"),
+    *("adaboost", "mstradaboost", "covboost", "tpn"),
 ]
 LABELS = np.arange(150) % 5
 

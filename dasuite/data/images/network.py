@@ -11,7 +11,7 @@ from pathlib import Path
 from textwrap import shorten
 from typing import Any
 
-import joblib  # type: ignore[import-untyped, unused-ignore]
+import joblib
 import numpy as np
 
 from dasuite.arrays import AnyArray, Matrix
@@ -22,9 +22,9 @@ from dasuite.data.images.pixels import read_pixels
 from dasuite.errors import InputError, describe
 
 try:
-    import huggingface_hub as hub  # type: ignore[import-not-found, unused-ignore]
-    import timm  # type: ignore[import-not-found, unused-ignore]
-    import torch  # type: ignore[import-not-found, unused-ignore]
+    import huggingface_hub as hub
+    import timm
+    import torch
 except ImportError as error:
     raise InputError(
         f"images need PyTorch and timm ({describe(error)}); install dasuite with its extra, "

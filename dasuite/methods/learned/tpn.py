@@ -7,8 +7,10 @@ the prototypes. Each epoch labels the target rows whose best probability exceeds
 forms source, target and pooled prototypes. Ls is the source's cross-entropy, Lg the RKHS distance
 between a class's three prototypes, and Lt the symmetrised KL divergence between the three p.
 
-Departures: f is a small network on principal components, not a CNN on images. Its outputs have
-unit length, distances are multiplied by `scale`, and an epoch is one full-batch Adam step.
+With network=cnn, f is a convolutional network that is trained on batches of images, as in the
+paper. With network=dense, f is a small network on principal components, an epoch is one full-batch
+Adam step, and PyTorch is not needed. Either way, f's outputs have unit length and squared distances
+are multiplied by `scale`, which departs from the paper.
 """
 
 from collections.abc import Iterator
@@ -19,7 +21,7 @@ from msgspec import Meta
 
 from dasuite.arrays import Indices, Labels, Matrix
 from dasuite.fitted import Chain
-from dasuite.methods.contract import Method, Model, Size, Task
+from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import components, embedded_model, undirected
 from dasuite.methods.learned.tpn_losses import (
     POOLED,
@@ -29,22 +31,23 @@ from dasuite.methods.learned.tpn_losses import (
     linear_class_loss,
     prediction_loss,
 )
+from dasuite.methods.narrow_tables import keeping_lengths
+from dasuite.methods.networks.network_method import HIDDEN_UNITS, NetworkMethod, Steps, Tensor
 from dasuite.methods.parameters import Dim, Iterations
 from dasuite.models.classifiers import LinearScores
-from dasuite.models.maps import Linear
+from dasuite.models.maps import Linear, UnitRows
 from dasuite.models.networks import UnitNetwork
 from dasuite.numerics.adam import Adam
-from dasuite.numerics.rows import class_means, softmax, squared_lengths
+from dasuite.numerics.rows import class_means, softmax, squared_lengths, unit_rows
 
 # Training on its own pseudo-labels makes p(c|x) far too confident, so a model reports it softened.
 SOFTENING = 0.3
+IMAGES_PER_CLASS = 10  # in each of the cnn's batches, which has as many target images in all
+SOURCE_ONLY_SHARE = 0.25  # of the cnn's steps, since its first pseudo-labels would be random
 
 
-class TPN(Method):
+class TPN(NetworkMethod):
     """Transferrable Prototypical Networks (Pan et al. 2019)."""
-
-    step = "epoch"
-    tuned = True
 
     components: Annotated[int, Meta(ge=1, description="Principal components fed to f.")] = 100
     hidden: Annotated[int, Meta(ge=0, description="Hidden units of f; 0 makes it linear.")] = 0
@@ -57,16 +60,58 @@ class TPN(Method):
     kernel: Annotated[Literal["linear", "gaussian"], Meta(description="Kernel of Lg.")] = "linear"
     gamma: Annotated[float, Meta(gt=0, description="Bandwidth of the gaussian kernel.")] = 1.0
     scale: Annotated[float, Meta(gt=0, description="Multiplies squared distances.")] = 20.0
-    rate: Annotated[float, Meta(gt=0, description="Adam's step size.")] = 0.003
     epochs: Iterations = 40
+    steps: Steps = 15
 
     @property
     def inactive(self) -> set[str]:
+        unused = {"components", "hidden"} if self.network == "cnn" else {"augment", "steps"}
         if not self.alpha:
-            return {"kernel", "gamma"}
-        return {"gamma"} if self.kernel == "linear" else set()
+            return unused | {"kernel", "gamma"}
+        return unused | {"gamma"} if self.kernel == "linear" else unused
+
+    def check(self) -> None:
+        if self.network == "cnn":
+            super().check()
 
     def fit(self, task: Task) -> Iterator[Model]:
+        return self.fit_cnn(task) if self.network == "cnn" else self.fit_dense(task)
+
+    def fit_cnn(self, task: Task) -> Iterator[Model]:
+        from dasuite.methods.networks.trainer import Trainer
+
+        trainer = Trainer(self, task, HIDDEN_UNITS, self.dim)
+        source, target = trainer.inputs(task.labelled), trainer.inputs(task.target)
+        members = [np.flatnonzero(task.labels == label) for label in range(task.classes)]
+        class_batches = [trainer.batches(task.labelled[each], IMAGES_PER_CLASS) for each in members]
+        source_labels = np.repeat(np.arange(task.classes), IMAGES_PER_CLASS)
+        target_batches = trainer.batches(task.target, len(source_labels))
+
+        def loss(progress: float) -> Tensor:
+            rows = [each[next(drawn)] for each, drawn in zip(members, class_batches, strict=True)]
+            images = [source[np.concatenate(rows)]]
+            if progress >= SOURCE_ONLY_SHARE:
+                images.append(target[next(target_batches)])
+            outputs = trainer.head(trainer.features(*images))
+            return trainer.numpy_loss(batch_loss, outputs / outputs.norm(dim=1, keepdim=True))
+
+        def batch_loss(Z: Matrix) -> Loss:
+            kept, labels = self.pseudo_label(Z, source_labels)
+            value, by_kept = self.objective(Z[kept], Batch(labels, len(source_labels)))
+            gradient = np.zeros_like(Z)
+            gradient[kept] = by_kept
+            return Loss(value, gradient)
+
+        for objective in trainer.train(loss):
+            head, ns = Linear(*trainer.fitted_head()), len(source)
+            Z = unit_rows(head(np.vstack([trainer.evaluate(source), trainer.evaluate(target)])))
+            kept, labels = self.pseudo_label(Z, task.labels)
+            classifier = self.pooled_classifier(Z[kept], Batch(labels, ns))
+            embed = Chain((trainer.fitted_features(), head, UnitRows()))
+            yield embedded_model(classifier, Z[:ns], Z[ns:], embed, objective=objective)
+
+    @keeping_lengths
+    def fit_dense(self, task: Task) -> Iterator[Model]:
         joint = components(task, self.components, *undirected(task), parameter="components")
         reduce = Linear(joint.axes, -joint.mean @ joint.axes)
         X, ns = np.vstack([reduce(task.labelled), reduce(task.target)]), len(task.labels)
@@ -78,8 +123,7 @@ class TPN(Method):
             batch, Z_kept = Batch(labels, ns), Z[kept]
             loss = self.objective(Z_kept, batch)
             if epoch:
-                classifier = _by_distance(batch.prototypes(Z_kept)[POOLED], SOFTENING * self.scale)
-                embed = Chain((reduce, f))
+                classifier, embed = self.pooled_classifier(Z_kept, batch), Chain((reduce, f))
                 yield embedded_model(classifier, Z[:ns], Z[ns:], embed, objective=loss.value)
             layers = optimiser.step(layers, f.gradients(X[kept], loss.gradient))
 
@@ -110,9 +154,17 @@ class TPN(Method):
             Lg = gaussian_class_loss(Z, batch, self.gamma)
         return Loss(value + self.alpha * Lg.value, gradient + self.alpha * Lg.gradient)
 
+    def pooled_classifier(self, Z: Matrix, batch: Batch) -> LinearScores:
+        """The pooled prototypes label new rows."""
+        return _by_distance(batch.prototypes(Z)[POOLED], SOFTENING * self.scale)
+
     def extra_floats(self, size: Size) -> int:
+        if self.network == "cnn":
+            batch = 2 * IMAGES_PER_CLASS * size.classes
+            embeddings = self.dim * (8 * size.rows + 6 * HIDDEN_UNITS)
+            return embeddings + self.training_floats(size, batch, HIDDEN_UNITS)
         layers = 8 * (self.components + self.dim) * max(self.hidden, self.dim)
-        return layers + size.rows * (8 * self.dim + 3 * self.hidden)
+        return 6 * size.rank**2 + layers + size.rows * (8 * self.dim + 3 * self.hidden)
 
 
 def _by_distance(prototypes: Matrix, scale: float) -> LinearScores:

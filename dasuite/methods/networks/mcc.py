@@ -1,0 +1,40 @@
+"""Minimum class confusion (Jin, Wang, Long and Wang, ECCV 2020).
+
+    minimise Ls + weight Lc
+
+Y (rows x classes) is the softmax of a target batch's logits over `temperature`. The diagonal W
+weighs each row by 1 + exp(-its entropy). The confusion between classes is Y'WY, with each row
+scaled to sum to 1, and Lc is the sum off its diagonal divided by the number of classes.
+"""
+
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
+
+from dasuite.methods.contract import Size
+from dasuite.methods.networks.mlp import MLP, AdaptationLoss, certainties
+from dasuite.methods.networks.network_method import Tensor, Weight
+
+if TYPE_CHECKING:
+    from dasuite.methods.networks.trainer import Trainer
+
+LEAST_TOTAL = 1e-12  # keeps the loss finite if a class gets no probability in a batch
+
+
+class MCC(MLP):
+    """Minimum class confusion (Jin et al. 2020)."""
+
+    weight: Weight = 2.0
+    temperature: Annotated[float, Meta(gt=0, description="Softens the predictions.")] = 2.5
+
+    def adaptation_loss(self, trainer: "Trainer", classes: int) -> AdaptationLoss:
+        return lambda outputs: self.weight * self.class_confusion(outputs.logits[self.batch :])
+
+    def class_confusion(self, target_logits: Tensor) -> Tensor:
+        logits = target_logits / self.temperature
+        Y = logits.softmax(dim=1)
+        confusion = Y.T @ (certainties(logits)[:, None] * Y)
+        return 1 - (confusion.diagonal() / confusion.sum(dim=1).clamp(min=LEAST_TOTAL)).mean()
+
+    def extra_floats(self, size: Size) -> int:
+        return super().extra_floats(size) + 2 * size.classes**2

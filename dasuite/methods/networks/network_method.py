@@ -1,0 +1,62 @@
+"""What every method that trains a network declares. None of this needs PyTorch."""
+
+from importlib import import_module
+from typing import Annotated, Any, Literal, TypeAlias
+
+from msgspec import Meta
+
+from dasuite.methods.contract import Method, Needs, Size
+from dasuite.methods.parameters import Iterations
+
+Tensor: TypeAlias = Any  # PyTorch's, which may not be installed
+Steps = Annotated[int, Meta(ge=1, le=100_000, description="Adam steps in an epoch.")]
+Weight = Annotated[float, Meta(ge=0, description="Weight of the adaptation loss.")]
+
+CONVOLUTIONS = ((20, 5), (50, 3))  # the number of filters in each layer, and their side
+HIDDEN_UNITS = 256
+EVALUATED_ROWS = 128  # at a time
+
+
+class NetworkMethod(Method):
+    """A method that trains a network, on features or on pixels."""
+
+    step = "epoch"
+    tuned = True
+
+    network: Annotated[
+        Literal["dense", "cnn"], Meta(description="dense takes features, and cnn takes pixels.")
+    ] = "dense"
+    augment: Annotated[
+        bool, Meta(description="Rotate, scale and shift the cnn's training images at random.")
+    ] = True
+    epochs: Iterations = 10
+    steps: Steps = 60
+    rate: Annotated[float, Meta(gt=0, description="Adam's step size.")] = 0.003
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(pixels=self.network == "cnn")
+
+    @property
+    def inactive(self) -> set[str]:
+        return set() if self.network == "cnn" else {"augment"}
+
+    @property
+    def traits(self) -> tuple[str, ...]:
+        if self.network == "dense":
+            return ()
+        return ("augmented" if self.augment else "not augmented",)
+
+    def check(self) -> None:
+        import_module("dasuite.methods.networks.trainer")  # Its error says what to install.
+
+    def training_floats(self, size: Size, batch: int, hidden: int) -> int:
+        """The memory for training on `batch` rows at a time. PyTorch's floats count as halves."""
+        inputs, activations = size.width, size.width + 8 * hidden
+        if self.network == "cnn":  # A grey image, with a pixel for each column, needs the most.
+            (first, _), (second, _) = CONVOLUTIONS
+            inputs = second * (size.width // 16 + 8)
+            activations += 3 * first * size.width
+        # A weight has a gradient and two moments in PyTorch, and copies in the fitted models.
+        weights = 6 * hidden * (inputs + size.classes)
+        return weights + max(batch, EVALUATED_ROWS) * activations + 3 * size.rows * hidden

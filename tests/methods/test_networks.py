@@ -1,0 +1,307 @@
+"""The methods that train a network. Most of these tests need the extra `networks`."""
+
+import csv
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit, log_softmax, softmax
+from scipy.stats import entropy
+
+import dasuite
+from dasuite import InputError
+from dasuite.methods.networks import METHODS
+from dasuite.methods.networks.cdan import CDAN, multilinear_map
+from dasuite.methods.networks.dann import DANN
+from dasuite.methods.networks.mcc import MCC
+from dasuite.methods.networks.mlp import MLP, Outputs, cross_entropy
+from dasuite.methods.networks.shot import SHOT, centroid_labels, information_loss
+from dasuite.methods.registry import find_method
+from pictures import save_image
+from support import blob_task, blobs, invoke, last, make_task, outcomes, records, refusal, write
+
+TRAINER = "dasuite.methods.networks.trainer"
+DEMO = "--src", "demo-thick", "--tgt", "demo-slanted"
+BRIEF = {"epochs": 2, "steps": 10}
+LOGITS = 2 * np.random.default_rng(0).normal(size=(8, 3))
+FEATURES = np.random.default_rng(1).normal(size=(8, 5))
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch", reason="the extra `networks` is not installed")
+
+
+@pytest.fixture
+def new_trainer(torch):
+    from dasuite.methods.networks.trainer import Trainer
+
+    return Trainer
+
+
+def stripes(seed, shape, count=20):
+    """Noisy images with a bright band along the top (class 0) or down the left side (class 1)."""
+    images, labels = np.random.default_rng(seed).random((count, *shape)), np.arange(count) % 2
+    images[labels == 0, :2] += 2
+    images[labels == 1, :, :2] += 2
+    return images.reshape(count, -1) / 5, labels
+
+
+def image_task(shape=(7, 10, 3)):
+    return replace(make_task(*stripes(0, shape), stripes(1, shape)[0]), image_shape=shape)
+
+
+def test_without_pytorch_they_are_listed_and_a_run_says_what_to_install(monkeypatch):
+    monkeypatch.delitem(sys.modules, TRAINER, raising=False)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert set(METHODS) <= set(invoke("methods").stdout.split())
+    for method in (*([name] for name in METHODS), ["tpn", "--network", "cnn"]):
+        assert "pip install '.[networks]'" in refusal("run", *method, *DEMO)
+    assert "[networks]" in refusal("sweep", "networks", "--benchmark", "demo")
+    assert records("run", "tpn", *DEMO, "--epochs", 2)[0]["status"] == "ok"
+
+
+def test_listing_the_methods_does_not_import_pytorch():
+    program = (
+        "import sys; from dasuite.methods.registry import BUILT_IN, find_method\n"
+        "[find_method(name)().needs for name in BUILT_IN]; find_method('tpn')().check()\n"
+        "assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_tables_say_what_is_source_free_and_what_is_augmented():
+    assert (MLP().traits, SHOT().traits) == ((), ("source-free",))
+    assert SHOT(network="cnn").traits == ("source-free", "augmented")
+    assert find_method("tpn")(network="cnn", augment=False).traits == ("not augmented",)
+
+
+def test_the_source_loss_is_the_cross_entropy_of_smoothed_labels(torch):
+    labels = np.arange(8) % 3
+    smoothed = 0.8 * np.eye(3)[labels] + 0.2 / 3
+    found = cross_entropy(torch.tensor(LOGITS), torch.tensor(labels), 0.2)
+    assert found.item() == pytest.approx(-np.sum(smoothed * log_softmax(LOGITS, axis=1)) / 8)
+
+
+def literal_domain_loss(method, discriminator, features):
+    """The first four rows are the source's."""
+    seen, weights = features, np.ones((2, 4))
+    if isinstance(method, CDAN):
+        g = softmax(LOGITS, axis=1)
+        seen = np.array([np.outer(*pair).ravel() for pair in zip(features, g, strict=True)])
+        weights = (1 + np.exp(-entropy(g, axis=1))).reshape(2, 4)
+    W, b, v, c = (each.detach().numpy().astype(float) for each in discriminator.parameters())
+    from_source = expit(np.maximum(seen @ W.T + b, 0) @ v[0] + c)
+    source = np.average(-np.log(from_source[:4]), weights=weights[0])
+    target = np.average(-np.log(1 - from_source[4:]), weights=weights[1])
+    return (source + target) / 2
+
+
+@pytest.mark.parametrize("cls", [DANN, CDAN])
+def test_the_discriminator_descends_the_domain_loss_and_the_network_climbs_it(
+    torch, new_trainer, cls
+):
+    method = cls(hidden=5, batch=4, weight=0.7)
+    trainer = new_trainer(method, blob_task(), 5, 3)
+    features, logits = (trainer.tensor(each).requires_grad_() for each in (FEATURES, LOGITS))
+    loss = method.adaptation_loss(trainer, 3)(Outputs(features, logits, progress=0.2))
+    loss.backward()
+    (discriminator,) = trainer.discriminators
+
+    def literal(features):
+        return literal_domain_loss(method, discriminator, features)
+
+    before = literal(FEATURES)
+    assert loss.item() == pytest.approx(before, rel=1e-5) and logits.grad is None
+    slopes = [
+        (literal(FEATURES + each) - before) / 1e-6 for each in 1e-6 * np.eye(40).reshape(40, 8, 5)
+    ]
+    w = 0.7 * (2 / (1 + np.exp(-2)) - 1)
+    np.testing.assert_allclose(features.grad.ravel(), -w * np.array(slopes), atol=1e-6)
+    with torch.no_grad():
+        for weights in discriminator.parameters():
+            weights -= 0.01 * weights.grad
+    assert literal(FEATURES) < before
+
+
+def test_the_random_multilinear_map_keeps_the_outer_products_inner_products(new_trainer):
+    trainer, rng = new_trainer(CDAN(), blob_task(), 5, 3), np.random.default_rng(0)
+    f, g = rng.random((6, 100)), softmax(rng.normal(size=(6, 50)), axis=1)
+    product, width = multilinear_map(trainer, 100, 50)
+    mapped = product(trainer.tensor(f), trainer.tensor(g)).numpy()
+    assert mapped.shape == (6, width) == (6, 1024)
+    np.testing.assert_allclose(mapped @ mapped.T, (f @ f.T) * (g @ g.T), rtol=0.35)
+
+
+def domain_gap(model, task):
+    """The distance between the domains' mean features, relative to the features' spread."""
+    source, target = model.embed(task.source), model.embed(task.target)
+    return np.linalg.norm(source.mean(0) - target.mean(0)) / np.linalg.norm(source.std(0))
+
+
+@pytest.mark.parametrize("cls", [DANN, CDAN])
+def test_an_adversary_brings_the_domains_together(torch, cls):
+    task = blob_task(noise=0.5)
+    task = replace(task, target=task.target + 2 * np.eye(12)[0])
+    gaps = [domain_gap(last(cls(weight=w, hidden=32, epochs=4), task), task) for w in (0, 2)]
+    assert gaps[1] < gaps[0] / 2
+
+
+def test_class_confusion_follows_its_equations_on_the_targets_rows(torch):
+    Y = softmax(LOGITS[4:] / 2.5, axis=1)
+    weights = 1 + np.exp(-entropy(Y, axis=1))
+    W = np.diag(4 * weights / weights.sum())
+    C = np.array([[Y[:, j] @ W @ Y[:, k] for k in range(3)] for j in range(3)])
+    C /= C.sum(axis=1, keepdims=True)
+    found = MCC(batch=4, weight=3).adaptation_loss(None, 3)(Outputs(None, torch.tensor(LOGITS), 0))
+    assert found.item() == pytest.approx(3 * (C.sum() - np.trace(C)) / 3)
+
+
+def test_class_confusion_is_least_when_no_row_hesitates(torch):
+    confusion = MCC().class_confusion
+    assert confusion(100 * torch.eye(3)).item() == pytest.approx(0, abs=1e-6)
+    assert confusion(torch.zeros(5, 3)).item() == pytest.approx(2 / 3)
+    assert torch.isfinite(confusion(1e4 * torch.eye(3)[:2]))
+
+
+def test_the_information_loss_is_least_for_certain_and_diverse_predictions(torch):
+    p = softmax(LOGITS, axis=1)
+    expected = entropy(p, axis=1).mean() - entropy(p.mean(axis=0))
+    assert information_loss(torch.tensor(LOGITS)).item() == pytest.approx(expected)
+    certain = 100 * torch.eye(3)
+    assert information_loss(certain).item() == pytest.approx(-np.log(3))
+    for useless in (certain[[0, 0, 0]], torch.zeros(3, 3)):
+        assert information_loss(useless).item() == pytest.approx(0, abs=1e-6)
+
+
+def test_pseudo_labels_follow_the_clusters_and_not_each_rows_own_prediction():
+    features = np.repeat([[1.0, 0.1], [-1, 0.1]], 4, axis=0) * np.arange(1, 9)[:, None]
+    first_class = np.array([0.9, 0.9, 0.9, 0.4, 0.6, 0.1, 0.1, 0.1])
+    probabilities = np.c_[first_class, 1 - first_class, np.zeros(8)]
+    assert centroid_labels(features, probabilities).tolist() == [0] * 4 + [1] * 4
+
+
+@pytest.mark.parametrize(("cls", "loss"), [(MCC, MCC().class_confusion), (SHOT, information_loss)])
+def test_training_lowers_the_methods_own_loss_on_the_target(torch, cls, loss):
+    task = blob_task(noise=2)
+    models = (last(each(hidden=32, epochs=3), task) for each in (MLP, cls))
+    plain, adapted = (loss(torch.tensor(each.predict.scores(task.target))) for each in models)
+    assert adapted < plain - 0.05
+
+
+def test_shot_adapts_the_sources_model_with_no_source_row_and_a_frozen_head(
+    new_trainer, monkeypatch
+):
+    task, seen, forward = blob_task(), [], new_trainer._forward
+
+    def watched(trainer, inputs):
+        seen.extend(inputs.numpy() * trainer.rescaling.spread + trainer.rescaling.centre)
+        return forward(trainer, inputs)
+
+    def rows_seen_from(rows):
+        return sum(np.isclose(row, rows, atol=1e-4).all(axis=1).any() for row in seen)
+
+    baseline = last(MLP(**BRIEF), task).predict
+    monkeypatch.setattr(new_trainer, "_forward", watched)
+    models = SHOT(**BRIEF).fit(task)
+    _, from_source = next(models), next(models).predict
+    assert np.array_equal(from_source.scores(task.target), baseline.scores(task.target))
+    assert rows_seen_from(task.source)
+    seen.clear()
+    task.source[:], task.source_labels[:] = np.nan, -1
+    _, adapted = (model.predict for model in models)
+    assert rows_seen_from(task.target) == len(seen) > 0
+    assert np.array_equal(adapted.classify.weights, from_source.classify.weights)
+    assert not np.allclose(adapted.embed(task.target), from_source.embed(task.target))
+
+
+def test_mlp_learns_nothing_from_the_target(torch):
+    task = blob_task()
+    models = [last(MLP(**BRIEF), replace(task, target=x)) for x in (task.target, task.target[:0])]
+    assert np.array_equal(*(model.predict.scores(task.target) for model in models))
+
+
+@pytest.mark.parametrize("shape", [None, (7, 10, 3), (8, 8, 1), (1, 5, 2)], ids=str)
+def test_the_fitted_arrays_compute_what_pytorch_does(new_trainer, shape):
+    task = image_task(shape) if shape else blob_task()
+    method = MLP(network="cnn" if shape else "dense", **BRIEF)
+    trainer = new_trainer(method, task, 16, task.classes)
+    *_, model = method.train(trainer, task)
+    expected = trainer.evaluate(trainer.inputs(task.target))
+    np.testing.assert_allclose(model.embed(task.target), expected, atol=1e-4)
+    logits = trainer.head(trainer.tensor(expected)).detach()
+    np.testing.assert_allclose(model.predict.scores(task.target), logits, atol=1e-4)
+
+
+def test_a_loss_in_numpy_passes_its_value_and_gradient_to_pytorch(new_trainer):
+    trainer = new_trainer(MLP(), blob_task(), 5, 3)
+    x = trainer.tensor(FEATURES).requires_grad_()
+    loss = trainer.numpy_loss(lambda z: (np.sum(z**2), 2 * z), 3 * x)
+    loss.backward()
+    assert loss.item() == pytest.approx(np.sum(9 * FEATURES**2))
+    np.testing.assert_allclose(x.grad, 18 * FEATURES, rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", [*METHODS, "tpn"])
+def test_each_cnn_learns_and_repeats_with_its_seed(torch, name):
+    method, task = find_method(name)(network="cnn", **BRIEF), image_task()
+    global_state = torch.get_rng_state()
+    model = last(method, task)
+    assert model.labels.tolist() == model.predict(task.target).tolist() == [0, 1] * 10
+    assert torch.equal(torch.get_rng_state(), global_state)
+    torch.rand(1)
+    assert last(method, task).objective == model.objective
+    assert last(method, replace(task, seed=1)).objective != model.objective
+    assert last(replace(method, augment=False), task).objective != model.objective
+
+
+def test_tpn_with_a_cnn_draws_each_class_together_across_the_domains(torch):
+    task = image_task()
+    task = replace(task, target=task.target + 0.2 * stripes(0, (7, 10, 3), 2)[0][:, ::-1].mean(0))
+
+    def gap(weight):
+        method = find_method("tpn")(network="cnn", alpha=weight, beta=weight, epochs=4)
+        Z = last(method, task).arrays()
+        return np.linalg.norm((Z["Zs"] - Z["Zt"]).reshape(10, 2, -1).mean(axis=0))
+
+    assert gap(1) < gap(0) / 2
+
+
+def test_the_pixels_units_do_not_matter(torch):
+    method, task = MLP(network="cnn", **BRIEF), image_task()
+    as_bytes = replace(task, source=255 * task.source + 3, target=255 * task.target + 3)
+    assert last(method, as_bytes).objective == pytest.approx(last(method, task).objective, rel=1e-3)
+
+
+def test_a_folder_of_images_is_resized_and_its_model_predicts_without_pytorch(torch, monkeypatch):
+    for seed, domain in enumerate(("lab", "field")):
+        for number, (row, label) in enumerate(zip(*stripes(seed, (8, 8, 3)), strict=True)):
+            pixels = (255 * row).astype(np.uint8).reshape(8, 8, 3)
+            save_image(f"{domain}/{('top', 'left')[label]}/{number}.png", pixels)
+    options = "--network cnn --image-shape 12x10x3 --epochs 2 --save-model model.npz"
+    (record,) = records("run", "tpn", "--src", "lab/", "--tgt", "field/", *options.split())
+    assert record["accuracy"] == 100 and record["backbone"]["name"] == "pixels-12x10x3"
+    monkeypatch.delitem(sys.modules, TRAINER)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    found = list(csv.DictReader(invoke("predict", "model.npz", "field/").stdout.splitlines()))
+    assert [row["prediction"] for row in found] == ["left"] * 10 + ["top"] * 10
+
+
+def test_a_sweep_gives_the_same_results_in_workers_after_pytorch_has_run_here(torch):
+    methods = "[dann: {epochs: 1}, shot: {epochs: 1}, tpn: {network: cnn, epochs: 1}]"
+    write("c.yaml", f"benchmark: demo\ntasks: [T->S, B->N]\nmethods: {methods}")
+    alone, in_workers = (records("sweep", "c.yaml", "--jobs", jobs) for jobs in (1, 2))
+    assert outcomes(alone) == outcomes(in_workers) and len(alone) == 6
+
+
+def test_bad_settings_and_rows_get_a_remedy(torch):
+    assert "device 'abacus'" in refusal("run", "dann", *DEMO, "--device", "abacus")
+    for name, network in [("mcc", "dense"), ("tpn", "cnn")]:
+        with pytest.raises(InputError, match="lower the rate"):
+            last(find_method(name)(network=network, rate=1e30, **BRIEF), image_task())
+    with pytest.raises(InputError, match=r"image.shape"):
+        dasuite.run("mlp", *blobs(), network="cnn")
+    with pytest.raises(InputError, match="all alike"):
+        last(MLP(), make_task(np.ones((4, 3)), np.arange(4) % 2, np.ones((4, 3))))
