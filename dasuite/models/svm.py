@@ -37,6 +37,10 @@ class Margins(Fitted, tag="Margins"):
     intercepts: Annotated[Matrix, "trained x trained"]  # b, for i < j
     ties_by_margin: bool = False  # If not, the first class wins, as in libsvm and in format 1.
 
+    def check(self) -> None:
+        if self.starts[len(self.trained) :].tolist() != [len(self.duals)]:
+            raise ValueError("the support vectors are not divided among the classes")
+
     def winners(self, products: Matrix) -> Labels:
         """The class that wins the most pairs. The largest sum of margins can break a tie."""
         votes = np.zeros((len(self.trained), products.shape[1]), dtype=np.int32)

@@ -123,6 +123,7 @@ def test_a_tag_cannot_name_a_module_to_import():
         ("nn", lambda _, nodes: nodes["NearestRow"].update(classes="three")),
         ("nn", lambda _, nodes: nodes["Embedded"].update(embed=None)),
         ("nn", lambda _, nodes: nodes["Chain"].update(steps=[1])),
+        ("svm", change_array("Margins", "starts", lambda starts: starts[:-1])),
         ("artl", lambda _, nodes: nodes["KernelScores"].update(gamma=float("nan"))),
     ],
 )
