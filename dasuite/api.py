@@ -9,8 +9,7 @@ from typing import Any
 
 from dasuite.arrays import AnyArray, Matrix
 from dasuite.data.benchmarks import find_benchmark
-from dasuite.data.names import Names
-from dasuite.data.sources import Loading, as_images, locate
+from dasuite.data.sources import DomainSource, InMemory, Loading, as_images, locate
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import Entry, single_entry, split_keys
 from dasuite.experiment.config.sweep_config import (
@@ -51,6 +50,9 @@ class Result:
     predictor: Predictor  # takes raw rows and gives labels
     classes: AnyArray
     records: list[Record]
+    left_out: dict[str, str]  # the columns that are not features, and why
+    filled: dict[str, int]  # for each column with missing values, how many were filled
+    notes: list[str]  # what the command would print as notes
     _trials: Trials = field(repr=False)
 
     @cached_property
@@ -62,12 +64,12 @@ class Result:
     def diagnostics(self) -> Diagnostics:
         return diagnose(self._trials)
 
-    def predict(self, rows: object) -> AnyArray:
-        """Labels for new, raw rows of the target's kind."""
-        return self.predictor.predict(rows)
+    def predict(self, rows: object, accept_drift: bool = False) -> AnyArray:
+        """Labels for new, raw rows of the target's kind, as `Predictor.predict` gives them."""
+        return self.predictor.predict(rows, accept_drift)
 
-    def predict_proba(self, rows: object) -> Matrix:
-        return self.predictor.predict_proba(rows)
+    def predict_proba(self, rows: object, accept_drift: bool = False) -> Matrix:
+        return self.predictor.predict_proba(rows, accept_drift)
 
 
 def load(
@@ -81,6 +83,8 @@ def load(
     device: str | None = None,
 ) -> tuple[AnyArray, AnyArray | None]:
     """The raw features and labels of one domain. The labels are None if it has none.
+
+    A missing value is NaN, which `run` fills.
 
     Args:
         domain: A benchmark's domain, the path of a file, or a folder of images.
@@ -153,6 +157,9 @@ def run(
         predictor=predictor,
         classes=predictor.classes,
         records=trials.records,
+        left_out=first.record.left_out,
+        filled=first.record.filled,
+        notes=first.record.remarks,
         _trials=trials,
     )
 
@@ -175,13 +182,14 @@ def sweep(
         jobs: How many processes to use; by default, one for each core.
         out: A folder in which to store the results, and from which to reuse stored ones.
         scheduler: The address of a Dask cluster to run on.
-        **keys: Any other key of a config, which replaces the config's own.
+        **keys: Any other key of a config, which replaces the config's own. `src`, `tgt` and
+            `file` may be DataFrames or arrays, and `src_labels` and `tgt_labels` their labels.
 
     Returns:
         A record for each method, setting, task and trial. A run that failed has that status.
     """
     loaded = load_config(
-        config, methods, data=data, jobs=jobs, out=out, scheduler=scheduler, **keys
+        config, methods, data=data, jobs=jobs, out=out, scheduler=scheduler, **_with_sources(keys)
     )
     loaded.check_outputs()
     done = run_sweep(loaded)
@@ -190,13 +198,32 @@ def sweep(
     return done.records
 
 
+def _with_sources(keys: dict[str, Any]) -> dict[str, Any]:
+    """The keys, with each array or data frame and its labels wrapped as a domain."""
+    keys = dict(keys)
+
+    def wrapped(name: str, rows: Any, labels: Any) -> Any:
+        is_rows = len(getattr(rows, "shape", ())) > 1
+        return DomainSource(name, held=InMemory(rows, labels)) if is_rows else rows
+
+    for key, name in (("src", "source"), ("tgt", "target"), ("file", "the table")):
+        are_apart = not isinstance(keys.get(f"{key}_labels"), str | int | Path | None)
+        rows, labels = keys.get(key), keys.pop(f"{key}_labels") if are_apart else None
+        if isinstance(rows, list | tuple):
+            each = enumerate(zip(rows, labels or [None] * len(rows), strict=True), start=1)
+            keys[key] = [wrapped(f"{name}{number}", *given) for number, given in each]
+        elif rows is not None:
+            keys[key] = wrapped(name, rows, labels)
+    return keys
+
+
 def _task(
     entry: Entry, source: tuple[Any, Any], target: tuple[Any, Any], keys: dict[str, Any]
 ) -> BenchmarkTask:
     (sources, source_labels), (rows, target_labels) = source, target
     first = sources[0] if isinstance(sources, list | tuple) and sources else sources
     by_name = {isinstance(each, str | Path) for each in (first, rows)}
-    if by_name == {True}:
+    if by_name == {True} or keys.get("file") is not None:
         if not all(isinstance(each, str | Path | None) for each in (source_labels, target_labels)):
             raise InputError("the labels of a file are None, or name its column, variable or file")
         named = {
@@ -205,7 +232,7 @@ def _task(
             "src_labels": source_labels,
             "tgt_labels": target_labels,
         }
-        config = single_config(entry, named | keys)
+        config = single_config(entry, named | _with_sources(keys))
         config.check_outputs()
         return config.load_only_task()
     loading = Loading.of(keys)
@@ -213,8 +240,8 @@ def _task(
         raise InputError(
             "give both domains as arrays, or both as names or paths, as a backbone needs"
         )
-    names = Names(**Names.for_side(keys, "source"))
-    transfer = transfer_from_arrays(sources, source_labels, rows, target_labels, names)
+    options = FileOptions(**FileOptions.for_side(keys, "source"))
+    transfer = transfer_from_arrays(sources, source_labels, rows, target_labels, options)
     benchmark = keys.get("benchmark")
     scope = Scope(built_in=find_benchmark(benchmark) if benchmark else None)
     return benchmark_task(transfer, scope, image_shape=loading.image_shape)

@@ -1,5 +1,6 @@
 """Any method as a scikit-learn estimator, fitted by the same code as `run`."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, ClassVar, Self
@@ -12,7 +13,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from dasuite.arrays import AnyArray, Matrix
-from dasuite.data.names import Names
 from dasuite.data.readers.frames import is_frame
 from dasuite.data.sources import Loading
 from dasuite.declarations import configure, declared, find_parameter
@@ -24,8 +24,9 @@ from dasuite.methods.contract import Method
 from dasuite.methods.registry import MethodSpec, find_method
 from dasuite.models.classifiers import Classifier, led_by
 from dasuite.portable import Portable
+from dasuite.spec import FileOptions
 
-ARRAY_RULES = {"accept_sparse": "csr", "dtype": float}
+ARRAY_RULES = {"accept_sparse": "csr", "dtype": float, "ensure_all_finite": "allow-nan"}
 
 
 def _embeds(estimator: "Estimator") -> bool:
@@ -51,10 +52,25 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
     Attributes:
         classes_: The labels in `y`, sorted.
         transduction_: The labels found for the rows of `target`.
+        feature_names_in_: The columns of a DataFrame that are features. A warning names the others.
+        left_out_: Those other columns, each with the reason.
+        filled_: For each column with missing values, how many were filled.
     """
 
     __metadata_request__fit: ClassVar = dict.fromkeys(
-        ("target", "shots", "shot_labels", "origins", "id", "drop", "image_shape"), True
+        (
+            "target",
+            "shots",
+            "shot_labels",
+            "origins",
+            "id",
+            "drop",
+            "image_shape",
+            "keep",
+            "missing",
+            "shared_columns",
+        ),
+        True,
     )
     _is_clone = False
 
@@ -87,6 +103,9 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         id: str | None = None,
         drop: Any = (),
         image_shape: Any = None,
+        keep: Any = (),
+        missing: Any = (),
+        shared_columns: bool = False,
     ) -> Self:
         """Adapt from the source to the target.
 
@@ -101,6 +120,9 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
             id: The column of a DataFrame that identifies its rows.
             drop: The columns of a DataFrame to leave out.
             image_shape: For a method that takes images, their height, width and channels.
+            keep: The columns of a DataFrame that are features, however they look.
+            missing: Other marks for a missing value than NaN, such as -999; or "none".
+            shared_columns: Whether to use only the columns that X and `target` both have.
         """
         method = configure(self._class() or find_method(str(self.method)), self._params)
         target = self._unsliced("target", target, X)
@@ -120,40 +142,50 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         # With no target to adapt to, one row stands in for it, and the method is run blind.
         blind = method.needs.target == "hidden" or (target is None and shots is None)
         shown = next(rows for rows in (target, shots, X) if rows is not None)
+        columns = {"id": id, "drop": drop, "keep": keep, "shared_columns": shared_columns}
         transfer = transfer_from_arrays(
             *_by_origin(X, y, origins),
             _safe_indexing(shown, [0]) if target is None else target,
             None,
-            Names.of({"id": id, "drop": drop}),
+            FileOptions.of(columns | {"missing": missing}),
             shots=shots,
             shot_labels=shot_labels,
-            trusted=True,
         )
         given = None if shots is None else GivenRows(None, np.arange(shots.shape[0]))
         options = {"preprocess": "none", "blind": blind, "shots": int(shots is not None)}
         entry = single_entry(method, {}, options)
         loading = Loading.of({"image_shape": image_shape})
-        task = BenchmarkTask(transfer, given=given, image_shape=loading.image_shape)
+        task = BenchmarkTask(
+            transfer, given=given, image_shape=loading.image_shape, trusts_labels=True
+        )
         outcome = run_trials(task, entry, loading).first
 
         predictor = outcome.predictor()
         self._predictor, self._embed = Portable(predictor), Portable(outcome.model.embed)
-        self.n_features_in_ = shown.shape[1]
+        self.left_out_, self.filled_ = outcome.record.left_out, outcome.record.filled
+        self.n_features_in_ = predictor.columns.features
+        if hasattr(self, "feature_names_in_") and predictor.columns.headings:
+            self.feature_names_in_ = np.array(predictor.columns.headings, dtype=object)
+        for note in outcome.record.notes if self.left_out_ or self.filled_ else ():
+            warnings.warn(note, stacklevel=2)
         labels = self.classes_[predictor.classes[outcome.labels]]
         self.transduction_ = labels[:0] if target is None else labels
         return self
 
     def predict(self, X: Any) -> AnyArray:
-        """Labels for new rows of the target's kind, as `y` gave them."""
+        """Labels for new rows of the target's kind, as `y` gave them.
+
+        Rows that have drifted get a warning, as a refusal would end a cross-validation.
+        """
         rows = self._checked_rows(X)
-        labels: AnyArray = self.classes_[self._predictor.value.predict(rows)]
+        labels: AnyArray = self.classes_[self._predictor.value.predict(rows, accept_drift=True)]
         return labels
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Matrix:
         """Rows x `classes_`. Each row's largest is its label."""
         rows, predictor = self._checked_rows(X), self._predictor.value
-        found = predictor.predict_proba(rows)
+        found = predictor.predict_proba(rows, accept_drift=True)
         labels = predictor.classes[found.argmax(axis=1)]
         return led_by(found[:, np.argsort(predictor.classes)], labels)
 
@@ -162,11 +194,13 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         """The embedding of new rows of the target's kind, for methods that have one."""
         rows, embed = self._checked_rows(X), self._embed.value
         assert embed
-        return np.vstack([embed(block) for block, _ in self._predictor.value.blocks(rows)])
+        return np.vstack(
+            [embed(block) for block, _ in self._predictor.value.blocks(rows, accept_drift=True)]
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
     def __sklearn_clone__(self) -> Self:
@@ -202,6 +236,8 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         if is_frame(X):  # Its columns are matched by heading, in any order.
             return X
         with _as_input_error():
+            if self.left_out_ or self._predictor.value.columns.categories:
+                return check_array(X, **ARRAY_RULES)  # The schema knows which widths will do.
             return validate_data(self, X, reset=False, **ARRAY_RULES)
 
     def _class(self) -> type[Method] | None:

@@ -4,6 +4,7 @@ A field here becomes a command-line option with its help, a YAML key and a Pytho
 of `Protocol` is also stored in each record, and is part of the key by which results are reused.
 """
 
+import codecs
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from dasuite.errors import InputError
 from dasuite.metrics import METRICS
 
 MAX_TRIALS = 10_000
+NOTHING = "none"  # the value of an option such as --tgt-labels, when there is nothing to name
 
 Value = TypeVar("Value")
 Count = Annotated[int, Meta(ge=1)]
@@ -83,6 +85,18 @@ class Domains(Options):
         metavar="NAME",
         repeatable=True,
     )
+    file: Any = option(None, "One table that holds every domain.", metavar="FILE")
+    domain_column: Any = option(
+        None, "The column of --file whose values are the domains.", metavar="COLUMN"
+    )
+
+
+def _read_encoding(value: Any) -> str:
+    try:
+        "".encode(str(value))
+    except LookupError:
+        raise InputError(f"unknown encoding '{value}'; give one such as cp1252 or utf-16") from None
+    return codecs.lookup(str(value)).name
 
 
 class FileOptions(Options):
@@ -110,6 +124,30 @@ class FileOptions(Options):
         read=str,
     )
     drop: Words = option((), "Columns to leave out.", metavar="COLUMN,...")
+    keep: Words = option((), "Columns that are features, however they look.", metavar="COLUMN,...")
+    missing: Words = option(
+        (),
+        "Other marks for a missing value, such as -999; none says that such numbers are real.",
+        metavar="MARK,...|none",
+    )
+    encoding: str | None = option(
+        None, "Encoding of text files.  [default: utf-8]", metavar="NAME", read=_read_encoding
+    )
+    shared_columns: bool = option(False, "Use only the columns that every table has.")
+
+    @property
+    def unlabelled(self) -> bool:
+        return (self.labels or "").lower() == NOTHING
+
+    @property
+    def keeps_numbers(self) -> bool:
+        """Whether the user says that no column of numbers is an identifier."""
+        return (self.id or "").lower() == NOTHING
+
+    @property
+    def columns(self) -> Words:
+        """The columns that are named as the id, or to drop, or to keep."""
+        return (*([self.id] if self.id and not self.keeps_numbers else []), *self.drop, *self.keep)
 
     @classmethod
     def for_side(cls, keys: Mapping[str, Any], side: Side) -> dict[str, Any]:

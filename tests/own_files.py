@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from dasuite import InputError
-from dasuite.data.names import Names
 from dasuite.data.sources import DomainSource, Loading
 from dasuite.experiment.protocols.pairs import Preparer
 from dasuite.experiment.protocols.tasks import Transfer, load_transfers
+from dasuite.spec import FileOptions
 
 ROWS = 60
 CLASSES = np.repeat([0, 1, 2], ROWS // 3)  # sorted, so that any row number gives them away
@@ -32,13 +32,13 @@ def frames(before=None, after=None):
 
 
 def load(source, target, src=None, tgt=None, header=True, **shared):
-    """The two domains. Frames are saved as CSV first; `src` and `tgt` are their own `Names`."""
+    """The two domains. Frames are saved as CSV first; `src` and `tgt` are their own options."""
     sources = []
     for name, given, own in (("s.csv", source, src), ("t.csv", target, tgt)):
         if isinstance(given, pd.DataFrame):
             given.to_csv(name, index=False, header=header)
         path = Path(name if isinstance(given, pd.DataFrame) else given)
-        sources.append(DomainSource(path.name, path, Names(**shared | (own or {}))))
+        sources.append(DomainSource(path.name, path, FileOptions(**shared | (own or {}))))
     return load_transfers([Transfer((sources[0],), sources[1])], Loading())[0]
 
 

@@ -1,4 +1,4 @@
-"""`dasuite data`: the benchmarks' files, and features from images."""
+"""`dasuite data`: the benchmarks' files, the roles in a table, and features from images."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,7 @@ import click
 from dasuite.cli import options
 from dasuite.cli.console import note, working
 from dasuite.errors import InputError
-from dasuite.spec import LoadingOptions, Protocol
+from dasuite.spec import Domains, FileOptions, LoadingOptions, Protocol, keys_of
 
 if TYPE_CHECKING:
     from dasuite.data.benchmarks import NamedDomain
@@ -23,7 +23,7 @@ benchmark_option = click.option(
 
 @click.group("data")
 def command() -> None:
-    """List, download and preprocess the benchmarks, or extract features from images."""
+    """Inspect your own tables, manage the benchmarks' files, or extract features from images."""
 
 
 @command.command("list")
@@ -168,6 +168,30 @@ def extract(folder: str, out: Path, **keys: Any) -> None:
     write_features(out, domain)
     note(domain.notes)
     click.echo(f"{out}: {len(domain.features)} images, {domain.width} features")
+
+
+@command.command(cls=options.GroupedCommand)
+@click.argument("source", required=False)
+@click.argument("target", required=False)
+@options.from_spec(Domains, FileOptions, only=("file", "domain_column", *keys_of(FileOptions)))
+def inspect(source: str | None, target: str | None, **keys: Any) -> None:
+    """Show each column's role, gaps and values, and any open questions. Nothing is fitted.
+
+    SOURCE and TARGET are files. With --file they are values of the domain column, and by default
+    all the domains are shown.
+    """
+    from tabulate import tabulate
+
+    from dasuite.data.inspection import inspect_domains
+    from dasuite.data.sources import Loading, read_tasks
+    from dasuite.experiment.config.task_list import domains_to_inspect
+
+    with working():
+        (items,) = read_tasks([domains_to_inspect(source, target, keys)], Loading())
+        found = inspect_domains(items)
+    for headings, lines in found.tables:
+        click.echo(tabulate(lines, headings, disable_numparse=True) + "\n")
+    click.echo("\n".join(found.remarks))
 
 
 def _sources(domains: tuple[str, ...], benchmarks: tuple[str, ...]) -> list["DomainSource"]:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from dasuite.cli import options
-from dasuite.cli.console import working
+from dasuite.cli.console import note, working
 from dasuite.spec import FileOptions, LoadingOptions, Outputs
 
 
@@ -16,10 +16,20 @@ from dasuite.spec import FileOptions, LoadingOptions, Outputs
 @click.argument("model", type=click.Path(path_type=Path))
 @click.argument("file")
 @options.from_spec(Outputs, only=("predictions", "probabilities"))
-@options.from_spec(FileOptions, only=("tgt_features", "id", "drop"))
+@options.from_spec(FileOptions, only=("tgt_features", "id", "drop", "missing", "encoding"))
 @options.from_spec(LoadingOptions, only=("data", "weights", "device"))
+@click.option(
+    "--accept-drift",
+    is_flag=True,
+    help="Label the rows even if a column has left the fitted range or categories.",
+)
 def command(
-    model: Path, file: str, predictions: Path | None, probabilities: bool | None, **keys: Any
+    model: Path,
+    file: str,
+    predictions: Path | None,
+    probabilities: bool | None,
+    accept_drift: bool,
+    **keys: Any,
 ) -> None:
     """Label the rows of FILE with a MODEL from --save-model.
 
@@ -31,7 +41,6 @@ def command(
 
     import numpy as np
 
-    from dasuite.data.names import Names
     from dasuite.data.sources import Loading, locate
     from dasuite.experiment.outputs import protect
     from dasuite.experiment.trials import Predicted
@@ -42,12 +51,12 @@ def command(
     loading = Loading.of(keys)
     protect([model, *locate(file).inputs(loading)], [predictions])
     predictor = load_model(model)
+    in_file = FileOptions(**FileOptions.for_side(keys, "target"))
+    notes: list[str] = []
 
     def blocks() -> Iterator[tuple[int, Predicted, Any]]:
         with activity("Predicting", "row") as progress:
-            for rows, ids in predictor.blocks(
-                file, Names(**Names.for_side(keys, "target")), loading
-            ):
+            for rows, ids in predictor.blocks(file, accept_drift, in_file, loading, notes.append):
                 found = predictor.probabilities(rows) if probabilities else None
                 labels = predictor.classifier(rows) if found is None else found.argmax(axis=1)
                 yield 0, Predicted(progress.done + np.arange(len(rows)), labels, found), ids
@@ -57,10 +66,12 @@ def command(
     if predictions:
         with working():
             write_text(predictions, lines)
+        note(notes)
         return
     # A bad row late in the file must not leave a reader with what looks like a whole answer.
     with TemporaryFile("w+", encoding="utf-8", newline="") as held:
         with working():
             held.writelines(lines)
+        note(notes)
         held.seek(0)
         shutil.copyfileobj(held, sys.stdout)

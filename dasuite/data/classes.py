@@ -7,24 +7,27 @@ import numpy as np
 from dasuite.arrays import AnyArray, Indices
 from dasuite.data.domain import Domain
 from dasuite.data.labels import MAX_CLASSES, UNLABELLED, Encoding, encode, identity
-from dasuite.data.names import HOW_TO_NAME
+from dasuite.data.questions import how_to_name
 from dasuite.errors import InputError, some, unknown
 
 MOST_FRACTIONAL_CLASSES = 20
 FEWEST_ROWS_TO_JUDGE = 20
-UNLABELLED_MARKS = {-1, -99, -999, -9999, "-", "unlabelled", "unlabeled", "tbd"}
+UNLABELLED_MARKS = {-1, -99, -999, -9999, "-", "unlabelled", "unlabeled", "unknown", "tbd"}
 UNSEEN_BY_CHANCE = 0.01  # of the target's rows
 
 
 def encode_domains(
-    sources: Sequence[Domain], target: Domain, confirmed: bool = False
+    sources: Sequence[Domain], target: Domain, confirmed: bool = False, trusted: bool = False
 ) -> tuple[Encoding, list[str]]:
-    """The encoding, and notes on it. `confirmed` says that the user listed the target's classes."""
+    """The encoding, and notes on it.
+
+    `confirmed` says that the user listed the target's classes. `trusted` labels are taken as they
+    are, even if they look mistaken.
+    """
     name = "+".join(source.name for source in sources)
-    exact = any(source.exact_labels for source in sources)
-    encoding = encode(list(map(_every_label, sources)), target.labels, exact)
+    encoding = encode(list(map(_required_labels, sources)), target.labels)
     notes: list[str] = []
-    if not any(source.trusted for source in sources):
+    if not trusted:
         _refuse_measurements(name, encoding)
         if not confirmed:
             notes = _check_minus_one(name, target.name, encoding)
@@ -35,7 +38,7 @@ def encode_domains(
         raise InputError(
             f"{name} has {encoding.classes} distinct label(s); give from 2 to {MAX_CLASSES} classes"
         )
-    return encoding, notes + _unscored(name, target.name, encoding)
+    return encoding, notes + _notes_on_scoring(name, target.name, encoding)
 
 
 def rows_of_classes(target: Domain, classes: tuple[str, ...]) -> Indices:
@@ -51,26 +54,21 @@ def rows_of_classes(target: Domain, classes: tuple[str, ...]) -> Indices:
     return np.flatnonzero(np.isin(encoding.sources[0], encoding.target))
 
 
-def _every_label(source: Domain) -> AnyArray:
+def _required_labels(source: Domain) -> AnyArray:
     if source.labels is None:
         raise InputError(
             f"{source.name} has no labels, which a source needs; "
-            f"name them {HOW_TO_NAME.format('labels')}"
-        )
-    if source.labels.dtype.kind == "O" and None in (labels := source.labels.tolist()):
-        raise InputError(
-            f"{source.name}: row {labels.index(None) + 1} (counting from 1) has a missing or NaN "
-            "label; a source needs every row's, so label or remove such rows"
+            f"name them {how_to_name('labels', 'source')}"
         )
     return source.labels
 
 
 def _refuse_measurements(name: str, encoding: Encoding) -> None:
-    """Classes repeat: in the source, or else, if it has an example of each, in the target."""
+    """Refuse labels that seldom repeat, unless the target shows them to be classes all the same."""
     known, rows = encoding.names[: encoding.classes], sum(map(len, encoding.sources))
     seldom = rows >= FEWEST_ROWS_TO_JUDGE and 2 * len(known) > rows
     # Rounded measurements do repeat, but leave many values with one row and many with none.
-    values, once = _numbers(encoding)[0], np.bincount(np.concatenate(encoding.sources)) == 1
+    values, once = _whole_labels(encoding)[0], np.bincount(np.concatenate(encoding.sources)) == 1
     if len(values) > 2 * MOST_FRACTIONAL_CLASSES and once.mean() > 0.1:
         seldom |= max(values) - min(values) > 1.1 * len(values)
     if seldom and encoding.target is not None:
@@ -80,11 +78,11 @@ def _refuse_measurements(name: str, encoding: Encoding) -> None:
         raise InputError(
             f"{name} has {len(known):,} distinct labels in {rows:,} rows ({some(known)}), so they "
             "look continuous or like identifiers; group them into classes, or name other labels "
-            f"{HOW_TO_NAME.format('labels')}"
+            f"{how_to_name('labels', 'source')}"
         )
 
 
-def _numbers(encoding: Encoding) -> tuple[set[int], set[int]]:
+def _whole_labels(encoding: Encoding) -> tuple[set[int], set[int]]:
     """The source's labels and the target's, if all of them are whole numbers."""
     labels = list(map(identity, encoding.names))
     whole = [int(x) for x in labels if isinstance(x, int | float) and not x % 1]
@@ -96,7 +94,7 @@ def _numbers(encoding: Encoding) -> tuple[set[int], set[int]]:
 
 def _check_minus_one(source: str, target: str, encoding: Encoding) -> list[str]:
     """Many programs mark an unlabelled row with -1. Beside +1 alone, it is a class."""
-    ours, theirs = _numbers(encoding)
+    ours, theirs = _whole_labels(encoding)
     if min(ours | theirs, default=0) != -1:
         return []
     if -1 in ours:
@@ -117,7 +115,7 @@ def _check_minus_one(source: str, target: str, encoding: Encoding) -> list[str]:
 
 
 def _without_marks(target: str, encoding: Encoding) -> tuple[Encoding, list[str]]:
-    """The target's rows as unlabelled where their label is a usual mark that the source lacks."""
+    """Remove the target's labels such as -1 and `unknown`, unless the source has such a class."""
     notes = []
     for number in reversed(range(encoding.classes, len(encoding.names))):
         names, rows = encoding.names, encoding.target
@@ -132,8 +130,8 @@ def _without_marks(target: str, encoding: Encoding) -> tuple[Encoding, list[str]
 
 
 def _refuse_shift(source: str, target: str, encoding: Encoding) -> None:
-    """One file counts its classes from 0 and the other from 1."""
-    ours, theirs = _numbers(encoding)
+    """Refuse classes that one file numbers from 0 and the other from 1."""
+    ours, theirs = _whole_labels(encoding)
     if len(theirs) < 2 or theirs <= ours or not ours & theirs:
         return
     if any(theirs <= {label + step for label in ours} for step in (1, -1)):
@@ -145,7 +143,7 @@ def _refuse_shift(source: str, target: str, encoding: Encoding) -> None:
         )
 
 
-def _unscored(source: str, target: str, encoding: Encoding) -> list[str]:
+def _notes_on_scoring(source: str, target: str, encoding: Encoding) -> list[str]:
     if encoding.target is None:
         return []
     known, unseen = encoding.names[: encoding.classes], encoding.names[encoding.classes :]

@@ -11,31 +11,33 @@ from scipy.sparse import csr_array
 
 from dasuite import memory
 from dasuite.arrays import AnyArray, Matrix, fingerprint, is_sparse, read_only
-from dasuite.data.columns import Columns
 from dasuite.data.labels import clean_labels
+from dasuite.data.schema import LARGEST_VALUE, Schema
 from dasuite.errors import InputError
 from dasuite.numerics.rows import squared_lengths
 
-LARGEST_VALUE = 1e60  # its fourth power, which some methods form, is still a float
 SMALL_CELLS = 1_000_000
 WORKING_COPIES = 3  # as read, as floats, and preprocessed
 WIDEST_MADE_DENSE = 4096  # a sparse matrix with more columns stays sparse
+NO_COLUMNS = Schema(0)
 
 
 @dataclass(frozen=True, eq=False)
 class Domain:
     name: str
-    features: Matrix  # one row per sample; a CSR array if they came sparse and are wide
+    features: Matrix  # a row per sample, with NaN for a gap; CSR if they came sparse and are wide
     labels: AnyArray | None  # as the user wrote them, with None for a row that has none
-    columns: Columns | None = None  # how they were found in a file or a data frame
+    schema: Schema = NO_COLUMNS  # how the features were found in a file or a data frame
     notes: tuple[str, ...] = ()
     ids: AnyArray | None = None  # what identifies each row, as text
     backbone: Mapping[str, str] = field(default_factory=dict)  # what made features from images
     roles: str = ""  # where in the user's file the labels and features were
-    unmatched: str = ""  # how its headings differ from the source's
-    guessed_labels: bool = False  # from a variable whose name does not say so
-    exact_labels: bool = False  # from a program, so that "Cat" and "cat" are meant to differ
-    trusted: bool = False  # so that labels that look mistaken are taken as they are
+    left_out: Mapping[str, str] = field(default_factory=dict)  # the other columns, and why
+    text_gaps: Mapping[str, int] = field(default_factory=dict)  # those that became a category
+
+    def __post_init__(self) -> None:
+        if self.schema is NO_COLUMNS:
+            object.__setattr__(self, "schema", Schema(self.width))
 
     @property
     def rows(self) -> int:
@@ -60,6 +62,10 @@ class Domain:
         if not is_sparse(rows):
             return [rows]
         return [*rows.shape, rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data]
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return not is_sparse(self.features) and bool(np.isnan(self.features.min()))
 
     @cached_property
     def has_negatives(self) -> bool:
@@ -88,7 +94,7 @@ def make_domain(name: str, features: object, labels: object = None, exact: bool 
                 "give one label per row"
             )
         matrix = matrix.T
-    return Domain(name, checked(name, matrix), cleaned, exact_labels=exact)
+    return Domain(name, checked(name, matrix, allow_gaps=True), cleaned)
 
 
 def as_matrix(name: str, features: Any) -> Any:
@@ -121,8 +127,11 @@ def _is_flat(array: AnyArray) -> bool:
     return all(length == 1 for length in array.shape[2:]) and array.shape[1] > 1
 
 
-def checked(name: str, matrix: Any, first_row: int = 0) -> Matrix:
-    """`matrix` as read-only float64 rows, refused if a value is not finite."""
+def checked(name: str, matrix: Any, allow_gaps: bool = False) -> Matrix:
+    """`matrix` as read-only float64 rows, refused if a value is not finite.
+
+    With `allow_gaps`, NaN may stand for a missing value, unless the rows stay sparse.
+    """
     rows: Any
     if is_sparse(matrix) and matrix.shape[1] > WIDEST_MADE_DENSE:
         rows = csr_array(matrix, dtype=float, copy=True)
@@ -136,13 +145,18 @@ def checked(name: str, matrix: Any, first_row: int = 0) -> Matrix:
         rows = read_only(np.ascontiguousarray(matrix).astype(float, copy=False))
     if matrix.dtype.kind == "f" and not max(-rows.min(), rows.max()) <= LARGEST_VALUE:
         cells = csr_array(rows).tocoo()
-        bad = np.argmin(np.abs(cells.data) <= LARGEST_VALUE)
+        usable = np.abs(cells.data) <= LARGEST_VALUE
+        if allow_gaps and not is_sparse(rows):
+            usable |= np.isnan(cells.data)
+        if usable.all():
+            return rows  # type: ignore[no-any-return]
+        bad = np.argmin(usable)
         value = cells.data[bad]
         what = (
             "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else f"{value:g}, too large"
         )
         raise InputError(
-            f"{name}: row {first_row + cells.row[bad] + 1}, column {cells.col[bad] + 1} "
+            f"{name}: row {cells.row[bad] + 1}, column {cells.col[bad] + 1} "
             f"(counting from 1) is {what}; correct it or remove the row"
         )
     return rows  # type: ignore[no-any-return]

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -14,14 +14,18 @@ from dasuite.errors import InputError
 
 MAX_CLASSES = 2000
 UNLABELLED = -1  # the class number of a target row that has no label
-MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "?"}
+# Each spelling is listed, because `Na` is sodium and `Nan` is a name.
+MISSING = {"", "?", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null"}
 TRUTH_VALUES = {"false": 0, "true": 1}
 
 
-def clean_labels(name: str, raw: Any, exact: bool = False) -> AnyArray | None:
+def clean_labels(
+    name: str, raw: Any, exact: bool = False, marks: Collection[str] = MISSING
+) -> AnyArray | None:
     """One label per row, None where it is missing; or None if every label is missing.
 
-    Unless `exact`, text is trimmed and whole floats become integers.
+    Labels from Python are `exact`. In the others, `marks` stand for a missing label, whole floats
+    become integers, and each class takes its first spelling.
     """
     labels = np.atleast_1d(np.squeeze(np.asarray(raw.toarray() if is_sparse(raw) else raw)))
     if labels.ndim == 2 and labels.dtype.kind in "biuf" and np.isin(labels, (0, 1)).all():
@@ -35,11 +39,11 @@ def clean_labels(name: str, raw: Any, exact: bool = False) -> AnyArray | None:
         labels = np.char.decode(labels, "utf-8")
     if labels.dtype.kind in "UO":
         values = labels.tolist()
-        missing = {each for each in set(values) if _is_missing(each, exact)}
+        missing = {each for each in set(values) if _is_missing(each, () if exact else marks)}
         present = ~np.fromiter(map(missing.__contains__, values), bool, len(values))
         given = np.array(labels[present].tolist())  # pandas holds text and numbers as objects
         if given.dtype.kind in "UO" and not exact:
-            given = np.char.strip(given.astype(str))
+            given = with_one_spelling(np.char.strip(given.astype(str)))
     else:
         present = np.isfinite(labels)
         given = labels[present]
@@ -55,10 +59,17 @@ def clean_labels(name: str, raw: Any, exact: bool = False) -> AnyArray | None:
     return partial
 
 
-def _is_missing(label: object, exact: bool) -> bool:
+def _is_missing(label: object, marks: Collection[str]) -> bool:
     if isinstance(label, str):
-        return not label if exact else label.strip().lower() in MISSING
-    return label is None or str(label).lower() in MISSING  # NaN, and pandas' own mark
+        return not label or label.strip() in marks
+    return label is None or str(label) in MISSING  # NaN, and pandas' own mark
+
+
+def with_one_spelling(labels: AnyArray) -> AnyArray:
+    """The text labels with `Bike` and `bike` both written as whichever comes first."""
+    first: dict[object, str] = {}
+    spelling = {x: first.setdefault(identity(x), x) for x in dict.fromkeys(labels.tolist())}
+    return np.array([spelling[label] for label in labels.tolist()])
 
 
 def labels_from_text(cells: AnyArray, decimal: str = ".") -> AnyArray:
@@ -66,7 +77,7 @@ def labels_from_text(cells: AnyArray, decimal: str = ".") -> AnyArray:
     numbers: dict[str, float] = {}
     for cell in set(cells.tolist()):
         text = cell.replace(decimal, ".")
-        if cell.lower() in MISSING:
+        if not cell:
             numbers[cell] = math.nan
         elif re.fullmatch(r"[+-]?(?!0\d|\d{16})\d+(\.\d*)?(e[+-]\d+)?", text, re.IGNORECASE):
             numbers[cell] = float(text)
@@ -75,7 +86,8 @@ def labels_from_text(cells: AnyArray, decimal: str = ".") -> AnyArray:
     fractions = [number for number in numbers.values() if number % 1 > 0]
     if len(set(fractions)) < len(fractions):  # such as the sections 1.1 and 1.10
         return cells
-    return np.array([numbers[cell] for cell in cells.tolist()])
+    labels = np.array([numbers[cell] for cell in cells.tolist()])
+    return labels.astype(np.int64) if ((labels % 1 == 0) & (abs(labels) < 2**53)).all() else labels
 
 
 class Encoding(NamedTuple):
@@ -87,8 +99,8 @@ class Encoding(NamedTuple):
     target: Labels | None  # with UNLABELLED for a row that has no label
 
 
-def encode(sources: Sequence[AnyArray], target: AnyArray | None, exact: bool = False) -> Encoding:
-    """If `exact`, labels that one source spells differently are different classes."""
+def encode(sources: Sequence[AnyArray], target: AnyArray | None) -> Encoding:
+    """Different spellings are one class across domains, but two classes within one source."""
     names: list[object] = []
     spelt: dict[object, int] = {None: UNLABELLED}
     meant: dict[object, int] = {}
@@ -103,7 +115,7 @@ def encode(sources: Sequence[AnyArray], target: AnyArray | None, exact: bool = F
                     names.append(label)
         return np.fromiter(map(spelt.__getitem__, values), np.intp, len(values))
 
-    encoded = [number(labels, exact) for labels in sources]
+    encoded = [number(labels, True) for labels in sources]
     classes = len(names)
     return Encoding(names, classes, encoded, None if target is None else number(target, False))
 

@@ -17,12 +17,11 @@ from dasuite.data.benchmarks import (
     with_mirrors,
 )
 from dasuite.data.domain import Domain
-from dasuite.data.names import Names
-from dasuite.data.readers import read_domain
+from dasuite.data.matrices import from_variables
+from dasuite.data.readers import read_input
+from dasuite.data.readers.text import Request
 from dasuite.errors import InputError
-
-# Files that have not been run have no stored checksum of their features; loading one supplies it.
-_loaded: dict[str, NamedDomain] = {}
+from dasuite.spec import FileOptions
 
 
 class NotFoundError(InputError):
@@ -85,14 +84,10 @@ def obtain_splits(splits: Splits, task: str, data: Path | None) -> Path:
 
 def load_named(named: NamedDomain, data: Path | None) -> Domain:
     if named.file:
-        domain = obtain(named, data)[1]
-    else:
-        from dasuite.data.demo import demo_domain
+        return obtain(named, data)[1]
+    from dasuite.data.demo import demo_domain
 
-        domain = demo_domain(named.name)
-    if not (named.file and named.entry.checksum):
-        _loaded[domain.features_checksum] = named
-    return domain
+    return demo_domain(named.name)
 
 
 def identify(domain: Domain, path: Path | None = None) -> NamedDomain | None:
@@ -102,13 +97,14 @@ def identify(domain: Domain, path: Path | None = None) -> NamedDomain | None:
         return None
     rows: Any = domain.features
     checksum = fingerprint(rows.toarray()) if is_sparse(rows) else domain.features_checksum
-    if path and path.suffix.lower() == ".mat":
-        for member in (member for benchmark in benchmarks for member in benchmark.members):
-            if not member.entry.checksum and member.file and download.is_intact(member.file, path):
-                _loaded[checksum] = member
-    return recognise(checksum) or _loaded.get(checksum)
+    if (found := recognise(checksum)) or not path or path.suffix.lower() != ".mat":
+        return found
+    # Some files have no declared checksum of their features, and are known by their bytes.
+    members = (x for benchmark in benchmarks for x in benchmark.members if not x.entry.checksum)
+    return next((x for x in members if x.file and download.is_intact(x.file, path)), None)
 
 
 def _read(named: NamedDomain, path: Path) -> Domain:
-    names = Names(named.entry.features, named.entry.labels)
-    return replace(read_domain(named.name, path, "source", names), name=named.name, roles="")
+    options = FileOptions(named.entry.features, named.entry.labels)
+    given = read_input(Request(named.name, path, "source", options))
+    return replace(from_variables(given), name=named.name, roles="")

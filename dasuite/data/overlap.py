@@ -16,8 +16,11 @@ SCREENED_COLUMNS = 16
 def check_overlap(
     sources: Sequence[Domain], target: Domain, encoding: Encoding, kept: Indices
 ) -> list[str]:
-    """A copy is refused, in any order, and a part gets a note. `encoding` is of the `kept` rows."""
-    if encoding.target is None or any(source.trusted for source in sources):
+    """Refuse a target that is a copy of a source, in any order, and note one that is part of it.
+
+    `encoding` has the labels of the target's `kept` rows.
+    """
+    if encoding.target is None:
         return []
     for source, labels in zip(sources, encoding.sources, strict=True):
         if not _may_hold(source, target):
@@ -38,7 +41,7 @@ def check_overlap(
 
 
 def _may_hold(source: Domain, target: Domain) -> bool:
-    """The target's first row settles most pairs, and a few of its cells most rows."""
+    """A quick test that rules out most pairs: whether the source has the target's first row."""
     ours, theirs = source.features, target.features
     if source.width != target.width or is_sparse(ours) != is_sparse(theirs):
         return False

@@ -1,11 +1,17 @@
-"""What a user's word for a domain refers to: a benchmark's domain, a file or a folder of images."""
+"""What a user's word for a domain refers to: a benchmark's domain, a file, or a part of one."""
 
 import logging
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from dasuite.arrays import fingerprint
+from dasuite.data.assembly import Item, assemble, no_headings
 from dasuite.data.benchmarks import (
     Benchmark,
     NamedDomain,
@@ -13,15 +19,22 @@ from dasuite.data.benchmarks import (
     find_benchmark,
     find_domain,
 )
+from dasuite.data.cells import Column
+from dasuite.data.contents import Input, Table
 from dasuite.data.domain import Domain
+from dasuite.data.labels import with_one_spelling
 from dasuite.data.named import candidates, load_named
-from dasuite.data.names import Names
-from dasuite.data.readers import read_domain
+from dasuite.data.readers import read_input
+from dasuite.data.readers.header import repeats_headings
+from dasuite.data.readers.text import Request
+from dasuite.data.schema import category
 from dasuite.errors import InputError, unknown
-from dasuite.spec import LoadingOptions, Side
+from dasuite.spec import FileOptions, LoadingOptions, Side
 
 if TYPE_CHECKING:
     from dasuite.data.images import Backbone
+
+MOST_DOMAINS = 100
 
 log = logging.getLogger(__name__)
 
@@ -40,13 +53,26 @@ class Loading(LoadingOptions):
         return choose_backbone(self.backbone, self.weights, self.device)
 
 
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    """An array or a data frame that stands where a file would."""
+
+    rows: Any
+    labels: Any = None  # if they are not in a column
+
+    def __repr__(self) -> str:
+        return fingerprint(*map(repr, np.asarray(self.rows).ravel()[:: 1 + self.rows.size // 999]))
+
+
 @dataclass(frozen=True)
 class DomainSource:
     name: str
     path: Path | None = None  # None for a benchmark's domain
-    names: Names = field(default_factory=Names)
+    options: FileOptions = field(default_factory=FileOptions)
     named: NamedDomain | None = None
     base: Path = Path()  # what a labels file's path is relative to
+    held: InMemory | None = None
+    domain_column: str = ""  # The domain is the rows that have its name in this column.
 
     @classmethod
     def of(cls, named: NamedDomain) -> "DomainSource":
@@ -59,22 +85,38 @@ class DomainSource:
         )
 
     @property
-    def is_feature_file(self) -> bool:
-        """Whether it is the user's own file, in which the roles have yet to be decided."""
-        return self.path is not None and not self.holds_images
+    def is_own_data(self) -> bool:
+        """Whether it is the user's file or array, in which the roles have yet to be decided."""
+        return bool(self.held or (self.path and not self.holds_images))
 
     def load(self, side: Side, loading: Loading) -> Domain:
-        if self.path and self.is_feature_file:
-            return read_domain(self.name, self.path, side, self.names, self.base)
+        """The domain on its own, with no other to compare it with."""
+        if self.is_own_data:
+            return assemble([[self.read(self.name, side)]])[0][0]
         if self.holds_images:
             from dasuite.data.images import load_folder
 
             backbone = loading.network
             domain = load_folder(self.name, self.image_folder(loading), backbone)
+            if domain.labels is not None:
+                domain = replace(domain, labels=with_one_spelling(domain.labels))
         else:
             assert self.named
             domain = load_named(self.named, loading.data)
-        return replace(domain, labels=None) if self.names.unlabelled else domain
+        return replace(domain, labels=None) if self.options.unlabelled else domain
+
+    def read(self, name: str, side: Side, headings: tuple[str, ...] | None = None) -> Input:
+        """All that the file or the array holds. `headings` are those of its partner."""
+        options = self.options
+        if self.domain_column:
+            options = replace(options, drop=(*options.drop, self.domain_column))
+        if self.held:
+            from dasuite.data.readers.objects import given_input
+
+            labels = options.labels if self.held.labels is None else self.held.labels
+            return given_input(name, self.held.rows, labels, side, options)
+        assert self.path
+        return read_input(Request(name, self.path, side, options, headings=headings), self.base)
 
     def image_folder(self, loading: Loading) -> Path:
         from dasuite.data.images import benchmark_folder
@@ -92,8 +134,107 @@ class DomainSource:
             return list(filter(None, [find_folder(self.named, loading.data)]))
         if self.named:
             return list(candidates(self.named.file, loading.data)) if self.named.file else []
-        labels = self.names.labels and self.base / Path(self.names.labels).expanduser()
+        labels = self.options.labels and self.base / Path(self.options.labels).expanduser()
         return [path for path in (self.path, labels) if path]
+
+
+def read_tasks(tasks: Sequence[Sequence[DomainSource]], loading: Loading) -> list[list[Item]]:
+    """Read each task's sources and target. A file is read once as a source and once as a target."""
+    distinct = {(x.name, x.path, x.options.features) for task in tasks for x in task}
+    files_called = Counter(name for name, _, _ in distinct)
+    load, read = cache(DomainSource.load), cache(DomainSource.read)
+
+    @cache
+    def item(source: DomainSource, side: Side, headings: tuple[str, ...] | None = None) -> Item:
+        if not source.is_own_data:
+            return load(source, "source", loading)
+        if source.domain_column:
+            return _rows_of_domain(read(replace(source, name=""), _file_name(source), side), source)
+        name, variable = source.name, source.options.features
+        if files_called[name] > 1:
+            name = f"{source.path}:{variable}" if variable else str(source.path)
+        return read(source, name, side, headings)
+
+    everything = [source for task in tasks for source in task]
+    if everything and not any(source.is_own_data for source in everything):
+        for word in everything[0].options.columns:
+            raise no_headings(everything[0].name, word)
+    found = []
+    for task in tasks:
+        sides: list[Side] = [
+            "target" if 0 < at == len(task) - 1 else "source" for at in range(len(task))
+        ]
+        items = list(map(item, task, sides))
+        for index, headings in _overlooked_headers(items).items():
+            items[index] = item(task[index], sides[index], headings)
+        found.append(items)
+    return found
+
+
+def _file_name(source: DomainSource) -> str:
+    return source.path.name if source.path else "the table"
+
+
+def _overlooked_headers(items: Sequence[Item]) -> dict[int, tuple[str, ...]]:
+    """The tables whose first line passed for data, but which another table shows to be a header.
+
+    Either that table has those headings, or both start with the same line, which has a word above
+    a column of numbers or of other words.
+    """
+    tables = {
+        index: each.contents
+        for index, each in enumerate(items)
+        if isinstance(each, Input) and isinstance(each.contents, Table) and each.from_file
+    }
+    first_lines = {
+        index: tuple(x.text[0] if x.is_written else f"{x.cells[0]:g}" for x in table.columns)
+        for index, table in tables.items()
+        if not any(table.headings)
+    }
+    known = [tuple(table.headings) for table in tables.values() if any(table.headings)]
+    for index, line in first_lines.items():
+        others = (other for at, other in first_lines.items() if at != index)
+        if any(x[: len(line) - 1] == line[:-1] for x in others) and len(line) > 2:
+            last = tables[index].columns[-1]
+            if last.is_written and line[-1][:1].isalpha() and line[-1] not in last.cells[1:]:
+                known.append(line)
+    return {
+        index: headings
+        for index, line in first_lines.items()
+        for headings in known
+        if repeats_headings(line, headings)
+    }
+
+
+def split_by_column(whole: DomainSource, column: str) -> list[DomainSource]:
+    """The domains of one table, in the order in which their names first come in the `column`."""
+    whole = replace(whole, domain_column=column)
+    found = _domain_column(whole.read(whole.name, "source"), column)
+    names = list(dict.fromkeys(filter(None, with_one_spelling(found.text).tolist())))
+    if not 2 <= len(names) <= MOST_DOMAINS:
+        raise InputError(
+            f"{whole.name}: {found.title} has {len(names):,} different value(s); "
+            f"name a column that has from 2 to {MOST_DOMAINS} domains"
+        )
+    if blank := np.count_nonzero(found.text == ""):
+        log.info("%s: left out %d row(s) with nothing in %s", whole.name, blank, found.title)
+    return [replace(whole, name=name, options=FileOptions()) for name in names]
+
+
+def _domain_column(given: Input, word: str) -> Column:
+    if not isinstance(given.contents, Table) or given.labels is not None:
+        raise InputError(f"--file takes a table with its labels, and {given.name} is not; give one")
+    if not (column := given.contents.find(word)):
+        raise given.contents.unknown_column(given.name, word)
+    return column
+
+
+def _rows_of_domain(whole: Input, source: DomainSource) -> Input:
+    cells = _domain_column(whole, source.domain_column).text
+    spellings = [cell for cell in set(cells.tolist()) if category(cell) == category(source.name)]
+    return replace(
+        whole, name=source.name, contents=whole.table.with_rows(np.isin(cells, spellings))
+    )
 
 
 def locate(

@@ -13,7 +13,7 @@ from dasuite.data.sources import Loading
 from dasuite.declarations import settings
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import Entry
-from dasuite.experiment.protocols.pairs import Pair, Preparer
+from dasuite.experiment.protocols.pairs import Pair, Preparer, differing_headings
 from dasuite.experiment.protocols.protocol import official_protocol, official_rows, official_splits
 from dasuite.experiment.protocols.splits import Split, make_split, split_size
 from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows
@@ -73,7 +73,12 @@ def plan(
         entry, protocol = _with_paper_settings(listed, task), listed.protocol
         entry.method.check()
         pair = preparer.pair(
-            task.transfer, entry.steps, protocol.blind, task.preprocess, protocol.target_classes
+            task.transfer,
+            entry.steps,
+            protocol.blind,
+            task.preprocess,
+            protocol.target_classes,
+            task.trusts_labels,
         )
         protocol = replace(protocol, preprocess=pair.preprocess)
         given: Sequence[GivenRows | None] = [task.given] * protocol.trials
@@ -82,7 +87,7 @@ def plan(
                 protocol, entry.options.get("trials"), pair, official(task)
             )
             given = official(task)[: protocol.trials]
-        _check_widths(entry, pair)
+        _check_widths(entry, task, pair)
         _check_selection(entry, protocol, pair)
         shape = _image_shape(entry, task, pair) if entry.method.needs.pixels else None
         size = split_size(pair, protocol, given[0])
@@ -145,6 +150,8 @@ def _record(
         known_as={name: named.entry.name for name, named in task.known_as.items()},
         backbone=dict(pair.backbone),
         roles=dict(pair.roles),
+        left_out=dict(pair.left_out),
+        filled=dict(pair.filled),
         notes=list(pair.notes),
         version=dasuite.__version__,
         code=code,
@@ -152,11 +159,11 @@ def _record(
     )
 
 
-def _check_widths(entry: Entry, pair: Pair) -> None:
+def _check_widths(entry: Entry, task: BenchmarkTask, pair: Pair) -> None:
     source, *_, target = pair.widths
     if source != target and entry.method.needs.equal_widths:
-        if pair.unmatched:
-            raise InputError(pair.unmatched)
+        if refusal := differing_headings(task.transfer.sources[0], task.transfer.target):
+            raise InputError(refusal)
         able = [name for name in BUILT_IN if not find_method(name)().needs.equal_widths]
         raise InputError(
             f"{entry.name} needs equal widths, but {pair.names[0]} has {source} features and "

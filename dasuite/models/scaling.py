@@ -1,7 +1,7 @@
 """The fitted maps of preprocessing. Those that keep a zero a zero also take sparse rows."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -81,8 +81,8 @@ class DividedColumns(Map, tag="DividedColumns"):
 class Standardised(Map, tag="Standardised"):
     """(x - mean) / spread in each column."""
 
-    mean: Vector
-    spread: Vector | None = None
+    mean: Annotated[Vector, "width"]
+    spread: Annotated[Vector, "width"] | None = None
 
     def __call__(self, rows: Matrix, overwrite: bool = False) -> Matrix:
         centred: Matrix = np.subtract(rows, self.mean, out=rows if overwrite else None)

@@ -78,7 +78,7 @@ def test_files_that_are_not_models(model):
     Path("cut.npz").write_bytes(Path(model).read_bytes()[:900])
     np.savez("features.npz", X=XS)
     index = json.loads(np.load(model)["dasuite_model"].item())
-    np.savez("newer.npz", dasuite_model=json.dumps(index | {"format": 2}).encode())
+    np.savez("newer.npz", dasuite_model=json.dumps(index | {"format": 99}).encode())
     for file, cause in [
         ("absent.npz", "not a file"),
         ("cut.npz", "damaged"),

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import dasuite
-from dasuite.data.names import Names
 from dasuite.experiment.protocols.pairs import Preparer
 from dasuite.experiment.protocols.tasks import transfer_from_arrays
+from dasuite.spec import FileOptions
 from own_files import CLASSES, ROWS, SPECIES, assert_plain, frames, load, measures, prepare, refused
 from support import save_mat
 
@@ -124,7 +124,9 @@ def test_a_labels_file_is_joined_by_id():
 def test_shots_become_the_targets_first_and_only_labelled_rows():
     source, target = frames()
     shots = target[::20].iloc[:, ::-1]
-    transfer = transfer_from_arrays(source, SPECIES, target, None, Names(), shots, SPECIES[::20])
+    transfer = transfer_from_arrays(
+        source, SPECIES, target, None, FileOptions(), shots, SPECIES[::20]
+    )
     pair = Preparer().pair(transfer, (), False)
     np.testing.assert_array_equal(pair.features[1], np.vstack([target[::20], target]))
     assert pair.encoding.target.tolist() == [0, 1, 2] + [-1] * ROWS

@@ -124,7 +124,6 @@ LAYOUTS = {
 @pytest.fixture
 def generated(monkeypatch):
     """Small files in a benchmark's layout, which its declaration is changed to expect."""
-    monkeypatch.setattr(named, "_loaded", {})
 
     def generate(name, folder="data"):
         benchmark, rng, files = find_benchmark(name), np.random.default_rng(0), []

@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 
 from dasuite import InputError
 from dasuite.data import new_rows
-from dasuite.data.columns import Columns
-from dasuite.data.names import Names
 from dasuite.data.new_rows import as_new_rows, read_new_rows
+from dasuite.data.schema import Schema
+from dasuite.spec import FileOptions
 from own_files import CLASSES, ROWS, frames, measures, prepare
 from support import save_mat, write
 
@@ -21,7 +21,7 @@ SOURCE, TARGET = frames({"id": IDS, "sex": SEX}, {"label": CLASSES})
 
 
 def read(path, columns, **names):
-    parts = list(read_new_rows(Path(path), columns, Names(**names)))
+    parts = list(read_new_rows(Path(path), columns, FileOptions(**names)))
     ids = None if parts[0][1] is None else np.concatenate([ids for _, ids in parts]).tolist()
     return np.vstack([rows for rows, _ in parts]), ids
 
@@ -58,14 +58,14 @@ def test_memory_follows_the_part_and_not_the_file(monkeypatch):
     monkeypatch.setattr(new_rows, "PART_CELLS", 15_000)
     path = Path(write("new.csv", "1.5,2.5,3.5\n" * 200_000))
     tracemalloc.start()
-    count = sum(len(rows) for rows, _ in read_new_rows(path, Columns(3), Names()))
+    count = sum(len(rows) for rows, _ in read_new_rows(path, Schema(3), FileOptions()))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert count == 200_000 and peak < 3 * 8 * count / 2
 
 
 def test_other_formats():
-    rows, columns = measures(1).to_numpy(), Columns(3)
+    rows, columns = measures(1).to_numpy(), Schema(3)
     assert np.array_equal(read(save_mat("f.mat", X=rows.T, y=CLASSES), columns)[0], rows)
     assert np.array_equal(read(save_mat("f.mat", X=rows[:1]), columns)[0], rows[:1])
     assert read(write("f.libsvm", "0 2:5\n0 1:1 9:4\n"), columns)[0].tolist() == [
@@ -79,8 +79,8 @@ def test_objects():
     np.testing.assert_array_equal(as_new_rows(TARGET.iloc[:, ::-1], pair.columns), pair.features[1])
     square = np.arange(9.0).reshape(3, 3)
     for rows in (square, csr_array(square), square.tolist()):
-        np.testing.assert_array_equal(as_new_rows(rows, Columns(3)), square)
+        np.testing.assert_array_equal(as_new_rows(rows, Schema(3)), square)
     with pytest.raises(InputError, match="expecting 3 features"):
-        as_new_rows(square[:, :1], Columns(3))
+        as_new_rows(square[:, :1], Schema(3))
     with pytest.raises(InputError, match=r"lacks the column.*'mass'"):
         as_new_rows(TARGET.drop(columns="mass"), pair.columns)

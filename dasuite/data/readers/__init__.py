@@ -9,12 +9,9 @@ from importlib import import_module
 from pathlib import Path
 
 from dasuite.data.contents import Input, Table, Variables
-from dasuite.data.domain import Domain
-from dasuite.data.names import Names
 from dasuite.data.readers.text import Request, is_libsvm, plain_suffix
-from dasuite.data.roles import require_named_columns, settle
 from dasuite.errors import InputError, describe
-from dasuite.spec import Side
+from dasuite.spec import FileOptions
 
 FORMATS = {
     ".mat": "matlab",
@@ -26,24 +23,20 @@ FORMATS = {
 }
 
 
-def read_domain(name: str, path: Path, side: Side, names: Names, base: Path = Path()) -> Domain:
-    """The domain in one file, with no other to compare it with."""
-    given = read_input(name, path, side, names, base)
-    require_named_columns([given])
-    return settle([given])[0]
-
-
-def read_input(name: str, path: Path, side: Side, names: Names, base: Path = Path()) -> Input:
-    """What the file holds, with the labels' own file if `names` gives one, relative to `base`."""
-    (contents,) = read_parts(Request(name, path, side, names))
-    word = names.labels or ""
+def read_input(request: Request, base: Path = Path()) -> Input:
+    """What the file holds, with the labels' own file if one is named, relative to `base`."""
+    name, _, side, options, *_ = request
+    (contents,) = read_parts(request)
+    word = options.labels or ""
     file = base / Path(word).expanduser()
     is_inside = contents.find(word) if isinstance(contents, Table) else word in contents.arrays
-    is_file = plain_suffix(file) in FORMATS or (file.is_file() and not names.unlabelled)
+    is_file = plain_suffix(file) in FORMATS or (file.is_file() and not options.unlabelled)
     if is_inside or not word or not is_file:
-        return Input(name, contents, side, names)
-    (labels,) = read_parts(Request(file.name, file, side, Names(), only_labels=True))
-    return Input(name, contents, side, replace(names, labels=None), Input(file.name, labels, side))
+        return Input(name, contents, side, options)
+    plain = FileOptions(missing=options.missing, encoding=options.encoding)
+    (labels,) = read_parts(Request(file.name, file, side, plain, only_labels=True))
+    apart = Input(file.name, labels, side)
+    return Input(name, contents, side, replace(options, labels=None), apart)
 
 
 def read_parts(request: Request) -> Iterator[Table | Variables]:
@@ -52,17 +45,19 @@ def read_parts(request: Request) -> Iterator[Table | Variables]:
     if not path.is_file():
         raise InputError(f"{path} is not a file; check the path")
     try:
-        module = FORMATS.get(suffix, "delimited" if request.only_labels else None)
-        if module in (None, "delimited") and is_libsvm(path):
+        module = FORMATS.get(suffix, "delimited")
+        if module == "delimited" and is_libsvm(request):
             module = "libsvm"
-        if module is None:
-            kinds = ".mat, .npz, .npy, .csv, .tsv, .txt, .xlsx, .arff or .libsvm"
-            raise InputError(f"{path}: this kind of file is not read; save it as {kinds}")
-        yield from import_module(f"{__name__}.{module}").read(request)
+        for part in import_module(f"{__name__}.{module}").read(request):
+            yield part.with_marks(request.options.missing) if isinstance(part, Table) else part
     except (InputError, MemoryError, PermissionError, ImportError):
         raise
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text ({error}); save it as UTF-8") from None
+    except UnicodeError as error:
+        remedy = "name its encoding, as in --encoding cp1252 or utf-16, or save it as UTF-8"
+        if suffix not in FORMATS:
+            remedy += "; the other formats that are read are .mat, .npz, .npy and .xlsx"
+        encoding = request.options.encoding or "UTF-8"
+        raise InputError(f"{path} is not {encoding} text ({error}); {remedy}") from None
     except Exception as error:  # the libraries raise a dozen types for a damaged file
         raise InputError(
             f"{path} is not a readable {suffix} file ({describe(error)[:200]}); "

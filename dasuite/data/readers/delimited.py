@@ -1,44 +1,47 @@
 """CSV, TSV and the like. The first lines tell the layout, and pandas parses the rest."""
 
 import csv
-import math
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 
-from dasuite.data.contents import Column, Table, parse_number
+from dasuite.arrays import AnyArray
+from dasuite.data.cells import NUMBER, Column
+from dasuite.data.contents import Table, find_place
+from dasuite.data.csv_text import unguarded
 from dasuite.data.domain import require_room
-from dasuite.data.headings import IDENTIFIER, says
-from dasuite.data.labels import MISSING, TRUTH_VALUES
+from dasuite.data.headings import is_id_heading, is_label_heading
+from dasuite.data.labels import MISSING
 from dasuite.data.readers.frames import cells_of
 from dasuite.data.readers.header import Cells, find_header
 from dasuite.data.readers.text import COMPRESSIONS, Request, open_text
 from dasuite.errors import InputError
 
-SAMPLE_LINES = (20, 200)  # the fewest and the most, with about this many cells between them:
-SAMPLE_CELLS = 20_000
+FEWEST_SAMPLE_LINES, MOST_SAMPLE_LINES, SAMPLE_CELLS = 20, 200, 20_000
 USUAL_COMPRESSION = 3
+WIDEST_IN_CHUNKS = 1000  # pandas' own chunks make the time grow with the square of the width.
 SEPARATORS = "\t;|, "  # in order of preference: commas may be decimal, and spaces mere padding
-DECIMAL_COMMA = re.compile(r"(?![+-]?[1-9]\d{0,2},\d{3}$)[+-]?\d+,\d+([eE][+-]?\d+)?")
-DECIMAL_POINT = re.compile(r"[+-]?\d*\.\d+([eE][+-]?\d+)?")
+# The comma in 1,234 may be decimal or may mark thousands, so such a cell shows neither.
+DECIMAL_COMMA = re.compile(r"(?!\D*[1-9]\d{0,2},\d{3}\D*$)[^\w,]*[\d.]*\d,\d+([eE][+-]?\d+|\D*)")
+DECIMAL_POINT = re.compile(r"[^\w.]*[\d,]*\.\d+([eE][+-]?\d+|\D*)|[$£]\d.*")
 LOST_AS_NUMBER = re.compile(r"0\d+|\d{16,}")
-TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
+REMARK = re.compile(r"#.*|\D.* .*")
 
 
 def read(request: Request) -> Iterator[Table]:
-    if request.names.features:
+    if request.options.features:
         raise InputError(
             f"{request.name}: a table's features are all its other columns; name only the labels, "
             "and leave columns out with --drop"
         )
-    yield from read_table(request, partial(open_text, request.path))
+    yield from read_table(request, partial(open_text, request))
 
 
 def read_table(
@@ -47,42 +50,52 @@ def read_table(
     """The table in the requested file, or in one `sheet` of it whose text is tab-separated."""
     with open_stream() as stream:
         separator = _separator(stream, request.only_labels) if sheet is None else "\t"
-    with open_stream() as stream:
-        sample = _sample(stream, separator)
-    start, headings = find_header(request.name, list(sample.values()))
-    skipped, body = list(sample)[start], list(sample.values())[start:]
+
+    def lines() -> Iterator[Cells]:
+        with open_stream() as stream:
+            padded = (line.strip() for line in stream) if separator == " " else stream
+            yield from csv.reader(padded, delimiter=separator, skipinitialspace=True)
+
+    sample = _sample(lines())
+    numbers, rows = list(sample), list(sample.values())
+    headings, header, start = find_header(request.name, rows, request.headings)
+    body = rows[start:]
     if sheet is None and not request.part_cells:
         _require_room(request, body)
     decimal, count = _decimal_mark(body), max(len(headings), *map(len, body))
-    written = [i for i, each in enumerate(headings) if _keep_as_text(each, i, body, decimal)]
+    written = _text_columns(request, headings, body, decimal)
     options: dict[str, Any] = {
         "sep": r"\s+" if separator == " " else separator,
-        "decimal": decimal,
+        "decimal": decimal or ".",
         "skipinitialspace": True,
         "header": None,
         "names": range(count),
-        "skiprows": skipped,
+        "skiprows": numbers[start],
         "skip_blank_lines": False,  # so that a row's index tells its line
         "dtype": dict.fromkeys(written, str) or None,
         "keep_default_na": False,
-        "na_values": [""],
-        "encoding": "utf-8-sig",
+        "na_values": {place: [""] if place in written else MISSING for place in range(count)},
+        "encoding": request.encoding,
+        "low_memory": count <= WIDEST_IN_CHUNKS,
     }
+    usual = min(len(headings), int(np.median([len(row) for row in body])))
+    lengths = ((number, len(cells)) for number, cells in enumerate(lines(), start=1))
+    units = (
+        tuple(number + 1 for number in numbers[header + 1 : start]) if header is not None else ()
+    )
     part = request.part_cells and max(1, request.part_cells // count)
     for frame in _frames(request, request.path if sheet is None else open_stream(), part, options):
-        cells = [cells_of(series) for _, series in frame.items()]
         columns = [
-            Column(place, heading, own, decimal)
-            for place, (heading, own) in enumerate(
-                zip(headings + [""] * count, cells, strict=False)
-            )
+            Column(place, heading or "", _unguarded(cells_of(series)), decimal)
+            for heading, (place, series) in zip_longest(headings, frame.items())
         ]
-        lines = frame.index.to_numpy() + skipped + 1
-        table = _tidied(
-            Table(columns, lines, "line" if sheet is None else "row", sheet=sheet or "")
-        )
+        unit = "line" if sheet is None else "row"
+        table = Table(columns, frame.index.to_numpy() + numbers[start] + 1, unit, None, sheet or "")
+        table = _only_samples(replace(table, skipped=units), rows[:start])
         if len(table.lines):
-            yield _checked(request.name, table, len(headings))
+            _refuse_short_lines(request.name, table, usual, lengths)
+            _refuse_long_lines(request.name, table, len(headings))
+            yield replace(table, columns=table.columns[: len(headings)])
 
 
 def _frames(request: Request, source: Any, part: int | None, options: Any) -> Iterator[Any]:
@@ -104,9 +117,9 @@ def _frames(request: Request, source: Any, part: int | None, options: Any) -> It
 
 
 def _separator(stream: TextIO, one_column: bool) -> str:
-    """The first that most lines hold, outside quotes."""
-    filled = (re.sub('"[^"]*"', "", line).strip("\n ") for line in stream if line.strip())
-    lines = list(islice(filled, SAMPLE_LINES[1]))
+    """The first separator that most lines hold, outside quotes."""
+    filled = (re.sub('"[^"]*"', "", line).strip("\r\n ") for line in stream if line.strip())
+    lines = list(islice(filled, MOST_SAMPLE_LINES))
     later = lines[len(lines) // 2 :]  # beneath any title
     for separator in SEPARATORS.strip(" ") if one_column and len(lines) > 1 else SEPARATORS:
         if 2 * sum(separator in line for line in later) > len(later):
@@ -114,15 +127,14 @@ def _separator(stream: TextIO, one_column: bool) -> str:
     return ","
 
 
-def _sample(stream: TextIO, separator: str) -> dict[int, Cells]:
-    """The first lines that hold anything, by how many come before them."""
-    sample, (fewest, most) = {}, SAMPLE_LINES
-    for index, cells in enumerate(csv.reader(stream, delimiter=separator, skipinitialspace=True)):
+def _sample(lines: Iterator[Cells]) -> dict[int, Cells]:
+    """The first lines that hold anything, each under the number of lines that come before it."""
+    sample: dict[int, Cells] = {}
+    for index, cells in enumerate(lines):
         if any(trimmed := [cell.strip() for cell in cells]):
             sample[index] = trimmed
-        if len(sample) >= most or (
-            len(sample) >= fewest and len(sample) * len(cells) > SAMPLE_CELLS
-        ):
+        enough = len(sample) >= FEWEST_SAMPLE_LINES and len(sample) * len(cells) > SAMPLE_CELLS
+        if enough or len(sample) >= MOST_SAMPLE_LINES:
             break
     return sample
 
@@ -134,51 +146,92 @@ def _require_room(request: Request, body: Sequence[Cells]) -> None:
 
 
 def _decimal_mark(body: Sequence[Cells]) -> str:
-    """A comma only where some number shows that it marks no thousands."""
-    cells = [cell for row in body for cell in row]
-    commas = any(map(DECIMAL_COMMA.fullmatch, cells))
-    return "," if commas and not any(map(DECIMAL_POINT.fullmatch, cells)) else "."
+    """The decimal mark that the cells show, or nothing if they show none."""
+    cells = {cell for row in body for cell in row}
+    if any(map(DECIMAL_POINT.fullmatch, cells)):
+        return "."
+    return "," if any(map(DECIMAL_COMMA.fullmatch, cells)) else ""
 
 
-def _keep_as_text(heading: str, place: int, body: Sequence[Cells], decimal: str) -> bool:
-    """Words, and what numbers would lose: the zeros of 007, or that 1.10 is not 1.1."""
-    cells = {row[place] for row in body if row[place:] and row[place].lower() not in MISSING}
-    numbers = [parse_number(cell, decimal) for cell in cells]
-    fractions = [number for number in numbers if math.isfinite(number) and number % 1]
-    return (
-        any(map(math.isnan, numbers))
-        or any(LOST_AS_NUMBER.fullmatch(cell) or cell.lower() in TRUTH_VALUES for cell in cells)
-        or len(set(fractions)) < len(fractions)
-        or bool(heading and says(IDENTIFIER, heading))
-    )
+def _text_columns(request: Request, headings: Cells, body: list[Cells], decimal: str) -> set[int]:
+    """The columns to read as written: words, and any ids or labels, in which 007 is not 7."""
+    options = request.options
+    words = filter(None, (options.labels, *options.columns))
+    found = {place for word in words if (place := find_place(word, headings)) is not None}
+    columns = zip_longest(*body, fillvalue="")
+    for place, (heading, column) in enumerate(zip(headings, columns, strict=False)):
+        cells = set(column) - MISSING
+        numbers = [cell.replace(decimal or ".", ".") for cell in cells]
+        is_discrete = all(map(str.isdecimal, cells)) or 2 * len(cells) < len(body)
+        if (
+            not all(map(NUMBER.fullmatch, numbers))
+            or any(map(LOST_AS_NUMBER.fullmatch, cells))
+            or (is_discrete and place in (0, len(headings) - 1))
+            or (is_discrete and len(set(map(float, numbers))) < len(cells))  # as in 1.1 and 1.10
+            or is_id_heading(heading)
+            or (is_discrete and is_label_heading(heading))
+        ):
+            found.add(place)
+    return found
 
 
-def _tidied(table: Table) -> Table:
-    """Without the rows that hold nothing."""
-    blank = np.arange(len(table.lines))
-    for column in table.columns:
-        blank = blank[column.blanks[blank]]
-        if not len(blank):
-            return table
-    columns = [replace(column, cells=np.delete(column.cells, blank)) for column in table.columns]
-    return replace(table, columns=columns, lines=np.delete(table.lines, blank))
+def _unguarded(cells: AnyArray) -> AnyArray:
+    return np.array(list(map(unguarded, cells)), object) if cells.dtype.kind == "O" else cells
 
 
-def _checked(name: str, table: Table, width: int) -> Table:
-    """Cut to the columns that have a heading, and refused if it has more or ends in a summary."""
+def _blanks(column: Column) -> AnyArray:
+    return np.asarray(column.cells == "" if column.is_written else np.isnan(column.cells))
+
+
+def _only_samples(table: Table, above: Sequence[Cells]) -> Table:
+    """The table without blank lines, lone remarks, and repeats of the lines `above` its data."""
+    first, *others = table.columns
+    alone = np.arange(len(table.lines))  # the rows that have nothing beyond their first cell
+    for column in others:
+        if len(alone := alone[_blanks(column)[alone]]) == 0:
+            break
+    blank = alone[_blanks(first)[alone]]
+    skipped = set()
+    if first.is_written and len(others) > 1:
+        skipped |= {row for row in alone.tolist() if REMARK.fullmatch(first.cells[row])}
+    for line in above:
+        filled = [
+            (x, cell) for x, cell in zip(table.columns, line, strict=False) if cell not in MISSING
+        ]
+        words = [(column, cell) for column, cell in filled if column.is_written]
+        if len(filled) > 1 and all(x.is_written or NUMBER.fullmatch(cell) for x, cell in filled):
+            same = [column.cells == cell for column, cell in words]
+            skipped |= set(np.flatnonzero(np.all(same, axis=0)).tolist()) if same else set()
+    if not skipped and not len(blank):
+        return table
+    lines = (*table.skipped, *table.lines[sorted(skipped)].tolist())
+    kept = np.delete(np.arange(len(table.lines)), [*skipped, *blank])
+    return replace(table.with_rows(kept), skipped=lines)
+
+
+def _refuse_short_lines(
+    name: str, table: Table, usual: int, lengths: Iterator[tuple[int, int]]
+) -> None:
+    """pandas pads a short line with gaps, though its cells may be in the wrong columns.
+
+    `lengths` gives the number and the length of each line in turn.
+    """
+    doubtful = set(table.lines[_blanks(table.columns[usual - 1])].tolist())
+    last = max(doubtful, default=0)
+    for number, length in lengths if doubtful else ():
+        if number in doubtful and length < usual:
+            raise InputError(
+                f"{name}: line {number} has {length} cells where {usual} are expected; "
+                "correct or remove it"
+            )
+        if number == last:
+            return
+
+
+def _refuse_long_lines(name: str, table: Table, width: int) -> None:
     for column in table.columns[width:]:
         if not column.is_empty:
             raise InputError(
-                f"{name}: {table.where(np.argmin(column.blanks), column)} is past the "
+                f"{name}: {table.where(np.argmin(column.gaps), column)} is past the "
                 f"table's {width} columns; correct or remove that {table.unit}"
             )
-    for cells in (column.cells for column in table.columns if column.is_written):
-        if (
-            len(cells) > 2
-            and cells[-1].lower().rstrip(":") in TOTALS
-            and cells[-1] not in cells[:-1]
-        ):
-            raise InputError(
-                f"{name}: the last line is labelled '{cells[-1]}'; remove that summary"
-            )
-    return replace(table, columns=table.columns[:width])

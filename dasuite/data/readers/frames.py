@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from dasuite.arrays import AnyArray
-from dasuite.data.contents import Column, Table
+from dasuite.data.cells import Column
+from dasuite.data.contents import Table
 from dasuite.errors import InputError
 
 

@@ -6,104 +6,126 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from dasuite.data.contents import parse_number
-from dasuite.data.headings import IDENTIFIER, LABEL, OUTCOME, says
-from dasuite.data.labels import MISSING
+from dasuite.data.cells import FEWEST_ROWS, MISSING_NUMBERS, parse_number
+from dasuite.data.headings import is_id_heading, is_label_heading, match
 from dasuite.errors import InputError
 
 Cells: TypeAlias = list[str]
 
 
 class Header(NamedTuple):
-    start: int  # how many of the lines come before the data
     headings: list[str]  # one for each column; blank if there is no header
+    line: int | None  # which of the lines holds them
+    start: int  # how many of the lines come before the data
 
 
-def find_header(name: str, lines: Sequence[Cells]) -> Header:
-    """`lines` are those that hold anything, as trimmed cells."""
+def find_header(name: str, lines: Sequence[Cells], known: Sequence[str] | None = None) -> Header:
+    """`lines` are those that hold anything. `known` are the headings of a partner or a model."""
     later = lines[len(lines) // 2 :]
-    extents = Counter(map(_extent, later))
-    usual = max(extents, key=lambda extent: (extents[extent], extent), default=0)
+    lengths = Counter(map(_length, later))
+    usual = max(lengths, key=lambda length: (lengths[length], length), default=0)
     numeric = [place for place in range(usual) if _holds_numbers(later, place)]
-    start = next(
-        (i for i, cells in enumerate(lines) if _is_data(cells, usual, numeric)), len(lines)
-    )
-    if start < len(lines) and _heads(lines[start], lines[start + 1 :], numeric):
+    start = next((i for i, x in enumerate(lines) if _is_data(x, usual, numeric)), len(lines))
+    if start < len(lines) and _is_header(lines[start], lines[start + 1 :], numeric, known):
         start += 1
-    above = [(i, _uncommented(cells, usual)) for i, cells in enumerate(lines[:start])]
-    above = [(i, cells) for i, cells in above if _could_head(cells, usual)]
-    header: Cells = []
-    if above:
-        last, header = above.pop()
-        rivals = [i for i, cells in above if _extent(cells) >= usual and lines[i][0][:1] != "#"]
-        if rivals:
-            raise InputError(
-                f"{name} has {len(rivals) + 1} lines that could be the header; leave only one"
-            )
-        start = last + 1
-    if start == len(lines):
+    above = {i: _uncommented(cells, usual) for i, cells in enumerate(lines[:start])}
+    above = {i: cells for i, cells in above.items() if _could_head(cells, usual)}
+
+    def merit(line: int) -> tuple[bool, int, int]:
+        """A row of units or of groups has fewer different cells. A comment heads only if last."""
+        is_comment = lines[line][0].startswith("#") and line < max(above)
+        return not is_comment, len(set(above[line][:usual]) - {""}), -line
+
+    line = max(above, key=merit, default=None)
+    header = [] if line is None else above[line]
+    if line is not None and start > line + 1:
+        # Only a row of units lies between the header and the data. Any other line is a sample.
+        start = line + 1 + int(_holds_units(lines[line + 1], lines[line + 2 :], numeric))
+    if start >= len(lines):
         raise InputError(f"{name} has no rows of numbers; give a table with a row per sample")
-    width = max(_extent(header), usual if header else max(map(_extent, lines[start:])))
+    width = max(_length(header), usual if header else max(map(_length, lines[start:])))
     if header and len(header) == width - 1:
-        header = ["", *header]  # R leaves out the heading of its row names
-    return Header(start, (header + [""] * width)[:width])
+        header = ["", *header]  # R leaves out the heading of its row names.
+    return Header((header + [""] * width)[:width], line, start)
 
 
 def as_number(cell: str) -> float:
-    """With either decimal mark."""
-    return parse_number(cell.replace(",", "."))
+    """With either decimal mark, and after any sign of a bound or a currency."""
+    return parse_number(cell.lstrip("<>≤≥=$€£¥₹ ").replace(",", "."))
+
+
+def repeats_headings(cells: Sequence[str], known: Sequence[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    found = sum(place is not None for place in match(filled, known))
+    return 2 * found > min(len(filled), len(known)) > 0 and len(set(filled)) == len(filled)
 
 
 def _is_word(cell: str) -> bool:
-    return cell.lower() not in MISSING and math.isnan(as_number(cell))
+    return cell.lower() not in MISSING_NUMBERS and math.isnan(as_number(cell))
 
 
-def _extent(cells: Cells) -> int:
+def _length(cells: Cells) -> int:
+    """The number of cells, up to the last that is not blank."""
     return next((i for i in range(len(cells), 0, -1) if cells[i - 1]), 0)
 
 
+def _column(lines: Sequence[Cells], place: int) -> Cells:
+    return [line[place] for line in lines if place < len(line)]
+
+
 def _holds_numbers(lines: Sequence[Cells], place: int) -> bool:
-    cells = [line[place] for line in lines if line[place:] and line[place].lower() not in MISSING]
+    cells = [cell for cell in _column(lines, place) if cell.lower() not in MISSING_NUMBERS]
     return bool(cells) and 2 * sum(map(_is_word, cells)) <= len(cells)
 
 
 def _is_data(cells: Cells, usual: int, numeric: list[int]) -> bool:
-    if cells[0].split()[:1] == ["#"] or (2 * _extent(cells) <= usual and len(cells) < usual):
+    if cells[0].split()[:1] == ["#"] or (2 * _length(cells) <= usual and len(cells) < usual):
         return False
     if not numeric:
         return _could_head(cells, usual)
     own = [cells[place] for place in numeric if place < len(cells)]
-    numbers = sum(not math.isnan(as_number(cell)) for cell in own)
-    return numbers > sum(map(_is_word, own)) and 2 * _extent(cells) > usual
+    numbers, words = sum(not math.isnan(as_number(cell)) for cell in own), sum(map(_is_word, own))
+    return (numbers > words or not words) and 2 * _length(cells) > usual
 
 
 def _could_head(cells: Cells, usual: int) -> bool:
-    return _extent(cells) >= usual - 1 and 2 * sum(map(bool, cells)) > usual
+    return _length(cells) >= usual - 1 and 2 * sum(map(bool, cells)) > usual
+
+
+def _holds_units(cells: Cells, below: Sequence[Cells], numeric: list[int]) -> bool:
+    """Whether the line has no number, and has words over numbers that do not come again."""
+    words = [place for place in numeric if place < len(cells) and _is_word(cells[place])]
+    if not words or not all(math.isnan(as_number(cell)) for cell in cells):
+        return False
+    others = [line for line in below if line != cells]
+    return not any(cell and cell in _column(others, place) for place, cell in enumerate(cells))
 
 
 def _uncommented(cells: Cells, usual: int) -> Cells:
-    """`numpy.savetxt` puts # before its header. Alone, # heads a column of row numbers."""
+    """`numpy.savetxt` puts # before its header. On its own, # heads a column of row numbers."""
     if cells[0] == "#":
-        return cells[1:] if _extent(cells) > usual else cells
+        return cells[1:] if _length(cells) > usual else cells
     return [cells[0].lstrip("#").strip(), *cells[1:]]
 
 
-def _heads(cells: Cells, below: Sequence[Cells], numeric: list[int]) -> bool:
-    """Whether a line that passes for data is a header, of words over words or of numbers."""
-    if not below:
-        return not numeric
+def _is_header(
+    cells: Cells, below: Sequence[Cells], numeric: list[int], known: Sequence[str] | None
+) -> bool:
+    """Whether a line that passes for data is a header: words over words, or numbers."""
+    if known and repeats_headings(cells, known):
+        return True
+    others = [line for line in below if line != cells]
     unrepeated = [
-        cell
-        for place, cell in enumerate(cells)
-        if _is_word(cell) and all(line[place : place + 1] != [cell] for line in below)
+        place for place, x in enumerate(cells) if _is_word(x) and x not in _column(others, place)
     ]
     if not numeric:
-        return 2 * len(unrepeated) > _extent(cells)
-    if any(says(LABEL, cell) or says(OUTCOME, cell) for cell in unrepeated if cell != "Y"):
-        return True
-    if cells[0] in unrepeated and 0 in numeric and says(IDENTIFIER, cells[0]):
-        return True
-    return _is_scale(cells, below)
+        enough_rows = known is None or len(below) >= FEWEST_ROWS
+        return enough_rows and 2 * len(unrepeated) > _length(cells)
+    for place in unrepeated if below else ():
+        # A lone Y may be a yes.
+        if is_id_heading(cells[place]) or (is_label_heading(cells[place]) and cells[place] != "Y"):
+            return True
+    return bool(below) and _is_scale(cells, others)
 
 
 def _is_scale(cells: Cells, below: Sequence[Cells]) -> bool:
@@ -116,11 +138,12 @@ def _is_scale(cells: Cells, below: Sequence[Cells]) -> bool:
         return {round(after - before, 6) for before, after in pairwise(numbers(line))}
 
     def runs_one_way(line: Cells) -> bool:
-        return len({(step > 0) - (step < 0) for step in steps(line)}) == 1 and 0 not in steps(line)
+        own = steps(line)
+        return len({step > 0 for step in own}) == 1 and 0 not in own
 
     own, even = numbers(cells), len(steps(cells)) == 1
     if len(own) > 2 and sorted(own) in (list(range(len(own))), list(range(1, len(own) + 1))):
         fractions = all(any(number % 1 for number in numbers(line)) for line in below)
-        return fractions or (len(own) >= 5 and own == sorted(own) and cells not in below)
+        return fractions or (len(own) >= 5 and own == sorted(own))
     long_enough = len(own) >= (5 if even else 10)
     return long_enough and runs_one_way(cells) and not any(map(runs_one_way, below))

@@ -19,7 +19,7 @@ PART_ROWS = 4096  # however short a line is, its row may be made dense
 
 
 def read(request: Request) -> Iterator[Variables]:
-    with open_text(request.path) as stream:
+    with open_text(request) as stream:
         rows = filter(None, (line.partition("#")[0].strip() for line in stream))
         if not (part := list(islice(rows, request.part_cells and PART_ROWS))):
             raise InputError(f"{request.name} has no rows; give a row per sample")

@@ -6,11 +6,11 @@ from dataclasses import replace
 from io import StringIO
 from typing import Any
 
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 
 from dasuite.data.contents import Table
 from dasuite.data.headings import match, words
-from dasuite.data.names import how_to_name
+from dasuite.data.questions import how_to_name
 from dasuite.data.readers.delimited import read_table
 from dasuite.data.readers.text import Request
 from dasuite.errors import InputError, some, unknown
@@ -20,14 +20,15 @@ FEWEST_NUMBERS = 4  # a sheet with fewer holds notes
 
 def read(request: Request) -> Iterator[Table]:
     with CalamineWorkbook.from_path(request.path) as book:
-        names = [name for name in book.sheet_names if _is_wanted(name, book.sheet_names, request)]
+        shown = [x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
+        names = _wanted_sheets(book.sheet_names if request.options.features else shown, request)
         if not names:
             raise InputError(
-                f"{request.name}: {unknown('sheet', request.names.features, book.sheet_names)}"
+                f"{request.name}: {unknown('sheet', request.options.features, book.sheet_names)}"
             )
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
+                skip_empty_area=False, preserve_errors=True
             )
             for name in names
         }
@@ -40,16 +41,16 @@ def read(request: Request) -> Iterator[Table]:
         )
     text = StringIO()
     csv.writer(text, delimiter="\t").writerows(map(_written, row) for row in sheets[tables[0]])
-    plain = request._replace(names=replace(request.names, features=None))
+    plain = request._replace(options=replace(request.options, features=None))
     sheet = tables[0] if len(book.sheet_names) > 1 else ""
     yield from read_table(plain, lambda: StringIO(text.getvalue()), sheet)
 
 
-def _is_wanted(sheet: str, sheets: list[str], request: Request) -> bool:
-    """The sheet that is named, or else one called after the side, or else any."""
-    if request.names.features:
-        return match([request.names.features], sheets) == [sheets.index(sheet)]
-    return words(sheet) == request.side or request.side not in map(words, sheets)
+def _wanted_sheets(sheets: list[str], request: Request) -> list[str]:
+    """The sheet that is named, or else one called `source` or `target`, or else all of them."""
+    if request.options.features:
+        return [sheets[at] for at in match([request.options.features], sheets) if at is not None]
+    return [sheet for sheet in sheets if words(sheet) == request.side] or sheets
 
 
 def _holds_numbers(rows: list[list[Any]]) -> bool:
@@ -57,4 +58,6 @@ def _holds_numbers(rows: list[list[Any]]) -> bool:
 
 
 def _written(cell: object) -> str:
+    if isinstance(cell, CellError):
+        return cell.value
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -6,8 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from dasuite.data.names import Names
-from dasuite.spec import Side
+from dasuite.spec import FileOptions, Side
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 LIBSVM_LINE = re.compile(r"[^\s:]+(\s+(\d+|qid):[^\s:]+)*\s*")
@@ -17,9 +16,16 @@ class Request(NamedTuple):
     name: str
     path: Path
     side: Side
-    names: Names
+    options: FileOptions
     only_labels: bool = False
     part_cells: int | None = None  # about how many to give at a time; None for all at once
+    headings: tuple[str, ...] | None = None  # those of a partner or a model, if there is one
+
+    @property
+    def encoding(self) -> str:
+        """Python's `utf-8-sig` is UTF-8 with or without a byte-order mark."""
+        named = self.options.encoding
+        return named if named and named != "utf-8" else "utf-8-sig"
 
 
 def plain_suffix(path: Path) -> str:
@@ -28,15 +34,15 @@ def plain_suffix(path: Path) -> str:
     return Path(path.stem).suffix.lower() if suffix in COMPRESSIONS else suffix
 
 
-def open_text(path: Path, errors: str = "strict") -> TextIO:
-    library = import_module(COMPRESSIONS.get(path.suffix.lower(), "io"))
-    stream: TextIO = library.open(path, "rt", encoding="utf-8-sig", errors=errors)
+def open_text(request: Request) -> TextIO:
+    library = import_module(COMPRESSIONS.get(request.path.suffix.lower(), "io"))
+    stream: TextIO = library.open(request.path, "rt", encoding=request.encoding, newline="")
     return stream
 
 
-def is_libsvm(path: Path) -> bool:
-    """Such files go by any suffix, or none."""
-    with open_text(path, errors="replace") as stream:
+def is_libsvm(request: Request) -> bool:
+    """Such files have any suffix, or none, so they are known by their first lines."""
+    with open_text(request) as stream:
         lines = [line.partition("#")[0].strip() for line in islice(stream, 20)]
     rows = [line for line in lines if line]
     return any(":" in row for row in rows) and all(map(LIBSVM_LINE.fullmatch, rows))

@@ -8,20 +8,27 @@ import arff
 import numpy as np
 from scipy.sparse import csr_array
 
-from dasuite.data.contents import Column, Table, Variables
+from dasuite.data.cells import Column
+from dasuite.data.contents import Table, Variables
 from dasuite.data.domain import WIDEST_MADE_DENSE, require_room
 from dasuite.data.labels import labels_from_text
 from dasuite.data.readers.text import Request, open_text
 from dasuite.errors import InputError
 
+ATTRIBUTE = re.compile(
+    r"""(?im)^[ \t]*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)[ \t]*(\{[^\n]*\}|[^\s%]+).*$"""
+)
+NOMINAL_VALUE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,\s][^,]*""")
+RELATION = re.compile(r"(?im)^[ \t]*@relation\b.*$")
 # The library has no type for dates, and rounds any value of the type integer.
-RETYPED = re.compile(r"""(?im)^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)(date|integer)\b.*$""")
+RETYPED = {"date": "string", "integer": "numeric"}
 SPARSE_ROWS = re.compile(r"(?im)^\s*@data\s*(%.*\s*)*\{")
 
 
 def read(request: Request) -> Iterator[Table | Variables]:
-    with open_text(request.path) as stream:
-        text = RETYPED.sub(_retype, stream.read())
+    with open_text(request) as stream:
+        text = "\n".join(line.strip() for line in stream)
+    text = ATTRIBUTE.sub(_plain_attribute, RELATION.sub("@relation data", text))
     width = len(re.findall(r"(?im)^\s*@attribute\s", text))
     wide = width > WIDEST_MADE_DENSE and SPARSE_ROWS.search(text)
     if not wide:
@@ -44,8 +51,12 @@ def read(request: Request) -> Iterator[Table | Variables]:
         )
 
 
-def _retype(found: re.Match[str]) -> str:
-    return found[1] + ("string" if found[2].lower() == "date" else "numeric")
+def _plain_attribute(found: re.Match[str]) -> str:
+    """Weka allows any spacing, and a comment, in a declaration. The library does not."""
+    name, kind = found.groups()
+    if kind.startswith("{"):
+        kind = "{" + ",".join(map(str.strip, NOMINAL_VALUE.findall(kind[1:-1]))) + "}"
+    return f"@attribute {name} {RETYPED.get(kind.lower(), kind)}"
 
 
 def _column(place: int, attribute: tuple[str, Any], cells: Any) -> Column:

@@ -110,7 +110,8 @@ def load_config(
 
 def single_config(entry: Entry, keys: Mapping[str, Any]) -> Config:
     """One method on the task that `src` and `tgt` name."""
-    if not (keys.get("src") and keys.get("tgt")):
+    has_source = keys.get("src") is not None or keys.get("file") is not None
+    if not has_source or keys.get("tgt") is None:
         raise InputError("a run needs both --src and --tgt; see `dasuite data list` for names")
     (listed,) = list_benchmarks({}, Path(), keys)
     transfers = [with_file_options(transfer, keys) for transfer in listed.transfers]

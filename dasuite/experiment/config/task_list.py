@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from dasuite.data.benchmarks import DEFAULT, NAMES, Benchmark, find_benchmark
-from dasuite.data.names import Names
-from dasuite.data.sources import DomainSource, locate
+from dasuite.data.sources import DomainSource, locate, split_by_column
 from dasuite.declarations import normalise
 from dasuite.errors import InputError, unknown
 from dasuite.experiment.config.yaml_file import as_list, as_mapping, inside, named_items
 from dasuite.experiment.protocols.tasks import Scope, Transfer
-from dasuite.spec import Protocol, Side
+from dasuite.spec import FileOptions, Protocol, Side
 
-DOMAIN_KEYS = ("path", *Names.names())
+DOMAIN_KEYS = ("path", *FileOptions.names())
 BENCHMARK_KEYS = ("domains", "tasks", *Protocol.names())
 ALL, LEAVE_ONE_OUT = "all", "leave_one_out"
 
@@ -48,11 +47,19 @@ class DomainNames:
             if not keys.get("path"):
                 raise InputError("there is no path; give the feature file's")
         path = self.folder / Path(str(keys["path"])).expanduser()
-        return DomainSource(name, path, Names.of(keys), base=self.folder)
+        return DomainSource(name, path, FileOptions.of(keys), base=self.folder)
 
-    def find(self, text: str) -> DomainSource:
-        text = text.strip()
+    @property
+    def are_parts_of_a_file(self) -> bool:
+        return any(source.domain_column for source in self.own.values())
+
+    def find(self, name: object) -> DomainSource:
+        if isinstance(name, DomainSource):  # Python gave the rows themselves.
+            return name
+        text = str(name).strip()
         own = self.own.get(normalise(text))
+        if not own and self.are_parts_of_a_file:
+            raise unknown("domain", text, (source.name for source in self.own.values()))
         return own or locate(text, self.folder, tuple(self.own), self.within)
 
     def holds(self, source: DomainSource) -> bool:
@@ -79,10 +86,12 @@ class DomainNames:
 
     def between(self, sources: object, target: object) -> Transfer[DomainSource]:
         """The task of `src` and `tgt`, whose names may hold any character."""
-        if not sources or not target:
+        if self.are_parts_of_a_file and sources is None:
+            sources = [each for each in self.own.values() if each is not self.find(target)]
+        if sources in (None, "", [], ()) or target in (None, ""):
             raise InputError("a task needs both --src and --tgt; give the other too")
         names = sources if isinstance(sources, list | tuple) else [sources]
-        return Transfer(tuple(self.find(str(name)) for name in names), self.find(str(target)))
+        return Transfer(tuple(map(self.find, names)), self.find(target))
 
     def with_canonical_limits(
         self, values: dict[str, Any], transfers: Sequence[Transfer[DomainSource]]
@@ -104,11 +113,27 @@ def with_file_options(
     """Apply the run's file options to each domain. A domain's own, under `domains:`, come first."""
 
     def completed(source: DomainSource, side: Side) -> DomainSource:
-        own = {name: value for name, value in vars(source.names).items() if value}
-        return replace(source, names=Names(**Names.for_side(keys, side) | own))
+        own = {name: value for name, value in vars(source.options).items() if value}
+        return replace(source, options=FileOptions(**FileOptions.for_side(keys, side) | own))
 
     sources = tuple(completed(source, "source") for source in transfer.sources)
     return Transfer(sources, completed(transfer.target, "target"))
+
+
+def domains_to_inspect(
+    source: str | None, target: str | None, keys: Mapping[str, Any]
+) -> list[DomainSource]:
+    """The domains that `data inspect` is given: one, two, or all those of one table."""
+    names, column = [name for name in (source, target) if name], keys.get("domain_column")
+    if column and not keys.get("file") and names:
+        keys = {**keys, "file": names.pop(0)}
+    known = DomainNames(Path())
+    if column or keys.get("file"):
+        known = _benchmark_in_file({}, Path(), keys).domains
+    if not (domains := [*map(known.find, names)] or [*known.own.values()]):
+        raise InputError("there is nothing to inspect; give a file")
+    transfer = with_file_options(Transfer(tuple(domains[:-1] or domains), domains[-1]), keys)
+    return list(transfer.domains[: len(domains)])
 
 
 def check_tasks(transfers: Sequence[Transfer[DomainSource]]) -> None:
@@ -136,6 +161,8 @@ def list_benchmarks(
     top: Mapping[str, Any], folder: Path, asked: Mapping[str, Any]
 ) -> list[ListedBenchmark]:
     """`asked` holds the keys from the command line, which replace the config's `top` ones."""
+    if any(keys.get(key) is not None for keys in (asked, top) for key in ("file", "domain_column")):
+        return [_benchmark_in_file(top, folder, asked)]
     shared = DomainNames(folder).declaring(top.get("domains"))
     listed = [
         _declared_benchmark(name, value, shared)
@@ -158,6 +185,27 @@ def list_benchmarks(
     if len(listed) == 1 and not chosen:
         return [_with_tasks(listed[0], tasks)]
     return _distribute_tasks(tasks, listed, strict=not chosen)
+
+
+def _benchmark_in_file(
+    top: Mapping[str, Any], folder: Path, asked: Mapping[str, Any]
+) -> ListedBenchmark:
+    """The domains are the values of one column. They replace any that the config lists."""
+    typed = {key: value for key, value in asked.items() if value is not None}
+    keys = {**top, **typed}
+    file, column = keys.get("file"), keys.get("domain_column")
+    if file is None or column is None:
+        raise InputError("--file and --domain-column go together; give both")
+    if not isinstance(file, DomainSource):
+        path = (Path() if "file" in typed else folder) / Path(str(file)).expanduser()
+        file = DomainSource(path.name, path)
+    whole = replace(file, options=FileOptions(**FileOptions.for_side(keys, "source")))
+    own = {normalise(each.name): each for each in split_by_column(whole, str(column))}
+    listed = ListedBenchmark(Scope(), DomainNames(folder, own=own))
+    sources, target = keys.get("src"), keys.get("tgt")
+    if sources is None and target is None:
+        return _with_tasks(listed, as_list(keys.get("tasks", ALL)))
+    return replace(listed, transfers=[listed.domains.between(sources, target)])
 
 
 def _declared_benchmark(name: str | None, value: Any, shared: DomainNames) -> ListedBenchmark:

@@ -7,15 +7,17 @@ from functools import cache
 
 import numpy as np
 
-from dasuite.arrays import AnyArray, Indices, Labels, Matrix, is_sparse
+from dasuite.arrays import AnyArray, Indices, Labels, Matrix, is_sparse, read_only
+from dasuite.data.assembly import by_reason
 from dasuite.data.classes import encode_domains, rows_of_classes
-from dasuite.data.columns import Columns
 from dasuite.data.domain import Domain
+from dasuite.data.headings import match
 from dasuite.data.labels import Encoding, class_counts
-from dasuite.data.named import identify
 from dasuite.data.overlap import check_overlap
 from dasuite.data.preprocessing import Prepared, has_standard_units, preprocess, steps_for
-from dasuite.errors import InputError
+from dasuite.data.roles import AS_ASKED, NAMED_ID, lacking_columns
+from dasuite.data.schema import Schema
+from dasuite.errors import InputError, some
 from dasuite.experiment.protocols.tasks import Transfer
 from dasuite.fitted import Map
 
@@ -32,10 +34,11 @@ class Pair:
     target_rows: Indices  # where in its file each of the target's rows is
     backbone: Mapping[str, str]
     target_map: Map  # from raw target rows to `features[-1]`
-    columns: Columns  # by which new rows of the target's kind are read
+    columns: Schema  # by which new rows of the target's kind are read
     ids: AnyArray | None  # of the target's rows, as in its file
     roles: Mapping[str, str]  # by domain, for the header
-    unmatched: str  # how the target's headings differ from the source's, if the widths do
+    left_out: Mapping[str, str]  # the columns that are not features, and why
+    filled: Mapping[str, int]  # how many gaps each column had, in all the domains
 
     @property
     def steps(self) -> tuple[tuple[str, ...], ...]:
@@ -47,6 +50,7 @@ class Preparer:
 
     def __init__(self) -> None:
         self._preprocess = cache(preprocess)
+        self._fill_gaps = cache(_fill_gaps)
         self.pair = cache(self._pair)
 
     def _pair(
@@ -56,11 +60,13 @@ class Preparer:
         blind: bool,
         usual: tuple[str, ...] | None = None,
         target_classes: tuple[str, ...] = (),
+        trusts_labels: bool = False,
     ) -> Pair:
         """The steps are those `asked` for, or else the `usual` ones of the task's benchmark."""
-        whole = transfer.domains
+        _check_sources(transfer.sources)
+        blind = blind and transfer.target.width == transfer.sources[0].width
+        whole, schema = self._fill_gaps(transfer.domains, blind)
         *sources, target = whole
-        _check_sources(sources)
         target_rows = np.arange(target.rows)
         if target_classes:
             target_rows = rows_of_classes(target, target_classes)
@@ -68,33 +74,35 @@ class Preparer:
             features, labels = target.features[target_rows], target.labels[target_rows]
             target = replace(target, features=features, labels=labels)
         domains = (*sources, target)
-        encoding, notes = encode_domains(sources, target, confirmed=bool(target_classes))
-        notes += check_overlap(sources, whole[-1], encoding, target_rows)
-        steps = steps_for(whole, asked, _lent_steps(whole) if usual is None else usual)
-        blind = blind and target.width == sources[0].width
+        encoding, notes = encode_domains(sources, target, bool(target_classes), trusts_labels)
+        notes += [] if trusts_labels else check_overlap(sources, whole[-1], encoding, target_rows)
+        steps = steps_for(whole, asked, usual)
         notes += _check_standardised(whole, steps, blind)
         prepared = self._prepared(domains, steps, blind)
         numbers = (*encoding.sources, encoding.target)
-        columns = target.columns or Columns(target.width)
+        left_out = {name: why for domain in domains for name, why in domain.left_out.items()}
+        gaps = {domain.name: _count_gaps(domain) for domain in transfer.domains}
+        notes += _notes_on_columns(left_out, gaps)
         return Pair(
             names=tuple(domain.name for domain in domains),
             features=tuple(each.features for each in prepared),
             widths=[domain.width for domain in domains],
-            checksums=tuple(domain.checksum for domain in whole),
+            checksums=tuple(domain.checksum for domain in transfer.domains),
             preprocess=steps,
             encoding=encoding,
             notes=(*notes, *(note for domain in domains for note in domain.notes)),
             target_rows=target_rows,
             backbone=target.backbone,
             target_map=prepared[-1].map,
-            columns=replace(columns, sparse=is_sparse(target.features)),
+            columns=schema,
             ids=target.ids,
             roles={
-                domain.name: _describe(domain, own, encoding)
+                domain.name: _describe(domain, own, encoding, sum(gaps[domain.name].values()))
                 for domain, own in zip(domains, numbers, strict=True)
                 if domain.roles
             },
-            unmatched=target.unmatched,
+            left_out=left_out,
+            filled=dict(sum(gaps.values(), Counter[str]())),
         )
 
     def _prepared(
@@ -113,26 +121,65 @@ class Preparer:
         return found
 
 
-def _describe(domain: Domain, numbers: Labels | None, encoding: Encoding) -> str:
-    counts = "" if numbers is None else f"; {class_counts(numbers, encoding.names)}"
-    return domain.roles + counts
+def _fill_gaps(domains: tuple[Domain, ...], blind: bool) -> tuple[list[Domain], Schema]:
+    """The domains without gaps, and the target's schema with its medians and ranges."""
+
+    @cache
+    def statistics(width: int) -> Schema:
+        peers = [domain for domain in domains if domain.width == width]
+        parts = [each.features for each in peers if not is_sparse(each.features)]
+        return peers[-1].schema.fitted_to(parts, parts[:-1] if blind and parts[1:] else parts)
+
+    filled = [
+        replace(each, features=read_only(statistics(each.width).filled(each.features)))
+        if each.has_gaps
+        else each
+        for each in domains
+    ]
+    target = domains[-1]
+    if is_sparse(target.features):
+        return filled, replace(target.schema, sparse=True)
+    return filled, statistics(target.width)
 
 
-def _lent_steps(domains: Sequence[Domain]) -> tuple[str, ...] | None:
-    """A benchmark's domain beside a standardised file goes through its benchmark's steps."""
-    raw = [domain for domain in domains if not domain.is_standardised]
-    if len(raw) == len(domains):
-        return None
-    steps = {named.benchmark.preprocess if named else () for named in map(identify, raw)}
-    return steps.pop() if len(steps) == 1 and "zscore" in min(steps) else None
+def _count_gaps(domain: Domain) -> Counter[str]:
+    numbers = domain.schema.count_gaps(domain.features) if domain.has_gaps else {}
+    return Counter({**numbers, **domain.text_gaps})
+
+
+def _notes_on_columns(left_out: Mapping[str, str], gaps: Mapping[str, Counter[str]]) -> list[str]:
+    """Say what was left out without the user's word, and what was filled."""
+    unasked = {f"'{x}'": why for x, why in left_out.items() if why not in (AS_ASKED, NAMED_ID)}
+    notes = [f"left out {by_reason(unasked)}"] if unasked else []
+    for name, counts in gaps.items():
+        if counts:
+            columns = some([column for column, _ in counts.most_common()])
+            notes.append(f"{name}: filled {counts.total()} missing value(s), in {columns}")
+    return notes
+
+
+def _describe(domain: Domain, numbers: Labels | None, encoding: Encoding, gaps: int) -> str:
+    parts = [domain.roles]
+    if gaps:
+        parts.append(f"filled {gaps} missing value(s)")
+    if numbers is not None:
+        parts.append(class_counts(numbers, encoding.names))
+    return "; ".join(parts)
+
+
+def differing_headings(source: Domain, target: Domain) -> str:
+    """The refusal for two tables that have different features, or nothing for two matrices."""
+    ours, theirs = source.schema.headings, target.schema.headings
+    lacking = [x for x, at in zip(ours, match(ours, theirs), strict=True) if at is None]
+    spare = [x for x, at in zip(theirs, match(theirs, ours), strict=True) if at is None]
+    return str(lacking_columns(target.name, lacking, spare)) if theirs and lacking else ""
 
 
 def _check_sources(sources: Sequence[Domain]) -> None:
     if len({source.width for source in sources}) > 1:
         widths = ", ".join(f"{source.name} has {source.width}" for source in sources)
-        causes = "".join(f"; {source.unmatched}" for source in sources if source.unmatched)
         raise InputError(
-            f"the sources differ in width ({widths}){causes}; give sources with the same features"
+            f"the sources differ in width ({widths}); give sources with the same features"
         )
     for name, count in Counter(source.name for source in sources).items():
         if count > 1:

@@ -1,22 +1,17 @@
 """A task's domains: loading them together, and finding the benchmark that they belong to."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from dasuite.arrays import Indices
+from dasuite.data.assembly import assemble
 from dasuite.data.benchmarks import Benchmark, NamedDomain
-from dasuite.data.contents import Input, Table, Variables
 from dasuite.data.domain import Domain
 from dasuite.data.named import identify
-from dasuite.data.names import Names
-from dasuite.data.readers import read_input
-from dasuite.data.roles import require_named_columns, settle, settled_alone
-from dasuite.data.sources import DomainSource, Loading, as_images
-from dasuite.errors import InputError
-from dasuite.spec import Side
+from dasuite.data.sources import DomainSource, Loading, as_images, read_tasks
+from dasuite.errors import InputError, some
+from dasuite.spec import FileOptions
 
 IMAGE_STEPS = ("l2",)
 FOLDER_IMAGE_SHAPE = (32, 32, 3)
@@ -43,48 +38,15 @@ class Transfer(NamedTuple, Generic[Kind]):
 def load_transfers(
     transfers: Sequence[Transfer[DomainSource]], loading: Loading
 ) -> list[Transfer[Domain]]:
-    """Read each domain once, or once for each side if its file may hold one for each."""
-    everything = {each for transfer in transfers for each in transfer.domains}
-    distinct = {(each.name, each.path, each.names.features) for each in everything}
-    files_called = Counter(name for name, _, _ in distinct)
-    with_named_columns: list[Input] = []
-    tables: dict[DomainSource, Input] = {}
-
-    @cache
-    def load(source: DomainSource, side: Side) -> Input | Domain:
-        if not source.is_feature_file:
-            if source.names.set_aside:
-                with_named_columns.append(
-                    Input(source.name, Variables({}), side, source.names, from_file=False)
-                )
-            return load(source, "source") if side == "target" else source.load(side, loading)
-        if source in tables:
-            return replace(tables[source], side=side)
-        assert source.path
-        name, variable = source.name, source.names.features
-        if files_called[name] > 1:
-            name = f"{source.path}:{variable}" if variable else str(source.path)
-        given = read_input(name, source.path, side, source.names, source.base)
-        if isinstance(given.contents, Table) and not given.contents.sheet and not given.labels:
-            tables[source] = given
-        if source.names.set_aside:
-            with_named_columns.append(given)
-        return settled_alone(given)
-
-    inputs = [
-        [*(load(source, "source") for source in sources), load(target, "target")]
-        for sources, target in transfers
-    ]
-    require_named_columns(with_named_columns)
-    shared: dict[object, Domain] = {}
-    settled = ([shared.setdefault(_identity(x), x) for x in settle(each)] for each in inputs)
-    return [Transfer(tuple(sources), target) for *sources, target in settled]
-
-
-def _identity(domain: Domain) -> object:
-    """A domain that several tasks read alike is held, and preprocessed, once."""
-    columns = domain.columns and tuple(vars(domain.columns).values())
-    return domain.name, domain.checksum, domain.roles, domain.unmatched, columns
+    tasks = assemble(read_tasks([transfer.domains for transfer in transfers], loading))
+    if transfers[0].target.domain_column:
+        labels = {source.schema.label_heading or source.schema.label_place for source, *_ in tasks}
+        if len(labels - {None}) > 1:
+            raise InputError(
+                f"the labels could be {some(sorted(map(str, labels - {None})))}, as the domains "
+                "differ; name their column with --src-labels"
+            )
+    return [Transfer(tuple(sources), target) for *sources, target in tasks]
 
 
 def transfer_from_arrays(
@@ -92,21 +54,18 @@ def transfer_from_arrays(
     source_labels: object,
     target: object,
     target_labels: object,
-    names: Names,
+    options: FileOptions,
     shots: object = None,
     shot_labels: object = None,
-    trusted: bool = False,
 ) -> Transfer[Domain]:
     """Arrays, sparse matrices or data frames; for several sources, lists of them and their labels.
 
-    `names` has the id and the columns to drop. `shots` become the target's first rows, and its
-    only labelled ones. `trusted` labels are not refused for looking continuous or mistaken.
+    `shots` become the target's first rows, and its only labelled ones.
     """
     from dasuite.data.readers.objects import given_inputs, shots_first
 
-    inputs = given_inputs(source, source_labels, target, target_labels, shots, shot_labels, names)
-    require_named_columns(inputs)
-    domains = [replace(domain, roles="", trusted=trusted) for domain in settle(inputs)]
+    inputs = given_inputs(source, source_labels, target, target_labels, shots, shot_labels, options)
+    (domains,) = assemble([inputs])
     if shots is not None:
         domains[-2:] = [shots_first(*domains[-2:])]
     return Transfer(tuple(domains[:-1]), domains[-1])
@@ -133,6 +92,7 @@ class BenchmarkTask:
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by method
     given: GivenRows | None = None  # if the caller has chosen the shots
     image_shape: tuple[int, ...] | None = None  # if its rows are pixels
+    trusts_labels: bool = False  # as scikit-learn's estimators must, however the labels look
 
 
 def load_tasks(
@@ -184,6 +144,16 @@ def with_images(transfer: Transfer[DomainSource], loading: Loading) -> Transfer[
     return Transfer(tuple(sources), target)
 
 
+def _steps_beside_standardised(
+    domains: Sequence[Domain], known: Mapping[str, NamedDomain]
+) -> tuple[str, ...] | None:
+    """A benchmark's domain beside a standardised file goes through its benchmark's steps."""
+    raw = [known.get(domain.name) for domain in domains if not domain.is_standardised]
+    steps = {named.benchmark.preprocess if named else () for named in raw}
+    is_mixed = len(raw) < len(domains)
+    return steps.pop() if is_mixed and len(steps) == 1 and "zscore" in min(steps) else None
+
+
 def benchmark_task(
     transfer: Transfer[Domain],
     scope: Scope,
@@ -203,7 +173,7 @@ def benchmark_task(
     name = scope.own_name or ("+".join(each.name for each in owners) if all_known else "")
     defaults_from = owners if all_known else []
     if any(domain.backbone for domain in domains):
-        from dasuite.data.images.agreement import require_one_backbone
+        from dasuite.data.images import require_one_backbone
 
         width = domains[0].width
         require_one_backbone({each.name: each.backbone for each in domains if each.width == width})
@@ -211,7 +181,8 @@ def benchmark_task(
     else:
         defaults_from = [scope.built_in] if scope.built_in else defaults_from
         steps = {each.preprocess for each in defaults_from}
-    task = BenchmarkTask(transfer, name, known, steps.pop() if len(steps) == 1 else None)
+    usual = steps.pop() if len(steps) == 1 else _steps_beside_standardised(domains, known)
+    task = BenchmarkTask(transfer, name, known, usual)
     if len(defaults_from) != 1:
         return replace(task, image_shape=image_shape)
     (benchmark,) = defaults_from

@@ -9,13 +9,12 @@ import numpy as np
 from dasuite.arrays import is_sparse
 from dasuite.data import headings
 from dasuite.data.contents import Input, Variables
-from dasuite.data.headings import says
-from dasuite.data.names import how_to_name
+from dasuite.data.questions import how_to_name
 from dasuite.errors import InputError, unknown
 from dasuite.spec import Side
 
 FEATURE_WORDS = "x|fts?|feas?|feats?|features?|data"
-LABEL_WORDS = f"{headings.LABEL_WORDS}|category"
+LABEL_WORDS = "y|labels?|lbls?|gnd|class|classes|targets?|category"
 SIDE_WORDS: dict[Side, str] = {"source": "s|src|source", "target": "t|tar|tgt|target"}
 ID_WORDS = "ids?|(file|image)? ?(names|paths)|files"
 MOST_LISTED = 12
@@ -32,29 +31,29 @@ def side_of(variable: str, words: str) -> str | None:
     return "either" if re.fullmatch(words, own) else None
 
 
-def names_labels(variable: str) -> bool:
+def is_named_as_labels(variable: str) -> bool:
     """Whether its name says that it holds labels, or is only what `numpy.savez` gave it."""
     own = variable.rpartition(".")[2]
-    usual = side_of(variable, LABEL_WORDS) or _namesake(variable, LABEL_WORDS) or own == "arr_1"
-    return (
-        bool(usual) or says(headings.OUTCOME, own.removesuffix("s")) or says(headings.OUTCOME, own)
-    )
+    usual = side_of(variable, LABEL_WORDS) or _rest_of_name(variable, LABEL_WORDS)
+    return bool(usual) or own == "arr_1" or headings.is_label_heading(own)
 
 
-def _family(variable: str) -> str:
+def _container(variable: str) -> str:
     """What data.X shares with data.y, and feature{2} with label{2}."""
     parent, _, own = variable.rpartition(".")
     return parent + "".join(re.findall(r"\{\d+\}", own))
 
 
-def _namesake(variable: str, words: str) -> str | None:
+def _rest_of_name(variable: str, words: str) -> str | None:
     """What X_test shares with y_test, and feas1 with labels1: the rest of a name with `words`."""
     parts = re.findall(r"[^\W\d]+|\d+", headings.words(variable.rpartition(".")[2]))
     rest = [part for part in parts if not re.fullmatch(words, part)]
     return " ".join(rest) if 0 < len(rest) < len(parts) else None
 
 
-class Picker:
+class VariablePicker:
+    """Finds the features, labels and ids among the variables of one file."""
+
     def __init__(self, given: Input, variables: Variables) -> None:
         self.given, self.arrays, self.unreadable = given, variables.arrays, variables.unreadable
         self.shapes = {
@@ -77,8 +76,8 @@ class Picker:
 
     def features(self) -> str:
         """The likeliest matrix: named for this side, for neither, for the other, or not at all."""
-        if self.given.names.features:
-            return self.named(self.given.names.features)
+        if self.given.options.features:
+            return self.named(self.given.options.features)
         self._refuse_unreadable([key for key in self.unreadable if side_of(key, FEATURE_WORDS)])
         numeric = [key for key, value in self.arrays.items() if value.dtype.kind in "biufc"]
         sides = {key: side_of(key, FEATURE_WORDS) for key in numeric}
@@ -99,23 +98,23 @@ class Picker:
         raise self._ambiguous("features", [])
 
     def labels(self, features: str, lengths: Sequence[int]) -> str | None:
-        """Those that go with the variable `features`, which may be in another file."""
+        """The variable of labels for the variable `features`, which may be in another file."""
         side = side_of(features, FEATURE_WORDS)
         side = side if side in SIDE_WORDS else self.given.side
         others = [key for key in self.arrays if key != features]
-        if _family(features) and any(_family(key) == _family(features) for key in others):
-            others = [key for key in others if _family(key) == _family(features)]
+        if _container(features) and any(_container(key) == _container(features) for key in others):
+            others = [key for key in others if _container(key) == _container(features)]
         elif "{" in features or "(" in features:  # another cell's labels are not these
-            others = [key for key in others if not _family(key)]
+            others = [key for key in others if not _container(key)]
         sides = {key: side_of(key, LABEL_WORDS) for key in [*others, *self.unreadable]}
         wanted = {side} if self.holds_both_sides() else {"either", *SIDE_WORDS}
         named = [key for key in others if sides[key] in wanted and self.arrays[key].size]
         fitting = [key for key in others if self._fits(key, lengths)]
         if not named:
             self._refuse_unreadable([key for key in self.unreadable if sides[key] in wanted])
-        rest = _namesake(features, FEATURE_WORDS)
+        rest = _rest_of_name(features, FEATURE_WORDS)
         for candidates in (
-            [key for key in fitting if rest and _namesake(key, LABEL_WORDS) == rest],
+            [key for key in fitting if rest and _rest_of_name(key, LABEL_WORDS) == rest],
             [key for key in named if key in fitting and sides[key] == side],
             [key for key in named if key in fitting],
             [key for key in named if sides[key] == side],
@@ -130,16 +129,14 @@ class Picker:
             [
                 key
                 for key, why in self.unreadable.items()
-                if self.given.side == "source"
-                or "categorical" in why
-                or says(headings.OUTCOME, key)
+                if self.given.side == "source" or "categorical" in why or is_named_as_labels(key)
             ]
         )
         return None
 
     def ids(self, rows: int) -> str | None:
-        named = [key for key in self.arrays if key == self.given.names.id]
-        found = named or [key for key in self.arrays if says(ID_WORDS, key)]
+        named = [key for key in self.arrays if key == self.given.options.id]
+        found = named or [key for key in self.arrays if re.fullmatch(ID_WORDS, headings.words(key))]
         return next(
             (
                 key
@@ -153,11 +150,11 @@ class Picker:
         return len(self.shapes[key]) == 1 and self.shapes[key][0] in lengths
 
     def _could_be_labels(self, key: str) -> bool:
-        """Classes repeat; row numbers, file names and weights do not. Subjects are no classes."""
+        """Classes repeat; row numbers, file names and weights do not."""
         value: Any = self.arrays[key]
         value = value.toarray() if is_sparse(value) else value
         singular = key.rpartition(".")[2].removesuffix("s")
-        if says(headings.IDENTIFIER, singular) or says(headings.ATTRIBUTE, singular):
+        if headings.is_id_heading(singular):
             return False
         return value.dtype.kind in "biufUS" and 1 < len(np.unique(value)) <= value.size / 2
 

@@ -1,0 +1,499 @@
+"""The role of each column in a task's tables, by the rules in docs/own-data.md.
+
+The columns of the first source are judged, each with its partners in the other tables. What the
+rules do not settle becomes a question. The caller asks it, or shows it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from dasuite.arrays import AnyArray, Indices
+from dasuite.data import identifiers, label_column
+from dasuite.data.cells import FEW_VALUES, FEWEST_ROWS, Column
+from dasuite.data.contents import Input, Table
+from dasuite.data.headings import are_words, is_label_heading, match
+from dasuite.data.label_files import separate_labels
+from dasuite.data.labels import clean_labels, encode
+from dasuite.data.questions import Question, side_option, typed
+from dasuite.data.schema import USUAL_MARKS, WIDE, Schema, categories_in, is_far_mark
+from dasuite.errors import InputError, some
+from dasuite.spec import NOTHING
+
+MOST_CATEGORIES = 1000
+AS_ASKED, NAMED_ID, NOT_SHARED = "as asked", "the id", "not in every table"
+ID_REASONS = (
+    identifiers.ID_HEADING,
+    identifiers.RARE_TEXT,
+    identifiers.COUNTS,
+    identifiers.ORDERED,
+)
+TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
+
+
+@dataclass(eq=False)
+class TableRoles:
+    """The roles in one table."""
+
+    given: Input
+    partners: dict[Column, Column] = field(default_factory=dict)  # of the first source's columns
+    features: list[Column] = field(default_factory=list)
+    label_columns: list[Column] = field(default_factory=list)  # several if they are one-hot
+    left_out: dict[Column, str] = field(default_factory=dict)  # with the reason
+
+    @property
+    def table(self) -> Table:
+        return self.given.table
+
+    @property
+    def free(self) -> list[Column]:
+        """The columns that are neither labels nor left out."""
+        taken = {*self.label_columns, *self.left_out}
+        return [column for column in self.table.columns if column not in taken]
+
+    @property
+    def seeks_labels(self) -> bool:
+        given = self.given
+        return not (self.label_columns or given.options.unlabelled or given.labels is not None)
+
+    def take_labels(self, columns: Sequence[Column]) -> None:
+        """They are left out if the user has said that the labels are elsewhere, or not wanted."""
+        if self.seeks_labels:
+            self.label_columns = list(columns)
+        else:
+            others = (column for column in columns if column not in self.label_columns)
+            self.left_out |= dict.fromkeys(others, "other labels")
+
+    @property
+    def id(self) -> Column | None:
+        """The column that was named; or else an identifier, best one that never repeats."""
+
+        def rank(column: Column) -> tuple[bool, bool, int]:
+            is_index = column.heading == "" or column.heading.startswith("Unnamed")
+            repeats = column.distinct < len(column.cells)
+            return repeats, is_index, ID_REASONS.index(self.left_out[column])
+
+        named = [column for column, reason in self.left_out.items() if reason == NAMED_ID]
+        found = [
+            column
+            for column, reason in self.left_out.items()
+            if reason in ID_REASONS and column.is_discrete
+            if column.distinct > 1 or len(column.cells) == 1
+            if reason == identifiers.ID_HEADING or not column.repeats or len(column.cells) < 3
+        ]
+        return named[0] if named else min(found, key=rank, default=None)
+
+    @cached_property
+    def labels(self) -> AnyArray | None:
+        given, rows = self.given, len(self.table.lines)
+        if given.labels is not None:
+            raw = separate_labels(given, "", [rows], self.id)
+        elif self.label_columns:
+            raw = label_column.labels_in(self.label_columns)
+        else:
+            return None
+        labels = clean_labels(given.name, raw, exact=not given.from_file, marks=())
+        if labels is not None and len(labels) != rows:
+            raise InputError(
+                f"{given.name}: there are {len(labels)} labels for {rows} rows; "
+                "give one label per row"
+            )
+        return labels
+
+
+class Roles:
+    """The roles in the tables of a task: the sources', and then the target's if it has one.
+
+    `width` is the number of features that one table should have, to go with a matrix.
+    """
+
+    def __init__(self, inputs: Sequence[Input], width: int | None = None) -> None:
+        self.tables = [TableRoles(given) for given in inputs]
+        self.source, *self.others = self.tables
+        self.width = width
+        self.questions: list[Question] = []
+        self.unshared: list[Question] = []  # about the features that another table lacks
+        self.candidates: list[Column] = []  # for the label, if it is in doubt
+        self.label_reason = "headed as a label"
+        self.kept: set[Column] = set()  # the columns that the user says are features
+
+        self._take_named()
+        self._match_by_heading()
+        self._find_label()
+        self._match_by_place()
+        self._follow_source()
+        self._leave_out_uninformative()
+        self._judge_identifiers()
+        for own in self.tables:
+            own.features = [own.partners[column] for column in self.source.free]
+        self.schemas = self._schemas()
+        self.questions += self._questions_on_cells()
+
+    def _take_named(self) -> None:
+        """A column that is named in the first source is named in the others through its partner."""
+        in_source = {x for x in self.source.given.options.columns if self.source.table.find(x)}
+        for own in self.tables:
+            options, table = own.given.options, own.table
+            if options.labels and not options.unlabelled:
+                if not (column := table.find(options.labels)):
+                    raise table.unknown_column(own.given.name, options.labels)
+                own.label_columns = [column]
+            for word in options.columns:
+                if (own is not self.source and word in in_source) or not (x := table.find(word)):
+                    continue
+                if word in options.keep:
+                    self.kept.add(x)
+                elif x not in own.label_columns:
+                    own.left_out[x] = NAMED_ID if word == options.id else AS_ASKED
+            if own is self.source and options.keeps_numbers:
+                self.kept |= {column for column in table.columns if not column.is_discrete}
+        for column in self.source.free:
+            if reason := self._why_never_a_feature(self.source, column):
+                self.source.left_out[column] = reason
+
+    def _why_never_a_feature(self, own: TableRoles, column: Column) -> str:
+        if column in self.kept or (own.given.options.keeps_numbers and not column.is_text):
+            return ""
+        if is_label_heading(column.heading) and own.seeks_labels:
+            return ""
+        return identifiers.why_never_a_feature(column, any(own.table.headings))
+
+    def _match_by_heading(self) -> None:
+        columns, headings = self.source.table.columns, self.source.table.headings
+        self.source.partners = {column: column for column in columns}
+        for own in self.others:
+            if matches_by_heading(headings, own.table):
+                places = zip(columns, match(headings, own.table.headings), strict=True)
+                own.partners = {x: own.table.columns[at] for x, at in places if at is not None}
+
+    def _find_label(self) -> None:
+        source, target = self.source, self.tables[-1]
+        if source.label_columns or source.given.labels is not None:
+            return
+        columns = [
+            column for column in source.free if column not in self.kept or not column.is_text
+        ]
+        named = [x for x, partner in target.partners.items() if partner in target.label_columns]
+        headed = label_column.headed_as_labels(columns)
+        if found := named or ([] if headed else label_column.one_hot_columns(columns)):
+            source.take_labels(found)
+            return
+        # A last column such as fault_id may be the label, though it could not be a feature.
+        last = source.table.columns[-1]
+        if source.left_out.get(last) == identifiers.ID_HEADING and last.heading and not headed:
+            columns += [last] if label_column.is_class_like(last) else []
+        columns = [x for x in columns if x in headed or not x.is_empty]
+        lacking = {x for x in columns if x not in target.partners or target.partners[x].is_empty}
+        matched = set(target.partners.values())
+        renamed = any(label_column.is_class_like(x) for x in target.free if x not in matched)
+        found, sure = label_column.label_candidates(
+            columns, lacking if target.partners else (), renamed
+        )
+        wanted = source.seeks_labels if self.width is None else len(columns) > self.width
+        if sure and (wanted or found[0] in headed):
+            source.left_out.pop(found[0], None)
+            source.take_labels(found[:1])
+            if target.partners and found[0] in lacking:
+                self.label_reason = "the target lacks it"
+            elif found[0] not in headed:
+                self.label_reason = "the only column like classes"
+        elif found and wanted:
+            self.candidates = sorted(set(found), key=lambda column: column.place)
+            self.questions.append(_which_label(source.given, self.candidates))
+
+    def _match_by_place(self) -> None:
+        source, columns = self.source, self.source.table.columns
+        labels = [column.place for column in source.label_columns or self.candidates[-1:]]
+        features = [column.place for column in source.free if column.place not in labels]
+        for own in (own for own in self.others if not own.partners):
+            theirs = [column for column in own.table.columns if column not in own.left_out]
+            without_ids = [x for x in theirs if not self._why_never_a_feature(own, x)]
+            own.partners = {
+                columns[place]: column
+                for place, column in (
+                    by_place(theirs, len(columns), features, labels)
+                    or by_place(without_ids, len(columns), features, labels)
+                ).items()
+            }
+            # A table that lacks a feature is as wide as one that lacks the labels.
+            for column in (columns[features[end]] for end in (0, -1) if features):
+                partner = own.partners.get(column)
+                if not partner or column.is_discrete or len(partner.values) < FEWEST_ROWS:
+                    continue
+                if label_column.is_class_like(partner) and own.seeks_labels:
+                    self.questions.append(_which_label(own.given, [partner]))
+
+    def _follow_source(self) -> None:
+        """Give each column of the other tables its partner's role. The rest are left out."""
+        source = self.source
+        for own in self.others:
+            matched = set(own.partners.values())
+            spare = [column for column in own.free if column not in matched]
+            labels = [own.partners[x] for x in source.label_columns if x in own.partners]
+            headed = label_column.headed_as_labels(spare)
+            own.take_labels(labels or (headed if len(headed) == 1 else []))
+            for column, partner in list(own.partners.items()):
+                if partner in own.left_out and column not in source.label_columns:
+                    source.left_out.setdefault(column, own.left_out[partner])
+                elif partner in own.label_columns and column not in source.label_columns:
+                    del own.partners[column]
+            for column in (x for x in spare if x not in own.label_columns):
+                reason = identifiers.why_never_a_feature(column, any(own.table.headings))
+                own.left_out.setdefault(column, reason or NOT_SHARED)
+        for column, reason in list(source.left_out.items()):
+            self._leave_out(column, reason)
+
+    def _leave_out(self, column: Column, reason: str) -> None:
+        for own in self.tables:
+            if (partner := own.partners.get(column)) and partner not in own.label_columns:
+                own.left_out[partner] = reason
+
+    def _with_partners(self, column: Column) -> list[Column]:
+        return [own.partners[column] for own in self.tables if column in own.partners]
+
+    def _leave_out_uninformative(self) -> None:
+        """Leave out the columns that are empty, or constant within each domain."""
+        columns = self.source.free
+        for column in (column for column in columns if column not in self.kept):
+            found = self._with_partners(column)
+            sources, target = found[: len(self.others) or 1], found[-1]
+            if all(each.is_empty for each in sources):
+                self._leave_out(column, "empty")
+            elif target.is_empty and len(target.cells) >= FEWEST_ROWS:
+                self._leave_out(column, "empty in the target")
+            elif all(map(_is_constant, found)):
+                # The blank pixels of an image stay, as do the numbers of a table on its own.
+                is_blank = len(columns) >= WIDE and len({each.cells[0] for each in found}) == 1
+                if column.is_text or (self.others and not is_blank):
+                    self._leave_out(column, "constant within each domain")
+
+    def _judge_identifiers(self) -> None:
+        """An identifier that tells the label is a leak or the signal. Only the user knows which."""
+        source, target = self.source, self.others[-1] if self.others else None
+        labels = source.labels
+        classes = None if labels is None else encode([labels], None).sources[0]
+        # While the label is in doubt, ask what any likely answer would lead to.
+        likely = [*self.candidates[:-1][:2], *self.candidates[-1:]]
+        outcomes = [_classes_in(column) for column in likely] if classes is None else [classes]
+        judged = [x for x in source.free if x not in self.kept and x not in self.candidates]
+        copies = [] if classes is None else identifiers.label_copies(judged, classes)
+        for column in [] if len(source.free) == self.width else judged:
+            partner = target.partners.get(column) if target else None
+            if column in copies:
+                if is_label_heading(column.heading) or (target and not partner):
+                    self._leave_out(column, "a copy of the label")
+                else:
+                    self._ask_to_keep(column, "gives the label away, as it has one value per class")
+            elif not column.is_text and source.given.options.keeps_numbers:
+                continue
+            elif reason := identifiers.why_like_an_identifier(column, classes, partner):
+                if not any(identifiers.tells_label(column, each) for each in outcomes):
+                    if outcomes or column.is_discrete:
+                        self._leave_out(column, reason)
+                elif target and not partner:
+                    self._leave_out(column, reason)
+                else:
+                    self._ask_to_keep(column, f"{reason} and tells the label, so it may be a leak")
+        self._require_shared()
+
+    def _ask_to_keep(self, column: Column, doubt: str) -> None:
+        drop, keep = typed("drop", column.name), typed("keep", column.name)
+        self.questions.append(
+            Question(
+                f"{self.source.given.name}: {column.title} {doubt}",
+                f"leave it out with {drop}, or make it a feature with {keep}",
+                column.name,
+            )
+        )
+
+    def _require_shared(self) -> None:
+        columns, name = self.source.free, self.source.given.name
+        for own in self.others:
+            lacking = [x for x in columns if x not in own.partners and x not in self.candidates]
+            if not own.partners:
+                self.unshared.append(
+                    Question(
+                        f"{name} has {len(self.source.table.columns)} columns and {own.given.name} "
+                        f"has {len(own.table.columns)}, and no headings match them",
+                        "give both the same headings, or the same columns in the same order",
+                    )
+                )
+            elif lacking and not own.given.options.shared_columns:
+                spare = [x.heading for x, reason in own.left_out.items() if reason == NOT_SHARED]
+                names = [column.name for column in lacking]
+                self.unshared.append(lacking_columns(own.given.name, names, spare))
+        for column in columns:
+            if len(self._with_partners(column)) < len(self.tables):
+                self._leave_out(column, NOT_SHARED)
+
+    def _schemas(self) -> list[Schema]:
+        """One for each table. They differ only in where the columns are."""
+        sources = [own for own in self.tables if own is self.source or own.given.side == "source"]
+        categories, units = [], []
+        for columns in zip(*(own.features for own in sources), strict=True):
+            first = next((column for column in columns if not column.is_empty), columns[0])
+            # A column of one value and gaps, such as a tick, would be constant if it were filled.
+            is_tick = first.gaps.any() and first.distinct == 1 and self._has_one_value(columns[0])
+            found = set().union(*map(categories_in, columns)) if first.is_text or is_tick else ()
+            categories.append(tuple(sorted(found)))
+            units.append("" if found else first.unit)
+        headings = tuple(column.heading for column in self.source.features)
+        return [
+            Schema(
+                width=sum(len(each) or 1 for each in categories),
+                headings=headings if any(headings) else (),
+                categories=tuple(categories) if any(categories) else (),
+                units=tuple(units) if any(units) else (),
+                marks=own.given.options.missing,
+                label_heading=own.label_columns[0].heading if len(own.label_columns) == 1 else "",
+                id_heading=own.id.heading if own.id else "",
+                left_out=tuple(column.heading for column in own.left_out),
+                count=len(own.table.columns),
+                places=tuple(column.place for column in own.features),
+                label_place=own.label_columns[0].place if len(own.label_columns) == 1 else None,
+                id_place=own.id.place if own.id else None,
+            )
+            for own in self.tables
+        ]
+
+    def _has_one_value(self, column: Column) -> bool:
+        return len(set().union(*map(categories_in, self._with_partners(column))) - {""}) == 1
+
+    def _questions_on_cells(self) -> Iterator[Question]:
+        schema, name = self.schemas[0], self.source.given.name
+        for own in self.tables:
+            yield from schema.unreadable_cells(own.given, own.features)
+            others = (x for other in self.tables if other is not own for x in other.table.columns)
+            known = {cell for column in others if column.is_text for cell in set(column.values)}
+            yield from summary_line(own.given, known)
+        for feature, column in enumerate(self.source.features):
+            count = len(schema.categories[feature]) if schema.categories else 0
+            if count > MOST_CATEGORIES:
+                yield Question(
+                    f"{name}: {column.title} holds {count:,} different texts, and at most "
+                    f"{MOST_CATEGORIES:,} are encoded",
+                    f"leave it out with {typed('drop', column.name)}",
+                    column.name,
+                )
+            elif not count:
+                yield from self._far_marks(column, is_wide=schema.features >= WIDE)
+            elif column not in self.kept and _holds_measurements(column):
+                yield Question(
+                    f"{name}: {column.title} holds {some(column.values[:3].tolist())}, which are "
+                    "not numbers in one unit",
+                    "write one plain number in each cell, without thousands separators or mixed "
+                    f"units, or leave it out with {typed('drop', column.name)}, or take its "
+                    f"values as categories with {typed('keep', column.name)}",
+                    column.name,
+                )
+
+    def _far_marks(self, column: Column, is_wide: bool) -> Iterator[Question]:
+        """A question for a value such as -999 that is far from the column's others."""
+        if NOTHING in column.marks:
+            return
+        values = np.concatenate([each.numbers for each in self._with_partners(column)])
+        values = values[np.isfinite(values)]
+        # Among many pixels or counts, some column has a lone 99 by chance.
+        if not len(values) or max(-values.min(), values.max()) < (256 if is_wide else 9):
+            return
+        suspect = np.isin(values, USUAL_MARKS)
+        others = values[~suspect]
+        if len(others) < FEWEST_ROWS:
+            return
+        for mark in np.unique(values[is_far_mark(values, others.min(), others.max())]):
+            own = next(x for x in self.tables if mark in x.partners[column].numbers)
+            partner = own.partners[column]
+            yield Question(
+                f"{own.given.name}: {own.table.where(np.argmax(partner.numbers == mark), partner)} "
+                f"holds {mark:g}, which is far from the other values",
+                f"if it marks a missing value, add --missing {mark:g}; "
+                f"if it is real, add --missing {NOTHING}",
+            )
+
+
+def matches_by_heading(headings: Sequence[str], table: Table) -> bool:
+    """Numbers as headings, as pandas gives them, say nothing if they were counted afresh from 0."""
+    if are_words(headings) and table.is_headed:
+        return True
+    own = [heading for heading in table.headings if heading]
+    return set(own) <= set(headings) and own != [str(number) for number in range(len(own))]
+
+
+def by_place(
+    columns: Sequence[Column], count: int, features: Sequence[int], labels: Sequence[int]
+) -> dict[int, Column]:
+    """Match `columns` to the `count` places of a table that has its features and labels as given.
+
+    They may lack the labels, or the columns that are left out, or both. The result is empty if
+    their number fits none of those layouts, or if their values do not tell two layouts apart.
+    """
+    used, unused = {*features, *labels}, set(range(count)) - {*features, *labels}
+    layouts = [
+        dict(zip(sorted(places), columns, strict=True))
+        for places in {frozenset(x) for x in (range(count), {*features, *unused}, used, features)}
+        if len(places) == len(columns)
+    ]
+
+    def is_likely(layout: dict[int, Column]) -> bool:
+        """Identifiers are text or whole numbers, and labels also repeat."""
+        return all(column.is_discrete for at, column in layout.items() if at in unused) and all(
+            column.is_discrete and column.repeats for at, column in layout.items() if at in labels
+        )
+
+    likely = list(filter(is_likely, layouts)) if len(layouts) > 1 else layouts
+    return likely[0] if len(likely) == 1 else {}
+
+
+def lacking_columns(name: str, lacking: Sequence[str], spare: Sequence[str]) -> Question:
+    instead = f" and has {some(spare)} instead" if spare else ""
+    return Question(
+        f"{name} lacks the column(s) {some(lacking)}{instead}",
+        "give both tables the same headings, or use only the columns that they share with "
+        "--shared-columns",
+    )
+
+
+def summary_line(given: Input, known: set[str]) -> Iterator[Question]:
+    """A question if the last row is called a total, by a word that is `known` nowhere else."""
+    for cells in (column.cells for column in given.table.columns if column.is_written):
+        word = cells[-1]
+        is_new = not {word, word.lower()} & known
+        if (
+            len(cells) > 2
+            and word.lower().rstrip(":") in TOTALS
+            and is_new
+            and word not in cells[:-1]
+        ):
+            yield Question(
+                f"{given.name}: the last {given.table.unit} is labelled '{word}'",
+                f"remove that summary from {given.name}",
+            )
+
+
+def _holds_measurements(column: Column) -> bool:
+    """A few ranges such as 10-19 are categories, but many readings such as 120/80 are not."""
+    are_many = column.distinct > FEW_VALUES or not column.repeats
+    return are_many and not column.nominal and column.mostly(identifiers.MEASUREMENT)
+
+
+def _which_label(given: Input, candidates: Sequence[Column]) -> Question:
+    shown = [*candidates[:-1][:5], candidates[-1]]
+    option = side_option("labels", given.side)
+    doubt = "" if len(candidates) > 1 else ", but nothing shows that they are"
+    return Question(
+        f"{given.name}: the labels could be {' or '.join(x.title for x in shown)}{doubt}",
+        f"name their column, as in {typed(option, shown[-1].name)} (or `labels:` under `domains:`)",
+    )
+
+
+def _is_constant(column: Column) -> bool:
+    values = column.values
+    return column.is_empty or (len(values) == len(column.cells) and (values == values[0]).all())
+
+
+def _classes_in(column: Column) -> Indices:
+    classes = np.full(len(column.cells), -1)
+    classes[~column.gaps] = column.codes
+    return classes
