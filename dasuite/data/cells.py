@@ -19,6 +19,7 @@ SAMPLE_CELLS = 200
 MISSING_NUMBERS = {"-", "--", ".", *(mark.lower() for mark in MISSING)}
 
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+LONG_CODE = re.compile(r"\d{16,}")  # It has more digits than a float holds.
 BOUNDS = ("<", ">", "≤", "≥")
 QUANTITY = re.compile(
     r"([<>≤≥]=?\s*)?(?P<sign>[+-]?)(?P<currency>[$€£¥₹]?)\s*(?P<number>[+-]?[\d.,]*\d)"
@@ -42,6 +43,8 @@ def parse_number(cell: str, decimal: str = ".") -> float:
 
 def parse_quantity(cell: str, decimal: str) -> tuple[float, str]:
     """The number and the unit of a cell such as 7, $1,200.50, 12 kg, <0.1 or 5:32."""
+    if LONG_CODE.fullmatch(cell):
+        return math.nan, ""
     cell = cell.replace("\N{MINUS SIGN}", "-")
     if not math.isnan(number := parse_number(cell, decimal)):
         return number, ""

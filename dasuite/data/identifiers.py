@@ -8,15 +8,17 @@ import re
 import numpy as np
 
 from dasuite.arrays import Indices
-from dasuite.data.cells import FEW_VALUES, FEWEST_ROWS, Column
+from dasuite.data.cells import FEWEST_ROWS, Column
 from dasuite.data.headings import is_id_heading
 from dasuite.data.schema import categories_in
 
-ID_HEADING, DATES, RARE_TEXT = "headed as an id", "dates", "text that seldom repeats"
+ID_HEADING, DATES, RARE_TEXT = "an id by its heading", "dates", "text that seldom repeats"
 ORDERED, COUNTS = "follows the row order", "numbers the rows"
 FEWEST_CODES = 6
-SERIAL_DIGITS = 6
-CHANCE = 0.003  # A link with the label counts if chance would give it less often than this.
+SERIAL_DIGITS, LONG_SERIAL_DIGITS = 6, 8  # for the first column, and for any other
+# A link with the label counts if chance would give it less often than this. A column that repeats
+# is more likely to be a real feature, so less evidence is enough to ask about it.
+CHANCE, CHANCE_IF_REPEATING = 0.003, 0.03
 
 MONTH = (
     "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sept?(ember)?"
@@ -31,7 +33,7 @@ DATE = re.compile(
 )
 # These are measurements, though not one number in one unit: 120/80, 5'11", (3), or 2 kg and 3 lb.
 MEASUREMENT = re.compile(
-    r"[(<>≤≥~$€£¥₹+\- ]*\d([\d.,'\u2019\s]*\d)?\s?[^\d\s._]{0,6}"
+    r"(?!\d{16})[(<>≤≥~$€£¥₹+\- ]*\d([\d.,'\u2019\s]*\d)?\s?[^\d\s._]{0,6}"
     r"|\d{1,3}([.,]\d+)?\s?(ft|[-/x±'h])\s?\d{1,3}([.,]\d+)?\s?[^\d\s._]{0,6}"
 )
 
@@ -80,7 +82,7 @@ def _counts(column: Column) -> bool:
     # Measurements this close together would hold about n / (3 x the usual step) equal pairs.
     expected_ties = len(numbers) / (3 * np.median(np.diff(numbers)))
     shortest, longest = (len(f"{number:.0f}") for number in numbers[[0, -1]])
-    is_serial = column.place == 0 and shortest == longest >= SERIAL_DIGITS
+    is_serial = shortest == longest >= (LONG_SERIAL_DIGITS if column.place else SERIAL_DIGITS)
     return bool(expected_ties > 6 or np.ptp(numbers) < len(numbers) or is_serial)
 
 
@@ -130,18 +132,16 @@ def tells_label(column: Column, classes: Indices) -> bool:
     from scipy.special import chdtrc
 
     codes, own = _labelled(column.codes, classes[~column.gaps])
-    groupings = [codes] if column.repeats else []
+    groupings, chance = ([codes], CHANCE_IF_REPEATING) if column.repeats else ([], CHANCE)
     if not column.is_text:
         rows_below = np.searchsorted(np.sort(codes), codes)
-        groupings += [
-            rows_below * ranges // max(len(codes), 1) for ranges in (2, 4, FEW_VALUES // 2)
-        ]
+        groupings += [rows_below * ranges // max(len(codes), 1) for ranges in (2, 4, 10)]
     for groups in groupings:
         group_sizes, class_sizes = np.bincount(groups), np.bincount(own)
         cells, counts = np.unique(np.stack([groups, own]), axis=1, return_counts=True)
         expected = group_sizes[cells[0]] * class_sizes[cells[1]] / max(len(own), 1)
         freedom = (np.count_nonzero(group_sizes) - 1) * (np.count_nonzero(class_sizes) - 1)
-        if freedom > 0 and chdtrc(freedom, np.sum(counts**2 / expected) - len(own)) < CHANCE:
+        if freedom > 0 and chdtrc(freedom, np.sum(counts**2 / expected) - len(own)) < chance:
             return True
     return False
 

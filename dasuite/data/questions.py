@@ -14,6 +14,7 @@ class Question(NamedTuple):
     doubt: str  # It names the file and the cause.
     remedy: str  # It holds the options to paste.
     column: str = ""  # as --drop names it, if dropping or keeping that column is an answer
+    topic: str = ""  # if one answer settles several questions whose remedies differ
 
     def __str__(self) -> str:
         return f"{self.doubt}; {self.remedy}"
@@ -24,10 +25,10 @@ class OpenQuestionsError(InputError):
 
 
 def ask(questions: Iterable[Question]) -> None:
-    """Refuse, if there is any question. Those that have the same remedy are asked once."""
+    """Refuse, if there is any question. Those that have the same answer are asked once."""
     distinct: dict[str, Question] = {}
     for question in questions:
-        distinct.setdefault(question.remedy, question)
+        distinct.setdefault(question.topic or question.remedy, question)
     if len(distinct) < 2:
         for question in distinct.values():
             raise OpenQuestionsError(str(question))

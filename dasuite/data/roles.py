@@ -18,11 +18,19 @@ from dasuite.data.headings import are_words, is_label_heading, match
 from dasuite.data.label_files import separate_labels
 from dasuite.data.labels import clean_labels, encode
 from dasuite.data.questions import Question, side_option, typed
-from dasuite.data.schema import USUAL_MARKS, WIDE, Schema, categories_in, is_far_mark
+from dasuite.data.schema import (
+    SPREADSHEET_ERROR,
+    USUAL_MARKS,
+    WIDE,
+    Schema,
+    categories_in,
+    is_far_mark,
+)
 from dasuite.errors import InputError, some
 from dasuite.spec import NOTHING
 
 MOST_CATEGORIES = 1000
+MOST_CANDIDATES = 5
 AS_ASKED, NAMED_ID, NOT_SHARED = "as asked", "the id", "not in every table"
 ID_REASONS = (
     identifiers.ID_HEADING,
@@ -201,7 +209,9 @@ class Roles:
                 self.label_reason = "the only column like classes"
         elif found and wanted:
             self.candidates = sorted(set(found), key=lambda column: column.place)
-            self.questions.append(_which_label(source.given, self.candidates))
+            likely = [*(x for x in found if x in headed), *self.candidates[-1:], *self.candidates]
+            others = filter(label_column.is_class_like, columns)
+            self.questions.append(_which_label(source.given, [*likely, *others]))
 
     def _match_by_place(self) -> None:
         source, columns = self.source, self.source.table.columns
@@ -273,23 +283,39 @@ class Roles:
         """An identifier that tells the label is a leak or the signal. Only the user knows which."""
         source, target = self.source, self.others[-1] if self.others else None
         labels = source.labels
+        if target and labels is None and source.label_columns:
+            self.questions.append(
+                Question(
+                    f"{source.given.name}: {source.label_columns[0].title} is empty, so the source "
+                    "has no labels",
+                    "fill it in, or name another column with --src-labels",
+                )
+            )
         classes = None if labels is None else encode([labels], None).sources[0]
-        # While the label is in doubt, ask what any likely answer would lead to.
-        likely = [*self.candidates[:-1][:2], *self.candidates[-1:]]
-        outcomes = [_classes_in(column) for column in likely] if classes is None else [classes]
-        judged = [x for x in source.free if x not in self.kept and x not in self.candidates]
+        # While the label is in doubt, also ask what the likeliest answers would lead to.
+        likely = self.candidates[-1:] + self.candidates[:1]
+        outcomes = list(map(_classes_in, likely)) if classes is None else [classes]
+        judged = [x for x in source.free if x not in self.kept and x not in self.candidates[-1:]]
         copies = [] if classes is None else identifiers.label_copies(judged, classes)
+        one_hot = label_column.one_hot_columns(copies)
         for column in [] if len(source.free) == self.width else judged:
             partner = target.partners.get(column) if target else None
             if column in copies:
-                if is_label_heading(column.heading) or (target and not partner):
+                if (
+                    column in one_hot
+                    or is_label_heading(column.heading)
+                    or (target and not partner)
+                ):
                     self._leave_out(column, "a copy of the label")
                 else:
-                    self._ask_to_keep(column, "gives the label away, as it has one value per class")
+                    self._ask_to_keep(
+                        column, "has one value for each class, so it gives the label away"
+                    )
             elif not column.is_text and source.given.options.keeps_numbers:
                 continue
             elif reason := identifiers.why_like_an_identifier(column, classes, partner):
-                if not any(identifiers.tells_label(column, each) for each in outcomes):
+                tested = outcomes[:1] if column in self.candidates else outcomes
+                if not any(identifiers.tells_label(column, each) for each in tested):
                     if outcomes or column.is_discrete:
                         self._leave_out(column, reason)
                 elif target and not partner:
@@ -479,17 +505,26 @@ def _holds_measurements(column: Column) -> bool:
 
 
 def _which_label(given: Input, candidates: Sequence[Column]) -> Question:
-    shown = [*candidates[:-1][:5], candidates[-1]]
+    """Ask which column holds the labels. The likeliest `candidates` come first."""
+    distinct = list(dict.fromkeys(candidates))
+    shown = sorted(distinct[:MOST_CANDIDATES], key=lambda column: column.place)
+    titles = " or ".join(column.title for column in shown)
+    if len(distinct) != len(shown):
+        titles += " or another"
+    elif len(shown) == 1:
+        titles += ", but nothing shows that they are"
     option = side_option("labels", given.side)
-    doubt = "" if len(candidates) > 1 else ", but nothing shows that they are"
     return Question(
-        f"{given.name}: the labels could be {' or '.join(x.title for x in shown)}{doubt}",
-        f"name their column, as in {typed(option, shown[-1].name)} (or `labels:` under `domains:`)",
+        f"{given.name}: the labels could be {titles}",
+        "name their column with " + " or ".join(typed(option, column.name) for column in shown),
+        topic=option,
     )
 
 
 def _is_constant(column: Column) -> bool:
     values = column.values
+    if column.mostly(SPREADSHEET_ERROR):  # A formula has failed, which the user must hear of.
+        return False
     return column.is_empty or (len(values) == len(column.cells) and (values == values[0]).all())
 
 

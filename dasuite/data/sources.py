@@ -1,6 +1,7 @@
 """What a user's word for a domain refers to: a benchmark's domain, a file, or a part of one."""
 
 import logging
+import pickle
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -61,7 +62,7 @@ class InMemory:
     labels: Any = None  # if they are not in a column
 
     def __repr__(self) -> str:
-        return fingerprint(*map(repr, np.asarray(self.rows).ravel()[:: 1 + self.rows.size // 999]))
+        return fingerprint(pickle.dumps((self.rows, self.labels)))
 
 
 @dataclass(frozen=True)
@@ -149,7 +150,7 @@ def read_tasks(tasks: Sequence[Sequence[DomainSource]], loading: Loading) -> lis
         if not source.is_own_data:
             return load(source, "source", loading)
         if source.domain_column:
-            return _rows_of_domain(read(replace(source, name=""), _file_name(source), side), source)
+            return _rows_of_domain(read(replace(source, name=""), file_name(source), side), source)
         name, variable = source.name, source.options.features
         if files_called[name] > 1:
             name = f"{source.path}:{variable}" if variable else str(source.path)
@@ -171,7 +172,7 @@ def read_tasks(tasks: Sequence[Sequence[DomainSource]], loading: Loading) -> lis
     return found
 
 
-def _file_name(source: DomainSource) -> str:
+def file_name(source: DomainSource) -> str:
     return source.path.name if source.path else "the table"
 
 

@@ -99,7 +99,7 @@ def test_a_matrix_that_holds_its_labels():
 
 
 def test_subject_numbers_beside_a_matrix_are_not_its_labels():
-    np.savez("t.npz", X=XT, subjects=CLASSES, id=np.arange(ROWS))
+    np.savez("t.npz", X=XT, subject_id=CLASSES, id=np.arange(ROWS))
     pair = prepare(SOURCE, "t.npz")
     assert_plain(pair, labelled=False)
     assert pair.ids[-1] == "59"
@@ -187,7 +187,35 @@ def test_dense_and_sparse_arff():
     pair = prepare(source, arff("t.arff", kinds, sparse))
     assert_plain(pair)
     assert pair.columns.headings == tuple(MEASURES)
-    assert "data row 1, column 3" in refused(source, arff("gap.arff", kinds, ["1,2,?,ash"]))
+    assert prepare(source, arff("gap.arff", kinds, ["1,2,?,ash"])).filled == {"mass": 1}
+
+
+@pytest.mark.parametrize(
+    "declared",
+    ["tree{ash,elm,oak}", '"tree" {"ash" , "elm" , "oak"}', "tree\t{ash, elm, oak}  % the class"],
+)
+def test_arff_as_weka_reads_it(declared):
+    kinds = [*(f"{name}\tnumeric % in metres" for name in MEASURES), declared]
+    rows = [f"{a},{b},{c},{name}" for (a, b, c), name in zip(XS, SPECIES, strict=True)]
+    assert_plain(prepare(arff("s.arff", kinds, rows), measures(1).assign(tree=SPECIES)))
+
+
+def test_hidden_sheets_are_passed_over_and_failed_formulas_are_named():
+    with pd.ExcelWriter("f.xlsx") as book:
+        SOURCE.to_excel(book, sheet_name="data", index=False)
+        TARGET.to_excel(book, sheet_name="lookup", index=False)
+        book.sheets["lookup"].sheet_state = "hidden"
+    assert_plain(prepare("f.xlsx", TARGET))
+    SOURCE.assign(mass="#DIV/0!").to_excel("f.xlsx", index=False)
+    assert "('mass') holds '#DIV/0!'" in refused("f.xlsx", TARGET.assign(mass="#DIV/0!"))
+
+
+def test_any_other_suffix_is_text_in_the_encoding_that_is_named():
+    SOURCE.assign(note=SPECIES[::-1].tolist()[5:] + ["é"] * 5).to_csv(
+        "s.test", index=False, encoding="cp1252"
+    )
+    assert "--encoding" in refused("s.test", TARGET)
+    assert_plain(prepare("s.test", TARGET, src={"encoding": "cp1252", "drop": ("note",)}))
 
 
 def test_wide_sparse_arff_stays_sparse():

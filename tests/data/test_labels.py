@@ -1,5 +1,7 @@
 """Labels of a source and a target, taken together."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,6 +28,7 @@ def labelled(source, target):
         ["007", "08", "9"],
         ["a", "A", "b"],
         [-1, 0, 1],
+        ["Na", "K", "Ca"],
     ],
     ids=str,
 )
@@ -48,7 +51,7 @@ def test_labels_from_python_are_returned_as_given():
     assert dasuite.run("nn", rows, CLASSES * 1.0, rows).predictions.dtype == float
 
 
-@pytest.mark.parametrize("mark", ["", "?", "NaN", -1, "Unlabeled"])
+@pytest.mark.parametrize("mark", ["", "?", "NaN", -1, "Unlabeled", "Unknown"])
 def test_a_partly_labelled_target_is_scored_on_its_labelled_rows(mark):
     load(*labelled(CLASSES, [mark if odd else c for odd, c in zip(ODD, CLASSES, strict=True)]))
     result = dasuite.run("nn", "s.csv", None, "t.csv")
@@ -68,7 +71,6 @@ def test_a_target_of_minus_ones_is_unlabelled():
         (np.where(ODD, -1, CLASSES), CLASSES, "marks rows with no label"),
         (np.where(ODD, -1, CLASSES), None, "marks rows with no label"),
         (ODD * 1, ODD * 2 - 1, "in the same way"),
-        (np.where(ODD, "", SPECIES), SPECIES, "row 2"),
         (measures(2).mass, measures(3).mass, "continuous"),
         ((1000 * measures(2).mass).round(), None, "continuous"),
     ],
@@ -119,6 +121,26 @@ def test_a_labels_file_is_joined_by_id():
         "y.csv", index=False
     )
     assert_plain(prepare(*frames(ids), labels="y.csv"))
+
+
+def test_source_rows_without_a_label_are_left_out():
+    pair = prepare(*labelled(np.where(ODD, "", SPECIES), SPECIES))
+    np.testing.assert_array_equal(pair.features[0], measures(0)[~ODD])
+    assert "s.csv: left out 30 of 60 rows with no label" in pair.notes
+
+
+@pytest.mark.parametrize("ids", [None, {"id": [f"-r{i}" for i in range(ROWS)]}])
+def test_predictions_can_be_given_back_as_labels(ids):
+    names = np.array(["+ve", "-1", "two\rlines"])
+    source, target = frames(ids)
+    source.assign(label=names[CLASSES]).to_csv("source.csv", index=False, lineterminator="\r\n")
+    load("source.csv", target)
+    first = dasuite.run("nn", "source.csv", None, "t.csv", predictions="p.csv")
+    written = Path("p.csv").read_bytes().decode()
+    assert ",'+ve" in written and ",-1" in written and "'-1" not in written
+    again = dasuite.run("nn", "source.csv", None, "t.csv", "p.csv")
+    assert again.accuracy == 100 and set(first.predictions) == set(names)
+    assert dasuite.run("nn", "t.csv", "p.csv", "source.csv", "none").classes[0] == "+ve"
 
 
 def test_shots_become_the_targets_first_and_only_labelled_rows():

@@ -161,9 +161,11 @@ def test_a_file_known_only_by_its_git_id_is_recognised_under_any_name(generated)
     assert record["known_as"] == {"5.mat": "pie05", "7.mat": "pie07"}
 
 
-def test_loaded_arrays_keep_their_benchmarks_defaults_even_without_labels(generated):
+def test_what_was_loaded_before_does_not_decide_the_benchmark_of_arrays(generated):
     generated("pie")
-    (record,) = dasuite.run("jda", *dasuite.load("pie05"), dasuite.load("pie07")[0]).records
+    arrays = *dasuite.load("pie05"), dasuite.load("pie07")[0]
+    assert dasuite.run("nn", *arrays).records[0].benchmark == ""
+    (record,) = dasuite.run("jda", *arrays, benchmark="pie").records
     assert (record.protocol.preprocess, record.params["lambda"], record.label) == (
         ("l2",),
         0.1,

@@ -124,9 +124,7 @@ def test_ambiguous_variables_are_listed_and_can_be_named(save):
     assert record["accuracy"] == dasuite.run("nn", XS, YS, XT, YT).accuracy
 
 
-@pytest.mark.parametrize(
-    ("value", "word"), [(np.nan, "NaN"), (-np.inf, "infinity"), (1e200, "too large")]
-)
+@pytest.mark.parametrize(("value", "word"), [(-np.inf, "infinity"), (1e200, "too large")])
 def test_values_that_are_not_finite_are_refused_with_the_row(save, value, word):
     broken = XS.copy()
     broken[4, 2] = value
@@ -138,7 +136,6 @@ def test_values_that_are_not_finite_are_refused_with_the_row(save, value, word):
     ("variables", "cause"),
     [
         ({"X": XS, "y": YS[:20]}, "20 labels"),
-        ({"X": XS, "y": np.r_[YS[:-1], np.nan]}, "row 45"),
         ({"X": XS + 1j, "y": YS}, "real numbers"),
         ({"X": XS, "y": np.zeros(45)}, "1 distinct"),
         ({"X": XS, "y": YS + 10}, "no label in common"),
@@ -230,11 +227,8 @@ def test_tables_in_their_many_forms(form):
         (table(header=None, features=np.c_[YS[::-1] % 2, XS[:, 1:]]), "column 1 or column 13"),
         (table(header=None).replace(str(XS[0, 0]), "#DIV/0!", 1), "line 1, column 1"),
         (table() + "1,2,3\n", "line 47 has 3 cells"),
-        (table().replace(str(XS[0, 1]), "NaN", 1), "line 2, column 2 holds 'NaN'"),
-        (table(features=np.c_[XS[:, 1:], np.full(45, np.nan)]), "line 2, column 12"),
         (table(";", features=COUNTS).replace(f"\n{COUNTS[0, 0]};", "\n1,234;", 1), "thousands"),
         (table(labels=[*YS[:-1], "Total"]), "summary"),
-        (table(labels=[*YS[:-1], ""]), "row 45"),
         (",".join(HEADER), "no rows of numbers"),
     ],
     ids=lambda value: value if len(value) < 35 else "",

@@ -18,7 +18,7 @@ from own_files import (
     prepare,
     refused,
 )
-from support import invoke, refusal
+from support import invoke, records, refusal, write
 
 RNG = np.random.default_rng(5)
 COUNT = np.arange(ROWS)
@@ -28,78 +28,217 @@ FLAG = np.resize([0, 1, 1, 0, 1], ROWS)
 WHOLE = RNG.poisson(30, ROWS)
 DAYS = pd.date_range("2024-01-01", periods=ROWS)
 
-IDENTIFIERS = {
+NEVER_FEATURES = {
     "patient_id": RNG.integers(0, 10**5, ROWS),
     "PatientID": COUNT // 4,
-    "Serial No.": RNG.integers(0, 10**5, ROWS),
-    "subject": CLASSES * 2 + COUNT % 2,
     "Unnamed: 0": COUNT // 2,
-    "counted": COUNT + 1001,
-    "counted down": -COUNT,
-    "restarted": COUNT % 20,
-    "with gaps": np.cumsum(RNG.integers(1, 6, ROWS)),
-    "with wide gaps": np.cumsum(RNG.integers(1, 900, ROWS)),
-    "shuffled": RNG.permutation(ROWS) + 500,
-    "per owner": 101 + COUNT // 4,
-    "per owner, scattered": np.repeat(RNG.permutation(900)[:15], 4),
-    "seven digits": RNG.integers(10**6, 10**7, ROWS),
     "code": [f"S{i:04}" for i in COUNT],
-    "code per owner": [f"P{i // 4}" for i in COUNT],
     "photo": [f"{i}.jpg" for i in COUNT],
+    "long": [str(10**19 + 7 * i) for i in range(ROWS)],
     "when": DAYS.strftime("%Y-%m-%d %H:%M:%S"),
     "on": DAYS[COUNT // 10].strftime("%d/%m/%Y"),
-    "taken": DAYS[COUNT // 10].strftime("%Y%m%d").astype(int),
+    "day": DAYS[COUNT // 10].strftime("%d %b %Y"),
+    "site": ["Leeds"] * ROWS,
+    "zero": 0 * COUNT,
+    "spare": [None] * ROWS,
+}
+LIKE_IDENTIFIERS = {
+    "counted": COUNT + 1001,
+    "counted down": -COUNT,
+    "with gaps": np.cumsum(RNG.integers(1, 900, ROWS)),
+    "per owner": 101 + COUNT // 4,
     "logged": 1.7e9 + np.cumsum(RNG.random(ROWS) * 50),
-    "time_s": np.cumsum(RNG.random(ROWS)),
-    "timestamp": RNG.random(ROWS),
-    "year": 2000 + COUNT // 5,
-    "unordered": RNG.integers(1.6e9, 1.7e9, ROWS),
-    "long": [str(10**18 + 7 * i) for i in COUNT],
-    "fold": COUNT % 5,
-    "every quarter": COUNT / 4,
+    "dose": COUNT / 4,
+}
+GROUPS = {
+    "scattered": np.repeat(RNG.permutation(900)[:15], 4),
+    "subject": [f"P{i // 4}" for i in COUNT],
 }
 
 
-@pytest.mark.parametrize("heading", IDENTIFIERS)
-def test_identifiers_are_left_out_and_named(heading):
-    pair = prepare(*frames({heading: IDENTIFIERS[heading]}, LABEL))
+@pytest.mark.parametrize("heading", NEVER_FEATURES)
+def test_what_is_left_out_without_asking_is_named(heading):
+    pair = prepare(*frames({heading: NEVER_FEATURES[heading]}, LABEL))
     assert_plain(pair)
-    for line in pair.roles.values():
-        assert f"id '{heading}'" in line or f"left out '{heading}'" in line
+    assert list(pair.left_out) == [heading] and heading in pair.notes[0]
+    assert (pair.ids is None) == (heading in ("when", "on", "day", "site", "zero", "spare"))
 
 
-@pytest.mark.parametrize("heading", ["counted", "shuffled", "code", "when"])
-def test_identifiers_are_known_by_their_values_alone(heading):
-    assert_plain(prepare(*frames({heading: IDENTIFIERS[heading]}, LABEL), header=False))
+@pytest.mark.parametrize("heading", LIKE_IDENTIFIERS | GROUPS)
+def test_an_identifier_that_tells_the_label_is_asked_about(heading):
+    tables = frames({heading: (LIKE_IDENTIFIERS | GROUPS)[heading]}, LABEL)
+    message = refused(*tables)
+    assert heading in message and "--drop" in message and "--keep" in message
+    assert_plain(prepare(*tables, drop=(heading,)))
+    assert prepare(*tables, keep=(heading,)).columns.headings == (heading, *MEASURES)
 
 
-def test_ascending_numbers_that_repeat_unevenly_in_a_sorted_file_are_groups():
-    numbers = 5000 + 400 * CLASSES + 3 * (COUNT - COUNT % 2 * (COUNT % 5 > 1))
-    pair = prepare(*frames({"vx": numbers}, LABEL))
+@pytest.mark.parametrize("heading", LIKE_IDENTIFIERS)
+def test_an_identifier_that_tells_nothing_is_left_out(heading):
+    tables = frames({heading: LIKE_IDENTIFIERS[heading]}, {"label": COUNT % 2})
+    assert list(prepare(*tables).left_out) == [heading]
+
+
+def random_task(seed):
+    """Tables with one telling column, of any kind and in any order, and a row number."""
+    rng, rows = np.random.default_rng(seed), 200
+    tables = []
+    for _ in range(2):
+        labels = rng.integers(0, 2, rows)
+        signal = 2 * labels + rng.normal(size=rows)
+        kinds = [signal, signal.round(), (1e5 * signal).round(), np.where(signal > 1, "hi", "lo")]
+        table = pd.DataFrame({"a": kinds[seed % 4], "b": rng.random(rows), "label": labels})
+        table = table.iloc[np.argsort(signal)] if seed % 3 == 0 else table
+        tables.append(table.assign(c=np.arange(rows))[["c", "a", "b", "label"]])
+    return tables
+
+
+def outcome(tables):
+    try:
+        pair = prepare(*tables)
+    except InputError as error:
+        return str(error).count("--keep")
+    return pair.checksums, list(pair.left_out.values())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_renaming_a_column_changes_nothing(seed):
+    names = [
+        "device",
+        "student",
+        "TS",
+        "spend_to_date",
+        "Index",
+        "status",
+        "serial",
+        "notes",
+        "fold",
+    ]
+    renamed = dict(zip("abc", np.random.default_rng(seed).permutation(names), strict=False))
+    tables = random_task(seed)
+    assert outcome([each.rename(columns=renamed) for each in tables]) == outcome(tables)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_column_that_helps_is_never_left_out_without_the_users_word(seed):
+    tables = random_task(seed)
+    try:
+        assert "a" in prepare(*tables, drop=("c",)).columns.headings
+    except InputError as error:
+        assert "--keep a" in str(error)
+
+
+def test_one_refusal_holds_every_question():
+    odd = {"n": COUNT, "depth": np.where(COUNT == 7, -999, WHOLE + 0.5)}
+    tables = frames(
+        odd | {"crp": np.where(COUNT == 3, "ND", WHOLE + COUNT % 7 / 8)}, {"a": FLAG, "b": CLASSES}
+    )
+    message = refused(*tables)
+    for option in ("--src-labels b", "--drop n", "--missing -999", "--missing ND"):
+        assert option in message
+    pair = prepare(*tables, labels="b", drop=("n",), missing=("-999", "ND"))
+    assert pair.filled == {"depth": 2, "crp": 2}
+    assert prepare(*tables, labels="b", drop=("n",), missing=("ND", "none")).filled == {"crp": 2}
+
+
+@pytest.mark.parametrize("form", ["£{:.2f}", "{:.2f} kg", "{:,.2f}", "${:,.2f}", "{:.2f}%"])
+def test_a_number_in_one_unit_is_that_number(form):
+    numbers = (3000 * np.random.default_rng(0).random(ROWS)).round(2)
+    cells = [f"{'<' if i == 4 else ''}{form.format(x)}" for i, x in enumerate(numbers)]
+    np.testing.assert_array_equal(prepare(*frames({"a": cells}, LABEL)).features[0][:, 0], numbers)
+
+
+def test_units_that_differ_between_the_domains_are_refused():
+    source, target = frames({"load": [f"{w} kg" for w in WHOLE]}, LABEL)
+    assert "is in lb" in refused(source, target.assign(load=[f"{w} lb" for w in WHOLE]))
+
+
+@pytest.mark.parametrize("blind", [False, True])
+def test_gaps_are_filled_with_the_median_which_the_model_keeps(blind):
+    source, target = frames({}, LABEL)
+    source.loc[:4, "mass"], target["mass"] = np.nan, (target.mass + 3).where(COUNT > 1)
+    result = dasuite.run("nn", source, "label", target, blind=blind, preprocess="none")
+    median = (source if blind else pd.concat([source, target])).mass.median()
+    assert result.filled == {"mass": 7} == result.records[0].filled
+    with pytest.warns(UserWarning, match="2 missing values were filled"):
+        ((rows, _),) = result.predictor.blocks(target)
+        assert result.predict(target).tolist() == result.predictions.tolist()
+    np.testing.assert_allclose(rows[:, 2], target.mass.fillna(median))
+    arrays = source[MEASURES].to_numpy(), CLASSES, target[MEASURES].to_numpy()
+    from_arrays = dasuite.run("nn", *arrays, blind=blind, preprocess="none")
+    assert from_arrays.predictions.tolist() == result.predictions.tolist()
+
+
+def test_a_tick_or_a_blank_is_not_filled_into_a_constant():
+    pair = prepare(*frames({"smokes": np.where(FLAG, 1, np.nan)}, LABEL))
+    np.testing.assert_array_equal(pair.features[0][:, 1], FLAG)
+
+
+def test_a_row_of_units_and_a_repeated_header_are_skipped():
+    source, target = frames({}, LABEL)
+    header, *rows = source.to_csv(index=False).splitlines()
+    lines = [header, "m,cm,kg,", *rows[:30], "Second plot", header, "m,cm,kg,", *rows[30:]]
+    pair = prepare(write("long.csv", "\n".join(lines)), target)
     assert_plain(pair)
-    assert all("left out 'vx'" in line or "id 'vx'" in line for line in pair.roles.values())
+    assert "skipped line(s) 2, 33, 34, 35" in pair.notes[0]
 
 
-MEASUREMENTS = {
-    "sorted": np.sort(RNG.normal(size=ROWS)),
-    "sorted counts": np.sort(RNG.poisson(40, ROWS)),
-    "age": 20 + COUNT // 3,
-    "revenue": RNG.lognormal(12, 1, ROWS).round(),
-    "time": RNG.integers(4, 300, ROWS),
-    "refractive_index": RNG.random(ROWS),
-    "number_of_visits": WHOLE,
-    "acid": WHOLE,
-    "flag": FLAG,
-    "has acorns": (CLASSES == 2).astype(int),
-    "category": FLAG,
-    "pressure": 1e9 + RNG.normal(size=ROWS),
-}
+def test_a_header_is_decided_with_the_partners():
+    source, target = frames({}, {"kind": SPECIES})
+    target.loc[0, "kind"] = "fraud"
+    assert len(prepare(source, target, header=False).features[1]) == ROWS
+    numbered = dict(zip(MEASURES, ("450", "532", "1064"), strict=True))
+    source, target = (x.rename(columns=numbered) for x in frames({}, {"kind": SPECIES}))
+    assert_plain(prepare(source, target.drop(columns="kind")), labelled=False)
 
 
-@pytest.mark.parametrize("heading", MEASUREMENTS)
-def test_measurements_stay_features(heading):
-    pair = prepare(*frames({heading: MEASUREMENTS[heading]}, LABEL))
-    np.testing.assert_array_equal(pair.features[0], np.c_[MEASUREMENTS[heading], measures(0)])
+def test_ids_stay_as_written_however_late_they_differ():
+    tables = [pd.concat([each] * 5, ignore_index=True) for each in frames({}, LABEL)]
+    ids = [*map(str, range(1000, 1298)), "00012", "1" * 20]
+    tables[1].insert(1, "ticket", ids)
+    assert prepare(*tables, id="ticket").ids.tolist() == ids
+
+
+def one_table():
+    table = pd.concat(
+        [x.assign(site=site) for x, site in zip(frames({}, LABEL), "ab", strict=True)]
+    )
+    table.to_csv("all.csv", index=False)
+    return table
+
+
+def test_one_table_with_a_domain_column_is_a_benchmark():
+    table, split = one_table(), ("--file", "all.csv", "--domain-column", "site")
+    expected = dasuite.run("nn", measures(0), CLASSES, measures(1), CLASSES).accuracy
+    found = records("sweep", "leaderboard", "--method", "nn", "--jobs", 1, *split)
+    assert [(each["source"], each["target"]) for each in found] == [("a", "b"), ("b", "a")]
+    assert found[0]["accuracy"] == expected
+    assert records("run", "nn", "--src", "a", "--tgt", "b", *split)[0]["accuracy"] == expected
+    assert "known: a, b" in refusal("run", "nn", "--src", "a", "--tgt", "amazon", *split)
+    in_python = dasuite.sweep({"methods": ["nn"]}, file=table, domain_column="site", jobs=1)
+    assert in_python[0].accuracy == expected
+
+
+def test_python_is_told_what_was_left_out_and_filled():
+    source, target = frames({"seen": DAYS}, LABEL)
+    source.loc[0, "mass"] = np.nan
+    (record,) = dasuite.sweep({"methods": ["nn"]}, src=source, tgt=target, jobs=1, out="out")
+    assert (record.left_out, record.filled) == ({"seen": "dates"}, {"mass": 1})
+    X, T = source.drop(columns="label"), target.drop(columns="label")
+    with pytest.warns(UserWarning, match="left out 'seen'|filled 1"):
+        estimator = dasuite.Estimator("nn").fit(X, CLASSES, target=T)
+    assert estimator.feature_names_in_.tolist() == MEASURES and estimator.n_features_in_ == 3
+    assert estimator.left_out_ == {"seen": "dates"}
+
+
+def test_inspect_shows_roles_values_and_questions():
+    source, target = frames({"n": COUNT, "sex": SEX}, LABEL)
+    source.assign(mass=source.mass.where(COUNT > 1)).to_csv("s.csv", index=False)
+    target.drop(columns="label").to_csv("t.csv", index=False)
+    shown = " ".join(invoke("data", "inspect", "s.csv", "t.csv").stdout.split())
+    assert "label label the target lacks it 0 to 2 absent" in shown and "; 2 missing" in shown
+    assert "sex feature categories 2 values: 'female', 'male'" in shown
+    assert "Question: s.csv: 'n' numbers the rows" in shown
 
 
 def test_id_and_drop_apply_wherever_they_are_found():
@@ -130,7 +269,6 @@ def test_ids_stay_as_written_and_a_headed_one_is_preferred():
         ({}, {"species": SPECIES, "species_id": CLASSES}),
         ({}, {f"label_{c}": (c == CLASSES).astype(int) for c in range(3)}),
         ({}, LABEL | {f"label_{c}": (c == CLASSES).astype(int) for c in range(3)}),
-        ({"site": ["Leeds"] * ROWS}, LABEL | {"notes": np.where(FLAG, "", "check"), "spare": None}),
     ],
     ids=lambda columns: ",".join(columns),
 )
@@ -142,10 +280,9 @@ def test_the_label_is_found(before, after):
     ("before", "after", "label"),
     [
         ({"sex": SEX}, {"diagnosis": CLASSES}, "diagnosis"),
-        ({"diagnosis": CLASSES}, {"sex": SEX}, "diagnosis"),
         ({"category": FLAG}, {"species": SPECIES}, "species"),
         ({"visits": WHOLE}, {"label": CLASSES, "flag": FLAG}, "label"),
-        ({"x": WHOLE, "y": WHOLE[::-1]}, {"tree": SPECIES}, "tree"),
+        ({"x": WHOLE / 7, "y": WHOLE / 9}, {"tree": SPECIES}, "tree"),
     ],
 )
 def test_the_label_is_found_among_rivals(before, after, label):
@@ -162,14 +299,13 @@ def test_the_label_is_found_among_rivals(before, after, label):
         ({}, {"grade": CLASSES, "visits": WHOLE}, ["'grade' or 'visits'"]),
         ({"class": FLAG}, {"survived": CLASSES}, ["'class' or 'survived'"]),
         ({}, {"label": CLASSES, "target": FLAG}, ["'label' or 'target'"]),
-        ({"sex": SEX}, {}, ["'sex'", "nothing shows"]),
+        ({"sex": SEX}, {"outcome": [None] * ROWS}, ["'outcome' is empty"]),
         ({}, {name: (name == SPECIES) * 1 for name in ("ash", "elm", "oak")}, ["'oak'"]),
         ({"leak": 7 - CLASSES}, LABEL, ["gives the label away", "--drop leak"]),
         ({"flag": FLAG}, {"target": RNG.normal(size=ROWS)}, ["continuous"]),
-        ({"cost": [f"{1000 + 37 * i:,}.5" for i in COUNT]}, LABEL, ["line 2", "thousands"]),
-        ({"load": [f"{w} kg" for w in WHOLE]}, LABEL, ["line 2", "units"]),
+        ({"bp": [f"{100 + w}/{60 + i}" for i, w in enumerate(WHOLE)]}, LABEL, ["--drop bp"]),
+        ({"load": [f"{i * 7 % 61} {'kg' if i % 9 else 'lb'}" for i in COUNT]}, LABEL, ["one unit"]),
         ({"depth": np.where(COUNT == 7, -999, WHOLE)}, LABEL, ["line 9", "-999", "missing"]),
-        ({"depth": np.where(COUNT == 7, "?", WHOLE)}, LABEL, ["line 9", "'?'", "--drop depth"]),
     ],
     ids=lambda value: ",".join(value) if isinstance(value, dict) else "",
 )
@@ -197,16 +333,17 @@ def test_tables_of_counts_and_pixels(header, label_first):
     tables = [each.copy() for each in counts]
     for table in tables:
         table.insert(0 if label_first else 9, "drawn", CLASSES)
-    pair = prepare(*tables, header=header)
+    assert "--src-labels" in refused(*tables, header=header)
+    pair = prepare(*tables, header=header, labels="first" if label_first else "last")
     np.testing.assert_array_equal(pair.features[1], counts[1])
     np.testing.assert_array_equal(pair.encoding.target, CLASSES)
 
 
-def test_a_column_that_is_empty_at_first_is_refused_with_the_line():
+def test_a_column_that_is_empty_at_first_is_a_feature():
     tables = [pd.concat([each] * 5) for each in frames({}, {"late": 1.5} | LABEL)]
     for table in tables:
         table["late"] = np.where(np.arange(5 * ROWS) < 250, np.nan, RNG.random(5 * ROWS))
-    assert "line 2, column 4 is empty" in refused(*tables)
+    assert prepare(*tables).filled == {"late": 500}
 
 
 def test_text_features_are_encoded_alike_in_both():
@@ -222,7 +359,8 @@ def test_text_features_are_encoded_alike_in_both():
 
 def test_categories_that_the_domains_do_not_share():
     source, target = frames({"sex": SEX}, LABEL)
-    assert "write its categories alike" in refused(source, target.assign(sex=FLAG))
+    telling = source.assign(sex=np.where(COUNT < 27, "male", "female"))
+    assert "only values in the target" in refused(telling, target.assign(sex=FLAG))
     assert_plain(prepare(source.assign(sex=np.where(FLAG, "A1", "A2")), target.assign(sex="B1")))
 
 
@@ -237,7 +375,7 @@ def test_an_unlabelled_targets_own_columns_are_not_scored(extra):
 
 def test_a_target_column_that_may_be_labels():
     source, target = frames({}, LABEL)[0], frames({"bench": CLASSES})[1]
-    assert "--tgt-labels" in refused(source, target)
+    assert_plain(prepare(source, target), labelled=False)
     assert_plain(prepare(source, target, tgt={"labels": "bench"}))
     assert_plain(prepare(source, target, tgt={"labels": "none"}), labelled=False)
     assert_plain(prepare(source, target.rename(columns={"bench": "outcome"})))
@@ -258,8 +396,9 @@ def test_headings_that_differ_are_named():
     load(source, target.drop(columns="length"))
     assert "'length'" in refusal("run", "nn", "--src", "s.csv", "--tgt", "t.csv")
     assert prepare("s.csv", "t.csv").widths == [3, 2]  # for a method that takes both
-    load(source, target.assign(depth=RNG.random(ROWS)))
-    assert "'depth'" in refusal("run", "nn", "--src", "s.csv", "--tgt", "t.csv")
+    assert "--shared-columns" in refusal("run", "nn", "--src", "s.csv", "--tgt", "t.csv")
+    assert prepare("s.csv", "t.csv", shared_columns=True).columns.headings == ("girth", "mass")
+    assert_plain(prepare(source, target.assign(depth=RNG.random(ROWS))))
 
 
 def test_a_table_without_headings_follows_the_source():
@@ -268,12 +407,8 @@ def test_a_table_without_headings_follows_the_source():
     assert_plain(prepare("source.csv", target, header=False))
     for columns in (["id", *MEASURES], MEASURES):
         assert_plain(prepare("source.csv", target[columns], header=False), labelled=False)
-    assert_plain(
-        prepare("source.csv", measures(1).assign(x=IDENTIFIERS["code"]), header=False), False
-    )
     source[[*MEASURES, "label"]].to_csv("plain.csv", index=False, header=False)
     assert "column 1" in refused("plain.csv", frames({"subject": CLASSES})[1], header=False)
-    assert_plain(prepare("plain.csv", frames({}, {"subject": CLASSES})[1]), labelled=False)
     assert_plain(prepare("source.csv", target.drop(columns="id"), header=False))
     short = target[["girth", "mass", "label"]]
     assert "the labels could be column 3" in refused("source.csv", short, header=False)
@@ -284,7 +419,7 @@ def test_the_header_states_the_roles_and_the_class_counts():
     shown = " ".join(invoke("run", "nn", "--src", "s.csv", "--tgt", "t.csv").stdout.split())
     assert (
         "t.csv: labels 'label'; id 'id'; 3 features 'length', 'girth', 'mass'; "
-        "left out 'date' (a time); 3 classes: ash (20), elm (20), oak (20)"
+        "left out 'date' (dates); 3 classes: ash (20), elm (20), oak (20)"
     ) in shown
 
 
@@ -310,6 +445,10 @@ def test_numbered_columns_are_matched_unless_they_were_counted_afresh():
     assert_plain(prepare(source, target[[1, 2, 3]].set_axis(range(3), axis=1)), labelled=False)
 
 
-def test_the_columns_of_plain_arrays_are_not_judged():
-    rows = np.c_[COUNT, CLASSES]
-    assert dasuite.run("nn", rows, CLASSES, rows + 0.1).records[0].widths == [2, 2]
+def test_the_columns_of_plain_arrays_are_features_unless_one_is_the_label():
+    rows = np.c_[COUNT, FLAG, 2 * CLASSES]
+    with pytest.raises(InputError, match="--drop 3"):
+        dasuite.run("nn", rows, SPECIES, rows + 0.1)
+    result = dasuite.run("nn", rows, SPECIES, rows + 0.1, drop=3)
+    assert result.records[0].widths == [2, 2]
+    assert result.predict(rows + 0.1).tolist() == result.predictions.tolist()

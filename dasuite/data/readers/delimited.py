@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from dasuite.arrays import AnyArray
-from dasuite.data.cells import NUMBER, Column
+from dasuite.data.cells import NUMBER, Column, parse_number
 from dasuite.data.contents import Table, find_place
 from dasuite.data.csv_text import unguarded
 from dasuite.data.domain import require_room
@@ -195,18 +195,27 @@ def _only_samples(table: Table, above: Sequence[Cells]) -> Table:
     if first.is_written and len(others) > 1:
         skipped |= {row for row in alone.tolist() if REMARK.fullmatch(first.cells[row])}
     for line in above:
-        filled = [
-            (x, cell) for x, cell in zip(table.columns, line, strict=False) if cell not in MISSING
-        ]
-        words = [(column, cell) for column, cell in filled if column.is_written]
-        if len(filled) > 1 and all(x.is_written or NUMBER.fullmatch(cell) for x, cell in filled):
-            same = [column.cells == cell for column, cell in words]
-            skipped |= set(np.flatnonzero(np.all(same, axis=0)).tolist()) if same else set()
+        if sum(map(bool, line)) > 1 and not all(map(NUMBER.fullmatch, filter(None, line))):
+            skipped |= set(_rows_like(table, line).tolist())
     if not skipped and not len(blank):
         return table
     lines = (*table.skipped, *table.lines[sorted(skipped)].tolist())
     kept = np.delete(np.arange(len(table.lines)), [*skipped, *blank])
     return replace(table.with_rows(kept), skipped=lines)
+
+
+def _rows_like(table: Table, line: Cells) -> AnyArray:
+    rows = np.arange(len(table.lines))
+    for column, cell in zip(table.columns, line, strict=False):
+        if column.is_written:
+            rows = rows[column.cells[rows] == cell]
+        elif cell not in MISSING:
+            rows = rows[column.cells[rows] == parse_number(cell, column.decimal)]
+        else:
+            rows = rows[np.isnan(column.cells[rows])]
+        if not len(rows):
+            break
+    return rows
 
 
 def _refuse_short_lines(

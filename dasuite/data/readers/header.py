@@ -85,7 +85,7 @@ def _is_data(cells: Cells, usual: int, numeric: list[int]) -> bool:
         return _could_head(cells, usual)
     own = [cells[place] for place in numeric if place < len(cells)]
     numbers, words = sum(not math.isnan(as_number(cell)) for cell in own), sum(map(_is_word, own))
-    return (numbers > words or not words) and 2 * _length(cells) > usual
+    return (numbers > words or (any(own) and not words)) and 2 * _length(cells) > usual
 
 
 def _could_head(cells: Cells, usual: int) -> bool:

@@ -9,7 +9,8 @@ from dasuite.data.assembly import assemble
 from dasuite.data.benchmarks import Benchmark, NamedDomain
 from dasuite.data.domain import Domain
 from dasuite.data.named import identify
-from dasuite.data.sources import DomainSource, Loading, as_images, read_tasks
+from dasuite.data.questions import OpenQuestionsError
+from dasuite.data.sources import DomainSource, Loading, as_images, file_name, read_tasks
 from dasuite.errors import InputError, some
 from dasuite.spec import FileOptions
 
@@ -38,14 +39,21 @@ class Transfer(NamedTuple, Generic[Kind]):
 def load_transfers(
     transfers: Sequence[Transfer[DomainSource]], loading: Loading
 ) -> list[Transfer[Domain]]:
-    tasks = assemble(read_tasks([transfer.domains for transfer in transfers], loading))
-    if transfers[0].target.domain_column:
-        labels = {source.schema.label_heading or source.schema.label_place for source, *_ in tasks}
-        if len(labels - {None}) > 1:
-            raise InputError(
-                f"the labels could be {some(sorted(map(str, labels - {None})))}, as the domains "
-                "differ; name their column with --src-labels"
-            )
+    items = read_tasks([transfer.domains for transfer in transfers], loading)
+    first = transfers[0].target
+    try:
+        tasks = assemble(items)
+    except OpenQuestionsError as error:
+        if first.domain_column:  # The questions name only the domains.
+            raise OpenQuestionsError(f"in {file_name(first)}, {error}") from None
+        raise
+    schemas = [source.schema for source, *_ in tasks if source.schema.label_place is not None]
+    labels = sorted({each.label_heading or str((each.label_place or 0) + 1) for each in schemas})
+    if first.domain_column and len(labels) > 1:
+        raise InputError(
+            f"in {file_name(first)}, the labels could be {some(labels)}, depending on the domain; "
+            "name their column with --src-labels"
+        )
     return [Transfer(tuple(sources), target) for *sources, target in tasks]
 
 
