@@ -9,6 +9,7 @@ import click
 
 from dasuite.cli import options
 from dasuite.cli.console import note, working
+from dasuite.errors import InputError, describe
 from dasuite.spec import FileOptions, LoadingOptions, Outputs
 
 
@@ -23,12 +24,21 @@ from dasuite.spec import FileOptions, LoadingOptions, Outputs
     is_flag=True,
     help="Label the rows even if a column has left the fitted range or categories.",
 )
+@click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE.py",
+    help="Run this file first, for a model that holds a plug-in's own fitted state.",
+)
 def command(
     model: Path,
     file: str,
     predictions: Path | None,
     probabilities: bool | None,
     accept_drift: bool,
+    plugins: tuple[Path, ...],
     **keys: Any,
 ) -> None:
     """Label the rows of FILE with a MODEL from --save-model.
@@ -50,6 +60,8 @@ def command(
 
     loading = Loading.of(keys)
     protect([model, *locate(file).inputs(loading)], [predictions])
+    for plugin in plugins:
+        _run_plugin(plugin)
     predictor = load_model(model)
     in_file = FileOptions(**FileOptions.for_side(keys, "target"))
     notes: list[str] = []
@@ -75,3 +87,14 @@ def command(
         note(notes)
         held.seek(0)
         shutil.copyfileobj(held, sys.stdout)
+
+
+def _run_plugin(file: Path) -> None:
+    """Run the file as `run` would, so that the tags of its fitted state become known."""
+    from dasuite.methods import plugins
+
+    try:
+        with working():
+            plugins._load(file.resolve(), str(file))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{file} could not be loaded ({describe(error)}); fix the file") from error

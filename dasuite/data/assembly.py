@@ -1,6 +1,6 @@
 """From what the user gave to each task's domains, with the same features in the same order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import TypeAlias
@@ -15,7 +15,7 @@ from dasuite.data.domain import Domain, checked, require_room
 from dasuite.data.headings import match
 from dasuite.data.questions import Question, ask, how_to_name
 from dasuite.data.roles import Roles, TableRoles
-from dasuite.data.schema import Schema
+from dasuite.data.schema import Schema, categories_in
 from dasuite.data.variables import is_named_as_labels
 from dasuite.errors import InputError, some
 
@@ -105,7 +105,7 @@ def _from_table(own: TableRoles, schema: Schema) -> Domain:
         read_only(schema.encode(own.features)),
         own.labels,
         schema,
-        notes=(skipped,) if table.skipped else (),
+        notes=(*([skipped] if table.skipped else []), *_unknown_categories(own, schema)),
         ids=own.id.text.astype(str) if own.id else table.index,
         roles=describe(own),
         left_out={x.heading or x.title: reason for x, reason in own.left_out.items()},
@@ -115,6 +115,12 @@ def _from_table(own: TableRoles, schema: Schema) -> Domain:
             if schema.categories and "" in schema.categories[feature] and "" in column.text
         },
     )
+
+
+def _unknown_categories(own: TableRoles, schema: Schema) -> Iterator[str]:
+    for column, known in zip(own.features, schema.categories, strict=False):
+        if known and (unknown := sorted(categories_in(column) - {"", *known})):
+            yield f"{own.given.name}: {column.title} has {some(unknown)}, which no source has"
 
 
 def _like_source(given: Item, domain: Domain, source: Domain) -> Domain:

@@ -23,7 +23,7 @@ LONG_CODE = re.compile(r"\d{16,}")  # It has more digits than a float holds.
 BOUNDS = ("<", ">", "≤", "≥")
 QUANTITY = re.compile(
     r"([<>≤≥]=?\s*)?(?P<sign>[+-]?)(?P<currency>[$€£¥₹]?)\s*(?P<number>[+-]?[\d.,]*\d)"
-    r"\s*(?P<unit>([^\W\d_]|[%°$€£¥₹/])[^\s\d]{0,9}((?<=m)[23])?)?"
+    r"\s*(?P<unit>([^\W\d_]|[%°$€£¥₹/])[^\s\d]{0,9}((?<=m)[23])?|(?<=\s)[^\W\d]\D{0,24})?"
 )
 DURATION = re.compile(r"\d+(:[0-5]\d){1,2}([.,]\d+)?")
 THOUSANDS = {
@@ -134,14 +134,14 @@ class Column:
 
     @cached_property
     def is_text(self) -> bool:
-        """Whether it holds mostly words, or a few values such as 2, 4 and `more`."""
+        """Whether its different cells are mostly words, or are few, as in 2, 4 and `more`."""
         if not self.is_written or self.nominal:
             return self.is_written
-        cells, words = self._quantities, np.isinf(self.numbers).sum()
+        cells, unread = self._quantities, np.isinf(self.numbers)
         if cells and all(cell.startswith(BOUNDS) for cell in cells):  # as in <50K and >50K
             return True
-        filled = np.count_nonzero(~np.isnan(self.numbers))
-        return bool(2 * words > filled or (words and len(cells) <= min(FEW_VALUES, filled / 4)))
+        words, filled = len(set(self.text[unread])), np.count_nonzero(~np.isnan(self.numbers))
+        return bool(2 * words > len(cells) or (words and len(cells) <= min(FEW_VALUES, filled / 4)))
 
     @cached_property
     def gaps(self) -> AnyArray:

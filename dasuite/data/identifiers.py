@@ -10,10 +10,11 @@ import numpy as np
 from dasuite.arrays import Indices
 from dasuite.data.cells import FEWEST_ROWS, Column
 from dasuite.data.headings import is_id_heading
-from dasuite.data.schema import categories_in
+from dasuite.data.schema import categories_in, category
 
 ID_HEADING, DATES, RARE_TEXT = "an id by its heading", "dates", "text that seldom repeats"
 ORDERED, COUNTS = "follows the row order", "numbers the rows"
+UNSHARED_VALUES = "has only values in the target that the source lacks"
 FEWEST_CODES = 6
 SERIAL_DIGITS, LONG_SERIAL_DIGITS = 6, 8  # for the first column, and for any other
 # A link with the label counts if chance would give it less often than this. A column that repeats
@@ -31,10 +32,13 @@ DATE = re.compile(
     r"|\d\d?:\d\d(:\d\d)? ?[ap]m",
     re.IGNORECASE,
 )
+COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 # These are measurements, though not one number in one unit: 120/80, 5'11", (3), or 2 kg and 3 lb.
 MEASUREMENT = re.compile(
     r"(?!\d{16})[(<>≤≥~$€£¥₹+\- ]*\d([\d.,'\u2019\s]*\d)?\s?[^\d\s._]{0,6}"
     r"|\d{1,3}([.,]\d+)?\s?(ft|[-/x±'h])\s?\d{1,3}([.,]\d+)?\s?[^\d\s._]{0,6}"
+    r"|\D{0,4}[^\w.][\d,]*\d[.,]\d+\W?|\d+[.,]\d+ .{1,24}"  # USD 3.50, or 4.1 x10^9/L
+    r"|\d+ days?,? \d+:[\d:.]+"
 )
 
 
@@ -42,16 +46,23 @@ def why_never_a_feature(column: Column, has_header: bool) -> str:
     """The reason to leave the column out without asking, if its heading or its text gives one."""
     if is_id_heading(column.heading) or (has_header and not column.heading):
         return "empty" if column.is_empty else ID_HEADING
-    if column.mostly(DATE):
+    if column.mostly(DATE) or _holds_compact_dates(column):
         return DATES
     if column.is_text and not column.repeats and not column.mostly(MEASUREMENT):
         return RARE_TEXT
     return ""
 
 
+def _holds_compact_dates(column: Column) -> bool:
+    """Whether every cell is a date such as 20240131."""
+    if column.is_text or column.is_empty or not 19e6 < column.values[0] < 21e6:
+        return False
+    return all(COMPACT_DATE.fullmatch(cell) for cell in set(column.text.tolist()) - {""})
+
+
 def why_like_an_identifier(column: Column, classes: Indices | None, target: Column | None) -> str:
     """How the column's values resemble an identifier's, if they do. `target` is its partner."""
-    if len(column.values) < FEWEST_ROWS:
+    if len(column.values) < FEWEST_ROWS or not (column.is_text or np.isfinite(column.values).all()):
         return ""
     if not column.is_text and _counts(column):
         return COUNTS
@@ -61,8 +72,8 @@ def why_like_an_identifier(column: Column, classes: Indices | None, target: Colu
         return ""
     if classes is not None and _codes_belong_to_classes(column, classes):
         return "has many codes that each belong to one class"
-    if target and len(target.values) >= FEWEST_ROWS and not _share_a_value(column, target):
-        return "has only values in the target that the source lacks"
+    if target and len(target.values) >= FEWEST_ROWS and not _share_values(column, target):
+        return UNSHARED_VALUES
     return ""
 
 
@@ -93,9 +104,12 @@ def _codes_belong_to_classes(column: Column, classes: Indices) -> bool:
     return determines(codes, own)
 
 
-def _share_a_value(column: Column, other: Column) -> bool:
+def _share_values(column: Column, other: Column) -> bool:
     if column.is_text:
-        return bool((categories_in(column) & categories_in(other)) - {""})
+        known = categories_in(column)
+        shared = [cell for cell in set(other.text.tolist()) if cell and category(cell) in known]
+        # A rare shared value, such as `other`, does not show that the rest are written alike.
+        return bool(np.isin(other.text, shared).sum() > len(other.values) / 10)
     return (
         other.is_text or not other.is_discrete or bool(np.isin(other.values, column.values).any())
     )

@@ -320,6 +320,9 @@ class Roles:
                         self._leave_out(column, reason)
                 elif target and not partner:
                     self._leave_out(column, reason)
+                elif reason == identifiers.UNSHARED_VALUES:
+                    doubt = f"{reason} and tells the label, so it may be written differently there"
+                    self._ask_to_keep(column, doubt)
                 else:
                     self._ask_to_keep(column, f"{reason} and tells the label, so it may be a leak")
         self._require_shared()

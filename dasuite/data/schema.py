@@ -23,7 +23,7 @@ BLOCK_COLUMNS = 32  # They are written together, so that each row's memory is vi
 MEDIAN_CELLS = 50_000
 WIDE = 64  # A table with this many features or more is taken to hold pixels, spectra or counts.
 NINES = (99, 999, 9999, 99999, 999999, 99.9, 999.9, 99.99, 999.99, 9999.9, 999.25)
-USUAL_MARKS = np.array([*NINES, *(-nines for nines in NINES), -9, -32768, 65535])
+USUAL_MARKS = np.array([*NINES, *(-nines for nines in NINES), -1, -9, -32768, 65535])
 SPREADSHEET_ERROR = re.compile(r"#[A-Z][A-Z/0_]+[!?]")
 
 

@@ -145,6 +145,32 @@ class Mine(Method):
 """
 
 
+OWN_STATE = """
+import numpy as np
+from dasuite import LinearScores, Method, Model
+
+class Scores(LinearScores, tag="PredictTestScores"):
+    pass
+
+class Mine(Method):
+    savable = True
+
+    def fit(self, task):
+        weights = np.linalg.pinv(task.labelled) @ np.eye(task.classes)[task.labels]
+        scores = Scores(weights, np.zeros(task.classes))
+        yield Model(scores(task.target), scores)
+"""
+
+
+def test_a_plugins_own_state_loads_once_its_file_is_named(pair):
+    method = write("own.py", OWN_STATE) + ":Mine"
+    invoke("run", method, *pair, "--save-model", "m.npz", "--predictions", "p.csv")
+    command = [sys.executable, "-m", "dasuite", "predict", "m.npz", "t.mat"]
+    assert "--plugin" in subprocess.run(command, capture_output=True, text=True).stderr
+    found = subprocess.check_output([*command, "--plugin", "own.py"], text=True)
+    assert found == Path("p.csv").read_text()
+
+
 def test_a_plugin_that_yields_data_is_saved_and_needs_no_file_afterwards(pair):
     method = write("mine.py", PLUGIN) + ":Mine"
     failed = invoke("run", method, *pair, "--metric", "other", "--save-model", "m.npz", status=2)

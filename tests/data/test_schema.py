@@ -38,6 +38,7 @@ NEVER_FEATURES = {
     "when": DAYS.strftime("%Y-%m-%d %H:%M:%S"),
     "on": DAYS[COUNT // 10].strftime("%d/%m/%Y"),
     "day": DAYS[COUNT // 10].strftime("%d %b %Y"),
+    "taken": DAYS[COUNT // 10].strftime("%Y%m%d").astype(int),
     "site": ["Leeds"] * ROWS,
     "zero": 0 * COUNT,
     "spare": [None] * ROWS,
@@ -61,7 +62,9 @@ def test_what_is_left_out_without_asking_is_named(heading):
     pair = prepare(*frames({heading: NEVER_FEATURES[heading]}, LABEL))
     assert_plain(pair)
     assert list(pair.left_out) == [heading] and heading in pair.notes[0]
-    assert (pair.ids is None) == (heading in ("when", "on", "day", "site", "zero", "spare"))
+    assert (pair.ids is None) == (
+        heading in ("when", "on", "day", "taken", "site", "zero", "spare")
+    )
 
 
 @pytest.mark.parametrize("heading", LIKE_IDENTIFIERS | GROUPS)
@@ -187,6 +190,8 @@ def test_a_header_is_decided_with_the_partners():
     source, target = frames({}, {"kind": SPECIES})
     target.loc[0, "kind"] = "fraud"
     assert len(prepare(source, target, header=False).features[1]) == ROWS
+    target.loc[0, MEASURES] = np.nan
+    assert len(prepare(source, target, header=False).features[1]) == ROWS
     numbered = dict(zip(MEASURES, ("450", "532", "1064"), strict=True))
     source, target = (x.rename(columns=numbered) for x in frames({}, {"kind": SPECIES}))
     assert_plain(prepare(source, target.drop(columns="kind")), labelled=False)
@@ -303,6 +308,8 @@ def test_the_label_is_found_among_rivals(before, after, label):
         ({}, {name: (name == SPECIES) * 1 for name in ("ash", "elm", "oak")}, ["'oak'"]),
         ({"leak": 7 - CLASSES}, LABEL, ["gives the label away", "--drop leak"]),
         ({"flag": FLAG}, {"target": RNG.normal(size=ROWS)}, ["continuous"]),
+        ({"fee": [f"USD {x:.2f}" for x in RNG.random(ROWS)]}, LABEL, ["--drop fee"]),
+        ({"crp": np.where(COUNT % 9 < 5, "ND", RNG.random(ROWS))}, LABEL, ["--missing ND"]),
         ({"bp": [f"{100 + w}/{60 + i}" for i, w in enumerate(WHOLE)]}, LABEL, ["--drop bp"]),
         ({"load": [f"{i * 7 % 61} {'kg' if i % 9 else 'lb'}" for i in COUNT]}, LABEL, ["one unit"]),
         ({"depth": np.where(COUNT == 7, -999, WHOLE)}, LABEL, ["line 9", "-999", "missing"]),

@@ -31,16 +31,19 @@ def find_header(name: str, lines: Sequence[Cells], known: Sequence[str] | None =
     above = {i: _uncommented(cells, usual) for i, cells in enumerate(lines[:start])}
     above = {i: cells for i, cells in above.items() if _could_head(cells, usual)}
 
-    def merit(line: int) -> tuple[bool, int, int]:
+    def merit(line: int) -> tuple[bool, int, bool, int]:
         """A row of units or of groups has fewer different cells. A comment heads only if last."""
         is_comment = lines[line][0].startswith("#") and line < max(above)
-        return not is_comment, len(set(above[line][:usual]) - {""}), -line
+        cells = set(above[line][:usual]) - {""}
+        return not is_comment, len(cells), any(map(is_label_heading, cells)), -line
 
     line = max(above, key=merit, default=None)
     header = [] if line is None else above[line]
     if line is not None and start > line + 1:
         # Only a row of units lies between the header and the data. Any other line is a sample.
         start = line + 1 + int(_holds_units(lines[line + 1], lines[line + 2 :], numeric))
+    while line is None and start and _is_sample_with_gaps(lines[start - 1], usual, numeric):
+        start -= 1
     if start >= len(lines):
         raise InputError(f"{name} has no rows of numbers; give a table with a row per sample")
     width = max(_length(header), usual if header else max(map(_length, lines[start:])))
@@ -86,6 +89,13 @@ def _is_data(cells: Cells, usual: int, numeric: list[int]) -> bool:
     own = [cells[place] for place in numeric if place < len(cells)]
     numbers, words = sum(not math.isnan(as_number(cell)) for cell in own), sum(map(_is_word, own))
     return (numbers > words or (any(own) and not words)) and 2 * _length(cells) > usual
+
+
+def _is_sample_with_gaps(cells: Cells, usual: int, numeric: list[int]) -> bool:
+    """A title may be padded to the table's width too, but it has a word first, or over numbers."""
+    if len(cells) < usual or (_length(cells) == 1 and _is_word(cells[0])):
+        return False
+    return not any(_is_word(cells[place]) for place in numeric)
 
 
 def _could_head(cells: Cells, usual: int) -> bool:
