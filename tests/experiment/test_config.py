@@ -157,7 +157,7 @@ def test_src_and_tgt_replace_the_tasks_and_are_relative_to_the_caller():
     config = write("sub/c.yaml", "benchmark: digits\nmethods: [nn]")
     (part,) = load_config(config, src=["a+b.csv"], tgt="c.csv", id="key").parts
     (transfer,) = part.transfers
-    assert [(str(each.path), each.names.id) for each in transfer.domains] == [
+    assert [(str(each.path), each.options.id) for each in transfer.domains] == [
         *(("a+b.csv", "key"), ("c.csv", "key"))
     ]
     assert part.scope.built_in is None

@@ -42,7 +42,7 @@ def find_header(name: str, lines: Sequence[Cells], known: Sequence[str] | None =
     if line is not None and start > line + 1:
         # Only a row of units lies between the header and the data. Any other line is a sample.
         start = line + 1 + int(_holds_units(lines[line + 1], lines[line + 2 :], numeric))
-    while line is None and start and _is_sample_with_gaps(lines[start - 1], usual, numeric):
+    while line is None and start and _is_sample_with_gaps(lines[start - 1], lines[start:], usual):
         start -= 1
     if start >= len(lines):
         raise InputError(f"{name} has no rows of numbers; give a table with a row per sample")
@@ -91,11 +91,10 @@ def _is_data(cells: Cells, usual: int, numeric: list[int]) -> bool:
     return (numbers > words or (any(own) and not words)) and 2 * _length(cells) > usual
 
 
-def _is_sample_with_gaps(cells: Cells, usual: int, numeric: list[int]) -> bool:
-    """A title may be padded to the table's width too, but it has a word first, or over numbers."""
-    if len(cells) < usual or (_length(cells) == 1 and _is_word(cells[0])):
-        return False
-    return not any(_is_word(cells[place]) for place in numeric)
+def _is_sample_with_gaps(cells: Cells, below: Sequence[Cells], usual: int) -> bool:
+    """A title may be padded to the table's width too, but its words do not come again."""
+    words = [place for place, cell in enumerate(cells) if _is_word(cell)]
+    return len(cells) >= usual and all(cells[place] in _column(below, place) for place in words)
 
 
 def _could_head(cells: Cells, usual: int) -> bool:
