@@ -190,7 +190,7 @@ def test_a_header_is_decided_with_the_partners():
     source, target = frames({}, {"kind": SPECIES})
     target.loc[0, "kind"] = "fraud"
     assert len(prepare(source, target, header=False).features[1]) == ROWS
-    target.loc[0, MEASURES] = np.nan
+    target.loc[0] = [np.nan, np.nan, np.nan, "ash"]
     assert len(prepare(source, target, header=False).features[1]) == ROWS
     numbered = dict(zip(MEASURES, ("450", "532", "1064"), strict=True))
     source, target = (x.rename(columns=numbered) for x in frames({}, {"kind": SPECIES}))
