@@ -11,7 +11,6 @@ from scipy.sparse import csr_array
 
 from dasuite.arrays import AnyArray, Labels, Matrix
 from dasuite.data.domain import Domain
-from dasuite.data.drift import Drift
 from dasuite.data.schema import Schema
 from dasuite.data.sources import DomainSource, Loading, as_images, locate
 from dasuite.errors import InputError
@@ -78,6 +77,8 @@ class Predictor(Fitted, tag="Predictor"):
 
         Drift is refused after the last block. What was filled or has drifted is `report`ed.
         """
+        from dasuite.data.drift import Drift
+
         name = Path(rows).name if isinstance(rows, str | Path) else "X"
         drift = None if self.columns.sparse else Drift(name, self.columns, self.preprocessing)
         for raw, ids in self._read(rows, options or FileOptions(), loading or Loading()):

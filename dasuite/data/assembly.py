@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -14,10 +14,12 @@ from dasuite.data.contents import Input, Table, Variables
 from dasuite.data.domain import Domain, checked, require_room
 from dasuite.data.headings import match
 from dasuite.data.questions import Question, ask, how_to_name
-from dasuite.data.roles import Roles, TableRoles
 from dasuite.data.schema import Schema, categories_in
 from dasuite.data.variables import is_named_as_labels
 from dasuite.errors import InputError, some
+
+if TYPE_CHECKING:
+    from dasuite.data.roles import Roles, TableRoles
 
 MOST_SHOWN = 12
 
@@ -75,9 +77,13 @@ def with_matrices(task: Sequence[Item], from_variables: Callable[[Input], Domain
     return [read.get(item, item) for item in task]
 
 
-def decide_roles(items: Sequence[Item]) -> list[Roles]:
+def decide_roles(items: Sequence[Item]) -> list["Roles"]:
     """The roles in a task's tables: for all of them together, if they have the same features."""
     tables = [item for item in items if isinstance(item, Input)]
+    if not tables:
+        return []
+    from dasuite.data.roles import Roles  # A sweep of benchmarks starts sooner without it.
+
     if isinstance(items[0], Domain):
         return [Roles([given], items[0].width) for given in tables]
     together = Roles(tables)
@@ -87,11 +93,11 @@ def decide_roles(items: Sequence[Item]) -> list[Roles]:
     apart = [Roles(tables[:-1]), Roles(tables[-1:])]
     source, target = (roles.schemas[0] for roles in apart)
     differ = source.width != target.width and source.features != target.features
-    settled = not any(roles.questions or roles.unshared for roles in (*apart[1:], apart[0]))
+    settled = not any(roles.questions or roles.unshared for roles in apart)
     return apart if differ and settled and not together.questions and target.width else [together]
 
 
-def _from_table(own: TableRoles, schema: Schema) -> Domain:
+def _from_table(own: "TableRoles", schema: Schema) -> Domain:
     given, table = own.given, own.table
     if not own.features:
         raise InputError(
@@ -117,7 +123,7 @@ def _from_table(own: TableRoles, schema: Schema) -> Domain:
     )
 
 
-def _unknown_categories(own: TableRoles, schema: Schema) -> Iterator[str]:
+def _unknown_categories(own: "TableRoles", schema: Schema) -> Iterator[str]:
     for column, known in zip(own.features, schema.categories, strict=False):
         if known and (unknown := sorted(categories_in(column) - {"", *known})):
             yield f"{own.given.name}: {column.title} has {some(unknown)}, which no source has"
@@ -186,7 +192,7 @@ def _has_column(given: Input, word: str) -> bool:
     return given.contents.find(word) is not None
 
 
-def describe(own: TableRoles) -> str:
+def describe(own: "TableRoles") -> str:
     """A table's roles in one line, for the header of a run."""
     parts = [f"sheet '{own.table.sheet}'"] if own.table.sheet else []
     if own.labels is None:

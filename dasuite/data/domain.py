@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from dasuite import memory
 from dasuite.arrays import AnyArray, Matrix, fingerprint, is_sparse, read_only
 from dasuite.data.labels import clean_labels
-from dasuite.data.schema import LARGEST_VALUE, Schema
+from dasuite.data.schema import LARGEST_VALUE, Schema, Summary, summarise
 from dasuite.errors import InputError
 from dasuite.numerics.rows import squared_lengths
 
@@ -20,6 +20,7 @@ SMALL_CELLS = 1_000_000
 WORKING_COPIES = 3  # as read, as floats, and preprocessed
 WIDEST_MADE_DENSE = 4096  # a sparse matrix with more columns stays sparse
 NO_COLUMNS = Schema(0)
+AS_ASKED, NAMED_ID = "as asked", "the id"  # the reasons in `left_out` that are the user's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +65,13 @@ class Domain:
         return [*rows.shape, rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data]
 
     @cached_property
+    def summary(self) -> Summary:
+        """Each column's range and share of gaps, if the features are dense."""
+        return summarise(self.features)
+
+    @property
     def has_gaps(self) -> bool:
-        return not is_sparse(self.features) and bool(np.isnan(self.features.min()))
+        return not is_sparse(self.features) and bool(self.summary.gap_shares.any())
 
     @cached_property
     def has_negatives(self) -> bool:

@@ -142,22 +142,37 @@ def label_copies(columns: list[Column], classes: Indices) -> list[Column]:
 
 
 def tells_label(column: Column, classes: Indices) -> bool:
-    """Pearson's test of independence, on the column's values or on 2, 4 and 10 ranges of them."""
+    """Whether the column's values, or their ranks, depend on the class by more than chance."""
     from scipy.special import chdtrc
 
     codes, own = _labelled(column.codes, classes[~column.gaps])
-    groupings, chance = ([codes], CHANCE_IF_REPEATING) if column.repeats else ([], CHANCE)
+    if len(set(own.tolist())) < 2 or len(set(codes.tolist())) < 2:
+        return False
+    own = np.unique(own, return_inverse=True)[1]
+    tests = [_pearson(codes, own)] if column.repeats else []
     if not column.is_text:
-        rows_below = np.searchsorted(np.sort(codes), codes)
-        groupings += [rows_below * ranges // max(len(codes), 1) for ranges in (2, 4, 10)]
-    for groups in groupings:
-        group_sizes, class_sizes = np.bincount(groups), np.bincount(own)
-        cells, counts = np.unique(np.stack([groups, own]), axis=1, return_counts=True)
-        expected = group_sizes[cells[0]] * class_sizes[cells[1]] / max(len(own), 1)
-        freedom = (np.count_nonzero(group_sizes) - 1) * (np.count_nonzero(class_sizes) - 1)
-        if freedom > 0 and chdtrc(freedom, np.sum(counts**2 / expected) - len(own)) < chance:
-            return True
-    return False
+        ranks = np.searchsorted(np.sort(codes), codes)
+        tests += [_pearson(ranks * ranges // len(ranks), own) for ranges in (4, 10)]
+        tests.append(_kruskal_wallis(ranks, own))
+    chance = CHANCE_IF_REPEATING if column.repeats else CHANCE
+    return any(chdtrc(freedom, statistic) < chance for statistic, freedom in tests if freedom)
+
+
+def _pearson(groups: Indices, classes: Indices) -> tuple[float, int]:
+    """The chi-squared statistic of independence, and its degrees of freedom."""
+    group_sizes, class_sizes = np.bincount(groups), np.bincount(classes)
+    cells, counts = np.unique(groups * len(class_sizes) + classes, return_counts=True)
+    group, label = np.divmod(cells, len(class_sizes))
+    expected = group_sizes[group] * class_sizes[label] / len(classes)
+    freedom = int(np.count_nonzero(group_sizes) - 1) * (len(class_sizes) - 1)
+    return float(np.sum(counts**2 / expected)) - len(classes), freedom
+
+
+def _kruskal_wallis(ranks: Indices, classes: Indices) -> tuple[float, int]:
+    """The statistic for a difference between the classes' mean ranks, and its freedom."""
+    centred, sizes = ranks - ranks.mean(), np.bincount(classes)
+    between = np.sum(np.bincount(classes, centred) ** 2 / sizes)
+    return float(between / centred.var(ddof=1)), len(sizes) - 1
 
 
 def _labelled(codes: Indices, classes: Indices) -> tuple[Indices, Indices]:

@@ -10,9 +10,7 @@ import numpy as np
 from dasuite.arrays import is_sparse
 from dasuite.data.cells import FEWEST_ROWS, Column
 from dasuite.data.contents import Input, Variables, find_place
-from dasuite.data.domain import Domain, as_matrix, checked, make_domain
-from dasuite.data.identifiers import label_copies
-from dasuite.data.label_files import separate_labels
+from dasuite.data.domain import AS_ASKED, Domain, as_matrix, checked, make_domain
 from dasuite.data.labels import clean_labels, encode
 from dasuite.data.schema import Schema
 from dasuite.data.variables import VariablePicker
@@ -38,6 +36,8 @@ def from_variables(given: Input, first_index: int = 1) -> Domain:
     label_word = options.labels if is_place(options.labels) else None
     labels, origin, found = None, "", None
     if given.labels is not None:
+        from dasuite.data.label_files import separate_labels
+
         labels, origin = separate_labels(given, key, features.shape), "given apart"
     elif label_word and not picker.find(label_word):
         origin = f"in column {label_word}"
@@ -95,7 +95,7 @@ def _without_named_columns(given: Input, domain: Domain, label_word: str | None)
         features=checked(domain.name, as_matrix(domain.name, cells[:, places]), allow_gaps=True),
         labels=domain.labels if label is None else clean_labels(domain.name, column(label)),
         ids=domain.ids if id is None else Column(id, "", column(id)).text.astype(str),
-        left_out={f"column {at + 1}": "as asked" for at in named - {label} if at is not None},
+        left_out={f"column {at + 1}": AS_ASKED for at in named - {label} if at is not None},
         schema=replace(
             domain.schema,
             width=len(places),
@@ -119,6 +119,8 @@ def _backbone(variables: Variables) -> dict[str, str]:
 
 def refuse_label_copy(given: Input, domain: Domain) -> None:
     """Refuse features that hold the labels, as when a whole table was saved as the features."""
+    from dasuite.data.identifiers import label_copies
+
     rows, schema = domain.features, domain.schema
     if domain.labels is None or is_sparse(rows) or domain.rows < FEWEST_ROWS:
         return

@@ -70,7 +70,10 @@ def has_standard_units(domain: Domain) -> bool:
 def preprocess(
     domains: Sequence[Domain], steps: Sequence[str], blind: bool = False
 ) -> list[Prepared]:
-    """Domains of one width. If `blind`, every statistic is from all but the last, pooled."""
+    """Fit and apply the steps to domains of one width.
+
+    If `blind`, every statistic is from all but the last, pooled.
+    """
     fitting = _Fitting(domains, blind)
     for index, step in enumerate(steps):
         if fitting.rotated and step != "l2":
@@ -123,7 +126,7 @@ class _Fitting:
             self.maps[index].append(step)
 
     def by_row(self, step: Map, only_raw: bool) -> None:
-        """A domain that arrives standardised is past the steps that lead up to `zscore`."""
+        """Apply a step that treats each row alone. `only_raw` skips standardised domains."""
         for index, domain in enumerate(self.domains):
             if not (only_raw and domain.is_standardised):
                 self.apply(step, index)
@@ -145,7 +148,10 @@ class _Fitting:
             self.apply(scaling.Standardised(column_means(rows_of(group))), group)
 
     def joint(self) -> None:
-        """The spread is per non-zero cell, so that a rare value does not outweigh the rest."""
+        """Compress and standardise each column, with one map for all the domains.
+
+        The spread is per non-zero cell, so that a rare value does not outweigh the rest.
+        """
         self.drop_empty_columns()
         nonzeros, sizes = nonzero_sizes(self.seen)
         self.apply(scaling.Asinh(sizes))
@@ -162,7 +168,7 @@ class _Fitting:
         self.apply(scaling.Standardised(column_means(self.seen)))
 
     def _are_counts(self, nonzeros: Vector, offsets: Vector) -> bool:
-        """Like words or histograms, where a row's length tells its size more than its class."""
+        """Whether the rows are like word counts, whose length tells size more than class."""
         used = nonzeros[nonzeros > 0]
         return bool(
             len(used) >= FEWEST_COUNT_COLUMNS
@@ -202,6 +208,6 @@ def _moments(parts: Sequence[Any], cells: int | Vector) -> tuple[Vector, Vector]
 
 
 def _span(rows: csr_array) -> Map:
-    """By a pivoted Cholesky factor of the rows' inner products, which picks independent rows."""
+    """The map to coordinates in the rows' span. Pivoted Cholesky picks independent rows."""
     factor, pivots, rank, _ = dpstrf(scaling.inner_products(rows, rows).T, lower=1, overwrite_a=1)
     return scaling.SpanCoordinates(rows[pivots[:rank] - 1], np.tril(factor[:rank, :rank]))

@@ -1,10 +1,10 @@
 """What only the user can settle about a table. One refusal holds every open question."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from dasuite.errors import InputError
+from dasuite.errors import InputError, some
 from dasuite.spec import SIDE_PREFIXES, Side
 
 MOST_SHOWN = 12
@@ -38,6 +38,15 @@ def ask(questions: Iterable[Question]) -> None:
     if later := [each.column for each in found[MOST_SHOWN:] if each.column]:
         parts.append(f"The others are about the columns {shlex.quote(','.join(later))}.")
     raise OpenQuestionsError(f"there are {len(found)} questions: {' '.join(parts)}")
+
+
+def lacking_columns(name: str, lacking: Sequence[str], spare: Sequence[str]) -> Question:
+    instead = f" and has {some(spare)} instead" if spare else ""
+    return Question(
+        f"{name} lacks the column(s) {some(lacking)}{instead}",
+        "give both tables the same headings, or use only the columns that they share with "
+        "--shared-columns",
+    )
 
 
 def typed(option: str, *values: str) -> str:

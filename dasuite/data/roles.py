@@ -14,10 +14,11 @@ from dasuite.arrays import AnyArray, Indices
 from dasuite.data import identifiers, label_column
 from dasuite.data.cells import FEW_VALUES, FEWEST_ROWS, Column
 from dasuite.data.contents import Input, Table
+from dasuite.data.domain import AS_ASKED, NAMED_ID
 from dasuite.data.headings import are_words, is_label_heading, match
 from dasuite.data.label_files import separate_labels
 from dasuite.data.labels import clean_labels, encode
-from dasuite.data.questions import Question, side_option, typed
+from dasuite.data.questions import Question, lacking_columns, side_option, typed
 from dasuite.data.schema import (
     SPREADSHEET_ERROR,
     USUAL_MARKS,
@@ -31,7 +32,7 @@ from dasuite.spec import NOTHING
 
 MOST_CATEGORIES = 1000
 MOST_CANDIDATES = 5
-AS_ASKED, NAMED_ID, NOT_SHARED = "as asked", "the id", "not in every table"
+NOT_SHARED = "not in every table"
 ID_REASONS = (
     identifiers.ID_HEADING,
     identifiers.RARE_TEXT,
@@ -473,15 +474,6 @@ def by_place(
 
     likely = list(filter(is_likely, layouts)) if len(layouts) > 1 else layouts
     return likely[0] if len(likely) == 1 else {}
-
-
-def lacking_columns(name: str, lacking: Sequence[str], spare: Sequence[str]) -> Question:
-    instead = f" and has {some(spare)} instead" if spare else ""
-    return Question(
-        f"{name} lacks the column(s) {some(lacking)}{instead}",
-        "give both tables the same headings, or use only the columns that they share with "
-        "--shared-columns",
-    )
 
 
 def summary_line(given: Input, known: set[str]) -> Iterator[Question]:

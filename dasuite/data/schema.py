@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,21 @@ WIDE = 64  # A table with this many features or more is taken to hold pixels, sp
 NINES = (99, 999, 9999, 99999, 999999, 99.9, 999.9, 99.99, 999.99, 9999.9, 999.25)
 USUAL_MARKS = np.array([*NINES, *(-nines for nines in NINES), -1, -9, -32768, 65535])
 SPREADSHEET_ERROR = re.compile(r"#[A-Z][A-Z/0_]+[!?]")
+
+
+class Summary(NamedTuple):
+    """One domain's features, column by column. A column of nothing but gaps has NaN as its ends."""
+
+    lowest: Vector
+    highest: Vector
+    gap_shares: Vector
+
+
+def summarise(rows: Matrix) -> Summary:
+    lowest = rows.min(axis=0)
+    if not np.isnan(lowest).any():
+        return Summary(lowest, rows.max(axis=0), np.zeros(len(lowest)))
+    return Summary(np.fmin.reduce(rows), np.fmax.reduce(rows), np.isnan(rows).mean(axis=0))
 
 
 class Schema(Fitted, tag="Columns"):
@@ -117,12 +132,13 @@ class Schema(Fitted, tag="Columns"):
                     column.name,
                 )
 
-    def fitted_to(self, parts: Sequence[Matrix], seen: Sequence[Matrix]) -> "Schema":
-        """With the ranges of all the `parts`, and the medians of those that may be `seen`."""
-        gap_shares = np.max([np.isnan(rows).mean(axis=0) for rows in parts], axis=0)
+    def fitted_to(self, domains: Sequence[Summary], seen: Sequence[Matrix]) -> "Schema":
+        """Add the ranges of all the `domains`, and the medians of the rows that may be `seen`."""
+        gap_shares = np.max([each.gap_shares for each in domains], axis=0)
         # The medians of wide features without gaps serve only later rows, so a sample will do.
         step = 1 + sum(rows.size for rows in seen) // MEDIAN_CELLS if self.width >= WIDE else 1
-        fills = np.median(np.vstack([rows[::step] for rows in seen]), axis=0)
+        sample = np.sort(np.vstack([rows[::step] for rows in seen]), axis=0)
+        fills = (sample[len(sample) // 2] + sample[(len(sample) - 1) // 2]) / 2
         for place in np.flatnonzero(gap_shares):
             cells = np.concatenate([rows[:, place] for rows in seen])
             present = cells[~np.isnan(cells)]
@@ -130,8 +146,8 @@ class Schema(Fitted, tag="Columns"):
         return replace(
             self,
             fills=fills,
-            lowest=np.fmin.reduce([fills, *(np.fmin.reduce(rows) for rows in parts)]),
-            highest=np.fmax.reduce([fills, *(np.fmax.reduce(rows) for rows in parts)]),
+            lowest=np.fmin.reduce([fills, *(each.lowest for each in domains)]),
+            highest=np.fmax.reduce([fills, *(each.highest for each in domains)]),
             gap_shares=gap_shares,
         )
 

@@ -26,7 +26,6 @@ from dasuite.data.domain import Domain
 from dasuite.data.labels import with_one_spelling
 from dasuite.data.named import candidates, load_named
 from dasuite.data.readers import read_input
-from dasuite.data.readers.header import repeats_headings
 from dasuite.data.readers.text import Request
 from dasuite.data.schema import category
 from dasuite.errors import InputError, unknown
@@ -192,6 +191,10 @@ def _overlooked_headers(items: Sequence[Item]) -> dict[int, tuple[str, ...]]:
         for index, table in tables.items()
         if not any(table.headings)
     }
+    if not first_lines:
+        return {}
+    from dasuite.data.readers.header import repeats_headings
+
     known = [tuple(table.headings) for table in tables.values() if any(table.headings)]
     for index, line in first_lines.items():
         others = (other for at, other in first_lines.items() if at != index)

@@ -10,12 +10,12 @@ import numpy as np
 from dasuite.arrays import AnyArray, Indices, Labels, Matrix, is_sparse, read_only
 from dasuite.data.assembly import by_reason
 from dasuite.data.classes import encode_domains, rows_of_classes
-from dasuite.data.domain import Domain
+from dasuite.data.domain import AS_ASKED, NAMED_ID, Domain
 from dasuite.data.headings import match
 from dasuite.data.labels import Encoding, class_counts
 from dasuite.data.overlap import check_overlap
 from dasuite.data.preprocessing import Prepared, has_standard_units, preprocess, steps_for
-from dasuite.data.roles import AS_ASKED, NAMED_ID, lacking_columns
+from dasuite.data.questions import lacking_columns
 from dasuite.data.schema import Schema
 from dasuite.errors import InputError, some
 from dasuite.experiment.protocols.tasks import Transfer
@@ -127,8 +127,10 @@ def _fill_gaps(domains: tuple[Domain, ...], blind: bool) -> tuple[list[Domain], 
     @cache
     def statistics(width: int) -> Schema:
         peers = [domain for domain in domains if domain.width == width]
-        parts = [each.features for each in peers if not is_sparse(each.features)]
-        return peers[-1].schema.fitted_to(parts, parts[:-1] if blind and parts[1:] else parts)
+        dense = [each for each in peers if not is_sparse(each.features)]
+        seen = [each.features for each in dense if not (blind and each is domains[-1])]
+        summaries = [each.summary for each in dense]
+        return peers[-1].schema.fitted_to(summaries, seen or [np.zeros((1, width))])
 
     filled = [
         replace(each, features=read_only(statistics(each.width).filled(each.features)))
@@ -149,7 +151,11 @@ def _count_gaps(domain: Domain) -> Counter[str]:
 
 def _notes_on_columns(left_out: Mapping[str, str], gaps: Mapping[str, Counter[str]]) -> list[str]:
     """Say what was left out without the user's word, and what was filled."""
-    unasked = {f"'{x}'": why for x, why in left_out.items() if why not in (AS_ASKED, NAMED_ID)}
+    unasked = {
+        x if x.startswith("column ") else f"'{x}'": why
+        for x, why in left_out.items()
+        if why not in (AS_ASKED, NAMED_ID)
+    }
     notes = [f"left out {by_reason(unasked)}"] if unasked else []
     for name, counts in gaps.items():
         if counts:
@@ -189,7 +195,7 @@ def _check_sources(sources: Sequence[Domain]) -> None:
 def _check_standardised(
     domains: Sequence[Domain], steps: tuple[str, ...], blind: bool
 ) -> list[str]:
-    """The source's statistics suit the target only if both arrive in the same state."""
+    """Note the domains that came standardised. Under `blind`, refuse one beside a raw domain."""
     done = [domain.name for domain in domains if domain.is_standardised]
     mixed = bool(done and steps) and not all(map(has_standard_units, domains))
     if blind and mixed and "zscore" in steps:
