@@ -26,6 +26,7 @@ QUANTITY = re.compile(
     r"\s*(?P<unit>([^\W\d_]|[%°$€£¥₹/])[^\s\d]{0,9}((?<=m)[23])?|(?<=\s)[^\W\d]\D{0,24})?"
 )
 DURATION = re.compile(r"\d+(:[0-5]\d){1,2}([.,]\d+)?")
+SPACED_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([\s']\d{3})+([.,]\d+)?")
 THOUSANDS = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?"),
@@ -34,6 +35,8 @@ THOUSANDS = {
 
 def parse_number(cell: str, decimal: str = ".") -> float:
     """The number in the cell, or NaN. `decimal` is the file's decimal mark, if it shows one."""
+    if SPACED_THOUSANDS.fullmatch(cell):
+        cell = re.sub(r"[\s']", "", cell)
     if decimal and THOUSANDS[decimal].fullmatch(cell):
         cell = cell.replace("," if decimal == "." else ".", "")
     if decimal == ",":
@@ -140,8 +143,10 @@ class Column:
         cells, unread = self._quantities, np.isinf(self.numbers)
         if cells and all(cell.startswith(BOUNDS) for cell in cells):  # as in <50K and >50K
             return True
-        words, filled = len(set(self.text[unread])), np.count_nonzero(~np.isnan(self.numbers))
-        return bool(2 * words > len(cells) or (words and len(cells) <= min(FEW_VALUES, filled / 4)))
+        words, filled = Counter(self.text[unread]), np.count_nonzero(~np.isnan(self.numbers))
+        are_few = len(cells) <= min(FEW_VALUES, filled / 4)
+        # A word that comes only once among numbers is a mistake, and no category.
+        return bool(2 * len(words) > len(cells) or (are_few and max(words.values(), default=0) > 1))
 
     @cached_property
     def gaps(self) -> AnyArray:

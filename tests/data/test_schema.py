@@ -151,6 +151,12 @@ def test_a_number_in_one_unit_is_that_number(form):
     np.testing.assert_array_equal(prepare(*frames({"a": cells}, LABEL)).features[0][:, 0], numbers)
 
 
+def test_spaces_may_mark_thousands():
+    speeds = 1480 + COUNT * 7 % 5
+    pair = prepare(*frames({"rpm": [f"{x:,}".replace(",", " ") for x in speeds]}, LABEL))
+    np.testing.assert_array_equal(pair.features[0][:, 0], speeds)
+
+
 def test_units_that_differ_between_the_domains_are_refused():
     source, target = frames({"load": [f"{w} kg" for w in WHOLE]}, LABEL)
     assert "is in lb" in refused(source, target.assign(load=[f"{w} lb" for w in WHOLE]))
@@ -184,6 +190,12 @@ def test_a_row_of_units_and_a_repeated_header_are_skipped():
     pair = prepare(write("long.csv", "\n".join(lines)), target)
     assert_plain(pair)
     assert "skipped line(s) 2, 33, 34, 35" in pair.notes[0]
+
+
+def test_a_row_of_dashes_is_no_sample():
+    source, target = frames({}, LABEL)
+    header, *rows = source.to_csv(index=False).splitlines()
+    assert_plain(prepare(write("long.csv", "\n".join([header, "-,-,-,", *rows])), target))
 
 
 def test_a_header_is_decided_with_the_partners():
@@ -310,6 +322,7 @@ def test_the_label_is_found_among_rivals(before, after, label):
         ({"flag": FLAG}, {"target": RNG.normal(size=ROWS)}, ["continuous"]),
         ({"fee": [f"USD {x:.2f}" for x in RNG.random(ROWS)]}, LABEL, ["--drop fee"]),
         ({"crp": np.where(COUNT % 9 < 5, "ND", RNG.random(ROWS))}, LABEL, ["--missing ND"]),
+        ({"kids": np.where(COUNT == 3, "two", COUNT % 4)}, LABEL, ["--missing two"]),
         ({"bp": [f"{100 + w}/{60 + i}" for i, w in enumerate(WHOLE)]}, LABEL, ["--drop bp"]),
         ({"load": [f"{i * 7 % 61} {'kg' if i % 9 else 'lb'}" for i in COUNT]}, LABEL, ["one unit"]),
         ({"depth": np.where(COUNT == 7, -999, WHOLE)}, LABEL, ["line 9", "-999", "missing"]),

@@ -39,7 +39,7 @@ def find_header(name: str, lines: Sequence[Cells], known: Sequence[str] | None =
 
     line = max(above, key=merit, default=None)
     header = [] if line is None else above[line]
-    if line is not None and start > line + 1:
+    if line is not None and line + 1 < len(lines):
         # Only a row of units lies between the header and the data. Any other line is a sample.
         start = line + 1 + int(_holds_units(lines[line + 1], lines[line + 2 :], numeric))
     while line is None and start and _is_sample_with_gaps(lines[start - 1], lines[start:], usual):
@@ -103,6 +103,8 @@ def _could_head(cells: Cells, usual: int) -> bool:
 
 def _holds_units(cells: Cells, below: Sequence[Cells], numeric: list[int]) -> bool:
     """Whether the line has no number, and has words over numbers that do not come again."""
+    if not "".join(cells).strip("-"):  # A dash stands for no unit.
+        return True
     words = [place for place in numeric if place < len(cells) and _is_word(cells[place])]
     if not words or not all(math.isnan(as_number(cell)) for cell in cells):
         return False
