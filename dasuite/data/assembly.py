@@ -114,6 +114,7 @@ def _from_table(own: "TableRoles", schema: Schema) -> Domain:
         notes=(*([skipped] if table.skipped else []), *_unknown_categories(own, schema)),
         ids=own.id.text.astype(str) if own.id else table.index,
         roles=describe(own),
+        file=given.part_of,
         left_out={x.heading or x.title: reason for x, reason in own.left_out.items()},
         text_gaps={
             schema.name(feature): int(np.count_nonzero(column.text == ""))

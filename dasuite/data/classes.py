@@ -33,7 +33,8 @@ def encode_domains(
             notes = _check_minus_one(name, target.name, encoding)
             encoding, marked = _without_marks(target.name, encoding)
             notes += marked
-            _refuse_shift(name, target.name, encoding)
+            if not (target.file and all(source.file == target.file for source in sources)):
+                _refuse_shift(name, target.name, encoding)
     if not 2 <= encoding.classes <= MAX_CLASSES:
         raise InputError(
             f"{name} has {encoding.classes} distinct label(s); give from 2 to {MAX_CLASSES} classes"
@@ -134,7 +135,9 @@ def _refuse_shift(source: str, target: str, encoding: Encoding) -> None:
     ours, theirs = _whole_labels(encoding)
     if len(theirs) < 2 or theirs <= ours or not ours & theirs:
         return
-    if any(theirs <= {label + step for label in ours} for step in (1, -1)):
+    if min(ours | theirs) == 0 and any(
+        theirs <= {label + step for label in ours} for step in (1, -1)
+    ):
         listed = ",".join(map(str, sorted(theirs)))
         raise InputError(
             f"the labels look shifted by one: {source} has {min(ours)} to {max(ours)} and {target} "

@@ -85,6 +85,7 @@ class Input:
     options: FileOptions = field(default_factory=FileOptions)
     labels: "Input | AnyArray | None" = None  # if they came on their own
     from_file: bool = True
+    part_of: str = ""  # the table that holds it and the other domains
 
     @property
     def table(self) -> Table:

@@ -34,6 +34,7 @@ class Domain:
     backbone: Mapping[str, str] = field(default_factory=dict)  # what made features from images
     roles: str = ""  # where in the user's file the labels and features were
     left_out: Mapping[str, str] = field(default_factory=dict)  # the other columns, and why
+    file: str = ""  # the table that it is a part of, if that holds the other domains too
     text_gaps: Mapping[str, int] = field(default_factory=dict)  # those that became a category
 
     def __post_init__(self) -> None:

@@ -237,7 +237,10 @@ def _rows_of_domain(whole: Input, source: DomainSource) -> Input:
     cells = _domain_column(whole, source.domain_column).text
     spellings = [cell for cell in set(cells.tolist()) if category(cell) == category(source.name)]
     return replace(
-        whole, name=source.name, contents=whole.table.with_rows(np.isin(cells, spellings))
+        whole,
+        name=source.name,
+        part_of=whole.name,
+        contents=whole.table.with_rows(np.isin(cells, spellings)),
     )
 
 

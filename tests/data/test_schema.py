@@ -236,6 +236,21 @@ def test_one_table_with_a_domain_column_is_a_benchmark():
     assert in_python[0].accuracy == expected
 
 
+def test_the_domains_of_one_table_may_have_different_classes():
+    table = one_table()
+    table["label"] += table.site == "b"
+    found = dasuite.sweep({"methods": ["nn"]}, file=table, domain_column="site", jobs=1)
+    assert [each.status for each in found] == ["ok", "ok"]
+
+
+def test_a_domain_of_one_class_does_not_stop_the_other_tasks():
+    table = one_table()
+    pd.concat([table, measures(2).assign(label=0, site="c")]).to_csv("all.csv", index=False)
+    split = "--file", "all.csv", "--domain-column", "site", "--jobs", 1
+    found = records("sweep", "all12", "--method", "nn", *split)
+    assert [each["source"] + each["target"] for each in found] == ["ab", "ac", "ba", "bc"]
+
+
 def test_python_is_told_what_was_left_out_and_filled():
     source, target = frames({"seen": DAYS}, LABEL)
     source.loc[0, "mass"] = np.nan

@@ -1,5 +1,6 @@
 """A task's domains: loading them together, and finding the benchmark that they belong to."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -8,6 +9,7 @@ from dasuite.arrays import Indices
 from dasuite.data.assembly import assemble
 from dasuite.data.benchmarks import Benchmark, NamedDomain
 from dasuite.data.domain import Domain
+from dasuite.data.labels import encode
 from dasuite.data.named import identify
 from dasuite.data.questions import OpenQuestionsError
 from dasuite.data.sources import DomainSource, Loading, as_images, file_name, read_tasks
@@ -18,6 +20,8 @@ IMAGE_STEPS = ("l2",)
 FOLDER_IMAGE_SHAPE = (32, 32, 3)
 
 Kind = TypeVar("Kind")
+
+log = logging.getLogger(__name__)
 
 
 class GivenRows(NamedTuple):
@@ -121,10 +125,30 @@ def load_tasks(
         backbone = loading.network
         for source in images:
             check_folder(source.image_folder(loading), backbone)
-    return [
+    tasks = [
         benchmark_task(loaded, scope, given, loading.image_shape)
         for given, loaded in zip(transfers, load_transfers(transfers, loading), strict=True)
     ]
+    return _runnable(tasks) if transfers[0].target.domain_column else tasks
+
+
+def _runnable(tasks: list[BenchmarkTask]) -> list[BenchmarkTask]:
+    """Among the tasks of one table, a domain with one class or no labels must not stop the rest."""
+
+    def can_run(transfer: Transfer[Domain]) -> bool:
+        labels = [source.labels for source in transfer.sources if source.labels is not None]
+        if len(labels) < len(transfer.sources):
+            return False
+        _, classes, _, target = encode(labels, transfer.target.labels)
+        return classes > 1 and (target is None or bool(((target >= 0) & (target < classes)).any()))
+
+    kept = [task for task in tasks if can_run(task.transfer)]
+    skipped = [task.transfer for task in tasks if task not in kept]
+    if kept and skipped:
+        names = [f"{'+'.join(x.name for x in sources)}->{to.name}" for sources, to in skipped]
+        why = "whose source has under two classes, or none of the target's"
+        log.info("skipped %d task(s) %s: %s", len(skipped), why, some(names))
+    return kept or tasks
 
 
 def _as_pixels(transfers: Sequence[Transfer[DomainSource]], loading: Loading) -> Loading:
