@@ -1,111 +1,110 @@
-"""Print the tables of docs/loop.md. It needs the named benchmarks, and takes some minutes.
+"""Print the tables of docs/loop.md: `loop`'s accuracy, and what each of its parts is worth."""
 
-A set whose files are not given is left out. `--only surf` keeps the rows whose names start so.
-"""
-
-import argparse
-from collections.abc import Iterator, Sequence
-from itertools import permutations
-from pathlib import Path
-from statistics import fmean
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
+from unittest.mock import patch
 
+import click
 import numpy as np
-from scipy.io import loadmat
+from study_sets import HELP, Transfer, study_sets
 from tabulate import tabulate
 
 import dasuite
-from dasuite.experiment.results.records import Record
+from dasuite.data.benchmarks import find_benchmark
+from dasuite.experiment.selection import final_model
+from dasuite.methods.baselines.logistic import Logistic
+from dasuite.methods.contract import Method, Model, Task
+from dasuite.methods.self_training import loop_population
+from dasuite.methods.self_training.loop import Loop
 
-Domain = tuple[Any, Any]  # features and labels, or a path and None
-Study = dict[str, Any]  # a sweep's config; or `pairs` of domains, with the options of a run
-
-METHODS = ["loop", "nn", "logistic"]
-ABLATIONS: list[dict[str, Any]] = [
-    {"iterations": 1},
-    {"target_weight": 0},
-    {"smooth": 0},
-    {"smooth": 0.6},
-    {"balance": 0},
-]
-ABLATED = ["surf", "digits", "coil"]
-SHARED_WITH_CALTECH = [0, 1, 5, 10, 11, 12, 15, 16, 17, 22]  # of Office-31's classes, sorted
-FIELDS = 29
-
-
-def all_pairs(domains: Sequence[Domain]) -> list[tuple[Domain, Domain]]:
-    return list(permutations(domains, 2))
-
-
-def with_classes(domain: Domain, places: Sequence[int]) -> Domain:
-    features, labels = domain
-    kept = np.isin(labels, np.unique(labels)[places])
-    return features[kept], labels[kept]
-
-
-def studies(given: argparse.Namespace) -> Iterator[tuple[str, Study]]:
-    for name in ("surf", "digits", "coil", "reviews", "msrc-voc", "demo"):
-        yield name, {"benchmark": name}
-    yield "decaf6, webcam and dslr", {"benchmark": "decaf6", "tasks": ["W->D", "D->W"]}
-    yield "surf, sum,sqrt,zscore", {"preprocess": "sum,sqrt,zscore"}
-    yield "surf, official splits", {"splits": "official"}
-    for name, files in (("gas drift", given.gas), ("AEEEM", given.aeeem)):
-        if files:
-            yield name, {"pairs": all_pairs([(str(file), None) for file in files])}
-    if given.landmine:
-        cells = loadmat(given.landmine, simplify_cells=True)
-        fields = list(zip(cells["feature"], cells["label"], strict=True))
-        # Each field is a source twice, for targets on both kinds of ground.
-        places = [(i, (11 * i + step) % FIELDS) for i in range(FIELDS) for step in (3, 9)]
-        yield "landmine", {"pairs": [(fields[i], fields[j]) for i, j in places if i != j]}
-    if given.office31:
-        pairs = all_pairs([dasuite.load(str(file)) for file in given.office31])
-        yield "Office-31", {"pairs": pairs, "preprocess": "l2"}
-        cut = [(source, with_classes(target, SHARED_WITH_CALTECH)) for source, target in pairs]
-        yield "Office-31, ten classes in the target", {"pairs": cut, "preprocess": "l2"}
+HUGE = 1e6
+# The constants, or parameters, that switch each part off.
+PARTS: dict[str, dict[str, Any]] = {
+    "Population reading": {"shift": "instrument"},
+    "Instrument reading": {"shift": "population"},
+    "Overlap": {"even_overlap": 1 / HUGE, "overlap_quantile": 1},
+    "Gap": {"even_gap": HUGE},
+    "Cross-validation": {"even_gap": 1 / HUGE},
+    "Offset": {"offset": False},
+    "asinh": {"asinh_scale": 1000},
+    "Several views": {"views": 1},
+    "Bias coordinate": {"bias_coordinate": 0},
+    "Shrinking the nuisance": {"nuisance_shrinkage": 0},
+    "Whitening": {"whitening_gain": HUGE},
+    "Learning the space again": {"relearn_every": HUGE},
+    "Kernel regression": {"landmarks": 1},
+    "Nearest rows": {"nearest_weight": 0},
+    "Discounting hubs": {"hub_discount": 0},
+    "Distrust of the views": {"trusted_smoothing": 1 / HUGE},
+    "Graph": {"smooth": 0},
+    "Evening out the proportions": {"chance_imbalance": 1 / HUGE},
+    "Sharpening": {"sharpening": 1},
+    "Pull to the proportions": {"balance": 0},
+    "Departure from them": {"largest_departure": 1},
+}
 
 
-def records(method: str, study: Study, **settings: Any) -> list[Record]:
-    options = dict(study)
-    if pairs := options.pop("pairs", None):
-        runs = (dasuite.run(method, *s, *t, **options, **settings) for s, t in pairs)
-        return [run.records[0] for run in runs]
-    return dasuite.sweep({"methods": [{method: settings}], **options})
+def loop_with(settings: dict[str, Any]) -> Loop:
+    own = {name: value for name, value in settings.items() if hasattr(Loop.constants, name)}
+
+    class Changed(Loop):
+        constants = replace(Loop.constants, **own)
+
+        def fit(self, task: Task) -> Iterator[Model]:
+            if settings.get("offset", True):
+                yield from super().fit(task)
+                return
+            with patch.object(loop_population, "unexplained_offset", lambda rows, *_: 0 * rows[0]):
+                yield from super().fit(task)
+
+    return Changed(**{name: settings[name] for name in settings.keys() - own.keys() - {"offset"}})
 
 
-def mean(found: list[Record], metric: str = "accuracy") -> float:
-    return fmean(getattr(record, metric) for record in found)
+def accuracies(transfer: Transfer, methods: list[Method]) -> list[float]:
+    """The methods are fitted on one task, so that they share what its cache holds."""
+
+    class EachInTurn(Method):
+        def fit(self, task: Task) -> Iterator[Model]:
+            return (final_model(method, task) for method in methods)
+
+    return dasuite.run(EachInTurn(), *transfer.domains, **transfer.options).iterations
 
 
 def show(lines: list[list[Any]], headings: list[str]) -> None:
-    if lines:
-        print(tabulate(lines, headings, "github", floatfmt=".2f"), end="\n\n")
+    click.echo(tabulate(lines, headings, "github", floatfmt=".2f") + "\n")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gas", nargs="+", type=Path, help="batch1.dat to batch5.dat")
-    parser.add_argument("--aeeem", nargs="+", type=Path, help="EQ, JDT, Lucene and PDE, as ARFF")
-    parser.add_argument("--landmine", type=Path, help="LandmineData.mat")
-    parser.add_argument("--office31", nargs="+", type=Path, help="each domain's features")
-    parser.add_argument("--only", nargs="+", default=[""], help="how rows' names start")
-    given = parser.parse_args()
+@click.command(help=f"{__doc__}\n\n{HELP}")
+@click.argument("sets", nargs=-1, required=True)
+@click.option("--tasks", default=100, show_default=True, help="Of each set, at most.")
+@click.option("--ablate", is_flag=True, help="Switch each part off in turn.")
+@click.option("--part", "parts", multiple=True, type=click.Choice(list(PARTS)), help="Only this.")
+def main(sets: tuple[str, ...], tasks: int, ablate: bool, parts: tuple[str, ...]) -> None:
+    warnings.simplefilter("ignore")
+    parts = parts or (tuple(PARTS) if ablate else ())
+    means = {}
+    for name, transfers in study_sets(sets, tasks):
+        if parts:
+            benchmark = transfers[0].options.get("benchmark")
+            declared = find_benchmark(benchmark).settings.get("loop", {}) if benchmark else {}
+            methods = [loop_with(declared | each) for each in ({}, *map(PARTS.get, parts))]
+        else:
+            methods = [Loop(), Loop(shift="instrument"), Loop(shift="population"), Logistic()]
+        means[name] = np.mean([accuracies(each, methods) for each in transfers], axis=0)
+        click.echo(f"{name}: {' '.join(f'{mean:.2f}' for mean in means[name])}", err=True)
 
+    names, table = list(means), np.array(list(means.values()))
+    if not parts:
+        lines = [[name, *row] for name, row in means.items()] + [["Mean", *table.mean(axis=0)]]
+        show(lines, ["Set", "auto", "instrument", "population", "logistic"])
+        return
     lines = []
-    for name, study in studies(given):
-        if name.startswith(tuple(given.only)):
-            found = [records(method, study) for method in METHODS]
-            cells = [f"{mean(each):.2f} ({mean(each, 'balanced_accuracy'):.1f})" for each in found]
-            lines.append([name, *cells])
-    show(lines, ["Data", *METHODS])
-
-    lines = []
-    for settings in ABLATIONS:
-        ((parameter, value),) = settings.items()
-        if (name := f"{parameter}={value}").startswith(tuple(given.only)):
-            means = [mean(records("loop", {"benchmark": each}, **settings)) for each in ABLATED]
-            lines.append([name, *means])
-    show(lines, ["Change", *ABLATED])
+    for part, worth in zip(parts, (table[:, :1] - table[:, 1:]).T, strict=True):
+        extremes = [f"{worth[at]:.1f} ({names[at]})" for at in (worth.argmax(), worth.argmin())]
+        lines.append([part, worth.mean(), *extremes])
+    show(lines, ["Part", "Mean gain", "Largest", "Smallest"])
 
 
 if __name__ == "__main__":

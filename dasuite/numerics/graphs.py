@@ -13,8 +13,6 @@ Weight: TypeAlias = Literal["cosine", "binary", "heat"]
 Symmetry: TypeAlias = Literal["either", "mutual"]
 Laplacian: TypeAlias = Literal["plain", "symmetric", "random-walk"]
 
-ONE_WAY_SHARE = 0.15
-PROPAGATION_REACH, MOST_PROPAGATION_STEPS = 3, 60  # a reach of 3 leaves e^-3 of the series out
 STRIP = 128  # columns of a quadratic form that are computed at a time
 
 
@@ -78,7 +76,8 @@ def laplacian(graph: csr_array, kind: Laplacian = "plain") -> csr_array:
         return csr_array(plain)
     if kind == "random-walk":
         return csr_array(diags_array(inverse_degrees(graph)) @ plain)
-    return _normalised(csr_array(plain), graph)
+    root = diags_array(np.sqrt(inverse_degrees(graph)))
+    return csr_array(root @ csr_array(plain) @ root)
 
 
 def quadratic_form(L: csr_array, X: Matrix) -> Matrix:
@@ -89,26 +88,3 @@ def quadratic_form(L: csr_array, X: Matrix) -> Matrix:
         form[strip, start:] = (L @ X[:, strip]).T @ X[:, start:]
         form[start:, strip] = form[strip, start:].T
     return form
-
-
-def rank_graph(rows: Matrix, neighbours: int) -> csr_array:
-    """D^-1/2 W D^-1/2, where an edge weighs 1 / rank, and much less if it is not mutual."""
-    found = k_nearest(rows, None, neighbours)
-    ranks = np.broadcast_to(np.arange(1, found.shape[1] + 1), found.shape)
-    directed = edges(1 / ranks, found, len(rows))
-    mutual = csr_array(directed.multiply(directed.T)).sqrt()
-    graph = csr_array(ONE_WAY_SHARE * (directed + directed.T) / 2 + (1 - ONE_WAY_SHARE) * mutual)
-    return _normalised(graph, graph)
-
-
-def propagate(graph: csr_array, scores: Matrix, smooth: float) -> Matrix:
-    """Steps towards (1 - smooth) (I - smooth S)^-1 scores, for the normalised graph S."""
-    spread, own = scores, (1 - smooth) * scores
-    for _ in range(min(MOST_PROPAGATION_STEPS, int(PROPAGATION_REACH / (1 - smooth)))):
-        spread = own + smooth * (graph @ spread)
-    return spread
-
-
-def _normalised(matrix: csr_array, graph: csr_array) -> csr_array:
-    root = diags_array(np.sqrt(inverse_degrees(graph)))
-    return csr_array(root @ matrix @ root)

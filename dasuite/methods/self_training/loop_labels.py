@@ -1,4 +1,4 @@
-"""How `loop` turns scores into soft labels, and what it assumes about class proportions."""
+"""How `loop` turns scores into probabilities, and what it expects of the class proportions."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,105 +6,112 @@ from typing import NamedTuple
 import numpy as np
 
 from dasuite.arrays import Labels, Matrix, Vector
-from dasuite.methods.self_training.loop_alignment import TINY, Alignment
-from dasuite.methods.self_training.loop_scores import confidence, size
-from dasuite.numerics.calibration import evenly_spaced
+from dasuite.methods.self_training.loop_constants import TINY, Constants
+from dasuite.methods.self_training.loop_scores import rms
+from dasuite.methods.self_training.loop_space import Space
+from dasuite.models.classifiers import Classifier
+from dasuite.numerics.calibration import fitted_sharpness
 from dasuite.numerics.rows import softmax
 
-SLOPES, CALIBRATION_ROWS = np.geomspace(0.1, 10, 21), 600
-# The weight of log proportions in a decision. 1 serves accuracy best, and 0 balanced accuracy.
-PRIOR_WEIGHT = 0.5
-MOST_DOUBT, BALANCE_STEPS = 3.0, 20
-DEPARTURE = (0.35, 0.5)  # over this total variation from the usual proportions, counts take over
-COUNT_WEIGHT = 0.3
-UNTRUSTED = (0.05, 0.12)  # below this trust, the expected proportions have their full weight
-REGULARITY = 8.0  # the weight of most classes having had their expected sizes
+
+class SummedScores(Classifier, tag="SummedScores"):
+    """`sharpness` times the sum of the parts' scores, plus `intercepts`."""
+
+    parts: tuple[Classifier, ...]
+    sharpness: float
+    intercepts: Vector
+
+    def scores(self, rows: Matrix) -> Matrix:
+        total: Matrix = np.sum([part.scores(rows) for part in self.parts], axis=0)
+        return self.sharpness * total + self.intercepts
 
 
-class SoftLabels(NamedTuple):
-    Q: Matrix  # softmax(scores / temperature)
-    scores: Matrix
-    b: Vector  # the part of `scores` that draws classes towards their expected sizes
+class Labelling(NamedTuple):
+    probabilities: Matrix  # calibrated, for the user
+    soft_labels: Matrix  # sharper, for the next fit
+    bias: Vector  # what was added to each class's scores to draw it towards its expected size
 
 
 @dataclass(frozen=True)
 class Labeller:
-    usual: Vector
-    expected: Vector
-    counts: Vector  # how many of the target's rows each row stands for
-    temperature: float  # at which standardised scores are log-likelihoods
-    doubt: float  # the odds against the first scores
-    balance: float  # the user's weight on the expected proportions
+    expected: Vector  # class proportions
+    counts: Vector  # how many equal rows of the target each row stands for
+    slope: float  # turns scores with a root mean square of 1 into log-likelihoods
+    pull: float  # towards the expected proportions
+    source_errors: int  # how many source rows are labelled wrongly from all labels but their own
+    constants: Constants
 
     @classmethod
-    def of(
-        cls,
-        aligned: Alignment,
-        counts: Vector,
-        source: Matrix,
-        ys: Labels,
-        target: Matrix,
-        pure: float,
-        smooth: float,
-        balance: float,
+    def fit(
+        cls, space: Space, source: Matrix, target: Matrix, counts: Vector, balance: float
     ) -> "Labeller":
-        """From the scores that the labelled rows alone give to the `source` and the `target`."""
-        in_source, in_target = confidence(source), confidence(target)
-        temperature = max(1, in_source / in_target) / calibrated_slope(source / size(source), ys)
+        """Calibrate on the scores that the labelled rows alone give to the source and target."""
+        ys, sizes = space.source_labels, np.bincount(space.source_labels)
+        # Class sizes that are nearly equal are expected to be equal.
+        imbalance = np.log(sizes).var()
+        expected = sizes ** (imbalance / (imbalance + space.constants.chance_imbalance))
+        expected /= expected.sum()
+
+        # Likelihoods are probabilities under equal class sizes, so the rows are resampled to those.
+        rows = np.searchsorted(balancing_weights(ys).cumsum(), np.arange(len(ys)) + 0.5)
+        slope = fitted_sharpness(source[rows] / rms(source), ys[rows])
+        errors = int(np.sum(np.argmax(slope * source / rms(source) + np.log(sizes), axis=1) != ys))
+        slope *= min(1, confidence(target) / confidence(source))
+
         # The less the scores can be trusted, the more is left to the expected proportions.
-        trust = np.clip(in_target * pure, 0.01, 1)
-        # Classes that are unequal by nature, as faults are, vary too much to be held to.
-        inequality = 1 - len(aligned.usual) * aligned.usual.min()
-        doubt = float(np.clip((1 - trust) / trust - inequality, 0, MOST_DOUBT))
-        # One class can flood another under strong smoothing, across the lone threshold between
-        # two, or when the scores say almost nothing, as from a few noisy rows per class.
-        doubt *= max(smooth**2, 2 / len(aligned.usual), float(np.interp(trust, UNTRUSTED, (1, 0))))
-        return cls(aligned.usual, aligned.proportions, counts, temperature, doubt, balance)
+        pull = -balance * np.log(np.clip(confidence(target) * space.purity, 1 / len(ys), 1))
+        return cls(expected, counts, slope, pull, errors, space.constants)
 
-    def __call__(self, scores: Matrix, softness: float, previous: SoftLabels | None) -> SoftLabels:
-        """softmax((scores + prior + b) / T), for b = strength (expected - resulting) / usual.
+    def __call__(self, scores: Matrix, previous: Labelling | None) -> Labelling:
+        """Draw the labels towards the expected proportions.
 
-        That b is bounded, so a class that the target lacks can stay empty. Where the `previous`
-        labels were far from the usual proportions in spite of it, their own count takes over.
+        If the `previous` labels were far from those in spite of that, their own become the prior.
         """
-        scores = scores / size(scores)
-        sharpest = PRIOR_WEIGHT * self.temperature
-        prior = sharpest * np.log(self.expected + 0.02 * self.usual)
-        strength = self.balance * self.doubt
+        scores, prior, pull = scores / rms(scores), self.expected, self.pull
+        bias: Vector = np.zeros(len(prior))
         if previous is not None:
-            sizes = np.bincount(previous.Q.argmax(axis=1), self.counts, len(prior))
-            counted = sizes / sizes.sum()
-            departure = np.interp(np.abs(counted - self.usual).sum() / 2, DEPARTURE, (0, 1))
-            prior += departure * COUNT_WEIGHT * np.log(counted / self.usual + 0.1)
-            # Where most of many classes get just their expected rows, so should the rest.
-            miss = np.median(np.abs(counted / self.usual - 1))
-            strength += (
-                self.balance * REGULARITY * max(0, 1 - 4 / len(prior)) / (1 + (miss / 0.03) ** 2)
-            )
-            strength *= 1 - departure
+            bias = previous.bias
+            sizes = np.bincount(previous.soft_labels.argmax(axis=1), self.counts, len(prior))
+            if np.abs(sizes / sizes.sum() - prior).sum() / 2 > self.constants.largest_departure:
+                prior, pull = sizes + 1.0, 0
+        sharper = self.constants.sharpening * self.slope
+        soft_labels, bias = self._posterior(scores, sharper, prior, pull, bias)
+        probabilities, _ = self._posterior(scores, self.slope, prior, pull, bias)
+        return Labelling(probabilities, soft_labels, bias)
 
-        T, b = softness * sharpest, np.zeros(len(prior)) if previous is None else previous.b.copy()
-        for _ in range(BALANCE_STEPS):
-            Q = softmax((scores + (prior + b)) / T)
-            resulting = self.counts @ Q / self.counts.sum()
-            wanted = strength * (self.expected - resulting) / self.usual
-            b += (wanted - b) / (1 + strength * np.maximum(resulting / self.usual, 0.5) / T)
-        scores += prior + b
-        return SoftLabels(softmax(scores / T), scores, b)
+    def _posterior(
+        self, scores: Matrix, slope: float, prior: Vector, pull: float, bias: Vector
+    ) -> tuple[Matrix, Vector]:
+        """P = softmax(slope (scores + b) + log prior), and b = pull (1 - P's mean / expected).
+
+        The search starts at `bias`. b is at most `pull`, so a class that is absent can stay empty.
+        """
+        for _ in range(self.constants.steps):
+            P = softmax(slope * (scores + bias) + np.log(prior))
+            excess = self.counts @ P / self.counts.sum() / self.expected
+            # Newton's step, with a bound on the derivative that keeps it from overshooting.
+            bias = bias + (pull * (1 - excess) - bias) / (1 + pull * slope * np.maximum(excess, 1))
+        return P, bias
+
+    def for_new_rows(
+        self, parts: tuple[Classifier, ...], scores: Matrix, probabilities: Matrix
+    ) -> SummedScores:
+        """Shift the `scores` that `parts` give the target to the class sizes of `probabilities`."""
+        sharpness, intercepts = self.slope / rms(scores), np.zeros(len(self.expected))
+        wanted = self.counts @ probabilities + TINY
+        for _ in range(self.constants.steps):
+            found = self.counts @ softmax(sharpness * scores + intercepts) + TINY
+            intercepts += np.log(wanted / found)
+        return SummedScores(parts, sharpness, intercepts)
 
 
-def matching_intercepts(scores: Matrix, P: Matrix) -> Vector:
-    """The b for which softmax(scores + b) has about the column sums of the probabilities P."""
-    b = np.zeros(P.shape[1])
-    for _ in range(BALANCE_STEPS):
-        b += np.log((P.sum(axis=0) + TINY) / (softmax(scores + b).sum(axis=0) + TINY))
-    return b
+def balancing_weights(labels: Labels) -> Vector:
+    """Weights with a mean of 1, under which every class weighs the same."""
+    sizes = np.bincount(labels)
+    weights: Vector = sizes.mean() / sizes[labels]
+    return weights
 
 
-def calibrated_slope(scores: Matrix, labels: Labels) -> float:
-    """The a for which softmax(a scores + log proportions) makes the labels likeliest."""
-    prior, rows = np.log(np.bincount(labels)), evenly_spaced(len(labels), CALIBRATION_ROWS)
-    given = np.arange(len(rows)), labels[rows]
-    # The floor keeps a few mislabelled rows from deciding it.
-    likelihoods = [np.log(softmax(a * scores[rows] + prior)[given] + 1e-3).sum() for a in SLOPES]
-    return float(SLOPES[np.argmax(likelihoods)])
+def confidence(scores: Matrix) -> float:
+    """The mean top score, where 1 is that of a certain label."""
+    return max(float(scores.max(axis=1).mean()) / (1 - 1 / max(scores.shape[1], 2)), TINY)

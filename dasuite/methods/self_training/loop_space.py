@@ -1,103 +1,159 @@
-"""The space in which `loop` works, and how it is learned again from soft labels."""
+"""The space in which `loop` self-trains: the target moved onto the source, and views of both."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from dasuite.arrays import Labels, Matrix, Vector
-from dasuite.methods.self_training.loop_alignment import TINY, Alignment, purity
-from dasuite.models.views import JoinedViews
+from dasuite.arrays import AnyArray, Indices, Labels, Matrix, Vector
+from dasuite.fitted import Chain, Map
+from dasuite.methods.contract import Task, require_variation
+from dasuite.methods.self_training.loop_constants import TINY, Constants
+from dasuite.models.maps import Linear
+from dasuite.models.scaling import Asinh, Standardised
+from dasuite.numerics.neighbours import k_nearest
 from dasuite.numerics.ridge import add_to_diagonal, inverse_root
-from dasuite.numerics.rows import class_means, softmax
+from dasuite.numerics.rows import class_means, distinct_rows, unit_rows
+from dasuite.numerics.spectra import gram_spectrum
 
-LEAST_CUT, CUT_PER_CLASS, VIEWS = 16, 0.5, 3
-LIFT = 1.5  # in standard deviations of a typical dimension
-DAMPING = 3.0  # of the nuisance
-SOURCE_SCATTER, MISMATCH = 0.5, 2.0  # their weights in the first nuisance
-HARDENING = 10  # the power of the soft labels from which class means are taken
+
+class JoinedViews(Map, tag="JoinedViews"):
+    """The unit rows of [xA, lift] for each view, side by side, as one unit row.
+
+    Each A multiplies the leading columns of x. The bias coordinate `lift` lets a unit row keep a
+    trace of its length, which rows of few dimensions need.
+    """
+
+    matrices: tuple[Matrix, ...]
+    lifts: tuple[float, ...]
+
+    def __call__(self, rows: Matrix) -> Matrix:
+        views = [
+            unit_rows(np.c_[rows[:, : len(A)] @ A, np.full(len(rows), lift)])
+            for A, lift in zip(self.matrices, self.lifts, strict=True)
+        ]
+        return unit_rows(np.hstack(views))
 
 
 @dataclass(frozen=True)
 class Space:
-    """Principal coordinates, with each domain's origin at the same mix of classes."""
+    """Both domains in joint principal components, and the views that are taken of them."""
 
+    place: Map  # takes the target's rows to these coordinates
     source: Matrix
-    target: Matrix
-    shift: Vector  # what has been subtracted from the target's coordinates
-    variances: Vector
-    cuts: list[int]  # the dimensions at which the views fade out
-    whitened: bool
-    nuisance: Matrix  # the scatter of what varies within a class, or between the domains
+    source_labels: Labels
+    target: Matrix  # the shots, then the unlabelled rows
+    nuisance: Matrix  # the covariance within classes, which the views shrink
+    widths: list[int]  # how many leading components each view has
+    scales: Vector  # of the components; all 1 unless they are whitened
+    constants: Constants
 
     @classmethod
-    def of(cls, aligned: Alignment, ys: Labels) -> "Space":
-        """Whitened and twice as wide if that halves the source's impurity, as with lit faces."""
-        Xs, Xt, variances = aligned.source, aligned.target, aligned.variances
-        first = max(LEAST_CUT, round(CUT_PER_CLASS * len(aligned.usual)))
-        cuts = [first * 2**view for view in range(VIEWS)]
-        origin, none = np.zeros(len(variances)), np.zeros((len(variances), len(variances)))
-        plain = cls(Xs, Xt, origin, variances, cuts, False, none)
-        white = replace(plain, cuts=[2 * cut for cut in cuts], whitened=True)
-        plain_error, white_error = (1.02 - purity(each.views()(Xs), ys) for each in (plain, white))
-        space = white if white_error < plain_error / 2 else plain
+    def fit(cls, task: Task, Xt: Matrix, counts: Vector, constants: Constants) -> "Space":
+        """Centre each domain. Each row of Xt stands for `counts` equal rows of the target."""
+        ys = task.source_labels
+        compress = _compression(np.vstack([task.source, Xt]), constants)
+        Xs, Xt = _without_source_offsets(compress(task.source), ys, task.origins), compress(Xt)
+        target_mean = np.average(Xt, axis=0, weights=counts)
+        Xs -= Xs.mean(axis=0)
+        Xt -= target_mean
+        scatter, axes = task.shared(_spectrum, Xs, Xt, max(constants.components, task.classes))
+        require_variation(len(scatter))
+        Xs, Xt = Xs @ axes, Xt @ axes
 
-        # Before the target has labels, what differs between the domains' covariances is nuisance.
-        Xs, Xt, variances = Xs[:, space.seen], Xt[:, space.seen], variances[space.seen]
-        within = Xs - class_means(Xs, ys, len(aligned.usual))[ys]
-        units = np.sqrt(np.outer(variances + variances.mean(), variances + variances.mean()))
-        values, V = np.linalg.eigh((_covariance(Xt) - _covariance(Xs)) / units)
-        mismatch = (1 - aligned.belief) * (V * np.abs(values)) @ V.T * units
-        return replace(space, nuisance=SOURCE_SCATTER * _covariance(within) + MISMATCH * mismatch)
+        # The origin is the mean of the class means, so that a large class does not sit on it.
+        means = class_means(Xs, ys, task.classes)
+        origin, residuals = means.mean(axis=0), Xs - means[ys]
+        place = Chain((compress, Linear(axes, -target_mean @ axes - origin)))
+        # Until the target has labels, its rows add nothing to the scatter within classes.
+        nuisance = residuals.T @ residuals / (len(Xs) + len(Xt))
+        ones, narrowest = np.ones(len(scatter)), max(constants.view_width, task.classes)
+        widths = [narrowest * 2**view for view in range(constants.views + 1)]
+        plain = cls(place, Xs - origin, ys, Xt - origin, nuisance, widths[:-1], ones, constants)
 
-    @property
-    def seen(self) -> slice:
-        """The coordinates that some view uses."""
-        return slice(2 * self.cuts[-1])
+        # Whitening helps where the strongest directions hide the classes, as lighting hides faces.
+        whitened = replace(plain, widths=widths[1:], scales=scatter**-0.5)
+        gain = (1 - plain.purity) / (1 - whitened.purity)
+        return whitened if gain > constants.whitening_gain else plain
+
+    def relearned(self, target_labels: Labels) -> "Space":
+        """Fit the target's offset and the nuisance again, now that the target has labels."""
+        ys, yt, classes = self.source_labels, target_labels, self.source_labels.max() + 1
+        gaps = class_means(self.target, yt, classes) - class_means(self.source, ys, classes)
+        # A class counts as far as both domains have enough of it to locate its mean.
+        in_source, in_target = np.bincount(ys), np.bincount(yt, minlength=classes)
+        offset = np.average(gaps, 0, np.sqrt(in_source * in_target / (in_source + in_target)))
+        X, y = np.vstack([self.source, self.target - offset]), np.r_[ys, yt]
+        residuals = (X - class_means(X, y, classes)[y])[:, : self.widths[-1]]
+        return replace(
+            self,
+            place=Chain((self.place, Standardised(offset))),
+            target=self.target - offset,
+            nuisance=residuals.T @ residuals / len(X),
+        )
+
+    @cached_property
+    def views(self) -> JoinedViews:
+        """There are several, so that no single number of dimensions has to be right."""
+        X = np.vstack([each[:, : self.widths[-1]] for each in (self.source, self.target)])
+        moments, matrices, lifts = X.T @ X / len(X), [], []
+        for width in self.widths:
+            scales, kept = self.scales[:width], (slice(width), slice(width))
+            typical = np.mean(moments[kept].diagonal() * scales**2)
+            nuisance = self.nuisance[kept] * np.outer(scales, scales) / typical
+            shrink = inverse_root(add_to_diagonal(self.constants.nuisance_shrinkage * nuisance, 1))
+            A = scales[:, None] * shrink.T
+            deviation = float(np.sqrt(np.vdot(A, moments[kept] @ A) / len(A)))
+            matrices.append(A)
+            lifts.append(self.constants.bias_coordinate * deviation)
+        return JoinedViews(tuple(matrices), tuple(lifts))
+
+    @cached_property
+    def purity(self) -> float:
+        """That of the source, in the views."""
+        return purity(self.views(self.source), self.source_labels)
 
     @property
     def coverage(self) -> float:
-        """The fraction of the variance that lies within the middle view."""
-        return float(self.variances[: self.cuts[1]].sum() / self.variances.sum())
-
-    def relearned(self, Ys: Matrix, Yt: Matrix) -> "Space":
-        """From each domain's labels, as rows of class probabilities."""
-        # A class that the target lacks must not get a mean from many small probabilities.
-        Yt = softmax(HARDENING * np.log(Yt + TINY))
-        source_means, target_means = _soft_means(self.source, Ys), _soft_means(self.target, Yt)
-        in_source, in_target = Ys.sum(axis=0), Yt.sum(axis=0)
-        # A class counts as far as both domains have enough of it to locate its mean.
-        mix = np.sqrt(in_source * in_target / (in_source + in_target))
-        mix /= mix.sum()
-        offset = mix @ (target_means - source_means)
-        source, target = self.source, self.target - offset
-        X, Y = np.vstack([source[:, self.seen], target[:, self.seen]]), np.vstack([Ys, Yt])
-        gaps = (target_means - offset - source_means)[:, self.seen]
-        nuisance = _covariance(X - Y @ _soft_means(X, Y)) + (gaps.T * mix) @ gaps
-        return replace(self, target=target, shift=self.shift + offset, nuisance=nuisance)
-
-    def views(self) -> JoinedViews:
-        """One view for each cut, so that no single dimension has to be right."""
-        X = np.vstack([self.source[:, self.seen], self.target[:, self.seen]])
-        moments, matrices, lifts = X.T @ X / len(X), [], []
-        for cut in self.cuts:
-            kept, dimensions = slice(2 * cut), min(cut, len(self.variances))
-            variances = self.variances[kept]
-            edge = self.variances[cut] if cut < len(self.variances) else 0
-            scale = variances ** (-0.5 * self.whitened) / (1 + (edge / variances) ** 4)
-            typical = moments.diagonal()[kept] @ scale**2 / dimensions
-            cost = DAMPING * self.nuisance[kept, kept] * np.outer(scale, scale) / typical
-            A = scale[:, None] * inverse_root(add_to_diagonal(cost, 1)).T
-            matrices.append(A)
-            lifts.append(LIFT * float(np.sqrt(np.vdot(A, moments[kept, kept] @ A) / dimensions)))
-        return JoinedViews(tuple(matrices), tuple(lifts))
+        """The share of the variance that lies within the middle view."""
+        variances = np.vstack([self.source, self.target]).var(axis=0)
+        return float(variances[: self.widths[len(self.widths) // 2]].sum() / variances.sum())
 
 
-def _covariance(rows: Matrix) -> Matrix:
-    centred = rows - rows.mean(axis=0)
-    covariance: Matrix = centred.T @ centred / len(rows)
-    return covariance
+def purity(rows: Matrix, labels: Labels) -> float:
+    """How often a row's nearest neighbour shares its class: 0 is chance, and 1 would be always."""
+    kept = np.unique(distinct_rows(rows)[1], return_index=True)[1]  # a copy is no evidence
+    if len(kept) < 2:
+        return 0.0
+    neighbours = kept[k_nearest(rows[kept], None, 1)[:, 0]]
+    error = balanced_error(labels[neighbours] != labels[kept], labels[kept])
+    return max(0.0, 1 - error / (1 - 1 / max(int(labels.max()) + 1, 2)))
 
 
-def _soft_means(rows: Matrix, labels: Matrix) -> Matrix:
-    means: Matrix = labels.T @ rows / np.maximum(labels.sum(axis=0), TINY)[:, None]
-    return means
+def balanced_error(wrong: AnyArray, labels: Labels) -> float:
+    """The mean of the classes' error rates, with one error added: few rows cannot prove none."""
+    return float(np.average(wrong, weights=1 / np.bincount(labels)[labels])) + 1 / len(labels)
+
+
+def _compression(X: Matrix, constants: Constants) -> Map:
+    """asinh of the centred cells, which tames the few large counts or activations of a wide row.
+
+    It is nearly linear for narrow rows, where a large value is likely to be the signal.
+    """
+    mean, deviation, width = X.mean(axis=0), np.sqrt(X.var(axis=0).mean()), X.shape[1]
+    require_variation(int(deviation > TINY * np.abs(mean).max()))
+    scale = deviation * (constants.asinh_scale + constants.asinh_columns / width)
+    return Chain((Standardised(mean), Asinh(np.full(width, scale))))
+
+
+def _without_source_offsets(Xs: Matrix, ys: Labels, origins: Indices) -> Matrix:
+    """Several sources, each less its mean offset from the pooled means of its rows' classes."""
+    if not origins.any():
+        return Xs
+    residuals = Xs - class_means(Xs, ys, ys.max() + 1)[ys]
+    pooled: Matrix = Xs - class_means(residuals, origins, origins.max() + 1)[origins]
+    return pooled
+
+
+def _spectrum(Xs: Matrix, Xt: Matrix, count: int) -> tuple[Vector, Matrix]:
+    return gram_spectrum(Xs, Xt, count=count)
