@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dasuite.api import Result, load, run, sweep
+    from dasuite.api import Result, load, run, suggest, sweep
     from dasuite.errors import InputError
     from dasuite.estimator import Estimator
     from dasuite.fitted import Chain, Fitted, Map
@@ -43,6 +43,7 @@ __all__ = [
     "load",
     "load_model",
     "run",
+    "suggest",
     "sweep",
 ]
 _LIGHTEST_FIRST = (

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from dasuite.arrays import AnyArray, Matrix
+from dasuite.arrays import AnyArray, Indices, Matrix
 from dasuite.data.benchmarks import find_benchmark
 from dasuite.data.sources import DomainSource, InMemory, Loading, as_images, locate
 from dasuite.errors import InputError
@@ -16,6 +16,7 @@ from dasuite.experiment.config.sweep_config import (
     load_config,
     single_config,
 )
+from dasuite.experiment.config.yaml_file import as_mapping
 from dasuite.experiment.diagnostics import Diagnostics, diagnose
 from dasuite.experiment.outputs import check_outputs
 from dasuite.experiment.protocols.tasks import (
@@ -45,7 +46,7 @@ class Result:
     score: float | None  # the metric that the option `metric` names
     iterations: list[float]
     predictions: AnyArray  # in the source's own labels
-    rows: AnyArray  # the target rows that `predictions` are for: all but the shots
+    rows: AnyArray  # the target rows that `predictions` are for: all but any drawn shots
     model: Model  # takes preprocessed rows and gives class numbers, which index `classes`
     predictor: Predictor  # takes raw rows and gives labels
     classes: AnyArray
@@ -58,7 +59,9 @@ class Result:
     @cached_property
     def probabilities(self) -> Matrix:
         """`rows` x `classes`."""
-        return self._trials.first.probabilities()
+        found = next(self._trials.predictions(with_probabilities=True)).probabilities
+        assert found is not None
+        return found
 
     @cached_property
     def diagnostics(self) -> Diagnostics:
@@ -140,6 +143,7 @@ def run(
     write_outputs(outputs, trials)
 
     first, predictor = trials.first, trials.first.predictor()
+    predicted = first.split.predicted(first.labels)
 
     def mean(metric: str) -> float | None:
         if first.split.truth is None:
@@ -151,8 +155,8 @@ def run(
         balanced_accuracy=mean("balanced_accuracy"),
         score=mean(outputs.metric),
         iterations=mean_trace(trials.records),
-        predictions=predictor.classes[first.labels],
-        rows=first.split.rows,
+        predictions=predictor.classes[predicted.labels],
+        rows=predicted.rows,
         model=first.model,
         predictor=predictor,
         classes=predictor.classes,
@@ -162,6 +166,35 @@ def run(
         notes=first.record.remarks,
         _trials=trials,
     )
+
+
+def suggest(
+    source: object,
+    source_labels: object,
+    target: object,
+    rows: int = 20,
+    random: bool = False,
+    **options: Any,
+) -> Indices:
+    """The target's rows that are most worth labelling by hand, as their places from 0.
+
+    Give their labels to `run` as `known_labels={row: label, ...}`.
+
+    Args:
+        source: As for `run`.
+        source_labels: As for `run`.
+        target: As for `run`.
+        rows: How many to pick.
+        random: Pick them at random, to measure accuracy and not to improve it.
+        **options: The options of `dasuite suggest`. With `known_labels`, the next rows are picked.
+    """
+    from dasuite.experiment import suggestion
+
+    allowed = (RUN_KEYS - {"jobs", *keys_of(Outputs)}) | {*suggestion.PROTOCOL_OPTIONS}
+    keys = as_mapping(options, sorted(allowed))
+    entry = suggestion.advising_entry(keys)
+    task = _task(entry, (source, source_labels), (target, None), keys)
+    return suggestion.suggest_rows(task, entry, Loading.of(keys), rows, random).rows
 
 
 def sweep(

@@ -12,13 +12,20 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from dasuite.arrays import AnyArray, Matrix
+from dasuite.arrays import AnyArray, Matrix, is_sparse
+from dasuite.data.cells import FEWEST_ROWS
+from dasuite.data.domain import Domain
 from dasuite.data.readers.frames import is_frame
 from dasuite.data.sources import Loading
 from dasuite.declarations import configure, declared, find_parameter
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import single_entry
-from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows, transfer_from_arrays
+from dasuite.experiment.protocols.tasks import (
+    BenchmarkTask,
+    GivenRows,
+    Transfer,
+    transfer_from_arrays,
+)
 from dasuite.experiment.trials import run_trials
 from dasuite.methods.contract import Method
 from dasuite.methods.registry import MethodSpec, find_method
@@ -26,6 +33,13 @@ from dasuite.models.classifiers import Classifier, led_by
 from dasuite.portable import Portable
 from dasuite.spec import FileOptions
 
+FIT_PARAMETERS = (
+    *("target", "shots", "shot_labels", "origins", "image_shape", "accept_drift"),
+    *("id", "drop", "keep", "missing", "shared_columns"),
+)
+# A target is in other units than X if it lies this many of X's standard deviations from X's mean,
+# or if its own standard deviation is this fraction of X's.
+TOO_FAR, TOO_NARROW = 3, 1 / 10
 ARRAY_RULES = {"accept_sparse": "csr", "dtype": float, "ensure_all_finite": "allow-nan"}
 
 
@@ -57,21 +71,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         filled_: For each column with missing values, how many were filled.
     """
 
-    __metadata_request__fit: ClassVar = dict.fromkeys(
-        (
-            "target",
-            "shots",
-            "shot_labels",
-            "origins",
-            "id",
-            "drop",
-            "image_shape",
-            "keep",
-            "missing",
-            "shared_columns",
-        ),
-        True,
-    )
+    __metadata_request__fit: ClassVar = dict.fromkeys(FIT_PARAMETERS, True)
     _is_clone = False
 
     def __init__(self, method: MethodSpec = "jda", **params: Any) -> None:
@@ -106,6 +106,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         keep: Any = (),
         missing: Any = (),
         shared_columns: bool = False,
+        accept_drift: bool = False,
     ) -> Self:
         """Adapt from the source to the target.
 
@@ -123,6 +124,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
             keep: The columns of a DataFrame that are features, however they look.
             missing: Other marks for a missing value than NaN, such as -999; or "none".
             shared_columns: Whether to use only the columns that X and `target` both have.
+            accept_drift: Take a target that seems not to have been scaled as X was.
         """
         method = configure(self._class() or find_method(str(self.method)), self._params)
         target = self._unsliced("target", target, X)
@@ -151,6 +153,8 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
             shots=shots,
             shot_labels=shot_labels,
         )
+        if target is not None and not accept_drift:
+            _require_same_scaling(transfer)
         given = None if shots is None else GivenRows(None, np.arange(shots.shape[0]))
         options = {"preprocess": "none", "blind": blind, "shots": int(shots is not None)}
         entry = single_entry(method, {}, options)
@@ -253,6 +257,44 @@ def _check_needs(method: Method, target: Any, shots: Any, shot_labels: Any) -> N
         raise InputError(f"{name} adapts to target rows; pass them as target=")
     if (needs.shots and shots is None) or (shots is None) != (shot_labels is None):
         raise InputError(f"{name} needs both shots= and shot_labels=; pass them")
+
+
+def _require_same_scaling(transfer: Transfer[Domain]) -> None:
+    """A pipeline passes `target` on as it is, unless `transform_input` names it."""
+    target = transfer.target
+    if is_sparse(target.features) or target.width != transfer.sources[0].width:
+        return
+    X = np.vstack([source.features for source in transfer.sources])
+    if _is_scaled(X) and _is_in_other_units(X, target.features):
+        raise InputError(
+            "X has been scaled, and target seems to have skipped that step; give the Pipeline "
+            "transform_input=['target'], or if the target really lies so far off, pass "
+            "accept_drift=True"
+        )
+
+
+def _is_scaled(X: Matrix) -> bool:
+    """Whether it bears the exact mark of one of scikit-learn's scalers, or of PCA."""
+    varying = X[:, np.nanmax(X, axis=0) > np.nanmin(X, axis=0)]
+    marks = (
+        np.nanmean(varying, axis=0),
+        np.nanmedian(varying, axis=0),
+        np.nanmax(np.abs(varying), axis=0) - 1,
+        np.linalg.norm(X, axis=1) - 1,
+    )
+    return bool(varying.size) and any(np.allclose(mark, 0, atol=1e-5) for mark in marks)
+
+
+def _is_in_other_units(X: Matrix, target: Matrix) -> bool:
+    varies = np.nanmax(X, axis=0) > np.nanmin(X, axis=0)
+    X, target = X[:, varies], target[:, varies]
+    variances, squares = np.nanvar(X, axis=0), (target - np.nanmean(X, axis=0)) ** 2
+    # A few wild columns or a few wild rows are not enough, so both medians must be far.
+    by_column = np.nanmedian(np.nanmean(squares, axis=0) / variances)
+    by_row = np.median(np.nansum(squares, axis=1)) / variances.sum()
+    own = np.nanvar(target, axis=0).sum() / variances.sum()
+    is_narrow = len(target) >= FEWEST_ROWS and own < TOO_NARROW**2
+    return bool(min(by_column, by_row) > TOO_FAR**2 or is_narrow)
 
 
 def _row_count(rows: Any) -> int:

@@ -109,25 +109,32 @@ class Predictor(Fitted, tag="Predictor"):
         if not isinstance(rows, str | Path):
             yield as_new_rows(rows, self.columns)
             return
-        source, backbone = replace(locate(str(rows)), options=options), self.about["backbone"]
-        if source.path and source.is_own_data and not backbone:
+        from dasuite.data.images import is_image_file
+
+        source = replace(locate(str(rows)), options=options)
+        is_image = bool(source.path and is_image_file(source.path))
+        if self.about["backbone"]:
+            domain = self._extracted(source, is_image, loading)
+        elif is_image or source.holds_images:
+            kind = "an image" if is_image else "a folder"
+            raise InputError(
+                f"{rows} is {kind}, and the model was not fitted on images; give a file of features"
+            )
+        elif source.path:
             yield from read_new_rows(
                 source.path, self.columns, options, set(map(str, self.classes))
             )
             return
-        if source.holds_images and not backbone:
-            raise InputError(
-                f"{rows} is a folder, and the model was not fitted on images; give a file"
-            )
-        domain = self._extracted(source, loading) if backbone else source.load("target", loading)
+        else:
+            domain = source.load("target", loading)
         yield as_new_rows(domain.features, self.columns).features, domain.ids
 
-    def _extracted(self, source: DomainSource, loading: Loading) -> Domain:
+    def _extracted(self, source: DomainSource, is_image: bool, loading: Loading) -> Domain:
         """Features from the model's own backbone: made now from images, or earlier into a file."""
         from dasuite.data.images import backbone_of, load_folder, require_one_backbone
 
         source, fitted = as_images(source), self.about["backbone"]
-        if source.holds_images:
+        if is_image or source.holds_images:
             backbone = backbone_of(fitted, loading.device, loading.weights)
             return load_folder(source.name, source.image_folder(loading), backbone)
         domain = source.load("target", loading)

@@ -198,6 +198,16 @@ class LoadingOptions(Options):
             )
 
 
+def _read_known_labels(value: Any) -> str | dict[str, str]:
+    if isinstance(value, Mapping):
+        return {str(row): str(label) for row, label in value.items()}
+    if not isinstance(value, str | Path):
+        raise InputError(
+            f"known_labels is {value!r:.60}; give a file, or a mapping of row to label"
+        )
+    return str(value)
+
+
 class Protocol(Options):
     """Which rows and labels a method gets. Some defaults depend on the method and the data."""
 
@@ -214,6 +224,14 @@ class Protocol(Options):
     )
     shots: Annotated[int, Meta(ge=0)] = option(
         0, "Label this many target rows of each class; they are not scored."
+    )
+    # Planning reads the file, so a record holds the labels themselves, by row.
+    known_labels: str | dict[str, str] | None = option(
+        None,
+        "Labels of some target rows, in the form that `suggest` writes. Methods learn from them, "
+        "and they are not scored.",
+        metavar="FILE",
+        read=_read_known_labels,
     )
     blind: bool = option(False, "Hide the target from fitting and preprocessing.")
     trials: Annotated[int, Meta(ge=1, le=MAX_TRIALS)] = option(1, "Repeat with this many splits.")

@@ -6,7 +6,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, Normalizer, RobustScaler, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import dasuite
@@ -147,3 +147,19 @@ def test_dataframes_are_matched_by_heading():
     estimator = Estimator("sa", dim=3).fit(source, pandas.Series(YS), target=turned)
     assert np.array_equal(estimator.transduction_, expected.transduction_)
     assert np.array_equal(estimator.predict(turned), expected.predict(XT))
+
+
+@pytest.mark.parametrize("scaler", [StandardScaler, MinMaxScaler, RobustScaler, Normalizer])
+@pytest.mark.parametrize("units", [1e-3, 50])
+def test_a_target_that_skipped_the_pipelines_steps_is_refused(scaler, units):
+    xs, xt = units * XS, units * XT
+    steps = [("scale", scaler()), ("adapt", Estimator("sa", dim=2))]
+    with config_context(enable_metadata_routing=True):
+        Pipeline(steps, transform_input=["target"]).fit(xs, YS, target=xt)
+        Pipeline(steps).fit(xs, YS, target=xt, accept_drift=True)
+        with pytest.raises(InputError, match="transform_input"):
+            Pipeline(steps).fit(xs, YS, target=xt)
+
+
+def test_raw_domains_in_other_units_are_not_taken_for_a_pipelines():
+    assert len(Estimator("sa", dim=2).fit(XS, YS, target=50 * XT).transduction_) == 36

@@ -39,7 +39,7 @@ def test_a_methods_parameters_have_their_own_heading():
 
 
 @pytest.mark.parametrize(
-    "function", [dasuite.load, dasuite.run, dasuite.sweep, dasuite.Estimator.fit]
+    "function", [dasuite.load, dasuite.run, dasuite.suggest, dasuite.sweep, dasuite.Estimator.fit]
 )
 def test_public_functions_document_each_parameter(function):
     for name in inspect.signature(function).parameters.keys() - {"self"}:

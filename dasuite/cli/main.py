@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import click
 
 from dasuite import __version__
-from dasuite.cli import check, data, methods, predict, process, report, run, sweep
+from dasuite.cli import check, data, methods, predict, process, report, run, suggest, sweep
 from dasuite.cli.console import BAD_INPUT, FAILED, INTERRUPTED, Notes
 from dasuite.errors import InputError, RunError, describe
 
@@ -59,7 +59,7 @@ def cli() -> None:
     logger.setLevel(logging.INFO)
 
 
-for module in (run, sweep, predict, report, check, methods, data):
+for module in (run, sweep, suggest, predict, report, check, methods, data):
     cli.add_command(module.command)
 
 

@@ -9,7 +9,6 @@ import click
 
 from dasuite.cli import options
 from dasuite.cli.console import note, working
-from dasuite.errors import InputError, describe
 from dasuite.spec import FileOptions, LoadingOptions, Outputs
 
 
@@ -43,8 +42,8 @@ def command(
 ) -> None:
     """Label the rows of FILE with a MODEL from --save-model.
 
-    FILE holds raw rows of the target's kind, in any format that `run` reads, or is a folder of
-    images. The predictions go to stdout as CSV, unless --predictions names a file.
+    FILE holds raw rows of the target's kind, in any format that `run` reads, or is an image or a
+    folder of images. The predictions go to stdout as CSV, unless --predictions names a file.
     """
     import shutil
     from tempfile import TemporaryFile
@@ -53,7 +52,8 @@ def command(
 
     from dasuite.data.sources import Loading, locate
     from dasuite.experiment.outputs import protect
-    from dasuite.experiment.trials import Predicted
+    from dasuite.experiment.protocols.splits import Predicted
+    from dasuite.methods.plugins import run_file
     from dasuite.predictor import load_model
     from dasuite.progress import activity
     from dasuite.report.exports import prediction_lines, write_text
@@ -61,7 +61,7 @@ def command(
     loading = Loading.of(keys)
     protect([model, *locate(file).inputs(loading)], [predictions])
     for plugin in plugins:
-        _run_plugin(plugin)
+        run_file(plugin)
     predictor = load_model(model)
     in_file = FileOptions(**FileOptions.for_side(keys, "target"))
     notes: list[str] = []
@@ -87,14 +87,3 @@ def command(
         note(notes)
         held.seek(0)
         shutil.copyfileobj(held, sys.stdout)
-
-
-def _run_plugin(file: Path) -> None:
-    """Run the file as `run` would, so that the tags of its fitted state become known."""
-    from dasuite.methods import plugins
-
-    try:
-        with working():
-            plugins._load(file.resolve(), str(file))
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{file} could not be loaded ({describe(error)}); fix the file") from error

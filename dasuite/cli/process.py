@@ -5,7 +5,6 @@ import gc
 import os
 import signal
 import sys
-from contextlib import suppress
 from importlib.util import LazyLoader, find_spec, module_from_spec
 from threading import Thread
 
@@ -38,9 +37,10 @@ def finish(arguments: list[str]) -> None:
     gc.freeze()  # This spares a collection on the way out.
     if _runs_methods(arguments):
         _end_children()  # Python would otherwise wait for them as it exits.
-    # A failure to write has been reported. Python would try again, and then exit with 120.
-    with suppress(OSError):
-        sys.stdout.close()
+    try:
+        sys.stdout.flush()
+    except OSError:  # This has been reported. Python would try again, and then exit with 120.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _runs_methods(arguments: list[str]) -> bool:

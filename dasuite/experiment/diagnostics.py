@@ -1,5 +1,6 @@
 """What can be said of one run beyond its accuracy, with target labels or without them."""
 
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -7,15 +8,14 @@ import msgspec
 import numpy as np
 
 from dasuite import metrics
-from dasuite.arrays import Labels, Matrix
+from dasuite.arrays import Labels
+from dasuite.experiment.selection import label_free_score
 from dasuite.experiment.trials import Trials
 from dasuite.methods.cache import Cache
-from dasuite.numerics.neighbours import k_nearest
-from dasuite.numerics.rows import distinct_rows
+from dasuite.methods.contract import Task
+from dasuite.methods.registry import find_method
 
 UNBALANCED = 1.5  # the largest class's rows over the smallest's
-MAX_COMPARED_ROWS = 1000  # of each domain
-MIN_COMPARED_ROWS = 10
 
 
 class ClassRow(msgspec.Struct, omit_defaults=True):
@@ -33,8 +33,7 @@ class Diagnostics(msgspec.Struct, omit_defaults=True):
     unbalanced: bool = False  # the scored rows' classes
     # Only without target labels:
     agreement_with_baseline: float | None = None
-    separability_before: float | None = None
-    separability_after: float | None = None
+    source_accuracy: float | None = None  # of logistic regression, cross-validated in the source
 
 
 def diagnose(trials: Trials) -> Diagnostics:
@@ -74,32 +73,17 @@ def diagnose(trials: Trials) -> Diagnostics:
 def _without_labels(trials: Trials, classes: list[ClassRow]) -> Diagnostics:
     pairs = zip(trials.records, trials.baseline, strict=False)
     agreement = [100 * float(np.mean(ours.labels == plain.labels)) for ours, plain in pairs]
-    first = trials.first
-    arrays = first.arrays()
     return Diagnostics(
         classes,
         agreement_with_baseline=fmean(agreement) if agreement else None,
-        separability_before=separability(first.split.task.source, first.split.features),
-        separability_after=separability(arrays["Zs"], arrays["Zt"])
-        if {"Zs", "Zt"} <= arrays.keys()
-        else None,
+        source_accuracy=source_accuracy(trials.runs[0].split(Cache()).task),
     )
 
 
-def separability(source: Matrix, target: Matrix) -> float | None:
-    """The percentage of rows whose nearest neighbour is in their own domain, of equally many.
-
-    That is the leave-one-out accuracy of 1-NN at telling the domains apart: about 50 if they are
-    alike, and 100 if they do not overlap. A row's duplicates would give it away, so they go first.
-    """
-    rng = np.random.default_rng(0)
-    samples = [
-        distinct_rows(np.asarray(rows)[rng.permutation(len(rows))[:MAX_COMPARED_ROWS]])[0]
-        for rows in (source, target)
-    ]
-    count = min(map(len, samples))
-    if count < MIN_COMPARED_ROWS or source.shape[1] != target.shape[1]:
+def source_accuracy(task: Task) -> float | None:
+    """How well logistic regression labels held-out source rows. None if no class has two rows."""
+    if len(task.source_labels) == task.classes:
         return None
-    rows = np.vstack([rng.permutation(sample)[:count] for sample in samples])
-    in_target = np.arange(len(rows)) >= count
-    return 100 * float(np.mean(in_target[k_nearest(rows, None, 1)[:, 0]] == in_target))
+    no_rows = task.source[:0]
+    alone = replace(task, target=no_rows, shots=no_rows, shot_labels=task.shot_labels[:0])
+    return label_free_score("source-cv", find_method("logistic")(), alone)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from dasuite.errors import InputError
-from dasuite.methods.contract import Method
+from dasuite.methods.contract import PLUGIN_PREFIX, Method
 from dasuite.predictor import NOT_SAVABLE
 from dasuite.spec import Outputs
 
@@ -14,7 +14,9 @@ def check_outputs(outputs: Outputs, methods: Iterable[Method]) -> None:
         raise InputError("probabilities are columns of the predictions; give --predictions too")
     if outputs.save_model:
         for cls in {type(method) for method in methods}:
-            if not (cls.savable or cls.fit.__module__.startswith("dasuite.methods.")):
+            module = cls.fit.__module__
+            is_ours = module.startswith("dasuite.") and not module.startswith(PLUGIN_PREFIX)
+            if not (cls.savable or is_ours):
                 raise InputError(f"{cls.__name__} {NOT_SAVABLE} to the class")
 
 

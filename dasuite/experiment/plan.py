@@ -14,11 +14,18 @@ from dasuite.declarations import settings
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import Entry
 from dasuite.experiment.protocols.pairs import Pair, Preparer, differing_headings
-from dasuite.experiment.protocols.protocol import official_protocol, official_rows, official_splits
+from dasuite.experiment.protocols.protocol import (
+    known_rows,
+    official_protocol,
+    official_rows,
+    official_splits,
+    with_known_labels,
+)
 from dasuite.experiment.protocols.splits import Split, make_split, split_size
 from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows
 from dasuite.experiment.results.code import package_code
-from dasuite.experiment.results.records import VALIDATION_RULES, Record, Rule, canonical
+from dasuite.experiment.results.records import VALIDATION_RULES, Record, canonical
+from dasuite.experiment.selection import KNOWN_LABELS
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Method, Size
 from dasuite.methods.registry import BUILT_IN, find_method
@@ -34,7 +41,7 @@ class Run:
     size: Size
     record: Record  # with the status `missing` until the run has an outcome
     given: GivenRows | None = None
-    rules: tuple[Rule, ...] = ()  # the validation scores that are wanted of it
+    rules: tuple[str, ...] = ()  # the validation scores that are wanted of it
     image_shape: tuple[int, ...] | None = None
     device: str = "cpu"
 
@@ -67,6 +74,9 @@ def plan(
 ) -> list[Run]:
     """The runs in the order of their records: by method, then task, then trial."""
     limit_runs(len(tasks) * sum(entry.protocol.trials for entry in entries))
+    has_known_labels = any(entry.protocol.known_labels for entry in entries)
+    if has_known_labels and len({task.transfer.target.name for task in tasks}) > 1:
+        raise InputError("known_labels are those of one target, and there are several; give --tgt")
     preparer, official = Preparer(), cache(lambda task: official_rows(task, loading.data))
     runs = []
     for listed, task in product(entries, tasks):
@@ -87,11 +97,16 @@ def plan(
                 protocol, entry.options.get("trials"), pair, official(task)
             )
             given = official(task)[: protocol.trials]
+        if protocol.known_labels:
+            protocol = with_known_labels(protocol, task.transfer.target)
+            given = [known_rows(protocol, pair)] * protocol.trials
         _check_widths(entry, task, pair)
         _check_selection(entry, protocol, pair)
         shape = _image_shape(entry, task, pair) if entry.method.needs.pixels else None
         size = split_size(pair, protocol, given[0])
-        rules = tuple(rule for rule in VALIDATION_RULES if rule == entry.select)
+        rules: tuple[str, ...] = tuple(rule for rule in VALIDATION_RULES if rule == entry.select)
+        if entry.select == "consensus" and protocol.known_labels:
+            rules = (KNOWN_LABELS,)
         for trial, rows in enumerate(given):
             record = _record(entry, protocol, task, pair, trial, metric)
             runs.append(Run(entry.method, pair, size, record, rows, rules, shape, loading.device))

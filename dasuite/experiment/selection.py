@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from dasuite.arrays import Labels, Matrix
+from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.errors import InputError
 from dasuite.experiment.results.records import VALIDATION_RULES, Record, Rule, canonical, group
 from dasuite.methods.contract import Method, Model, Task
@@ -69,8 +69,17 @@ def _scores(candidates: Sequence[Record]) -> Sequence[float | None]:
     if rule == "oracle":
         return [getattr(each, each.metric) for each in candidates]
     if all(each.packed_labels for each in candidates):
-        return agreement_with_vote([each.labels for each in candidates])
+        return agreement_with_vote([each.labels for each in candidates], _vote_weights(candidates))
     return [None] * len(candidates)
+
+
+def _vote_weights(candidates: Sequence[Record]) -> Vector:
+    """Each known label that a candidate predicts correctly doubles its vote."""
+    known = len(candidates[0].protocol.known_labels or ())
+    scores = np.array([each.validation_scores.get(KNOWN_LABELS, 0) for each in candidates])
+    correct = np.rint(scores * known / 100)
+    weights: Vector = 2.0 ** (correct - correct.max())
+    return weights
 
 
 def _expected(candidates: Sequence[Record]) -> int:
@@ -81,20 +90,39 @@ def _expected(candidates: Sequence[Record]) -> int:
     )
 
 
-def agreement_with_vote(candidates: Sequence[Labels]) -> list[float]:
+def agreement_with_vote(candidates: Sequence[Labels], weights: Vector) -> list[float]:
     """For each candidate, the percentage of rows where no label has more votes than its own."""
     rows = np.arange(len(candidates[0]))
-    votes = np.zeros((len(rows), 1 + max(labels.max() for labels in candidates)), dtype=np.int32)
-    for labels in candidates:
-        votes[rows, labels] += 1
+    votes = np.zeros((len(rows), 1 + max(labels.max() for labels in candidates)))
+    for labels, weight in zip(candidates, weights, strict=True):
+        votes[rows, labels] += weight
     most = votes.max(axis=1)
     return [100 * float(np.mean(votes[rows, labels] == most)) for labels in candidates]
 
 
 FOLDS = 3
+KNOWN_LABELS = "known-labels"  # the validation score that weighs the votes of a consensus
 
 
-def label_free_score(rule: Rule, method: Method, task: Task) -> float:
+def validation_score(rule: str, method: Method, task: Task) -> float:
+    if rule == KNOWN_LABELS:
+        return known_labels_score(method, task)
+    return label_free_score(rule, method, task)
+
+
+def known_labels_score(method: Method, task: Task) -> float:
+    """The percentage of the shots that are labelled correctly while half of them are hidden."""
+    if len(task.shots) < 2:
+        return 0.0
+    hidden = task.rng().permutation(len(task.shots)) % 2 == 0
+    correct = 0
+    for half in (hidden, ~hidden):
+        labels = final_model(method, task.hiding_shots(half)).labels[len(task.target) :]
+        correct += int(np.sum(labels == task.shot_labels[half]))
+    return 100 * correct / len(task.shots)
+
+
+def label_free_score(rule: str, method: Method, task: Task) -> float:
     """The percentage of held-out source rows that are labelled correctly.
 
     `source-cv` labels them with the model adapted from the other source rows to the target.

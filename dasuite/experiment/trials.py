@@ -3,28 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
-from dasuite.arrays import Indices, Labels, Matrix
 from dasuite.data.sources import Loading
 from dasuite.errors import RunError
 from dasuite.experiment.config.entries import Entry, single_entry
 from dasuite.experiment.execution.runner import Outcome, Runner
 from dasuite.experiment.plan import Run, plan
 from dasuite.experiment.protocols.pairs import Pair
+from dasuite.experiment.protocols.splits import Predicted
 from dasuite.experiment.protocols.tasks import BenchmarkTask
 from dasuite.experiment.results.records import Record
 from dasuite.methods.cache import Cache
 from dasuite.methods.registry import find_method
 from dasuite.progress import activity
-
-
-class Predicted(NamedTuple):
-    """One trial's answer."""
-
-    rows: Indices  # where they are in the target's file
-    labels: Labels
-    probabilities: Matrix | None
 
 
 @dataclass
@@ -48,9 +39,9 @@ class Trials:
         for trial, (run, record) in enumerate(zip(self.runs, self.records, strict=True)):
             if with_probabilities:
                 outcome = runner.outcome(run) if trial else self.first
-                yield Predicted(outcome.split.rows, outcome.labels, outcome.probabilities())
+                yield outcome.split.predicted(outcome.labels, outcome.probabilities())
             else:
-                yield Predicted(run.split(Cache()).rows, record.labels, None)
+                yield run.split(Cache()).predicted(record.labels)
 
 
 def run_trials(
@@ -101,11 +92,14 @@ def _in_workers(runs: list[Run], jobs: int) -> list[Record]:
 
 
 def _baseline(task: BenchmarkTask, entry: Entry) -> Entry | None:
-    """No adaptation on the same splits: 1-NN, or across widths an SVM on the shots alone."""
+    """No adaptation on the same splits: 1-NN, or across widths an SVM on the shots alone.
+
+    With no labels to score it by, the baseline is logistic regression, which is the better guide.
+    """
     protocol, (source, *_, target) = entry.protocol, task.transfer.domains
     if entry.method.needs.equal_widths or source.width == target.width:
-        baseline = single_entry(find_method("nn"), {})
-    elif protocol.shots:
+        baseline = single_entry(find_method("logistic" if target.labels is None else "nn"), {})
+    elif protocol.shots or protocol.known_labels:
         baseline = single_entry(find_method("svm"), {"train_on": "target"})
     else:
         return None

@@ -3,7 +3,7 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple, dataclass_transform, final
 
@@ -50,6 +50,15 @@ class Task:
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
+
+    def hiding_shots(self, hidden: AnyArray) -> "Task":
+        """The task in which the shots marked `hidden` are unlabelled, after the target's rows."""
+        return replace(
+            self,
+            target=np.vstack([self.target, self.shots[hidden]]),
+            shots=self.shots[~hidden],
+            shot_labels=self.shot_labels[~hidden],
+        )
 
     def limit(self, parameter: str, asked: int, rank: int) -> int:
         """Lower `asked` to the data's rank if need be, and have the record say so."""

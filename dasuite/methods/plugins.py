@@ -92,13 +92,7 @@ def load_plugin(spec: str, folder: Path) -> type[Method]:
     file, _, name = spec.rpartition(":")
     if not file.lower().endswith(".py"):
         raise InputError(f"{spec} does not name a class; write it as file.py:ClassName")
-    path = (folder / Path(file).expanduser()).resolve()
-    if not path.is_file():
-        raise InputError(f"{file} does not exist; check the path of the method's file")
-    try:
-        script = _load(path, relative_path(path, folder))
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{file} could not be loaded ({describe(error)}); fix the file") from error
+    script = run_file(file, folder)
     methods = {
         key: value
         for key, value in vars(_loaded[script][script.module_name]).items()
@@ -110,6 +104,17 @@ def load_plugin(spec: str, folder: Path) -> type[Method]:
         raise InputError(f"{spec} has no fit(self, task); add one")
     declared(methods[name])
     return Origin(script, name).load()
+
+
+def run_file(file: str | Path, folder: Path = Path()) -> Script:
+    """Run a user's file, which defines its methods and the tags of its fitted state."""
+    path = (folder / Path(file).expanduser()).resolve()
+    if not path.is_file():
+        raise InputError(f"{file} does not exist; check the path of the method's file")
+    try:
+        return _load(path, relative_path(path, folder))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{file} could not be loaded ({describe(error)}); fix the file") from error
 
 
 def identified(cls: type[Method]) -> type[Method]:

@@ -3,16 +3,20 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dasuite.arrays import AnyArray
 from dasuite.data.csv_text import as_csv
 from dasuite.data.domain import Domain
-from dasuite.experiment.trials import Predicted, Trials
+from dasuite.experiment.protocols.splits import Predicted
+from dasuite.experiment.trials import Trials
 from dasuite.files import replacing
 from dasuite.spec import Outputs
+
+if TYPE_CHECKING:
+    from dasuite.experiment.suggestion import Suggestions
 
 
 def write_outputs(outputs: Outputs, trials: Trials) -> None:
@@ -46,6 +50,14 @@ def prediction_lines(
         if number == 0:
             yield as_csv([[heading for heading, _ in columns]])
         yield as_csv(zip(*(cells for _, cells in columns), strict=True))
+
+
+def suggestions_as_csv(found: "Suggestions") -> str:
+    columns: dict[str, list[Any]] = {"row": found.rows.tolist()}
+    if found.ids is not None:
+        columns["id"] = found.ids.tolist()
+    columns |= {"prediction": found.predictions.tolist(), "label": [""] * len(found.rows)}
+    return as_csv([list(columns), *zip(*columns.values(), strict=True)])
 
 
 def write_text(path: Path, parts: Iterable[str]) -> None:

@@ -94,7 +94,8 @@ def paper_settings(benchmark: Benchmark, method: str, splits: str) -> dict[str, 
 
 def _has_protocol_of(benchmark: Benchmark, record: Record) -> bool:
     protocol = record.protocol
-    if protocol.shots or protocol.blind or protocol.target_classes or record.select:
+    has_labels = protocol.shots or protocol.known_labels
+    if has_labels or protocol.blind or protocol.target_classes or record.select:
         return False
     if record.backbone or {*record.preprocessing.values()} != {benchmark.preprocess}:
         return False

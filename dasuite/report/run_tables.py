@@ -78,8 +78,9 @@ def _result_table(records: list[Record], baseline: list[Record], metrics: list[s
         source = ", ".join(filter(None, [quote.published.table, quote.caveat]))
         cells = (str(quote) if metric == "accuracy" else "" for metric in metrics)
         lines.append([f"{quote.published.name} (quoted from {source})", *cells])
+    notes = wording.interval_notes([*records, *baseline]) + wording.method_notes(records)
     header = ["Method", *(METRICS[metric].heading for metric in metrics)]
-    return Table("Result", header, lines, notes=wording.method_notes(records))
+    return Table("Result", header, lines, notes=notes)
 
 
 def _recall_table(classes: list[ClassRow]) -> Table:
@@ -108,21 +109,16 @@ def _class_table(caption: str, header: list[str], lines: list[list[str]], order:
 
 
 def _diagnostics_table(records: list[Record], baseline: list[Record], found: Diagnostics) -> Table:
-    name_of_baseline = baseline[0].name if baseline else ""
-    measures = {
-        f"Agreement with {name_of_baseline} (no adaptation)": found.agreement_with_baseline,
-        "Domains told apart, before adaptation": found.separability_before,
-        "Domains told apart, after adaptation": found.separability_after,
-    }
-    lines = [[name, f"{value:.2f}"] for name, value in measures.items() if value is not None]
-    notes = ["The target has no labels, so accuracy is unavailable."]
-    if found.separability_before is not None:
-        notes.append(
-            "Told apart: rows whose nearest neighbour is in their own domain; about 50 if the "
-            "domains are alike, 100 if they do not overlap. Overlap proves no label right."
-        )
-    lines = lines or [["Too few rows to compare the domains", "-"]]
-    return Table("Result", ["Measure", "%"], lines, notes=notes + wording.method_notes(records))
+    measures = {"Cross-validated accuracy of logistic within the source": found.source_accuracy}
+    if baseline:
+        agreement = f"Agreement with {baseline[0].name} (no adaptation) on the target"
+        measures[agreement] = found.agreement_with_baseline
+    lines = [[name, "-" if value is None else f"{value:.2f}"] for name, value in measures.items()]
+    note = (
+        "The target has no labels, so accuracy is unavailable, and no figure here estimates it. "
+        "`dasuite suggest --random` picks rows to label for that."
+    )
+    return Table("Result", ["Measure", "%"], lines, notes=[note, *wording.method_notes(records)])
 
 
 def _by_label(each: ClassRow) -> tuple[bool, object]:

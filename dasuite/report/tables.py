@@ -132,6 +132,9 @@ def _results_table(section: Section, metric: str) -> Table:
     scores = [line.figures(section.tasks, metric) for line in lines]
     columns, cells = [*section.headings.values(), "Mean"], [[*map(str, own)] for own in scores]
     notes = _notes_on_gaps(section)
+    notes += wording.interval_notes(
+        [r for line in lines for task in section.tasks for r in line.counted(task)]
+    )
     quotes = [_quote_beside(line, section) if metric == "accuracy" else None for line in lines]
     if any(quotes):
         columns.append("Quoted")
@@ -237,6 +240,12 @@ def _consensus_table(records: list[Record], metric: str) -> Table:
     if any(record.accuracy is not None for record in records):
         columns[metric] = METRICS[metric].heading
         notes[0] += " Accuracy plays no part in the choice."
+    selection = "consensus (no target labels)"
+    if first.protocol.known_labels:
+        selection = "consensus (weighted by the known labels)"
+        notes.append(
+            "Each known label that a candidate predicts while it is hidden doubles its vote."
+        )
     body = [
         [
             wording.describe_run(trials[0]),
@@ -257,11 +266,11 @@ def _consensus_table(records: list[Record], metric: str) -> Table:
         notes.append("Nothing is selected while a candidate has no result.")
     return Table(
         f"{task}: candidates by their agreement with the vote. "
-        f"Protocol: {wording.describe_protocol(first)}. Selection: consensus (no target labels).",
+        f"Protocol: {wording.describe_protocol(first)}. Selection: {selection}.",
         ["Method", "Preprocessing", *columns.values(), "Choice"],
         body,
         labels=2,
-        notes=notes + wording.method_notes(records),
+        notes=notes + wording.interval_notes(records) + wording.method_notes(records),
         name="candidates",
         latex={record.name: record.latex for record in records},
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
+from statistics import fmean
 from typing import Any
 
 from dasuite.data.benchmarks import (
@@ -15,7 +16,8 @@ from dasuite.data.benchmarks import (
 )
 from dasuite.declarations import show
 from dasuite.experiment.results.identity import point_of
-from dasuite.experiment.results.records import Record, TaskName, group
+from dasuite.experiment.results.records import Record, TaskName, canonical, group
+from dasuite.metrics import wilson_interval
 
 DEMO = "demo"
 RULES = {
@@ -43,6 +45,10 @@ def describe_protocol(record: Record) -> str:
         parts = ["blind (no target row seen)"]
     elif protocol.shots:
         parts = [f"few-shot ({protocol.shots} labelled target rows per class, not scored)"]
+    elif protocol.known_labels:
+        parts = [
+            f"few-shot ({len(protocol.known_labels)} target rows with known labels, not scored)"
+        ]
     if protocol.target_classes:
         parts.append(f"partial adaptation (target classes {', '.join(protocol.target_classes)})")
     if len(record.widths) > 2:
@@ -101,6 +107,24 @@ def trait_notes(records: Iterable[Record]) -> list[str]:
             titles = [label] if len(by_traits) == 1 else map(describe_run, runs)
             names.setdefault(traits, []).extend(dict.fromkeys(titles))
     return [f"{', '.join(titles)}: {traits}." for traits, titles in names.items() if traits]
+
+
+def interval_notes(records: list[Record]) -> list[str]:
+    """How uncertain the accuracies are, if only some of the target's rows have a label."""
+    sampled = (record for record in records if record.labelled_rows)
+    notes = []
+    for task, own in group(sampled, task_heading).items():
+        rows, intervals = min(record.labelled_rows or 0 for record in own), []
+        for runs in group(own, lambda r: canonical(describe_run(r), r.protocol)).values():
+            accuracy = fmean(record.accuracy or 0 for record in runs)
+            low, high = wilson_interval(accuracy, rows)
+            intervals.append(f"{describe_run(runs[0])} {accuracy:.0f} ({low:.0f} to {high:.0f})")
+        notes.append(
+            f"Accuracy on {task} is from {rows} labelled rows, with these 95% intervals: "
+            f"{', '.join(intervals)}."
+        )
+    caveat = "That holds for the whole target only if those rows were picked at random."
+    return [*notes, caveat] if notes else []
 
 
 def method_notes(records: list[Record]) -> list[str]:

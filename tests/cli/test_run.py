@@ -10,7 +10,6 @@ import pytest
 from scipy.io import loadmat
 
 import dasuite
-from dasuite.experiment.diagnostics import separability
 from support import COMMAND, blobs, calls, install_plugin, invoke, records, refusal, save_mat, write
 
 
@@ -63,8 +62,8 @@ def test_help_shows_the_methods_own_parameters():
 
 def test_notes_go_to_stderr(pair):
     result = invoke("run", "jda", *pair, "--format", "json")
-    assert json.loads(result.stdout)["results"][0]["limited"] == {"dim": 12}
-    assert "dim 100 is above the data's rank; 12 was used" in result.stderr
+    assert json.loads(result.stdout)["results"][0]["limited"] == {"dim": 13}  # 12 and a length
+    assert "dim 100 is above the data's rank; 13 was used" in result.stderr
 
 
 def test_predictions_list_each_scored_row_of_each_trial(pair):
@@ -222,22 +221,26 @@ def test_without_labels_it_prints_what_can_be_known(pair):
         for name, options in [
             ("jda", {"dim": 3, "iterations": 1}),
             ("jda", {"dim": 3, "iterations": 2}),
-            ("nn", {}),
+            ("logistic", {}),
         ]
     )
     output = invoke(*arguments, "--iterations", 2).stdout
     lines = [line.split() for line in output.splitlines()]
     assert "n/a" not in output and ["2", f"{100 * np.mean(first != second):.2f}"] in lines
     assert ["0", "25.00", f"{100 * np.mean(second == 0):.2f}"] in lines
-    assert f"(no adaptation) {100 * np.mean(second == plain):.2f}" in " ".join(output.split())
+    assert f"(no adaptation) on the target {100 * np.mean(second == plain):.2f}" in " ".join(
+        output.split()
+    )
     found = json.loads(invoke(*arguments, "--format", "json").stdout)["diagnostics"]
-    assert {"separability_before", "separability_after"} <= found.keys()
+    assert f"within the source {found['source_accuracy']:.2f}" in " ".join(output.split())
 
 
-def test_separability_is_chance_for_like_domains_whatever_their_sizes():
-    rows = np.random.default_rng(0).normal(size=(900, 5))
-    assert separability(np.repeat(rows[:700], 2, axis=0), rows[700:]) == pytest.approx(50, abs=7)
-    assert separability(rows[:700], rows[700:] + 5) == 100
+def test_the_sources_accuracy_is_that_of_held_out_rows():
+    rng = np.random.default_rng(0)
+    noise, labels = rng.normal(size=(120, 200)), np.arange(90) % 2
+    assert dasuite.run("nn", noise[:90], labels, noise[90:]).diagnostics.source_accuracy < 65
+    xs, ys, xt, _ = blobs(noise=0.3)
+    assert dasuite.run("nn", xs, ys, xt).diagnostics.source_accuracy == 100
 
 
 def test_unbalanced_classes_add_balanced_accuracy_and_recalls(pair):

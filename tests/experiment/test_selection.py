@@ -87,7 +87,7 @@ def test_consensus_is_agreement_with_the_majority(seed):
         * np.mean([tally[v] == max(tally.values()) for v, tally in zip(own, tallies, strict=True)])
         for own in votes
     ]
-    assert agreement_with_vote(list(votes)) == pytest.approx(expected)
+    assert agreement_with_vote(list(votes), np.ones(len(votes))) == pytest.approx(expected)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ PyTorch, timm and Pillow are imported only when a backbone or an image is not ye
 from dasuite.data.images.archives import benchmark_folder, find_folder
 from dasuite.data.images.backbone import DEFAULT_BACKBONE, Backbone, require_one_backbone
 from dasuite.data.images.extraction import check_folder, load_folder
+from dasuite.data.images.listing import is_image_file
 from dasuite.data.images.lookup import backbone_of, choose_backbone
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "check_folder",
     "choose_backbone",
     "find_folder",
+    "is_image_file",
     "load_folder",
     "require_one_backbone",
 ]

@@ -60,7 +60,14 @@ def content_checksum(path: Path) -> str:
     return digest.hexdigest()
 
 
+def is_image_file(path: Path) -> bool:
+    return path.is_file() and _is_image((path.name,))
+
+
 def list_images(folder: Path) -> Listing:
+    """A single image is listed as if it were alone in its folder."""
+    if is_image_file(folder):
+        return Listing(folder.parent, [folder.name], None, [])
     try:
         files = sorted(_visible_files(folder))
     except OSError as error:

@@ -76,6 +76,8 @@ class Config:
         transfers = (with_images(t, self.loading) for part in self.parts for t in part.transfers)
         sources = dict.fromkeys(source for transfer in transfers for source in transfer.domains)
         yield from (path for source in sources for path in source.inputs(self.loading))
+        known = (entry.protocol.known_labels for part in self.parts for entry in part.entries)
+        yield from (Path(each).expanduser() for each in known if isinstance(each, str))
         files = (self.command and self.command.config, self.loading.weights)
         yield from (file for file in files if isinstance(file, Path))
 
@@ -96,6 +98,8 @@ def load_config(
     with inside(str(file or "the config")):
         top = as_mapping(read_yaml(file) if file else config, TOP_KEYS)
         top |= _paths_from(folder, top)
+        if isinstance(top.get("known_labels"), str):
+            top["known_labels"] = folder / Path(top["known_labels"]).expanduser()
         top |= {key: asked[key] for key in STRUCTURE_KEYS if key in asked}
         keys = top | asked
         methods = [_listed_method(item, folder) for item in as_list(top.get("methods"))]
@@ -164,6 +168,8 @@ def _part(
     shared = shared | {"select": parse_rule(keys.get("select"))}
     entries = []
     for cls, own in methods:
+        if "known_labels" in own:
+            raise InputError("known_labels is for all the methods; give it at the top")
         own = own | ({"select": asked["select"]} if "select" in asked else {})
         with inside(cls.__name__.lower()):
             entries += make_entries(

@@ -17,7 +17,7 @@ from dasuite.experiment.protocols.tasks import Scope, Transfer
 from dasuite.spec import FileOptions, Protocol, Side
 
 DOMAIN_KEYS = ("path", *FileOptions.names())
-BENCHMARK_KEYS = ("domains", "tasks", *Protocol.names())
+BENCHMARK_KEYS = ("domains", "tasks", *(key for key in Protocol.names() if key != "known_labels"))
 ALL, LEAVE_ONE_OUT = "all", "leave_one_out"
 
 log = logging.getLogger(__name__)

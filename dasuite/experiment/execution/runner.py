@@ -23,7 +23,7 @@ from dasuite.experiment.plan import Run
 from dasuite.experiment.protocols.pairs import Pair
 from dasuite.experiment.protocols.splits import Split
 from dasuite.experiment.results.records import NO_OUTCOME, Record, pack
-from dasuite.experiment.selection import label_free_score
+from dasuite.experiment.selection import validation_score
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import PLUGIN_PREFIX, Model, RankWarning
 from dasuite.metrics import METRICS, accuracy
@@ -106,7 +106,7 @@ class Runner:
             scores = dict(record.validation_scores)
             for rule in (rule for rule in run.rules if rule not in scores):
                 with self._working_on(run):
-                    scores[rule] = label_free_score(rule, run.method, run.split(self.cache).task)
+                    scores[rule] = validation_score(rule, run.method, run.split(self.cache).task)
         except (Exception, SystemExit) as error:
             return failed(run, explain(error))
         return replace(record, validation_scores=scores)
@@ -131,6 +131,7 @@ class Runner:
         scores = {name: split.score(metric.compute, labels) for name, metric in METRICS.items()}
         raised, names = [each.message for each in caught], run.pair.encoding.names
         said = (" ".join(str(each).split()) for each in raised if not isinstance(each, RankWarning))
+        answer = split.predicted(labels).labels
         record = replace(
             run.record,
             status="ok",
@@ -138,7 +139,8 @@ class Runner:
             iterations=accuracies,
             objectives=objectives if any(each is not None for each in objectives) else [],
             changed=changed,
-            predictions=[names[label] for label in labels] if split.truth is None else None,
+            predictions=[names[label] for label in answer] if split.truth is None else None,
+            labelled_rows=split.labelled_rows,
             packed_labels=pack(labels),
             limited={each.parameter: each.rank for each in raised if isinstance(each, RankWarning)},
             warnings=list(dict.fromkeys(said)),

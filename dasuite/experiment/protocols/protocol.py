@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dasuite.data.benchmarks import Splits, feature_benchmarks
+from dasuite.data.domain import Domain
 from dasuite.data.named import obtain_splits
 from dasuite.data.preprocessing import parse_steps
 from dasuite.errors import InputError
@@ -31,15 +32,20 @@ def protocol_options(keys: Mapping[str, Any]) -> dict[str, Any]:
 
 def protocol_for(method: str, needs: Needs, options: Mapping[str, Any]) -> Protocol:
     """The user's `options`, with the method's defaults. What the method cannot do is refused."""
-    defaults = {"blind": needs.target == "hidden", "shots": DEFAULT_SHOTS if needs.shots else 0}
+    draws_shots = needs.shots and not options.get("known_labels")
+    defaults = {"blind": needs.target == "hidden", "shots": DEFAULT_SHOTS if draws_shots else 0}
     protocol = Protocol(**{**defaults, **options})
-    blind, shots = protocol.blind, protocol.shots
+    if protocol.known_labels and (protocol.shots or protocol.splits == "official"):
+        raise InputError("known_labels are the shots; give neither shots nor official splits too")
+    blind, shots = protocol.blind, protocol.shots or protocol.known_labels
     if needs.shots and (blind or not shots):
         raise InputError(
             f"{method} needs labelled target rows; give shots of 1 or more, without blind"
         )
     if needs.target == "hidden" and (shots or not blind):
-        raise InputError(f"{method} never sees a target row; run it blind, without shots")
+        raise InputError(
+            f"{method} never sees a target row; run it blind, without shots or known labels"
+        )
     if blind and shots:
         raise InputError(
             "blind hides every target row and shots labels some; give only one of them"
@@ -50,6 +56,25 @@ def protocol_for(method: str, needs: Needs, options: Mapping[str, Any]) -> Proto
             "leave blind out or use aelm, nn, logistic or svm"
         )
     return protocol
+
+
+def with_known_labels(protocol: Protocol, target: Domain) -> Protocol:
+    """`protocol` with the labels themselves in place of the name of their file."""
+    if not isinstance(protocol.known_labels, str):
+        return protocol
+    from dasuite.data.known_labels import read_known_labels
+
+    known = read_known_labels(Path(protocol.known_labels).expanduser(), target)
+    return replace(protocol, known_labels=known)
+
+
+def known_rows(protocol: Protocol, pair: Pair) -> GivenRows:
+    from dasuite.data.known_labels import encode_known_labels
+
+    assert isinstance(protocol.known_labels, dict)
+    return GivenRows(
+        None, *encode_known_labels(protocol.known_labels, pair.encoding, pair.target_rows)
+    )
 
 
 def official_splits(task: BenchmarkTask) -> tuple[Splits, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from dasuite.experiment.protocols.tasks import GivenRows
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Size, Task
 from dasuite.numerics.folds import ranks_in_class
+from dasuite.numerics.rows import one_hot
 from dasuite.spec import Protocol
 
 # Each use of randomness has its own stream, so that one option does not change another's draw.
@@ -21,12 +22,38 @@ METHOD_STREAM, SHOT_STREAM, FIRST_SOURCE_STREAM = range(3)
 Score = TypeVar("Score")
 
 
+class Predicted(NamedTuple):
+    """Labels for some of the target's rows."""
+
+    rows: Indices  # where they are in the target's file
+    labels: Labels
+    probabilities: Matrix | None
+
+
 @dataclass(frozen=True)
 class Split:
     task: Task
     rows: Indices  # where in the target's file the predicted rows are: all but the shots
     features: Matrix  # of those rows
     truth: Labels | None  # negative for a row that has no label
+    known_rows: Indices | None = None  # where the shots are, if the user has labelled them
+
+    @property
+    def labelled_rows(self) -> int | None:
+        """How many of the predicted rows have a label, if only some have."""
+        if self.truth is None or (self.truth >= 0).all():
+            return None
+        return int(np.count_nonzero(self.truth >= 0))
+
+    def predicted(self, labels: Labels, probabilities: Matrix | None = None) -> Predicted:
+        """A method's answer, with the rows that the user labelled put back in their places."""
+        if self.known_rows is None:
+            return Predicted(self.rows, labels, probabilities)
+        rows, known = np.r_[self.rows, self.known_rows], self.task.shot_labels
+        order = np.argsort(rows)
+        if probabilities is not None:
+            probabilities = np.vstack([probabilities, one_hot(known, self.task.classes)])[order]
+        return Predicted(rows[order], np.r_[labels, known][order], probabilities)
 
     def score(self, metric: Callable[[Labels, Labels], Score], predicted: Labels) -> Score | None:
         """A metric of the predictions for the rows that have a label, if any row has one."""
@@ -55,27 +82,39 @@ def make_split(
         labels.append(own_labels[kept])
 
     target, truth = pair.features[-1], pair.encoding.target
-    is_shot = np.zeros(len(target), dtype=bool)
-    if protocol.shots and truth is not None:
-        if given:
-            is_shot = np.isin(pair.target_rows, given.shots)
-        else:
-            is_shot = ranks_in_class(truth, rng(SHOT_STREAM)) < protocol.shots
-        is_shot &= (truth >= 0) & (truth < pair.encoding.classes)
-    predicted = read_only(target[~is_shot] if protocol.shots else target)
+    is_shot, shot_labels = _shots(pair, protocol, given, rng(SHOT_STREAM))
+    predicted = read_only(target[~is_shot] if is_shot.any() else target)
     task = Task(
         source=read_only(np.vstack(sources) if len(sources) > 1 else sources[0]),
         source_labels=np.concatenate(labels),
         origins=np.repeat(np.arange(len(labels)), [len(each) for each in labels]),
         target=np.empty((0, target.shape[1])) if protocol.blind else predicted,
         shots=target[is_shot],
-        shot_labels=np.empty(0, dtype=np.intp) if truth is None else truth[is_shot],
+        shot_labels=shot_labels,
         seed=int(rng(METHOD_STREAM).integers(2**31)),
         shared=cache,
         preprocessing=protocol.preprocess,
     )
     scored = None if truth is None or (truth[~is_shot] < 0).all() else truth[~is_shot]
-    return Split(task, pair.target_rows[~is_shot], predicted, scored)
+    known_rows = pair.target_rows[is_shot] if protocol.known_labels else None
+    return Split(task, pair.target_rows[~is_shot], predicted, scored, known_rows)
+
+
+def _shots(
+    pair: Pair, protocol: Protocol, given: GivenRows | None, rng: np.random.Generator
+) -> tuple[AnyArray, Labels]:
+    """Whether each of the target's rows is a shot, and the labels of those that are."""
+    if given and given.known_labels is not None:
+        return np.isin(pair.target_rows, given.shots), given.known_labels
+    truth = pair.encoding.target
+    if not protocol.shots or truth is None:
+        return np.zeros(len(pair.target_rows), dtype=bool), np.empty(0, dtype=np.intp)
+    if given:
+        is_shot = np.isin(pair.target_rows, given.shots)
+    else:
+        is_shot = ranks_in_class(truth, rng) < protocol.shots
+    is_shot &= (truth >= 0) & (truth < pair.encoding.classes)
+    return is_shot, truth[is_shot]
 
 
 def split_size(pair: Pair, protocol: Protocol, given: GivenRows | None = None) -> Size:
@@ -89,7 +128,9 @@ def split_size(pair: Pair, protocol: Protocol, given: GivenRows | None = None) -
     if protocol.shots:
         _check_shots(pair, 0 if given else protocol.shots)
     width = max(rows.shape[1] for rows in pair.features)
-    shots = len(given.shots) if given and protocol.shots else protocol.shots * pair.encoding.classes
+    shots = protocol.shots * pair.encoding.classes
+    if given and (protocol.shots or protocol.known_labels):
+        shots = len(given.shots)
     return Size(labelled, len(pair.features[-1]), width, pair.encoding.classes, shots)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from dasuite.arrays import Indices
+from dasuite.arrays import Indices, Labels
 from dasuite.data.assembly import assemble
 from dasuite.data.benchmarks import Benchmark, NamedDomain
 from dasuite.data.domain import Domain
@@ -29,6 +29,7 @@ class GivenRows(NamedTuple):
 
     source: Indices | None  # None for all of them
     shots: Indices
+    known_labels: Labels | None = None  # of the shots, if they are not from the target's own labels
 
 
 class Transfer(NamedTuple, Generic[Kind]):

@@ -54,6 +54,7 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     finding: str = ""  # what the method found in the data, such as the kind of shift
     error: str | None = None
     predictions: list[Any] | None = None  # only if the target has no labels
+    labelled_rows: int | None = None  # how many rows were scored, if the others have no label
     packed_labels: bytes = b""  # the predicted class numbers, which consensus compares
     validation_scores: dict[str, float] = {}  # by rule, so that none is computed twice
     selection_score: float | None = None
@@ -132,6 +133,7 @@ OUTCOME = (
     "finding",
     "error",
     "predictions",
+    "labelled_rows",
 )
 
 

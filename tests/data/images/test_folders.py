@@ -16,7 +16,7 @@ from dasuite.data.images import backbone_of, check_folder, choose_backbone, load
 from dasuite.data.images.listing import list_images
 from dasuite.errors import InputError
 from pictures import NETWORK, noise, save_image, save_images, use_stand_in
-from support import write
+from support import invoke, write
 
 TWENTY = [f"{label}/{number}.png" for label in ("cat", "dog") for number in range(10)]
 
@@ -269,3 +269,13 @@ def test_the_precision_follows_the_processor(monkeypatch):
     assert (exact.precision, choose_backbone(None).precision) == ("float32", "bfloat16")
     assert choose_backbone(None, device="cuda").precision == "float32"
     assert backbone_of(exact.description).precision == "float32"
+
+
+def test_predict_takes_a_single_image(monkeypatch):
+    use_stand_in(monkeypatch)
+    save_images("lab", "a/1.png", "a/2.png", "b/3.png", "b/4.png")
+    save_images("field", "5.png", "6.png", seed=1)
+    invoke("run", "nn", "--src", "lab", "--tgt", "field", "--save-model", "m.npz")
+    header, _, second = invoke("predict", "m.npz", "field").stdout.splitlines()
+    alone = invoke("predict", "m.npz", "field/6.png").stdout.splitlines()
+    assert alone == [header, second.replace("0,1,", "0,0,", 1)]
