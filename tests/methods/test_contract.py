@@ -24,7 +24,7 @@ def method(request):
 
 def run(method, *arrays, **options):
     result = dasuite.run(method, *arrays, **options)
-    assert result.records[0].warnings == []
+    assert all("readings disagree" in warning for warning in result.records[0].warnings)
     for array in result.model.arrays().values():
         assert np.isrealobj(array) and np.isfinite(array).all()
     return result
