@@ -13,7 +13,7 @@ from dasuite.data.headings import is_id_heading
 from dasuite.data.schema import categories_in, category
 
 ID_HEADING, DATES, RARE_TEXT = "an id by its heading", "dates", "text that seldom repeats"
-ORDERED, COUNTS = "follows the row order", "numbers the rows"
+ORDERED, COUNTS = "follows the row order", "looks like a serial number"
 UNSHARED_VALUES = "has only values in the target that the source lacks"
 FEWEST_CODES = 6
 SERIAL_DIGITS, LONG_SERIAL_DIGITS = 6, 8  # for the first column, and for any other

@@ -64,7 +64,7 @@ def _summary(column: Column | None) -> str:
         return "empty" if column else "absent"
     if column.is_text:
         commonest = [cell[:20] for cell, _ in Counter(column.values.tolist()).most_common(4)]
-        text = f"{column.distinct} values: {some(commonest, 3)}"
+        text = f"{column.distinct} different: {some(commonest, 3)}"
     else:
         numbers = column.values[np.isfinite(column.values)]
         ends = f"{numbers.min():.6g} to {numbers.max():.6g}" if len(numbers) else "no numbers"

@@ -13,13 +13,14 @@ from dasuite.data.assembly import require_named_columns
 from dasuite.data.cells import Column
 from dasuite.data.contents import Input, Table, Variables
 from dasuite.data.domain import as_matrix, checked, require_room
+from dasuite.data.doubtful_cells import summary_line
 from dasuite.data.headings import is_id_heading, is_label_heading, match
+from dasuite.data.layout import by_place, matches_by_heading
 from dasuite.data.matrices import from_libsvm, from_variables, oriented
 from dasuite.data.questions import ask
 from dasuite.data.readers import read_parts
 from dasuite.data.readers.frames import frame_table, is_frame
 from dasuite.data.readers.text import Request
-from dasuite.data.roles import by_place, matches_by_heading, summary_line
 from dasuite.data.schema import Schema
 from dasuite.errors import InputError, some
 from dasuite.spec import NOTHING, FileOptions

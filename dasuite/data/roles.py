@@ -12,25 +12,23 @@ import numpy as np
 
 from dasuite.arrays import AnyArray, Indices
 from dasuite.data import identifiers, label_column
-from dasuite.data.cells import FEW_VALUES, FEWEST_ROWS, Column
+from dasuite.data.cells import FEWEST_ROWS, Column
 from dasuite.data.contents import Input, Table
 from dasuite.data.domain import AS_ASKED, NAMED_ID
-from dasuite.data.headings import are_words, is_label_heading, match
+from dasuite.data.doubtful_cells import doubtful_categories, far_marks, summary_line
+from dasuite.data.headings import is_label_heading, match
 from dasuite.data.label_files import separate_labels
 from dasuite.data.labels import clean_labels, encode
+from dasuite.data.layout import by_place, matches_by_heading
 from dasuite.data.questions import Question, lacking_columns, side_option, typed
 from dasuite.data.schema import (
     SPREADSHEET_ERROR,
-    USUAL_MARKS,
     WIDE,
     Schema,
     categories_in,
-    is_far_mark,
 )
-from dasuite.errors import InputError, some
-from dasuite.spec import NOTHING
+from dasuite.errors import InputError
 
-MOST_CATEGORIES = 1000
 MOST_CANDIDATES = 5
 NOT_SHARED = "not in every table"
 ID_REASONS = (
@@ -39,7 +37,6 @@ ID_REASONS = (
     identifiers.COUNTS,
     identifiers.ORDERED,
 )
-TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 @dataclass(eq=False)
@@ -68,7 +65,7 @@ class TableRoles:
         return not (self.label_columns or given.options.unlabelled or given.labels is not None)
 
     def take_labels(self, columns: Sequence[Column]) -> None:
-        """They are left out if the user has said that the labels are elsewhere, or not wanted."""
+        """Make these the labels, or leave them out if the labels are elsewhere or not wanted."""
         if self.seeks_labels:
             self.label_columns = list(columns)
         else:
@@ -77,7 +74,7 @@ class TableRoles:
 
     @property
     def id(self) -> Column | None:
-        """The column that was named; or else an identifier, best one that never repeats."""
+        """The column that was named as the id, or else an identifier, if possible a unique one."""
 
         def rank(column: Column) -> tuple[bool, bool, int]:
             is_index = column.heading == "" or column.heading.startswith("Unnamed")
@@ -130,11 +127,12 @@ class Roles:
 
         self._take_named()
         self._match_by_heading()
-        self._find_label()
+        self._find_label()  # rule 1
         self._match_by_place()
         self._follow_source()
-        self._leave_out_uninformative()
-        self._judge_identifiers()
+        self._leave_out_uninformative()  # rule 2, which `_take_named` began
+        self._judge_identifiers()  # rule 3
+        self._require_shared()
         for own in self.tables:
             own.features = [own.partners[column] for column in self.source.free]
         self.schemas = self._schemas()
@@ -282,51 +280,55 @@ class Roles:
 
     def _judge_identifiers(self) -> None:
         """An identifier that tells the label is a leak or the signal. Only the user knows which."""
-        source, target = self.source, self.others[-1] if self.others else None
-        labels = source.labels
-        if target and labels is None and source.label_columns:
-            self.questions.append(
-                Question(
-                    f"{source.given.name}: {source.label_columns[0].title} is empty, so the source "
-                    "has no labels",
-                    "fill it in, or name another column with --src-labels",
-                )
-            )
+        source, labels = self.source, self.source.labels
+        if self.others and labels is None and source.label_columns:
+            title = source.label_columns[0].title
+            doubt = f"{source.given.name}: {title} is empty, so the source has no labels"
+            remedy = "fill it in, or name another column with --src-labels"
+            self.questions.append(Question(doubt, remedy))
+        if len(source.free) == self.width:  # The matrix beside it needs every column.
+            return
         classes = None if labels is None else encode([labels], None).sources[0]
-        # While the label is in doubt, also ask what the likeliest answers would lead to.
-        likely = self.candidates[-1:] + self.candidates[:1]
-        outcomes = list(map(_classes_in, likely)) if classes is None else [classes]
         judged = [x for x in source.free if x not in self.kept and x not in self.candidates[-1:]]
         copies = [] if classes is None else identifiers.label_copies(judged, classes)
         one_hot = label_column.one_hot_columns(copies)
-        for column in [] if len(source.free) == self.width else judged:
-            partner = target.partners.get(column) if target else None
-            if column in copies:
-                if (
-                    column in one_hot
-                    or is_label_heading(column.heading)
-                    or (target and not partner)
-                ):
-                    self._leave_out(column, "a copy of the label")
-                else:
-                    self._ask_to_keep(
-                        column, "has one value for each class, so it gives the label away"
-                    )
-            elif not column.is_text and source.given.options.keeps_numbers:
-                continue
-            elif reason := identifiers.why_like_an_identifier(column, classes, partner):
-                tested = outcomes[:1] if column in self.candidates else outcomes
-                if not any(identifiers.tells_label(column, each) for each in tested):
-                    if outcomes or column.is_discrete:
-                        self._leave_out(column, reason)
-                elif target and not partner:
-                    self._leave_out(column, reason)
-                elif reason == identifiers.UNSHARED_VALUES:
-                    doubt = f"{reason} and tells the label, so it may be written differently there"
-                    self._ask_to_keep(column, doubt)
-                else:
-                    self._ask_to_keep(column, f"{reason} and tells the label, so it may be a leak")
-        self._require_shared()
+        # While the label is in doubt, also ask what the likeliest answers would lead to.
+        likely = self.candidates[-1:] + self.candidates[:1]
+        outcomes = list(map(_classes_in, likely)) if classes is None else [classes]
+        for column in judged:
+            if column not in copies:
+                self._judge_identifier(column, classes, outcomes)
+            elif (
+                column in one_hot or is_label_heading(column.heading) or self._target_lacks(column)
+            ):
+                self._leave_out(column, "a copy of the label")
+            else:
+                self._ask_to_keep(
+                    column, "has one value for each class, so it gives the label away"
+                )
+
+    def _judge_identifier(
+        self, column: Column, classes: Indices | None, outcomes: list[Indices]
+    ) -> None:
+        """`outcomes` has the source's classes, or those of each column that may be the label."""
+        if self.source.given.options.keeps_numbers and not column.is_text:
+            return
+        in_target = self.others[-1].partners.get(column) if self.others else None
+        reason = identifiers.why_like_an_identifier(column, classes, in_target)
+        if not reason or not (outcomes or column.is_discrete):
+            return
+        tested = outcomes[:1] if column in self.candidates else outcomes
+        tells_label = any(identifiers.tells_label(column, each) for each in tested)
+        if not tells_label or self._target_lacks(column):
+            self._leave_out(column, reason)
+        elif reason == identifiers.UNSHARED_VALUES:
+            doubt = f"{reason} and tells the label, so it may be written differently there"
+            self._ask_to_keep(column, doubt)
+        else:
+            self._ask_to_keep(column, f"{reason} and tells the label, so it may be a leak")
+
+    def _target_lacks(self, column: Column) -> bool:
+        return bool(self.others) and column not in self.others[-1].partners
 
     def _ask_to_keep(self, column: Column, doubt: str) -> None:
         drop, keep = typed("drop", column.name), typed("keep", column.name)
@@ -359,7 +361,7 @@ class Roles:
                 self._leave_out(column, NOT_SHARED)
 
     def _schemas(self) -> list[Schema]:
-        """One for each table. They differ only in where the columns are."""
+        """A schema for each table. They differ only in where the columns are."""
         sources = [own for own in self.tables if own is self.source or own.given.side == "source"]
         categories, units = [], []
         for columns in zip(*(own.features for own in sources), strict=True):
@@ -392,111 +394,20 @@ class Roles:
         return len(set().union(*map(categories_in, self._with_partners(column))) - {""}) == 1
 
     def _questions_on_cells(self) -> Iterator[Question]:
-        schema, name = self.schemas[0], self.source.given.name
+        schema = self.schemas[0]
         for own in self.tables:
             yield from schema.unreadable_cells(own.given, own.features)
             others = (x for other in self.tables if other is not own for x in other.table.columns)
             known = {cell for column in others if column.is_text for cell in set(column.values)}
             yield from summary_line(own.given, known)
         for feature, column in enumerate(self.source.features):
-            count = len(schema.categories[feature]) if schema.categories else 0
-            if count > MOST_CATEGORIES:
-                yield Question(
-                    f"{name}: {column.title} holds {count:,} different texts, and at most "
-                    f"{MOST_CATEGORIES:,} are encoded",
-                    f"leave it out with {typed('drop', column.name)}",
-                    column.name,
+            if categories := schema.categories and schema.categories[feature]:
+                yield from doubtful_categories(
+                    self.source.given.name, column, len(categories), column in self.kept
                 )
-            elif not count:
-                yield from self._far_marks(column, is_wide=schema.features >= WIDE)
-            elif column not in self.kept and _holds_measurements(column):
-                yield Question(
-                    f"{name}: {column.title} holds {some(column.values[:3].tolist())}, which are "
-                    "not numbers in one unit",
-                    "write one plain number in each cell, without thousands separators or mixed "
-                    f"units, or leave it out with {typed('drop', column.name)}, or take its "
-                    f"values as categories with {typed('keep', column.name)}",
-                    column.name,
-                )
-
-    def _far_marks(self, column: Column, is_wide: bool) -> Iterator[Question]:
-        """A question for a value such as -999 that is far from the column's others."""
-        if NOTHING in column.marks:
-            return
-        values = np.concatenate([each.numbers for each in self._with_partners(column)])
-        values = values[np.isfinite(values)]
-        # Among many pixels or counts, some column has a lone 99 by chance.
-        if not len(values) or max(-values.min(), values.max()) < (256 if is_wide else 9):
-            return
-        suspect = np.isin(values, USUAL_MARKS)
-        others = values[~suspect]
-        if len(others) < FEWEST_ROWS:
-            return
-        for mark in np.unique(values[is_far_mark(values, others.min(), others.max())]):
-            own = next(x for x in self.tables if mark in x.partners[column].numbers)
-            partner = own.partners[column]
-            yield Question(
-                f"{own.given.name}: {own.table.where(np.argmax(partner.numbers == mark), partner)} "
-                f"holds {mark:g}, which is far from the other values",
-                f"if it marks a missing value, add --missing {mark:g}; "
-                f"if it is real, add --missing {NOTHING}",
-            )
-
-
-def matches_by_heading(headings: Sequence[str], table: Table) -> bool:
-    """Numbers as headings, as pandas gives them, say nothing if they were counted afresh from 0."""
-    if are_words(headings) and table.is_headed:
-        return True
-    own = [heading for heading in table.headings if heading]
-    return set(own) <= set(headings) and own != [str(number) for number in range(len(own))]
-
-
-def by_place(
-    columns: Sequence[Column], count: int, features: Sequence[int], labels: Sequence[int]
-) -> dict[int, Column]:
-    """Match `columns` to the `count` places of a table that has its features and labels as given.
-
-    They may lack the labels, or the columns that are left out, or both. The result is empty if
-    their number fits none of those layouts, or if their values do not tell two layouts apart.
-    """
-    used, unused = {*features, *labels}, set(range(count)) - {*features, *labels}
-    layouts = [
-        dict(zip(sorted(places), columns, strict=True))
-        for places in {frozenset(x) for x in (range(count), {*features, *unused}, used, features)}
-        if len(places) == len(columns)
-    ]
-
-    def is_likely(layout: dict[int, Column]) -> bool:
-        """Identifiers are text or whole numbers, and labels also repeat."""
-        return all(column.is_discrete for at, column in layout.items() if at in unused) and all(
-            column.is_discrete and column.repeats for at, column in layout.items() if at in labels
-        )
-
-    likely = list(filter(is_likely, layouts)) if len(layouts) > 1 else layouts
-    return likely[0] if len(likely) == 1 else {}
-
-
-def summary_line(given: Input, known: set[str]) -> Iterator[Question]:
-    """A question if the last row is called a total, by a word that is `known` nowhere else."""
-    for cells in (column.cells for column in given.table.columns if column.is_written):
-        word = cells[-1]
-        is_new = not {word, word.lower()} & known
-        if (
-            len(cells) > 2
-            and word.lower().rstrip(":") in TOTALS
-            and is_new
-            and word not in cells[:-1]
-        ):
-            yield Question(
-                f"{given.name}: the last {given.table.unit} is labelled '{word}'",
-                f"remove that summary from {given.name}",
-            )
-
-
-def _holds_measurements(column: Column) -> bool:
-    """A few ranges such as 10-19 are categories, but many readings such as 120/80 are not."""
-    are_many = column.distinct > FEW_VALUES or not column.repeats
-    return are_many and not column.nominal and column.mostly(identifiers.MEASUREMENT)
+            else:
+                in_each = [(own.given, own.partners[column]) for own in self.tables]
+                yield from far_marks(in_each, is_wide=schema.features >= WIDE)
 
 
 def _which_label(given: Input, candidates: Sequence[Column]) -> Question:

@@ -134,9 +134,8 @@ class LeadingBases:
     def containing(self, E: Matrix) -> KernelBasis:
         """A basis whose span contains the wanted eigenvectors for this E."""
         values, U = self.leading
-        if len(_significant(self._kernel_spectrum(values))) == len(
-            values
-        ):  # If not, the rest are 0.
+        # If any of these is insignificant, so are all the rest.
+        if len(_significant(self._kernel_spectrum(values))) == len(values):
             tail = resolvent_pairs(self.times, U, np.c_[np.ones(len(E)), E], self.shift)
             values, U = np.r_[values, tail.values], np.hstack([U, tail.vectors])
         kept = _significant(self._kernel_spectrum(values))

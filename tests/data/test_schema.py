@@ -269,8 +269,8 @@ def test_inspect_shows_roles_values_and_questions():
     target.drop(columns="label").to_csv("t.csv", index=False)
     shown = " ".join(invoke("data", "inspect", "s.csv", "t.csv").stdout.split())
     assert "label label the target lacks it 0 to 2 absent" in shown and "; 2 missing" in shown
-    assert "sex feature categories 2 values: 'female', 'male'" in shown
-    assert "Question: s.csv: 'n' numbers the rows" in shown
+    assert "sex feature categories 2 different: 'female', 'male'" in shown
+    assert "Question: s.csv: 'n' looks like a serial number" in shown
 
 
 def test_id_and_drop_apply_wherever_they_are_found():
