@@ -296,6 +296,22 @@ def test_a_sweep_gives_the_same_results_in_workers_after_pytorch_has_run_here(to
     assert outcomes(alone) == outcomes(in_workers) and len(alone) == 6
 
 
+def test_training_takes_one_thread_whatever_the_caller_allows(torch, new_trainer, monkeypatch):
+    counts, forward = set(), new_trainer._forward
+
+    def watched(trainer, inputs):
+        counts.add(torch.get_num_threads())
+        return forward(trainer, inputs)
+
+    monkeypatch.setattr(new_trainer, "_forward", watched)
+    monkeypatch.setattr(f"{TRAINER}.THREADS_OUTSIDE_RUNS", 2)
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    last(SHOT(**BRIEF), blob_task())
+    after = torch.get_num_threads()
+    torch.set_num_threads(1)
+    assert (counts, after) == ({1}, 2)
+
+
 def test_bad_settings_and_rows_get_a_remedy(torch):
     assert "device 'abacus'" in refusal("run", "dann", *DEMO, "--device", "abacus")
     for name, network in [("mcc", "dense"), ("tpn", "cnn")]:

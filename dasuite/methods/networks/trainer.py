@@ -8,7 +8,6 @@ linear head maps the features to the outputs. A method supplies the loss of one 
 """
 
 import math
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -127,7 +126,7 @@ class Trainer:
         optimiser = torch.optim.Adam(groups, rate, ADAM_DECAYS, fused=True)
         for epoch in range(epochs):
             total = 0.0
-            with _threads_of_the_run():
+            with _one_thread():
                 for step in range(steps):
                     progress = (epoch * steps + step) / (epochs * steps)
                     optimiser.param_groups[0]["lr"] = rate * (1 + math.cos(math.pi * progress)) / 2
@@ -142,7 +141,7 @@ class Trainer:
     def evaluate(self, inputs: Tensor) -> Matrix:
         """The features as the fitted network gives them, which changes nothing in it."""
         self.network.eval()
-        with torch.no_grad(), _threads_of_the_run():
+        with torch.no_grad(), _one_thread():
             parts = [self._forward(part) for part in inputs.split(EVALUATED_ROWS)]
         self.network.train()
         features = _array(torch.cat(parts))
@@ -248,10 +247,9 @@ def _usable(device: str) -> str:
 
 
 @contextmanager
-def _threads_of_the_run() -> Iterator[None]:
-    """PyTorch keeps its own count of threads, which the runner's limit does not always reach."""
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    torch.set_num_threads(max(1, int(limit)) if limit.isdecimal() else THREADS_OUTSIDE_RUNS)
+def _one_thread() -> Iterator[None]:
+    """A step is too small to gain much from more, and their number would change the result."""
+    torch.set_num_threads(1)
     try:
         yield
     finally:
