@@ -1,4 +1,4 @@
-from dataclasses import fields, replace
+from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -22,7 +22,7 @@ from dasuite.methods.self_training.loop_scores import (
     rank_graph,
     rms,
 )
-from dasuite.methods.self_training.loop_space import Space, purity
+from dasuite.methods.self_training.loop_space import Space
 from dasuite.numerics.rows import unit_rows
 from support import blob_task, blobs, invoke, last, make_task, save_mat
 
@@ -44,9 +44,8 @@ def accuracy(Xs, ys, Xt, yt, **settings):
     return np.mean(result.predictions == yt)
 
 
-def space_of(Xs, ys, Xt, origins=None):
-    task = replace(make_task(Xs, ys, Xt), origins=0 * ys if origins is None else origins)
-    return Space.fit(task, Xt, np.ones(len(Xt)), CONSTANTS)
+def space_of(Xs, ys, Xt):
+    return Space.fit(make_task(Xs, ys, Xt), Xt, np.ones(len(Xt)), CONSTANTS)
 
 
 def other_patients(rng):
@@ -242,8 +241,8 @@ def test_labels_far_from_the_expected_proportions_are_no_longer_drawn_to_them(rn
 
 def test_duplicates_do_not_make_neighbours_look_pure(rng):
     rows, labels = rng.normal(size=(200, 3)), np.arange(200) % 2
-    assert purity(np.tile(rows, (4, 1)), np.tile(labels, 4)) < 0.2
-    assert purity(rows + 20 * labels[:, None], labels) > 0.98
+    assert space_of(np.tile(rows, (4, 1)), np.tile(labels, 4), rows).purity < 0.2
+    assert space_of(rows + 20 * labels[:, None], labels, rows).purity > 0.98
 
 
 def test_smoothing_is_strong_only_where_neighbours_share_their_class(rng):
@@ -275,13 +274,6 @@ def test_relearning_undoes_the_shift_that_centring_an_unbalanced_target_makes():
     assert cosines(space).min() < 0.96
     np.testing.assert_allclose(cosines(after), 1, atol=1e-3)
     np.testing.assert_allclose(after.place(Xt), after.target, atol=1e-12)
-
-
-def test_each_source_loses_its_own_offset(rng):
-    Xs, ys = draw(rng, 3 * np.eye(3, 4), [40] * 3, noise=0.2)
-    origins = np.arange(120) % 2
-    source = space_of(Xs + 2 * origins[:, None], ys, Xs, origins).source
-    np.testing.assert_allclose(source[::2].mean(axis=0), source[1::2].mean(axis=0), atol=1e-9)
 
 
 # The whole method.

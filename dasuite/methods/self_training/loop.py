@@ -12,21 +12,21 @@ were chosen by looking at target accuracy; see `docs/loop.md`.
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from msgspec import Meta
 
-from dasuite.arrays import Indices, Matrix
-from dasuite.fitted import Chain, Map
+from dasuite.arrays import Matrix
+from dasuite.fitted import Chain
 from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.methods.parameters import Iterations, Neighbours
 from dasuite.methods.self_training.loop_constants import TINY, Constants
 from dasuite.methods.self_training.loop_labels import Labeller, balancing_weights
 from dasuite.methods.self_training.loop_population import Population, cross_validated_errors
 from dasuite.methods.self_training.loop_scores import Blend, Scorer, propagate
-from dasuite.methods.self_training.loop_space import Space
+from dasuite.methods.self_training.loop_space import Space, with_sorted_source
 from dasuite.models.classifiers import Classifier, Embedded
 from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.rows import distinct_rows, one_hot
@@ -42,19 +42,6 @@ class Mixture(Classifier, tag="Mixture"):
     def scores(self, rows: Matrix) -> Matrix:
         first, second = self.first.probabilities(rows), self.second.probabilities(rows)
         return np.log(self.weight * first + (1 - self.weight) * second + TINY)
-
-
-@dataclass(frozen=True)
-class Round:
-    """One iteration of self-training."""
-
-    classifier: Classifier  # for new rows
-    embed: Map
-    probabilities: Matrix
-    soft_labels: Matrix
-    Zs: Matrix  # the labelled rows' views
-    Zt: Matrix
-    source_errors: int  # on source rows that were left out in turn
 
 
 class Loop(Method):
@@ -90,54 +77,43 @@ class Loop(Method):
 
     @property
     def inactive(self) -> set[str]:
-        if self.shift == "population":
-            return {field.name for field in fields(self)} - {"shift"}
-        return set()
+        others = {field.name for field in fields(self)} - {"shift"}
+        return others if self.shift == "population" else set()
 
     def fit(self, task: Task) -> Iterator[Model]:
-        task, source_places, target_places = _sorted(task)
-        finding = f"read as a change of {self.shift}, as shift={self.shift} declares"
-        population = None if self.shift == "instrument" else Population.fit(task, self.constants)
-        if population:
-            in_place = population.classifier.probabilities(task.target)[target_places]
-            if self.shift == "population":
-                finding += f"; {population.overlap:.0%} of the target overlaps the source"
-                yield Model(in_place.argmax(axis=1), population.classifier, finding=finding)
-                return
-            own_errors = task.shared(
-                cross_validated_errors, task.source, task.source_labels, self.constants.folds
+        if self.shift == "instrument":
+            yield from (model for model, _ in self._self_train(task))
+            return
+        population = Population.fit(task, self.constants)
+        in_place = population.classifier.probabilities(task.target)
+        if self.shift == "population":
+            yield Model(in_place.argmax(1), population.classifier, finding=population.finding(1))
+            return
+
+        own_errors = cross_validated_errors(task, self.constants.folds)
+        for moved, moved_errors in self._self_train(task):
+            assert moved.probabilities and isinstance(moved.predict, Classifier)
+            weight = population.weight(own_errors, moved_errors, self.constants)
+            probabilities = weight * in_place + (1 - weight) * moved.probabilities()
+            yield replace(
+                moved,
+                labels=probabilities.argmax(axis=1),
+                predict=Mixture(population.classifier, moved.predict, weight),
+                probabilities=probabilities.copy,
+                finding=population.finding(weight),
+            )
+        disagreement = np.mean(in_place.argmax(axis=1) != moved.labels)
+        if disagreement > self.constants.notable_disagreement:
+            warnings.warn(
+                f"the instrument and population readings disagree on {disagreement:.0%} of the "
+                "target's rows. A few labels would settle it: label some target rows, and "
+                "compare --shift instrument with --shift population",
+                stacklevel=2,
             )
 
-        for done in self._self_train(task):
-            classifier = done.classifier
-            probabilities = moved = done.probabilities[target_places]
-            if population:
-                weight = population.weight(own_errors, done.source_errors, self.constants)
-                classifier = Mixture(population.classifier, classifier, weight)
-                probabilities = weight * in_place + (1 - weight) * moved
-                finding = _finding(weight, population.overlap)
-            arrays = {
-                "Zs": done.Zs[source_places],
-                "Zt": done.Zt[target_places],
-                "Q": done.soft_labels[target_places],
-            }
-            labels = probabilities.argmax(axis=1)
-            yield Model(
-                labels, classifier, done.embed, arrays.copy, probabilities.copy, finding=finding
-            )
-
-        if population:
-            disagreement = np.mean(in_place.argmax(axis=1) != moved.argmax(axis=1))
-            if disagreement > self.constants.notable_disagreement:
-                warnings.warn(
-                    f"the instrument and population readings disagree on {disagreement:.0%} of the "
-                    "target's rows. A few labels would settle it: label some target rows, and "
-                    "compare --shift instrument with --shift population",
-                    stacklevel=2,
-                )
-
-    def _self_train(self, task: Task) -> Iterator[Round]:
-        """The instrument reading."""
+    def _self_train(self, task: Task) -> Iterator[tuple[Model, int]]:
+        """The instrument reading, with its errors on source rows that are left out in turn."""
+        task, places = with_sorted_source(task)
         constants, ys = self.constants, task.source_labels
         sources, shots, labelled = len(ys), len(task.shots), len(task.labels)
         # Equal rows of the target would vouch for each other, so each is kept once.
@@ -179,43 +155,19 @@ class Loop(Method):
             regressions = scorer.classifiers(fits, blend)
             scores = blend.regressions(fits)[labelled:]
             classifier = labeller.for_new_rows(regressions, scores, labelling.probabilities)
-            yield Round(
+            probabilities, Q = labelling.probabilities[copies], labelling.soft_labels[copies]
+            model = Model(
+                probabilities.argmax(axis=1),
                 Embedded(space.place, classifier),
                 Chain((space.place, space.views)),
-                labelling.probabilities[copies],
-                labelling.soft_labels[copies],
-                scorer.Z[:labelled],
-                scorer.Z[labelled:][copies],
-                labeller.source_errors,
+                {"Zs": scorer.Z[places], "Zt": scorer.Z[labelled:][copies], "Q": Q}.copy,
+                probabilities.copy,
+                finding="read as a change of instrument, as declared",
             )
+            yield model, labeller.source_errors
 
     def extra_floats(self, size: Size) -> int:
         most = max(self.constants.components, size.classes)
         landmarks, components = min(self.landmarks, size.rows), min(most, size.rank)
         per_row = 2 * landmarks + 2 * size.width + 12 * components + 14 * size.classes
         return size.rows * per_row + components * size.width + 5 * landmarks**2 + 6 * size.rank**2
-
-
-def _sorted(task: Task) -> tuple[Task, Indices, Indices]:
-    """Sort the rows, so that their order cannot matter.
-
-    The indices say where each labelled row and each target row has gone.
-    """
-    source = np.lexsort((task.origins, task.source_labels, distinct_rows(task.source)[1]))
-    target = np.argsort(distinct_rows(task.target)[1])
-    ordered = replace(
-        task,
-        source=task.source[source],
-        source_labels=task.source_labels[source],
-        origins=task.origins[source],
-        target=task.target[target],
-    )
-    return ordered, np.r_[np.argsort(source), len(source) : len(task.labels)], np.argsort(target)
-
-
-def _finding(weight: float, overlap: float) -> str:
-    reading = "population" if weight > 1 / 2 else "instrument"
-    return (
-        f"read as a change of {reading}, with weight {max(weight, 1 - weight):.0%}; "
-        f"{overlap:.0%} of the target overlaps the source"
-    )

@@ -8,11 +8,12 @@ from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.methods.baselines.logistic import Logistic
 from dasuite.methods.contract import Task, require_variation
 from dasuite.methods.self_training.loop_constants import TINY, Constants
+from dasuite.methods.self_training.loop_space import nearest_others, with_sorted_source
 from dasuite.models.classifiers import Classifier, Embedded
 from dasuite.models.scaling import Standardised
 from dasuite.numerics.folds import stratified_folds
-from dasuite.numerics.neighbours import k_nearest, nearest
-from dasuite.numerics.rows import class_means, distinct_rows, squared_lengths
+from dasuite.numerics.neighbours import nearest
+from dasuite.numerics.rows import class_means, squared_lengths
 from dasuite.numerics.spectra import gram_spectrum
 
 
@@ -26,6 +27,7 @@ class Population:
 
     @classmethod
     def fit(cls, task: Task, constants: Constants) -> "Population":
+        task, _ = with_sorted_source(task)
         Xs, ys, Xt = task.source, task.source_labels, np.vstack([task.shots, task.target])
         offset = task.shared(unexplained_offset, Xs, ys, Xt, constants.components, constants.steps)
         Xt -= offset
@@ -47,6 +49,12 @@ class Population:
         error_ratio = (instrument_errors + 1) / (own_errors + 1)
         better = (self.gap / constants.even_gap) ** power + error_ratio**power
         return float(overlaps / (1 + overlaps) * better / (1 + better))
+
+    def finding(self, weight: float) -> str:
+        return (
+            f"read as a change of {'population' if weight > 1 / 2 else 'instrument'}, with weight "
+            f"{max(weight, 1 - weight):.0%}; {self.overlap:.0%} of the target overlaps the source"
+        )
 
 
 def unexplained_offset(Xs: Matrix, ys: Labels, Xt: Matrix, components: int, steps: int) -> Vector:
@@ -84,12 +92,10 @@ def overlap(Xs: Matrix, ys: Labels, Xt: Matrix, quantile: float) -> float:
 
     The limit is a quantile of the distances from the class's rows to their nearest source rows.
     """
-    kept = np.unique(distinct_rows(Xs)[1], return_index=True)[1]  # a duplicate is at distance 0
-    if len(kept) < 2:
-        return 0.0
-    Xs, (_, ys) = Xs[kept], np.unique(ys[kept], return_inverse=True)
-    within = squared_lengths(Xs - Xs[k_nearest(Xs, None, 1)[:, 0]])
-    limits = np.array([np.quantile(within[ys == label], quantile) for label in range(ys.max() + 1)])
+    rows, neighbours = nearest_others(Xs)
+    Xs, spacing = Xs[rows], squared_lengths(Xs[rows] - Xs[neighbours])
+    present, ys = np.unique(ys[rows], return_inverse=True)
+    limits = np.array([np.quantile(spacing[ys == each], quantile) for each in range(len(present))])
     found = nearest(Xt, Xs)
     near = np.sum(squared_lengths(Xt - Xs[found]) <= limits[ys[found]])
     # One typical source row is counted in, since a row or two cannot show a lack of overlap.
@@ -103,9 +109,10 @@ def logistic(X: Matrix, y: Labels) -> Classifier:
     return model.predict
 
 
-def cross_validated_errors(X: Matrix, y: Labels, folds: int) -> int:
-    """How many rows `logistic` labels wrongly. A class's only row counts as one of them."""
-    found = np.full(len(y), -1)
+def cross_validated_errors(task: Task, folds: int) -> int:
+    """How many source rows `logistic` labels wrongly. A class's only row counts as one of them."""
+    task, _ = with_sorted_source(task)
+    X, y, found = task.source, task.source_labels, np.full(len(task.source), -1)
     for seen, unseen in stratified_folds(y, folds, np.random.default_rng(0)):
-        found[unseen] = logistic(X[seen], y[seen])(X[unseen])
+        found[unseen] = task.shared(logistic, X[seen], y[seen])(X[unseen])
     return int(np.sum(found != y))

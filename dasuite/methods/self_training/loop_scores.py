@@ -4,6 +4,7 @@ Rows are stacked as source, shots, unlabelled target. Y holds the first rows' cl
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dtrmm
@@ -21,8 +22,7 @@ from dasuite.numerics.ridge import add_to_diagonal, inverse_root
 from dasuite.numerics.rows import blocks, squared_lengths, unit_rows
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
     coefficients: Matrix
     scores: Matrix  # of every row, from all labels but its own
 

@@ -53,7 +53,7 @@ class Space:
         """Centre each domain. Each row of Xt stands for `counts` equal rows of the target."""
         ys = task.source_labels
         compress = _compression(np.vstack([task.source, Xt]), constants)
-        Xs, Xt = _without_source_offsets(compress(task.source), ys, task.origins), compress(Xt)
+        Xs, Xt = compress(task.source), compress(Xt)
         target_mean = np.average(Xt, axis=0, weights=counts)
         Xs -= Xs.mean(axis=0)
         Xt -= target_mean
@@ -110,8 +110,10 @@ class Space:
 
     @cached_property
     def purity(self) -> float:
-        """That of the source, in the views."""
-        return purity(self.views(self.source), self.source_labels)
+        """How often a source row's nearest neighbour in the views shares its class; 0 is chance."""
+        ys, (rows, neighbours) = self.source_labels, nearest_others(self.views(self.source))
+        error = balanced_error(ys[neighbours] != ys[rows], ys[rows])
+        return max(0.0, 1 - error / (1 - 1 / max(int(ys.max()) + 1, 2)))
 
     @property
     def coverage(self) -> float:
@@ -120,14 +122,18 @@ class Space:
         return float(variances[: self.widths[len(self.widths) // 2]].sum() / variances.sum())
 
 
-def purity(rows: Matrix, labels: Labels) -> float:
-    """How often a row's nearest neighbour shares its class: 0 is chance, and 1 would be always."""
-    kept = np.unique(distinct_rows(rows)[1], return_index=True)[1]  # a copy is no evidence
-    if len(kept) < 2:
-        return 0.0
-    neighbours = kept[k_nearest(rows[kept], None, 1)[:, 0]]
-    error = balanced_error(labels[neighbours] != labels[kept], labels[kept])
-    return max(0.0, 1 - error / (1 - 1 / max(int(labels.max()) + 1, 2)))
+def with_sorted_source(task: Task) -> tuple[Task, Indices]:
+    """Sort the source, so that its order cannot matter. Also say where each labelled row went."""
+    order = np.lexsort((task.source_labels, distinct_rows(task.source)[1]))
+    places = np.r_[np.argsort(order), len(order) : len(task.labels)]
+    Xs, ys, origins = task.source[order], task.source_labels[order], task.origins[order]
+    return replace(task, source=Xs, source_labels=ys, origins=origins), places
+
+
+def nearest_others(rows: Matrix) -> tuple[Indices, Indices]:
+    """One of each set of equal rows, and the nearest row that differs from it, if there is any."""
+    kept = np.unique(distinct_rows(rows)[1], return_index=True)[1]
+    return kept, kept[k_nearest(rows[kept], None, 1)[:, 0]] if len(kept) > 1 else kept
 
 
 def balanced_error(wrong: AnyArray, labels: Labels) -> float:
@@ -144,15 +150,6 @@ def _compression(X: Matrix, constants: Constants) -> Map:
     require_variation(int(deviation > TINY * np.abs(mean).max()))
     scale = deviation * (constants.asinh_scale + constants.asinh_columns / width)
     return Chain((Standardised(mean), Asinh(np.full(width, scale))))
-
-
-def _without_source_offsets(Xs: Matrix, ys: Labels, origins: Indices) -> Matrix:
-    """Several sources, each less its mean offset from the pooled means of its rows' classes."""
-    if not origins.any():
-        return Xs
-    residuals = Xs - class_means(Xs, ys, ys.max() + 1)[ys]
-    pooled: Matrix = Xs - class_means(residuals, origins, origins.max() + 1)[origins]
-    return pooled
 
 
 def _spectrum(Xs: Matrix, Xt: Matrix, count: int) -> tuple[Vector, Matrix]:
