@@ -16,7 +16,7 @@ from dasuite.data.benchmarks import find_benchmark
 from dasuite.experiment.selection import final_model
 from dasuite.methods.baselines.logistic import Logistic
 from dasuite.methods.contract import Method, Model, Task
-from dasuite.methods.self_training import loop_population
+from dasuite.methods.self_training import loop
 from dasuite.methods.self_training.loop import Loop
 
 HUGE = 1e6
@@ -56,7 +56,7 @@ def loop_with(settings: dict[str, Any]) -> Loop:
             if settings.get("offset", True):
                 yield from super().fit(task)
                 return
-            with patch.object(loop_population, "unexplained_offset", lambda rows, *_: 0 * rows[0]):
+            with patch.object(loop, "unexplained_offset", lambda rows, *_: 0 * rows[0]):
                 yield from super().fit(task)
 
     return Changed(**{name: settings[name] for name in settings.keys() - own.keys() - {"offset"}})

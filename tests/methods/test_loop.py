@@ -9,12 +9,11 @@ from scipy.stats import multivariate_normal
 
 import dasuite
 from dasuite.data.benchmarks import NAMES, find_benchmark
-from dasuite.methods.self_training.loop import Loop
+from dasuite.methods.self_training.loop import Loop, Population, overlap, unexplained_offset
 from dasuite.methods.self_training.loop_constants import Constants
-from dasuite.methods.self_training.loop_labels import Labeller
-from dasuite.methods.self_training.loop_population import Population, overlap, unexplained_offset
 from dasuite.methods.self_training.loop_scores import (
     Blend,
+    Labeller,
     LeaveOneOutRidge,
     Scorer,
     class_closeness,
