@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+import dasuite
 from dasuite.errors import InputError
 from dasuite.experiment.results.records import Record, pack
 from dasuite.experiment.selection import mark_selected, with_rule
 from dasuite.spec import Protocol
+from support import save_mat
 
 RULES = ["source-cv", "reverse-validation", "consensus", "oracle"]
 
@@ -65,3 +67,16 @@ def test_a_score_never_passes_for_that_of_another_rule():
     with pytest.raises(InputError, match="no score for reverse-validation"):
         with_rule(mark_selected(grid("source-cv")), "reverse-validation")
     assert [each.selection_score for each in mark_selected(grid("oracle"))] == [None] * 3
+
+
+def test_choose_follows_loop_when_the_readings_split_evenly():
+    """The target is mostly of one class, so moving it onto the source mislabels many rows."""
+    rng = np.random.default_rng(0)
+    for name, sizes in (("s.mat", [40, 40, 40]), ("t.mat", [0, 10, 90])):
+        labels = np.repeat([0, 1, 2], sizes)
+        save_mat(name, X=rng.normal(size=(len(labels), 6)) + 2 * labels[:, None], y=labels)
+    found = dasuite.sweep("choose", src="s.mat", tgt="t.mat", jobs=1)
+    right = {record.name for record in found if record.accuracy > 90}
+    assert {"loop", "loop population", "logistic", "forest"} <= right
+    assert "loop instrument" not in right and len(found) == 7
+    assert [record.name in right for record in found if record.selected] == [True]
