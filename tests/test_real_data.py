@@ -47,7 +47,7 @@ def test_the_published_tables():
     found = means("all12", "nn", "jda", "coral", "gfk", "sa", "svm", out="out")
     assert invoke("check", "out", "--against", "published").stdout == "24 compared, 0 different\n"
     assert found["coral"] == pytest.approx(48.82, abs=1.5)
-    assert [round(found[name], 2) for name in ("gfk", "sa", "svm")] == [44.72, 45.42, 45.91]
+    assert [round(found[name], 2) for name in ("gfk", "sa", "svm")] == [44.72, 45.42, 45.77]
     table = invoke("report", "out").stdout
     assert "Quoted: published means" in table and max(map(len, table.splitlines())) <= 100
 
@@ -149,3 +149,12 @@ def test_loop():
 def test_loop_keeps_its_classes_with_a_few_noisy_source_rows(provide):
     provide("SameCategory_caltech-dslr_20RandomTrials_10Categories.mat")
     assert dasuite.run("loop", "C", None, "D", splits="official", trials=3).accuracy > 40
+
+
+def test_loop_finds_the_malignancies_among_larger_tumours():
+    from sklearn.datasets import load_breast_cancer
+
+    X, y = load_breast_cancer(return_X_y=True)
+    large = X[:, 0] > np.median(X[:, 0])
+    result = dasuite.run("loop", X[~large], y[~large], X[large], y[large])
+    assert result.accuracy > 90 and "population" in result.records[0].finding

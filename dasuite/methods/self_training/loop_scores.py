@@ -106,8 +106,8 @@ class Blend:
         wrong = [fit.scores[: len(ys)].argmax(axis=1) != ys for fit in fits]
         kernel_error, linear_error = (balanced_error(each, ys) for each in wrong)
         share = 1 / (1 + (kernel_error / linear_error) ** constants.odds_power)
-        # Views that miss much of the variance may follow something other than the classes, such
-        # as a review's topic. They then count only as far as their neighbours are trusted.
+        # Views that miss much of the variance may follow something other than the classes.
+        # They then count only as far as their neighbours are trusted.
         trust = min(1, smooth / constants.trusted_smoothing)
         views = share * max(trust, space.coverage) ** 2
         nearest = constants.nearest_weight * share * trust**2
