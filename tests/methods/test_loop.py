@@ -9,8 +9,9 @@ from scipy.stats import multivariate_normal
 
 import dasuite
 from dasuite.data.benchmarks import NAMES, find_benchmark
-from dasuite.methods.self_training.loop import Loop, Population, overlap, unexplained_offset
+from dasuite.methods.self_training.loop import Loop
 from dasuite.methods.self_training.loop_constants import Constants
+from dasuite.methods.self_training.loop_population import Population, overlap, unexplained_offset
 from dasuite.methods.self_training.loop_scores import (
     Blend,
     Labeller,
@@ -308,3 +309,17 @@ def test_shots_outweigh_a_small_misleading_source():
     arrays = xs, (ys + 1) % 3, xt, yt
     ignored, used = (dasuite.run("loop", *arrays, shots=shots).accuracy for shots in (0, 3))
     assert ignored < 100 / 3 < used
+
+
+def test_a_few_shots_overturn_a_wrong_reading():
+    """An instrument has moved two classes along their own axis, which looks like other patients."""
+    rng = np.random.default_rng(0)
+    y = np.arange(400) % 2
+    Xs, Xt = (
+        np.c_[2 * y + moved, np.zeros(400)] + rng.normal(size=(400, 2)) / 3 for moved in (0, 2)
+    )
+    Xs, Xt = Xs @ [[1, 1], [0, 1]], Xt @ [[1, 1], [0, 1]]
+    alone = dasuite.run("loop", Xs, y, Xt, y)
+    helped = dasuite.run("loop", Xs, y, Xt, y, known_labels={row: y[row] for row in range(20)})
+    assert "of population" in alone.records[0].finding and alone.accuracy < 70
+    assert "of instrument" in helped.records[0].finding and helped.accuracy > 95
