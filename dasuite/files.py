@@ -48,16 +48,26 @@ def discard_partial_files() -> None:
 
 
 @contextmanager
-def _partial_file(target: Path) -> Iterator[BinaryIO]:
-    """A hidden file beside `target`, which is renamed to it at the end."""
-    partial = target.with_name(f".{uuid4().hex}.partial")
+def scratch_file(folder: Path, mode: int = 0o666) -> Iterator[Path]:
+    """A new hidden file, which is deleted when the block or the process ends."""
+    partial = folder / f".{uuid4().hex}.partial"
     try:
         with _lock:
             _partial_files.add(partial)
-            # A private file's new content must not be readable by others even for a moment.
-            partial.touch(0o600 if target.exists() else 0o666)
-            stream = partial.open("wb")
-        with stream:
+            partial.touch(mode)
+        yield partial
+    finally:
+        with _lock:
+            partial.unlink(missing_ok=True)
+            _partial_files.discard(partial)
+
+
+@contextmanager
+def _partial_file(target: Path) -> Iterator[BinaryIO]:
+    """A hidden file beside `target`, which is renamed to it at the end."""
+    # A private file's new content must not be readable by others even for a moment.
+    with scratch_file(target.parent, 0o600 if target.exists() else 0o666) as partial:
+        with partial.open("r+b") as stream:  # This mode cannot make it again once it is discarded.
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
@@ -65,10 +75,6 @@ def _partial_file(target: Path) -> Iterator[BinaryIO]:
             if target.exists():
                 _copy_permissions(target, partial)
             partial.replace(target)
-    finally:
-        with _lock:
-            partial.unlink(missing_ok=True)
-            _partial_files.discard(partial)
 
 
 def _copy_permissions(old: Path, new: Path) -> None:

@@ -32,7 +32,7 @@ REASONS = {
     "meda": "`mu` is estimated with a linear SVM, which in the authors' program is randomised.",
     "ot": "Ours is the entropic transport, untuned. The OT-GL row below is a different, "
     "group-lasso transport.",
-    "tpn": "The paper trains CNNs on images and has no SURF figure.",
+    "tpn": "The paper trains CNNs on images and has no SURF figure; see [networks](networks.md).",
     "aelm": "No SURF figure from the paper was found.",
     "agecs": "These are the authors' released settings, which do not give their log.",
     "loop": "This project's own; see [loop](loop.md).",
@@ -79,6 +79,8 @@ marginal MMD vector inside its loop over classes.
 
 | Name | Source |
 |---|---|
+| TLlib | The Transfer Learning Library's benchmark tables |
+| SHOT20 | Its authors' results |
 | JDA13 | Long et al., ICCV 2013 |
 | CORAL16 | Sun et al., AAAI 2016 |
 | JGSA17 | Zhang et al., CVPR 2017 |

@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, TypeVar
-from uuid import uuid4
 
 from dasuite.data.benchmarks import RemoteFile
 from dasuite.errors import InputError
+from dasuite.files import scratch_file
 from dasuite.progress import Activity, activity
 
 TIMEOUT_SECONDS = 30.0  # for a mirror's first byte, and for any pause after it
@@ -78,16 +78,14 @@ def from_mirrors(file: RemoteFile, keep: Callable[[Path], Kept]) -> Kept:
         raise InputError("DASUITE_OFFLINE forbids downloading it")
     folders = os.environ.get("DASUITE_MIRROR", "").replace(",", " ").split()
     cache_folder().mkdir(parents=True, exist_ok=True)
-    received = cache_folder() / f".{uuid4().hex}.partial"
     faults = []
     for url in [f"{folder.rstrip('/')}/{file.name}" for folder in folders] or addresses(file):
         try:
-            _fetch(url, file, received)
-            return keep(received)
+            with scratch_file(cache_folder()) as received:
+                _fetch(url, file, received)
+                return keep(received)
         except MirrorError as fault:
             faults.append(str(fault))
-        finally:
-            received.unlink(missing_ok=True)
     raise InputError(f"the download failed from every mirror ({'; '.join(faults)})")
 
 

@@ -41,7 +41,7 @@ def test_one_run_is_validated_by_every_rule_that_lists_it(pair):
 def test_a_stored_outcome_survives_a_failure_to_validate_it(pair, monkeypatch):
     config = TASK | {"methods": [{"pca": GRID}]}
     first = dasuite.sweep(config, out="out")
-    monkeypatch.setattr(runner, "label_free_score", None)
+    monkeypatch.setattr(runner, "validation_score", None)
     monkeypatch.setattr("dasuite.experiment.sweep.run_locally", run_here)
     assert dasuite.sweep(config, out="out", select="source-cv")[0].status == "failed"
     assert dasuite.sweep(config, out="out") == first

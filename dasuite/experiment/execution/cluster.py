@@ -4,7 +4,7 @@ import logging
 import warnings
 from asyncio import CancelledError
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -90,13 +90,11 @@ def _run_all(client: "Client", runs: Sequence[Run], finish: Callable[[Record], N
 @contextmanager
 def _dask_logs_silenced() -> Iterator[None]:
     """Dask logs tracebacks when it loses its scheduler, which we report in one line."""
-    logger = logging.getLogger("distributed.client")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
+    with ExitStack() as stack:
+        for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         yield
-    finally:
-        logger.setLevel(level)
 
 
 def _unpack(pair: Portable[Pair]) -> Pair:
