@@ -14,6 +14,7 @@ from dasuite.errors import InputError
 from dasuite.experiment.config.entries import Entry, single_entry, split_keys
 from dasuite.experiment.config.sweep_config import (
     load_config,
+    outputs_for,
     single_config,
 )
 from dasuite.experiment.config.yaml_file import as_mapping
@@ -30,6 +31,7 @@ from dasuite.experiment.sweep import run_sweep
 from dasuite.experiment.trials import Trials, run_trials
 from dasuite.methods.contract import Method, Model
 from dasuite.methods.registry import MethodSpec, find_method
+from dasuite.metrics import METRICS
 from dasuite.predictor import Predictor
 from dasuite.report.exports import write_outputs
 from dasuite.spec import Domains, Execution, FileOptions, LoadingOptions, Outputs, Side, keys_of
@@ -43,13 +45,16 @@ class Result:
 
     accuracy: float | None
     balanced_accuracy: float | None
+    hos: float | None  # these three only in an open set
+    known_accuracy: float | None
+    unknown_accuracy: float | None
     score: float | None  # the metric that the option `metric` names
     iterations: list[float]
     predictions: AnyArray  # in the source's own labels
     rows: AnyArray  # the target rows that `predictions` are for: all but any drawn shots
     model: Model  # takes preprocessed rows and gives class numbers, which index `classes`
     predictor: Predictor  # takes raw rows and gives labels
-    classes: AnyArray
+    classes: AnyArray  # with "unknown" last in an open set
     records: list[Record]
     left_out: dict[str, str]  # the columns that are not features, and why
     filled: dict[str, int]  # for each column with missing values, how many were filled
@@ -135,7 +140,7 @@ def run(
     entry = single_entry(chosen, own)
     # `result.probabilities` is always there, so asking for it needs no file.
     keys["probabilities"] = keys.get("predictions") and keys.get("probabilities")
-    outputs = Outputs.of(keys)
+    outputs = outputs_for(keys, [entry])
     check_outputs(outputs, [entry.method])
     task = _task(entry, (source, source_labels), (target, target_labels), keys)
     jobs = Execution.of(keys).jobs or 1
@@ -146,20 +151,18 @@ def run(
     predicted = first.split.predicted(first.labels)
 
     def mean(metric: str) -> float | None:
-        if first.split.truth is None:
-            return None
-        return fmean(getattr(record, metric) for record in trials.records)
+        values = [getattr(record, metric) for record in trials.records]
+        return None if None in values else fmean(values)
 
     return Result(
-        accuracy=mean("accuracy"),
-        balanced_accuracy=mean("balanced_accuracy"),
+        **{metric: mean(metric) for metric in METRICS},
         score=mean(outputs.metric),
         iterations=mean_trace(trials.records),
-        predictions=predictor.classes[predicted.labels],
+        predictions=predictor.answers[predicted.labels],
         rows=predicted.rows,
         model=first.model,
         predictor=predictor,
-        classes=predictor.classes,
+        classes=predictor.answers,
         records=trials.records,
         left_out=first.record.left_out,
         filled=first.record.filled,

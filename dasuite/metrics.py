@@ -8,7 +8,7 @@ computed for every run and can be named by `--metric`. This module imports no Nu
 import math
 from collections import Counter
 from collections.abc import Callable
-from statistics import NormalDist, fmean
+from statistics import NormalDist, fmean, harmonic_mean
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
@@ -41,15 +41,39 @@ def wilson_interval(percentage: float, rows: int) -> tuple[float, float]:
     return 100 * max(centre - half_width, 0), 100 * min(centre + half_width, 1)
 
 
+def known_accuracy(predicted: "Labels", truth: "Labels", unknown: int) -> float | None:
+    """The mean recall of the target's known classes, which papers call OS*."""
+    known = [recall for label, recall in recalls(predicted, truth).items() if label != unknown]
+    return fmean(known) if known else None
+
+
+def unknown_accuracy(predicted: "Labels", truth: "Labels", unknown: int) -> float | None:
+    return recalls(predicted, truth).get(unknown)
+
+
+def hos(predicted: "Labels", truth: "Labels", unknown: int) -> float | None:
+    """The harmonic mean of the known and unknown accuracies, if the target has both kinds."""
+    on_known = known_accuracy(predicted, truth, unknown)
+    on_unknown = unknown_accuracy(predicted, truth, unknown)
+    if on_known is None or on_unknown is None:
+        return None
+    return float(harmonic_mean([on_known, on_unknown]))
+
+
 class Metric(NamedTuple):
     heading: str
-    compute: Callable[["Labels", "Labels"], float]
+    compute: Callable[..., float | None]  # of the predicted labels and the true ones
+    open_set: bool = False  # It is only for an open set, and takes the number of `unknown` too.
 
 
 METRICS = {
     "accuracy": Metric("Accuracy (%)", accuracy),
     "balanced_accuracy": Metric("Balanced accuracy (%)", balanced_accuracy),
+    "hos": Metric("HOS (%)", hos, open_set=True),
+    "known_accuracy": Metric("Known accuracy (%)", known_accuracy, open_set=True),
+    "unknown_accuracy": Metric("Unknown accuracy (%)", unknown_accuracy, open_set=True),
 }
+OPEN_SET_METRICS = tuple(name for name, metric in METRICS.items() if metric.open_set)
 
 
 class Scores(msgspec.Struct, frozen=True, kw_only=True):
@@ -57,3 +81,6 @@ class Scores(msgspec.Struct, frozen=True, kw_only=True):
 
     accuracy: float | None = None
     balanced_accuracy: float | None = None
+    hos: float | None = None
+    known_accuracy: float | None = None
+    unknown_accuracy: float | None = None

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from dasuite.arrays import AnyArray, Labels, Matrix
 from dasuite.data.domain import Domain
+from dasuite.data.labels import UNKNOWN
 from dasuite.data.schema import Schema
 from dasuite.data.sources import DomainSource, Loading, as_images, locate
 from dasuite.errors import InputError
@@ -35,6 +36,14 @@ class Predictor(Fitted, tag="Predictor"):
     classifier: Callable[[Matrix], Labels]  # a plug-in's may be any function, and then not saved
     classes: AnyArray  # the user's label for each class number
     about: Mapping[str, Any]  # the method, its settings, the domains and the backbone
+    open_set: bool = False  # whether the classifier has one more class, for rejected rows
+
+    @property
+    def answers(self) -> AnyArray:
+        """`classes`, followed by "unknown" in an open set. Numbers stay numbers beside it."""
+        if not self.open_set:
+            return self.classes
+        return np.array([*self.classes.tolist(), UNKNOWN], dtype=object)
 
     def predict(self, rows: object, accept_drift: bool = False) -> AnyArray:
         """Each row's label, as the source's labels were written.
@@ -45,10 +54,10 @@ class Predictor(Fitted, tag="Predictor"):
                 categories, or holds a mark such as -999.
         """
         labels = [self.classifier(block) for block, _ in self.blocks(rows, accept_drift)]
-        return self.classes[np.concatenate(labels).astype(np.intp)]
+        return self.answers[np.concatenate(labels).astype(np.intp)]
 
     def predict_proba(self, rows: object, accept_drift: bool = False) -> Matrix:
-        """Rows x `classes`. Each row's largest is its label. The arguments are `predict`'s."""
+        """Rows x `answers`. Each row's largest is its label. The arguments are `predict`'s."""
         blocks = self.blocks(rows, accept_drift)
         return np.vstack([self.probabilities(block) for block, _ in blocks])
 
@@ -57,7 +66,7 @@ class Predictor(Fitted, tag="Predictor"):
         row: Any = np.ones((1, self.columns.width))
         row = csr_array(row) if self.columns.sparse else row
         found = self.probabilities(self.preprocessing(row))
-        if found.shape != (1, *self.classes.shape) or not np.isfinite(found).all():
+        if found.shape != (1, *self.answers.shape) or not np.isfinite(found).all():
             raise ValueError("its classifier does not give one probability for each class")
 
     def probabilities(self, preprocessed: Matrix) -> Matrix:

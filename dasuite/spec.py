@@ -18,11 +18,13 @@ from dasuite.errors import InputError
 from dasuite.metrics import METRICS
 
 MAX_TRIALS = 10_000
+NAMED_SPLITS = ("open", "open-caltech", "universal")  # of the classes, for an open set
 NOTHING = "none"  # the value of an option such as --tgt-labels, when there is nothing to name
 
 Value = TypeVar("Value")
 Count = Annotated[int, Meta(ge=1)]
 Words: TypeAlias = tuple[str, ...]  # typed as a list, or as text with commas
+SplitsName: TypeAlias = Literal["random", "official", "open", "open-caltech", "universal"]
 Side: TypeAlias = Literal["source", "target"]
 
 
@@ -238,10 +240,18 @@ class Protocol(Options):
     seed: Annotated[int, Meta(ge=0, lt=2**62)] = option(
         0, "Seed of the splits and of the method.  [default: 0]"
     )
-    splits: Literal["random", "official"] = option(
-        "random", "official takes the benchmark's published trials."
+    splits: SplitsName = option(
+        "random",
+        "official takes the benchmark's published trials; the others are its open-set classes.",
     )
     target_classes: Words = option((), "Keep only these classes in the target.", metavar="A,B")
+    source_classes: Words = option((), "Keep only these classes in the source.", metavar="A,B")
+    open_set: bool = option(False, "Let the method answer unknown, for classes the source lacks.")
+    label_shift: Annotated[float, Meta(ge=0.001, le=1e6)] | None = option(
+        None,
+        "Thin the target to random class proportions; the lower ALPHA, the more uneven.",
+        metavar="ALPHA",
+    )
 
     def source_limit(self, domain: str) -> int | None:
         """The most rows of each class that this source gives."""
@@ -255,7 +265,9 @@ class Outputs(Options):
     heading = "Output"
 
     metric: str = option(
-        "accuracy", "The figure to report, and that oracle chooses by.", choices=tuple(METRICS)
+        "accuracy",
+        "The figure to report, and that oracle chooses by; hos if the set is open.",
+        choices=tuple(METRICS),
     )
     predictions: Path | None = option(
         None, "Write each target row's prediction.", suffixes=(".csv",)

@@ -74,7 +74,7 @@ def command(
                 yield 0, Predicted(progress.done + np.arange(len(rows)), labels, found), ids
                 progress.done += len(rows)
 
-    lines = prediction_lines(blocks(), predictor.classes.tolist())
+    lines = prediction_lines(blocks(), predictor.answers.tolist())
     if predictions:
         with working():
             write_text(predictions, lines)

@@ -6,7 +6,7 @@ import numpy as np
 
 from dasuite.arrays import AnyArray, Indices
 from dasuite.data.domain import Domain
-from dasuite.data.labels import MAX_CLASSES, UNLABELLED, Encoding, encode, identity
+from dasuite.data.labels import MAX_CLASSES, UNKNOWN, UNLABELLED, Encoding, encode, identity
 from dasuite.data.questions import how_to_name
 from dasuite.errors import InputError, some, unknown
 
@@ -17,12 +17,16 @@ UNSEEN_BY_CHANCE = 0.01  # of the target's rows
 
 
 def encode_domains(
-    sources: Sequence[Domain], target: Domain, confirmed: bool = False, trusted: bool = False
+    sources: Sequence[Domain],
+    target: Domain,
+    confirmed: bool = False,
+    trusted: bool = False,
+    open_set: bool = False,
 ) -> tuple[Encoding, list[str]]:
     """The encoding, and notes on it.
 
     `confirmed` says that the user listed the target's classes. `trusted` labels are taken as they
-    are, even if they look mistaken.
+    are, even if they look mistaken. In an `open_set`, all other classes than the source's are one.
     """
     name = "+".join(source.name for source in sources)
     encoding = encode(list(map(_required_labels, sources)), target.labels)
@@ -31,7 +35,7 @@ def encode_domains(
         _refuse_measurements(name, encoding)
         if not confirmed:
             notes = _check_minus_one(name, target.name, encoding)
-            encoding, marked = _without_marks(target.name, encoding)
+            encoding, marked = _without_marks(target.name, encoding, open_set)
             notes += marked
             if not (target.file and all(source.file == target.file for source in sources)):
                 _refuse_shift(name, target.name, encoding)
@@ -39,7 +43,28 @@ def encode_domains(
         raise InputError(
             f"{name} has {encoding.classes} distinct label(s); give from 2 to {MAX_CLASSES} classes"
         )
-    return encoding, notes + _notes_on_scoring(name, target.name, encoding)
+    notes += _notes_on_scoring(name, target.name, encoding, open_set)
+    return _with_unknown(name, encoding) if open_set else encoding, notes
+
+
+def _with_unknown(source: str, encoding: Encoding) -> Encoding:
+    known = encoding.names[: encoding.classes]
+    if UNKNOWN in map(identity, known):
+        raise InputError(
+            f"{source} has a class named {UNKNOWN}, which is the answer for a rejected row in an "
+            "open set; rename that class, or leave it out with --source-classes"
+        )
+    target = None if encoding.target is None else np.minimum(encoding.target, encoding.classes)
+    return encoding._replace(names=[*known, UNKNOWN], target=target)
+
+
+def with_source_classes(sources: Sequence[Domain], classes: tuple[str, ...]) -> list[Domain]:
+    name = "+".join(source.name for source in sources)
+    rows = _rows_of("source_classes", name, list(map(_required_labels, sources)), classes)
+    for source, kept in zip(sources, rows, strict=True):
+        if not len(kept):
+            raise InputError(f"{source.name} has none of source_classes; leave that source out")
+    return [source.with_rows(kept) for source, kept in zip(sources, rows, strict=True)]
 
 
 def rows_of_classes(target: Domain, classes: tuple[str, ...]) -> Indices:
@@ -47,12 +72,18 @@ def rows_of_classes(target: Domain, classes: tuple[str, ...]) -> Indices:
         raise InputError(
             f"{target.name} has no labels to keep classes by; leave target_classes out"
         )
-    encoding = encode([target.labels], np.array(classes))
+    return _rows_of("target_classes", target.name, [target.labels], classes)[0]
+
+
+def _rows_of(
+    option: str, name: str, labels: Sequence[AnyArray], classes: tuple[str, ...]
+) -> list[Indices]:
+    encoding = encode(labels, np.array(classes))
     for absent in encoding.names[encoding.classes :]:
         known = map(str, encoding.names[: encoding.classes])
-        raise InputError(f"target_classes: {unknown(f'class of {target.name}', absent, known)}")
+        raise InputError(f"{option}: {unknown(f'class of {name}', absent, known)}")
     assert encoding.target is not None
-    return np.flatnonzero(np.isin(encoding.sources[0], encoding.target))
+    return [np.flatnonzero(np.isin(own, encoding.target)) for own in encoding.sources]
 
 
 def _required_labels(source: Domain) -> AnyArray:
@@ -115,12 +146,15 @@ def _check_minus_one(source: str, target: str, encoding: Encoding) -> list[str]:
     return []
 
 
-def _without_marks(target: str, encoding: Encoding) -> tuple[Encoding, list[str]]:
-    """Remove the target's labels such as -1 and `unknown`, unless the source has such a class."""
-    notes = []
+def _without_marks(target: str, encoding: Encoding, open_set: bool) -> tuple[Encoding, list[str]]:
+    """Remove the target's labels such as -1 and `unknown`, unless the source has such a class.
+
+    In an open set, `unknown` is the right answer for its rows, and so it stays.
+    """
+    notes, marks = [], UNLABELLED_MARKS - {UNKNOWN} if open_set else UNLABELLED_MARKS
     for number in reversed(range(encoding.classes, len(encoding.names))):
         names, rows = encoding.names, encoding.target
-        if rows is not None and identity(names[number]) in UNLABELLED_MARKS:
+        if rows is not None and identity(names[number]) in marks:
             rows = np.where(rows == number, UNLABELLED, rows - (rows > number))
             labelled = rows if rows.max() > UNLABELLED else None
             encoding = encoding._replace(
@@ -146,7 +180,7 @@ def _refuse_shift(source: str, target: str, encoding: Encoding) -> None:
         )
 
 
-def _notes_on_scoring(source: str, target: str, encoding: Encoding) -> list[str]:
+def _notes_on_scoring(source: str, target: str, encoding: Encoding, open_set: bool) -> list[str]:
     if encoding.target is None:
         return []
     known, unseen = encoding.names[: encoding.classes], encoding.names[encoding.classes :]
@@ -158,7 +192,9 @@ def _notes_on_scoring(source: str, target: str, encoding: Encoding) -> list[str]
             f"{source} ({some(known)}) and {target} ({some(unseen)}) have no label in common; "
             "use the same labels in both, or give the target's labels as none"
         )
-    if wrong:
+    if open_set and not wrong:
+        notes.append(f"{target} has no class that {source} lacks, so there is no HOS")
+    elif wrong and not open_set:
         lacking = f"{target} has classes that {source} lacks ({some(unseen)})"
         notes.append(f"{lacking}; their {wrong} rows count as wrong")
     if labelled < rows:

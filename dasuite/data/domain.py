@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dasuite import memory
-from dasuite.arrays import AnyArray, Matrix, fingerprint, is_sparse, read_only
+from dasuite.arrays import AnyArray, Indices, Matrix, fingerprint, is_sparse, read_only
 from dasuite.data.labels import clean_labels
 from dasuite.data.schema import LARGEST_VALUE, Schema, Summary, summarise
 from dasuite.errors import InputError
@@ -48,6 +48,11 @@ class Domain:
     @property
     def width(self) -> int:
         return int(self.features.shape[1])
+
+    def with_rows(self, rows: Indices) -> "Domain":
+        """Its features and labels at these rows. The ids stay those of the whole file."""
+        labels = None if self.labels is None else self.labels[rows]
+        return replace(self, features=self.features[rows], labels=labels)
 
     @cached_property
     def checksum(self) -> str:

@@ -14,6 +14,7 @@ from dasuite.errors import InputError
 
 MAX_CLASSES = 2000
 UNLABELLED = -1  # the class number of a target row that has no label
+UNKNOWN = "unknown"  # the answer, in an open set, for a row of none of the source's classes
 # Each spelling is listed, because `Na` is sodium and `Nan` is a name.
 MISSING = {"", "?", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null"}
 TRUTH_VALUES = {"false": 0, "true": 1}

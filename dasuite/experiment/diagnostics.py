@@ -54,13 +54,18 @@ def diagnose(trials: Trials) -> Diagnostics:
     def mean(per_trial: list[Any], label: int) -> float:
         return fmean(trial[label] for trial in per_trial)
 
+    def mean_recall(label: int) -> float | None:
+        """Under label shift, a class may be absent from some trials."""
+        having = [trial for trial in recalls if label in trial]
+        return mean(having, label) if having else None
+
     classes = [
         ClassRow(
             name,
             mean(source, label),
             mean(predicted, label),
             mean(target, label) if target else None,
-            mean(recalls, label) if recalls and label in recalls[0] else None,
+            mean_recall(label),
         )
         for label, name in enumerate(names)
     ]

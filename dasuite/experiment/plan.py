@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 
+import numpy as np
+
 import dasuite
 from dasuite import memory
 from dasuite.arrays import fingerprint
@@ -13,6 +15,7 @@ from dasuite.data.sources import Loading
 from dasuite.declarations import settings
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import Entry
+from dasuite.experiment.protocols.class_choice import class_choice
 from dasuite.experiment.protocols.pairs import Pair, Preparer, differing_headings
 from dasuite.experiment.protocols.protocol import (
     known_rows,
@@ -29,6 +32,8 @@ from dasuite.experiment.selection import KNOWN_LABELS
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Method, Size
 from dasuite.methods.registry import BUILT_IN, find_method
+from dasuite.methods.rejection import THRESHOLD_TRAIT
+from dasuite.metrics import METRICS
 from dasuite.spec import Protocol
 
 MAX_RUNS = 200_000
@@ -82,14 +87,7 @@ def plan(
     for listed, task in product(entries, tasks):
         entry, protocol = _with_paper_settings(listed, task), listed.protocol
         entry.method.check()
-        pair = preparer.pair(
-            task.transfer,
-            entry.steps,
-            protocol.blind,
-            task.preprocess,
-            protocol.target_classes,
-            task.trusts_labels,
-        )
+        pair = _pair(preparer, entry, task, trial=0)
         protocol = replace(protocol, preprocess=pair.preprocess)
         given: Sequence[GivenRows | None] = [task.given] * protocol.trials
         if protocol.splits == "official":
@@ -102,15 +100,27 @@ def plan(
             given = [known_rows(protocol, pair)] * protocol.trials
         _check_widths(entry, task, pair)
         _check_selection(entry, protocol, pair)
+        _check_metric(metric, entry, protocol, pair)
         shape = _image_shape(entry, task, pair) if entry.method.needs.pixels else None
         size = split_size(pair, protocol, given[0])
         rules: tuple[str, ...] = tuple(rule for rule in VALIDATION_RULES if rule == entry.select)
         if entry.select == "consensus" and protocol.known_labels:
             rules = (KNOWN_LABELS,)
         for trial, rows in enumerate(given):
+            if protocol.label_shift:  # Each trial has its own target rows.
+                pair = _pair(preparer, entry, task, trial)
+                size = split_size(pair, protocol, rows)
             record = _record(entry, protocol, task, pair, trial, metric)
             runs.append(Run(entry.method, pair, size, record, rows, rules, shape, loading.device))
     return runs
+
+
+def _pair(preparer: Preparer, entry: Entry, task: BenchmarkTask, trial: int) -> Pair:
+    protocol = entry.protocol
+    classes = class_choice(protocol, task, trial)
+    return preparer.pair(
+        task.transfer, entry.steps, protocol.blind, task.preprocess, classes, task.trusts_labels
+    )
 
 
 def _with_paper_settings(entry: Entry, task: BenchmarkTask) -> Entry:
@@ -140,6 +150,9 @@ def _record(
     entry: Entry, protocol: Protocol, task: BenchmarkTask, pair: Pair, trial: int, metric: str
 ) -> Record:
     code = fingerprint(package_code(), entry.method.code)
+    traits = list(entry.method.traits)
+    if protocol.open_set and not entry.method.answers_unknown:
+        traits.append(THRESHOLD_TRAIT)
     return Record(
         method=entry.name,
         params=settings(entry.method),
@@ -154,7 +167,7 @@ def _record(
         inactive=sorted(entry.method.inactive),
         step=entry.method.step,
         tuned=entry.method.tuned,
-        traits=list(entry.method.traits),
+        traits=traits,
         grid=entry.grid,
         select=entry.select,
         metric=metric,
@@ -194,6 +207,17 @@ def _image_shape(entry: Entry, task: BenchmarkTask, pair: Pair) -> tuple[int, ..
             "they are pixels, give an --image-shape with that many, as in 28x28 or 32x32x3"
         )
     return task.image_shape
+
+
+def _check_metric(metric: str, entry: Entry, protocol: Protocol, pair: Pair) -> None:
+    if METRICS[metric].open_set and not protocol.open_set:
+        raise InputError(f"{metric} is a metric for open sets; add --open-set")
+    needs_unknown_rows = entry.select == "oracle" and metric in ("hos", "unknown_accuracy")
+    if needs_unknown_rows and not np.any(pair.encoding.target == pair.encoding.classes):
+        raise InputError(
+            f"oracle cannot choose by {metric}, as {pair.names[-1]} has no unknown rows; "
+            "give --metric known_accuracy"
+        )
 
 
 def _check_selection(entry: Entry, protocol: Protocol, pair: Pair) -> None:

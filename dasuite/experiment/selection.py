@@ -127,8 +127,9 @@ def label_free_score(rule: str, method: Method, task: Task) -> float:
 
     `source-cv` labels them with the model adapted from the other source rows to the target.
     `reverse-validation` (Zhong et al. 2010) adapts back again, from that model's target labels.
+    Every source row has a known class, so no row is rejected here.
     """
-    correct = []
+    task, correct = dataclasses.replace(task, open_set=False), []
     for seen, unseen in stratified_folds(task.source_labels, FOLDS, task.rng()):
         fold = dataclasses.replace(
             task,

@@ -33,10 +33,21 @@ class Task:
     image_shape: tuple[int, ...] | None = None  # height, width and channels, if the rows are pixels
     device: str = "cpu"  # where a network is to be trained
     preprocessing: tuple[str, ...] = ()  # the steps that the rows have been through
+    open_set: bool = False  # whether a row may be answered `unknown`
 
     @cached_property
     def classes(self) -> int:
         return int(self.source_labels.max()) + 1
+
+    @property
+    def unknown(self) -> int:
+        """The class number for a row of none of the source's classes, in an open set."""
+        return self.classes
+
+    @property
+    def answers(self) -> int:
+        """How many answers there are for a row: the classes, and `unknown` in an open set."""
+        return self.classes + 1 if self.open_set else self.classes
 
     @cached_property
     def labelled(self) -> Matrix:
@@ -139,6 +150,8 @@ class Method(ABC):
     step: ClassVar[str] = "iteration"  # what one yield is called
     tuned: ClassVar[bool] = False  # whether target accuracy was looked at to choose a default
     savable: ClassVar[bool] = False  # whether a plug-in's `predict` is a fitted classifier
+    # Whether `fit` rejects rows itself in an open set. If not, its probabilities are thresholded.
+    answers_unknown: ClassVar[bool] = False
     code: ClassVar[str] = ""  # identifies the source of a method that is loaded from a file
 
     def __init_subclass__(cls) -> None:

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from dasuite.arrays import Labels, Matrix
+from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.models.classifiers import Classifier, Embedded, LinearScores, NearestRow
 from dasuite.models.scaling import Standardised
 from dasuite.models.svm import allow_tiny_classes, linear_svm, uses_gram
@@ -40,7 +40,9 @@ def train(
     return Embedded(centre, linear_svm(centre(rows), labels, cost, classes))
 
 
-def logistic_regression(rows: Matrix, labels: Labels, cost: float, classes: int) -> LinearScores:
+def logistic_regression(
+    rows: Matrix, labels: Labels, cost: float, classes: int, row_weights: Vector | None = None
+) -> LinearScores:
     """Minimise cost x the cross-entropy of softmax(XW + b), plus |W|^2 / 2."""
     from sklearn.linear_model import LogisticRegression
 
@@ -56,7 +58,7 @@ def logistic_regression(rows: Matrix, labels: Labels, cost: float, classes: int)
         # scikit-learn 1.10 replaces C by its inverse, alpha.
         solver.set_params(**{"alpha": 1 / C} if "alpha" in solver.get_params() else {"C": C})
         allow_tiny_classes()
-        solver.fit(standardised, labels)
+        solver.fit(standardised, labels, sample_weight=row_weights)
         free = trained[-len(solver.coef_) :]  # Of two classes, the first keeps a score of 0.
         weights[:, free] = solver.coef_.T / scale
         intercepts[free] = solver.intercept_ - mean @ weights[:, free]

@@ -57,18 +57,18 @@ def curve_panels(section: Section, metric: str, per_task: bool, width: float) ->
             *iterative[:MAX_CURVES],
             *(line for line in complete if line.records[0].method == "nn" and not line.point),
         ]
+        traced = metric if METRICS[metric].open_set else "accuracy"
+        heading = METRICS[traced].heading
         plots = {
-            name: [mean_trace(_runs(line, tasks)) for line in lines]
+            name: [mean_trace(_runs(line, tasks), traced) for line in lines]
             for name, tasks in tasks_by_plot.items()
         }
         steps = {line.records[0].step for line in iterative}
         step = steps.pop() if len(steps) == 1 else "iteration"
-        subject = f"Accuracy by {step}"
+        subject = f"{heading.removesuffix(' (%)')} by {step}"
         if len(iterative) > MAX_CURVES:
             subject += f", first {MAX_CURVES} of {len(iterative)} methods"
-        curves = Curves(
-            [line.title for line in lines], plots, step.capitalize(), METRICS["accuracy"].heading
-        )
+        curves = Curves([line.title for line in lines], plots, step.capitalize(), heading)
         yield panel("iterations", subject, curves)
     reporting = [line for line in section.lines if _has_objective(line, section.tasks)]
     # Objectives share no scale, so each has a panel of its own.

@@ -13,6 +13,7 @@ from dasuite.data.domain import Domain
 from dasuite.experiment.protocols.splits import Predicted
 from dasuite.experiment.trials import Trials
 from dasuite.files import replacing
+from dasuite.methods.cache import Cache
 from dasuite.spec import Outputs
 
 if TYPE_CHECKING:
@@ -21,12 +22,12 @@ if TYPE_CHECKING:
 
 def write_outputs(outputs: Outputs, trials: Trials) -> None:
     if outputs.predictions:
-        encoding, ids = trials.pair.encoding, trials.pair.ids
+        ids = trials.pair.ids
         blocks = (
             (trial, each, None if ids is None else ids[each.rows])
             for trial, each in enumerate(trials.predictions(outputs.probabilities))
         )
-        classes = encoding.names[: encoding.classes]
+        classes = trials.pair.encoding.names[: trials.runs[0].split(Cache()).task.answers]
         write_text(Path(outputs.predictions), prediction_lines(blocks, classes))
     if outputs.save_model:
         trials.first.predictor().save(outputs.save_model)
@@ -68,7 +69,7 @@ def write_text(path: Path, parts: Iterable[str]) -> None:
 def write_run(path: Path, trials: Trials) -> None:
     """The first trial's last model."""
     first = trials.first
-    names = np.array(first.class_names[: first.split.task.classes])
+    names = np.array(first.class_names[: first.split.task.answers])
     arrays = {
         "predictions": names[first.labels],
         "rows": first.split.rows,

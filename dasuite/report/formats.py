@@ -6,7 +6,7 @@ import msgspec
 
 from dasuite.data.csv_text import as_csv
 from dasuite.experiment.results.records import Record, Results
-from dasuite.metrics import METRICS
+from dasuite.metrics import METRICS, OPEN_SET_METRICS
 from dasuite.report import wording
 from dasuite.report.render import Table, as_markdown, as_text
 
@@ -18,7 +18,11 @@ def format_results(
     if style == "json":
         return as_json(results)
     if style == "csv":
-        lines = [_csv_fields(record) for record in results.results]
+        more = OPEN_SET_METRICS if any(each.protocol.open_set for each in results.results) else ()
+        lines = [
+            _csv_fields(record) | {name: getattr(record, name) for name in more}
+            for record in results.results
+        ]
         return as_csv([list(lines[0]), *(list(line.values()) for line in lines)]).rstrip("\n")
     if style == "latex":
         from dasuite.report.latex import as_latex
@@ -82,7 +86,7 @@ def _csv_fields(record: Record) -> dict[str, object]:
         "target": record.target,
         "trial": record.trial,
         "status": record.status,
-        **{name: getattr(record, name) for name in METRICS},
+        **{name: getattr(record, name) for name in METRICS if name not in OPEN_SET_METRICS},
         "iterations": " ".join(str(value) for value in record.iterations if value is not None),
         "seconds": record.seconds,
         "protocol": wording.describe_protocol(record),

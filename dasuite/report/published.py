@@ -4,12 +4,13 @@ from functools import cache
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from dasuite.data.benchmarks import Benchmark, Published, feature_benchmarks
+from dasuite.data.benchmarks import Benchmark, Published, class_splits_of, feature_benchmarks
 from dasuite.declarations import configure, settings
 from dasuite.experiment.results.identity import changed_settings
 from dasuite.experiment.results.records import Record
 from dasuite.methods.registry import BUILT_IN, find_method
-from dasuite.report.wording import altered_domains, built_in_domains
+from dasuite.report.wording import altered_domains, built_in_benchmark, built_in_domains
+from dasuite.spec import NAMED_SPLITS
 
 OFFICIAL_TRIALS = 20  # A published figure on the official splits is the mean over all of them.
 
@@ -24,6 +25,10 @@ class Quote(NamedTuple):
     @property
     def value(self) -> float:
         return self.published.cells[self.place]
+
+    @property
+    def metric(self) -> str:
+        return "hos" if self.published.splits in NAMED_SPLITS else "accuracy"
 
     @property
     def has_been_run(self) -> bool:
@@ -74,6 +79,15 @@ def quote_for(record: Record) -> Quote | None:
     return None
 
 
+def split_notes(record: Record) -> list[str]:
+    """What the literature reports on the record's open-set split, if it has a named one."""
+    benchmark = built_in_benchmark(record)
+    split = class_splits_of(benchmark).get(record.protocol.splits) if benchmark else None
+    if not split or not split.quoted:
+        return []
+    return [f"Quoted mean HOS on this split with ResNet-50, not measured here: {split.quoted}."]
+
+
 def checkable_methods() -> dict[tuple[str, str], list[str]]:
     """For each benchmark and kind of splits, the methods whose figures can be checked."""
     found: dict[tuple[str, str], list[str]] = {}
@@ -96,6 +110,9 @@ def _has_protocol_of(benchmark: Benchmark, record: Record) -> bool:
     protocol = record.protocol
     has_labels = protocol.shots or protocol.known_labels
     if has_labels or protocol.blind or protocol.target_classes or record.select:
+        return False
+    is_open = protocol.open_set and protocol.splits not in NAMED_SPLITS
+    if is_open or protocol.source_classes or protocol.label_shift:
         return False
     if record.backbone or {*record.preprocessing.values()} != {benchmark.preprocess}:
         return False

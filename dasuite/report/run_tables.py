@@ -5,7 +5,7 @@ from statistics import fmean
 
 from dasuite.experiment.diagnostics import ClassRow, Diagnostics
 from dasuite.experiment.results.records import Record, at_step
-from dasuite.metrics import METRICS
+from dasuite.metrics import METRICS, OPEN_SET_METRICS
 from dasuite.report import wording
 from dasuite.report.published import quote_for
 from dasuite.report.render import Table
@@ -26,9 +26,10 @@ def run_tables(
         yield _proportions_table(diagnostics.classes)
         yield _diagnostics_table(records, baseline, diagnostics)
         return
-    if diagnostics.unbalanced or metric != "accuracy":
+    if diagnostics.unbalanced or records[0].protocol.open_set or metric != "accuracy":
         yield _recall_table(diagnostics.classes)
-        others = (name for name in METRICS if getattr(records[0], name) is not None)
+        names = (*OPEN_SET_METRICS, *METRICS)
+        others = (name for name in names if getattr(records[0], name) is not None)
         yield _result_table(records, baseline, list(dict.fromkeys([metric, *others])))
     else:
         yield _result_table(records, baseline, [metric])
@@ -55,30 +56,39 @@ def _header(records: list[Record]) -> str:
 def _iterations_table(records: list[Record], scored: bool) -> Table:
     steps = steps_to_show(max(len(record.iterations) for record in records), MAX_ITERATION_LINES)
 
-    def cell(step: int) -> str:
+    metrics = OPEN_SET_METRICS if records[0].protocol.open_set else ("accuracy",)
+
+    def cells(step: int) -> list[str]:
         if scored:
-            return str(Score([at_step(record.iterations, step) or 0 for record in records]))
+            return [_cell([at_step(each.trace(x), step) for each in records]) for x in metrics]
         # A trial that stopped early changes no more rows.
         changes = [at_step([*record.changed, 0.0], step - 1) for record in records]
-        return f"{fmean(changes):.2f}" if step else "-"
+        return [f"{fmean(changes):.2f}" if step else "-"]
 
-    header = [records[0].step.capitalize(), "Accuracy (%)" if scored else "Rows changed (%)"]
-    return Table(_header(records), header, [[str(step + 1), cell(step)] for step in steps])
+    headings = [METRICS[metric].heading for metric in metrics] if scored else ["Rows changed (%)"]
+    header = [records[0].step.capitalize(), *headings]
+    return Table(_header(records), header, [[str(step + 1), *cells(step)] for step in steps])
+
+
+def _cell(trials: list[float | None]) -> str:
+    known = [value for value in trials if value is not None]
+    return str(Score(known)) if len(known) == len(trials) else "n/a"
 
 
 def _result_table(records: list[Record], baseline: list[Record], metrics: list[str]) -> Table:
     def line(name: str, trials: list[Record]) -> list[str]:
         columns = ([getattr(each, metric) for each in trials] for metric in metrics)
-        return [name, *("n/a" if None in values else str(Score(values)) for values in columns)]
+        return [name, *map(_cell, columns)]
 
     lines = [line(records[0].method, records)]
     if baseline:
         lines.append(line(f"{baseline[0].name} (no adaptation)", baseline))
     if quote := quote_for(records[0]):
         source = ", ".join(filter(None, [quote.published.table, quote.caveat]))
-        cells = (str(quote) if metric == "accuracy" else "" for metric in metrics)
+        cells = (str(quote) if metric == quote.metric else "" for metric in metrics)
         lines.append([f"{quote.published.name} (quoted from {source})", *cells])
     notes = wording.interval_notes([*records, *baseline]) + wording.method_notes(records)
+    notes += wording.trait_notes(baseline)
     header = ["Method", *(METRICS[metric].heading for metric in metrics)]
     return Table("Result", header, lines, notes=notes)
 

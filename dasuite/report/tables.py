@@ -19,9 +19,9 @@ from dasuite.experiment.results.records import (
     mean_trace,
 )
 from dasuite.experiment.selection import contest
-from dasuite.metrics import METRICS
+from dasuite.metrics import METRICS, OPEN_SET_METRICS
 from dasuite.report import wording
-from dasuite.report.published import Quote, quote_for, quoted_mean
+from dasuite.report.published import Quote, quote_for, quoted_mean, split_notes
 from dasuite.report.render import Table
 from dasuite.report.sections import (
     Line,
@@ -38,6 +38,10 @@ MAX_ITERATION_COLUMNS = 12
 RUNTIME_NOTE = (
     "Wall time of a run on its own: work shared between runs is charged to each, and a choice "
     "from a grid is charged for the whole grid."
+)
+HOS_NOTE = (
+    "A task's HOS is the harmonic mean of its known and unknown accuracies. Known and Unknown are "
+    "their means over the tasks."
 )
 AGREEMENT_NOTE = (
     "Agreement: the percentage of the target's rows on which a candidate agrees with the majority "
@@ -116,9 +120,9 @@ def _section_tables(
 ) -> Iterator[Table]:
     for section in sections:
         if "iterations" in kinds:
-            yield from (
-                _iterations_table(section, each) for each in section.lines if _iterates(each)
-            )
+            traced = OPEN_SET_METRICS if section.records[0].protocol.open_set else ("accuracy",)
+            for line in filter(_iterates, section.lines):
+                yield _iterations_table(section, line, traced)
         if "settings" in kinds:
             chosen = (each for each in section.lines if is_chosen(each.records[0]))
             yield from (_settings_table(section, each) for each in chosen if each.records[0].grid)
@@ -135,7 +139,12 @@ def _results_table(section: Section, metric: str) -> Table:
     notes += wording.interval_notes(
         [r for line in lines for task in section.tasks for r in line.counted(task)]
     )
-    quotes = [_quote_beside(line, section) if metric == "accuracy" else None for line in lines]
+    if metric == "hos":
+        columns += ["Known", "Unknown"]
+        for own, line in zip(cells, lines, strict=True):
+            own += [str(line.mean(section.tasks, part) or "n/a") for part in OPEN_SET_METRICS[1:]]
+        notes += [HOS_NOTE, *split_notes(section.records[0])]
+    quotes = [_quote_beside(line, section, metric) for line in lines]
     if any(quotes):
         columns.append("Quoted")
         for own, quote in zip(cells, quotes, strict=True):
@@ -181,24 +190,33 @@ def _runtime_table(suite: Suite, metric: str) -> Table:
     return replace(table, notes=notes, name=name)
 
 
-def _iterations_table(section: Section, line: Line) -> Table:
-    """Tasks by iterations."""
+def _iterations_table(section: Section, line: Line, metrics: Sequence[str]) -> Table:
+    """Tasks by iterations in the first metric, then the mean of each metric."""
     scored = [task for task in section.tasks if isinstance(line.score(task), Score)]
     steps = steps_to_show(max(len(each.iterations) for each in line.records), MAX_ITERATION_COLUMNS)
 
-    def cells(name: str, records: list[Record], if_none: object) -> list[str]:
-        trace = mean_trace(records)
+    def cells(name: str, records: list[Record], if_none: object, metric: str) -> list[str]:
+        trace = mean_trace(records, metric)
         return [name, *(f"{at_step(trace, step):.2f}" if trace else str(if_none) for step in steps)]
 
     body = [
-        cells(heading, line.counted(task) if task in scored else [], line.score(task))
+        cells(
+            heading,
+            line.counted(task) if task in scored else [],
+            line.score(task, metrics[0]),
+            metrics[0],
+        )
         for task, heading in section.headings.items()
     ]
     every_run = [each for task in scored for each in line.counted(task)]
+    for metric in metrics:
+        name = "Mean" if metric == metrics[0] else f"Mean {metric.replace('_', ' ')}"
+        body.append(cells(name, every_run if scored == section.tasks else [], "n/a", metric))
+    subject = "HOS" if metrics[0] == "hos" else "accuracy"
     return Table(
-        section.caption(f"{line.name}: accuracy (%) by {line.records[0].step}", [line]),
+        section.caption(f"{line.name}: {subject} (%) by {line.records[0].step}", [line]),
         ["Task", *(str(step + 1) for step in steps)],
-        [*body, cells("Mean", every_run if scored == section.tasks else [], "n/a")],
+        body,
         notes=wording.trait_notes(line.records),
         name=f"iterations-{section.benchmark}",
     )
@@ -321,12 +339,12 @@ def _choice_cell(trials: list[Record]) -> str:
     return "selected" if len(trials) == 1 else f"selected in {chosen}"
 
 
-def _quote_beside(line: Line, section: Section) -> Quote | None:
+def _quote_beside(line: Line, section: Section, metric: str) -> Quote | None:
     """A published figure for this line, if the table's mean is over the paper's own tasks."""
     if line.point or len(line.by_task) < len(section.tasks):
         return None
     quotes = [quote_for(line.by_task[task][0]) for task in section.tasks]
-    if not (first := quotes[0]):
+    if not (first := quotes[0]) or first.metric != metric:
         return None
     places = [each.place if each and each.published is first.published else -1 for each in quotes]
     return first if sorted(places) == list(range(len(first.published.cells))) else None

@@ -18,6 +18,7 @@ from dasuite.declarations import show
 from dasuite.experiment.results.identity import point_of
 from dasuite.experiment.results.records import Record, TaskName, canonical, group
 from dasuite.metrics import wilson_interval
+from dasuite.spec import NAMED_SPLITS, Protocol
 
 DEMO = "demo"
 RULES = {
@@ -49,8 +50,7 @@ def describe_protocol(record: Record) -> str:
         parts = [
             f"few-shot ({len(protocol.known_labels)} target rows with known labels, not scored)"
         ]
-    if protocol.target_classes:
-        parts.append(f"partial adaptation (target classes {', '.join(protocol.target_classes)})")
+    parts += _describe_classes(protocol)
     if len(record.widths) > 2:
         parts.append("several sources")
     if len(set(record.widths)) > 1:
@@ -64,9 +64,26 @@ def describe_protocol(record: Record) -> str:
         parts.append(f"sampled source ({limit} rows per class)")
     if protocol.trials > 1:
         parts.append(f"{protocol.trials} trials (mean ± standard error)")
-    if protocol.seed or (not official and (protocol.trials > 1 or protocol.shots or limit)):
+    is_drawn = protocol.trials > 1 or protocol.shots or limit or protocol.label_shift
+    if protocol.seed or (is_drawn and not official):
         parts.append(f"seed {protocol.seed}")
     return ", ".join(parts)
+
+
+def _describe_classes(protocol: Protocol) -> list[str]:
+    parts = []
+    if protocol.splits in NAMED_SPLITS:
+        parts.append(f"open set (the split {protocol.splits})")
+    elif protocol.open_set:
+        parts.append("open set")
+    if protocol.source_classes:
+        parts.append(f"source classes {', '.join(protocol.source_classes)}")
+    if protocol.target_classes:
+        kept = f"target classes {', '.join(protocol.target_classes)}"
+        parts.append(kept if protocol.open_set else f"partial adaptation ({kept})")
+    if protocol.label_shift:
+        parts.append(f"label shift (alpha {protocol.label_shift:g})")
+    return parts
 
 
 def describe_preprocessing(records: list[Record]) -> str:

@@ -2,11 +2,12 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from dasuite.errors import unknown
+from dasuite.spec import SplitsName
 
 DEFAULT = "surf"
 FOLDER = Path(__file__).parent
@@ -44,6 +45,16 @@ class Splits(Declared, frozen=True):
     settings: dict[str, dict[str, Any]] = {}  # by method: those that papers use on these splits
 
 
+class ClassSplit(Declared, frozen=True):
+    """An open-set protocol. A class is given by its place, from 0, among the sorted labels."""
+
+    classes: int  # how many the benchmark has
+    shared: tuple[int, ...]
+    unknown: tuple[int, ...]  # in the target only
+    source_only: tuple[int, ...] = ()
+    quoted: str = ""  # a mean HOS from the literature, with its method and where it is printed
+
+
 class Archive(Declared, frozen=True):
     url: str
     folder: str  # within it, the one that holds the domains' folders
@@ -59,7 +70,7 @@ class Published(Declared, frozen=True):
     mean: float | None = None  # as printed, if it was
     method: str = ""  # ours, if this is the row to show beside it
     tolerance: float | None = None  # None unless the paper's settings are ours and it has been run
-    splits: Literal["random", "official"] = "random"
+    splits: SplitsName = "random"
 
 
 class Benchmark(Declared, frozen=True):
@@ -75,6 +86,7 @@ class Benchmark(Declared, frozen=True):
     files: tuple[RemoteFile, ...] = ()
     mirrors: tuple[str, ...] = ()  # of the files that list none
     splits: Splits | None = None
+    class_splits: dict[str, ClassSplit] = {}
     images: str = ""  # the benchmark that holds the images behind these features
     archives: tuple[Archive, ...] = ()  # only for a benchmark of images
     published: tuple[Published, ...] = ()
@@ -132,6 +144,13 @@ def find_benchmark(name: str) -> Benchmark:
 
 def feature_benchmarks() -> list[Benchmark]:
     return [benchmark for benchmark in map(_read, NAMES) if not benchmark.archives]
+
+
+def class_splits_of(benchmark: Benchmark) -> dict[str, ClassSplit]:
+    """A benchmark of images has the splits of the features that were made from them."""
+    if benchmark.archives:
+        benchmark = next((b for b in feature_benchmarks() if b.images == benchmark.name), benchmark)
+    return benchmark.class_splits
 
 
 def find_domain(text: str, within: Benchmark | None = None) -> NamedDomain | None:

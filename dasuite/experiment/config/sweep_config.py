@@ -123,7 +123,14 @@ def single_config(entry: Entry, keys: Mapping[str, Any]) -> Config:
 
 
 def _config(parts: list[Part], keys: Mapping[str, Any], command: Command | None = None) -> Config:
-    return Config(parts, Loading.of(keys), Outputs.of(keys), Execution.of(keys), command)
+    outputs = outputs_for(keys, [entry for part in parts for entry in part.entries])
+    return Config(parts, Loading.of(keys), outputs, Execution.of(keys), command)
+
+
+def outputs_for(keys: Mapping[str, Any], entries: Sequence[Entry]) -> Outputs:
+    """The metric is HOS by default if every method runs on an open set."""
+    defaults = {"metric": "hos"} if all(entry.protocol.open_set for entry in entries) else {}
+    return Outputs.of(defaults | Outputs.given(keys))
 
 
 def _paths_from(folder: Path, keys: Mapping[str, Any]) -> dict[str, Path]:

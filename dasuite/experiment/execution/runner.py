@@ -26,7 +26,8 @@ from dasuite.experiment.results.records import NO_OUTCOME, Record, pack
 from dasuite.experiment.selection import validation_score
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import PLUGIN_PREFIX, Model, RankWarning
-from dasuite.metrics import METRICS, accuracy
+from dasuite.methods.rejection import thresholded
+from dasuite.metrics import METRICS, OPEN_SET_METRICS, accuracy
 from dasuite.models.classifiers import Classifier, led_by
 from dasuite.predictor import NO_PROBABILITIES, Predictor
 
@@ -47,19 +48,8 @@ class Outcome:
         return self.pair.encoding.names
 
     def probabilities(self) -> Matrix:
-        """Predicted rows x classes."""
-        model = self.model
-        if model.probabilities and not self.record.protocol.blind:
-            found = np.array(model.probabilities(), dtype=float)
-        elif isinstance(model.predict, Classifier):
-            found = model.predict.probabilities(self.split.features)
-        else:
-            raise InputError(f"{self.record.method} {NO_PROBABILITIES}")
-        wanted = len(self.labels), self.split.task.classes
-        if found.shape != wanted:
-            raise InputError(
-                f"{self.record.method} gave probabilities of shape {found.shape}; give {wanted}"
-            )
+        """Predicted rows x classes, with a last column for `unknown` in an open set."""
+        found = _probabilities_of(self.model, self.split, self.record, self.split.task.answers)
         return led_by(found, self.labels)
 
     def arrays(self) -> dict[str, AnyArray]:
@@ -79,6 +69,7 @@ class Outcome:
             preprocessing=self.pair.target_map,
             classifier=self.model.predict,
             classes=np.array(self.class_names[: self.split.task.classes]),
+            open_set=record.protocol.open_set,
             about={
                 "method": record.method,
                 "params": record.params,
@@ -112,14 +103,17 @@ class Runner:
         return replace(record, validation_scores=scores)
 
     def outcome(self, run: Run) -> Outcome:
-        start, blind = time.perf_counter(), run.record.protocol.blind
+        start, open_set = time.perf_counter(), run.record.protocol.open_set
+        open_set_scores = []
         accuracies, objectives = [], []
         changed: list[float] = []
         labels: Labels | None = None
         with self._working_on(run) as caught:
             split = run.split(self.cache)
-            for model in run.method.fit(split.task):
-                before, labels = labels, _labels_of(model, split, blind)
+            for fitted in run.method.fit(split.task):
+                before, (model, labels) = labels, _answer(fitted, run, split)
+                if open_set:
+                    open_set_scores.append(split.scores(labels, OPEN_SET_METRICS))
                 accuracies.append(split.score(accuracy, labels))
                 objectives.append(_objective_of(model))
                 if before is not None:
@@ -128,15 +122,15 @@ class Runner:
         if labels is None:
             raise ValueError("fit yielded no model")
         seconds = time.perf_counter() - start
-        scores = {name: split.score(metric.compute, labels) for name, metric in METRICS.items()}
         raised, names = [each.message for each in caught], run.pair.encoding.names
         said = (" ".join(str(each).split()) for each in raised if not isinstance(each, RankWarning))
         answer = split.predicted(labels).labels
         record = replace(
             run.record,
             status="ok",
-            **scores,
+            **split.scores(labels, METRICS),
             iterations=accuracies,
+            open_set_iterations=open_set_scores,
             objectives=objectives if any(each is not None for each in objectives) else [],
             changed=changed,
             predictions=[names[label] for label in answer] if split.truth is None else None,
@@ -178,14 +172,42 @@ def explain(error: BaseException) -> str:
     return describe(error) + (places[-1] if places else "")
 
 
-def _labels_of(model: object, split: Split, blind: bool) -> Labels:
+def _answer(model: Model, run: Run, split: Split) -> tuple[Model, Labels]:
+    """The model and its labels, with a threshold if it has no rejection and the set is open."""
+    task, blind = split.task, run.record.protocol.blind
+    if not task.open_set or run.method.answers_unknown:
+        return model, _labels_of(model, split, blind, task.answers)
+    labels = _labels_of(model, split, blind, task.classes)
+    model = thresholded(model, labels, _probabilities_of(model, split, run.record, task.classes))
+    return model, model.labels
+
+
+def _probabilities_of(model: Model, split: Split, record: Record, classes: int) -> Matrix:
+    if model.probabilities and not record.protocol.blind:
+        found = np.array(model.probabilities(), dtype=float)
+    elif isinstance(model.predict, Classifier):
+        found = model.predict.probabilities(split.features)
+    else:
+        raise InputError(f"{record.method} {NO_PROBABILITIES}")
+    wanted = len(split.rows), classes
+    if found.shape != wanted:
+        raise InputError(
+            f"{record.method} gave probabilities of shape {found.shape}; give {wanted}"
+        )
+    return found
+
+
+def _labels_of(model: object, split: Split, blind: bool, classes: int) -> Labels:
     if not isinstance(model, Model):
         raise TypeError(f"fit must yield dasuite.Model objects, not {type(model).__name__}")
     labels = np.asarray(model.predict(split.features) if blind else model.labels)
-    if labels.shape != split.rows.shape or not set(labels.tolist()) <= {*range(split.task.classes)}:
+    if labels.shape != split.rows.shape or not set(labels.tolist()) <= {*range(classes)}:
+        hint = ""
+        if classes < split.task.answers:
+            hint = ". To answer task.unknown, add `answers_unknown = True` to the class"
         raise ValueError(
             f"the model must give {len(split.rows)} labels, each a class number from 0 to "
-            f"{split.task.classes - 1}; it gave {labels.dtype} of shape {labels.shape}"
+            f"{classes - 1}; it gave {labels.dtype} of shape {labels.shape}{hint}"
         )
     return labels.astype(np.intp)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from dasuite.arrays import AnyArray, Indices, Labels, Matrix, is_sparse, read_only
 from dasuite.data.assembly import by_reason
-from dasuite.data.classes import encode_domains, rows_of_classes
+from dasuite.data.classes import encode_domains, rows_of_classes, with_source_classes
 from dasuite.data.domain import AS_ASKED, NAMED_ID, Domain
 from dasuite.data.headings import match
 from dasuite.data.labels import Encoding, class_counts
@@ -18,6 +18,7 @@ from dasuite.data.preprocessing import Prepared, has_standard_units, preprocess,
 from dasuite.data.questions import lacking_columns
 from dasuite.data.schema import Schema
 from dasuite.errors import InputError, some
+from dasuite.experiment.protocols.class_choice import ALL_CLASSES, ClassChoice
 from dasuite.experiment.protocols.tasks import Transfer
 from dasuite.fitted import Map
 
@@ -51,6 +52,7 @@ class Preparer:
     def __init__(self) -> None:
         self._preprocess = cache(preprocess)
         self._fill_gaps = cache(_fill_gaps)
+        self._with_source_classes = cache(with_source_classes)
         self.pair = cache(self._pair)
 
     def _pair(
@@ -59,7 +61,7 @@ class Preparer:
         asked: tuple[str, ...] | None,
         blind: bool,
         usual: tuple[str, ...] | None = None,
-        target_classes: tuple[str, ...] = (),
+        classes: ClassChoice = ALL_CLASSES,
         trusts_labels: bool = False,
     ) -> Pair:
         """The steps are those `asked` for, or else the `usual` ones of the task's benchmark."""
@@ -68,14 +70,23 @@ class Preparer:
         whole, schema = self._fill_gaps(transfer.domains, blind)
         *sources, target = whole
         target_rows = np.arange(target.rows)
-        if target_classes:
-            target_rows = rows_of_classes(target, target_classes)
-            assert target.labels is not None
-            features, labels = target.features[target_rows], target.labels[target_rows]
-            target = replace(target, features=features, labels=labels)
+        if classes.target:
+            target_rows = rows_of_classes(target, classes.target)
+            target = target.with_rows(target_rows)
+        if classes.source:
+            # Labels that are numbered differently, or a copied domain, show only in the whole.
+            _encoded(
+                sources, whole[-1], target_rows, ClassChoice(target=classes.target), trusts_labels
+            )
+            sources = self._with_source_classes(tuple(sources), classes.source)
+        encoding, notes = _encoded(sources, whole[-1], target_rows, classes, trusts_labels)
+        if classes.shift:
+            if encoding.target is None:
+                raise InputError(f"{target.name} has no labels to thin by; leave label_shift out")
+            kept = classes.shift.kept_rows(encoding.target)
+            target, target_rows = target.with_rows(kept), target_rows[kept]
+            encoding = encoding._replace(target=encoding.target[kept])
         domains = (*sources, target)
-        encoding, notes = encode_domains(sources, target, bool(target_classes), trusts_labels)
-        notes += [] if trusts_labels else check_overlap(sources, whole[-1], encoding, target_rows)
         steps = steps_for(whole, asked, usual)
         notes += _check_standardised(whole, steps, blind)
         prepared = self._prepared(domains, steps, blind)
@@ -119,6 +130,22 @@ class Preparer:
             peers.sort(key=lambda each: each.checksum)  # so that both directions are one fit
             found.append(self._preprocess(tuple(peers), steps, False)[peers.index(domain)])
         return found
+
+
+def _encoded(
+    sources: Sequence[Domain],
+    whole_target: Domain,
+    target_rows: Indices,
+    classes: ClassChoice,
+    trusted: bool,
+) -> tuple[Encoding, list[str]]:
+    """The encoding of the sources' labels and those at `target_rows`, checked, with its notes."""
+    target = whole_target.with_rows(target_rows) if classes.target else whole_target
+    encoding, notes = encode_domains(
+        sources, target, bool(classes.target), trusted, classes.open_set
+    )
+    notes += [] if trusted else check_overlap(sources, whole_target, encoding, target_rows)
+    return encoding, notes
 
 
 def _fill_gaps(domains: tuple[Domain, ...], blind: bool) -> tuple[list[Domain], Schema]:

@@ -15,7 +15,7 @@ from dasuite.errors import InputError
 from dasuite.experiment.protocols.pairs import Pair
 from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows
 from dasuite.methods.contract import Needs
-from dasuite.spec import Protocol
+from dasuite.spec import NAMED_SPLITS, Protocol
 
 DEFAULT_SHOTS = 3
 
@@ -25,8 +25,8 @@ def protocol_options(keys: Mapping[str, Any]) -> dict[str, Any]:
     options = Protocol.given(keys)
     if "preprocess" in options:
         options["preprocess"] = parse_steps(options["preprocess"])
-    if "target_classes" in options:
-        options["target_classes"] = tuple(sorted(set(options["target_classes"])))
+    for name in options.keys() & {"source_classes", "target_classes"}:
+        options[name] = tuple(sorted(set(options[name])))
     return options
 
 
@@ -35,6 +35,9 @@ def protocol_for(method: str, needs: Needs, options: Mapping[str, Any]) -> Proto
     draws_shots = needs.shots and not options.get("known_labels")
     defaults = {"blind": needs.target == "hidden", "shots": DEFAULT_SHOTS if draws_shots else 0}
     protocol = Protocol(**{**defaults, **options})
+    _check_classes(protocol)
+    if protocol.splits in NAMED_SPLITS:
+        protocol = replace(protocol, open_set=True)
     if protocol.known_labels and (protocol.shots or protocol.splits == "official"):
         raise InputError("known_labels are the shots; give neither shots nor official splits too")
     blind, shots = protocol.blind, protocol.shots or protocol.known_labels
@@ -56,6 +59,20 @@ def protocol_for(method: str, needs: Needs, options: Mapping[str, Any]) -> Proto
             "leave blind out or use aelm, nn, logistic or svm"
         )
     return protocol
+
+
+def _check_classes(protocol: Protocol) -> None:
+    if protocol.splits in NAMED_SPLITS and (protocol.source_classes or protocol.target_classes):
+        raise InputError(
+            f"the split {protocol.splits} chooses the classes; "
+            "leave source_classes and target_classes out"
+        )
+    if protocol.splits == "official" and (protocol.source_classes or protocol.label_shift):
+        raise InputError(
+            "official splits choose the rows; leave source_classes and label_shift out"
+        )
+    if protocol.known_labels and protocol.label_shift:
+        raise InputError("label_shift could drop the rows of known_labels; give shots instead")
 
 
 def with_known_labels(protocol: Protocol, target: Domain) -> Protocol:

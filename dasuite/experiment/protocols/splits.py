@@ -1,7 +1,8 @@
 """One trial's division of a pair into what a method sees and what is scored."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from dasuite.experiment.protocols.pairs import Pair
 from dasuite.experiment.protocols.tasks import GivenRows
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Size, Task
+from dasuite.metrics import METRICS
 from dasuite.numerics.folds import ranks_in_class
 from dasuite.numerics.rows import one_hot
 from dasuite.spec import Protocol
@@ -52,7 +54,7 @@ class Split:
         rows, known = np.r_[self.rows, self.known_rows], self.task.shot_labels
         order = np.argsort(rows)
         if probabilities is not None:
-            probabilities = np.vstack([probabilities, one_hot(known, self.task.classes)])[order]
+            probabilities = np.vstack([probabilities, one_hot(known, self.task.answers)])[order]
         return Predicted(rows[order], np.r_[labels, known][order], probabilities)
 
     def score(self, metric: Callable[[Labels, Labels], Score], predicted: Labels) -> Score | None:
@@ -61,6 +63,17 @@ class Split:
             return None
         labelled = self.truth >= 0
         return metric(predicted[labelled], self.truth[labelled])
+
+    def scores(self, predicted: Labels, names: Iterable[str]) -> dict[str, float | None]:
+        """The metrics of these names. Those for an open set are None in a closed one."""
+        found = dict.fromkeys(names)
+        for name in found:
+            _, compute, needs_unknown = METRICS[name]
+            if not needs_unknown:
+                found[name] = self.score(compute, predicted)
+            elif self.task.open_set:
+                found[name] = self.score(partial(compute, unknown=self.task.unknown), predicted)
+        return found
 
 
 def make_split(
@@ -94,6 +107,7 @@ def make_split(
         seed=int(rng(METHOD_STREAM).integers(2**31)),
         shared=cache,
         preprocessing=protocol.preprocess,
+        open_set=protocol.open_set,
     )
     scored = None if truth is None or (truth[~is_shot] < 0).all() else truth[~is_shot]
     known_rows = pair.target_rows[is_shot] if protocol.known_labels else None

@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from dasuite.arrays import Indices, Labels
 from dasuite.data.assembly import assemble
-from dasuite.data.benchmarks import Benchmark, NamedDomain
+from dasuite.data.benchmarks import Benchmark, ClassSplit, NamedDomain, class_splits_of
 from dasuite.data.domain import Domain
 from dasuite.data.labels import encode
 from dasuite.data.named import identify
@@ -106,6 +106,7 @@ class BenchmarkTask:
     given: GivenRows | None = None  # if the caller has chosen the shots
     image_shape: tuple[int, ...] | None = None  # if its rows are pixels
     trusts_labels: bool = False  # as scikit-learn's estimators must, however the labels look
+    class_splits: Mapping[str, ClassSplit] = field(default_factory=dict)
 
 
 def load_tasks(
@@ -216,6 +217,8 @@ def benchmark_task(
         steps = {each.preprocess for each in defaults_from}
     usual = steps.pop() if len(steps) == 1 else _steps_beside_standardised(domains, known)
     task = BenchmarkTask(transfer, name, known, usual)
+    if scope.built_in or (all_known and len(owners) == 1):
+        task = replace(task, class_splits=class_splits_of(scope.built_in or owners[0]))
     if len(defaults_from) != 1:
         return replace(task, image_shape=image_shape)
     (benchmark,) = defaults_from

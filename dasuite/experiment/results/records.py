@@ -45,6 +45,7 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     status: Literal["ok", "failed", "missing"]
 
     iterations: list[float | None] = []
+    open_set_iterations: list[dict[str, float | None]] = []  # HOS and its two parts, at each
     objectives: list[float | None] = []  # at each iteration, if the method reports any
     changed: list[float] = []  # the percentage of rows relabelled by each iteration after the first
     seconds: float = 0.0
@@ -112,6 +113,12 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
         ]
         return [*self.notes, *ranks, *(f"{self.method}: {warning}" for warning in self.warnings)]
 
+    def trace(self, metric: str) -> list[float | None]:
+        """An open-set metric at each iteration. For any other metric, it is the accuracy."""
+        if METRICS[metric].open_set:
+            return [scores[metric] for scores in self.open_set_iterations]
+        return self.iterations
+
     def with_outcome_of(self, stored: "Record") -> "Record":
         return msgspec.structs.replace(self, **{name: getattr(stored, name) for name in OUTCOME})
 
@@ -121,6 +128,7 @@ OUTCOME = (
     "status",
     *METRICS,
     "iterations",
+    "open_set_iterations",
     "objectives",
     "changed",
     "seconds",
@@ -201,9 +209,9 @@ def at_step(trace: Sequence[Value], step: int) -> Value:
     return trace[min(step, len(trace) - 1)]
 
 
-def mean_trace(records: Iterable[Record]) -> list[float]:
-    """The mean accuracy at each iteration."""
-    traces = [[value for value in record.iterations if value is not None] for record in records]
+def mean_trace(records: Iterable[Record], metric: str = "accuracy") -> list[float]:
+    """The mean of the records' `trace` at each iteration."""
+    traces = [[value for value in each.trace(metric) if value is not None] for each in records]
     if not all(traces):
         return []
     steps = range(max(map(len, traces), default=0))

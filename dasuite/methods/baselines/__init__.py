@@ -4,6 +4,8 @@ METHODS = {
     "nn": "NearestNeighbour",
     "svm": "SVM",
     "logistic": "Logistic",
+    "em": "EM",
+    "iw": "IW",
     "forest": "Forest",
     "pca": "PCA",
 }

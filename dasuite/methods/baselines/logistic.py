@@ -13,11 +13,13 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from dasuite.arrays import Matrix, Vector
+from dasuite.arrays import Indices, Labels, Matrix, Vector
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.models.classifiers import LinearScores
 from dasuite.models.training import logistic_regression, training_floats
+from dasuite.numerics.folds import stratified_folds
 
+FOLDS = 3
 MANY_COLUMNS = 64
 # Columns are of one kind if none has this many times the median standard deviation.
 ONE_KIND = 10
@@ -34,15 +36,29 @@ class Logistic(Method):
     ] = 30.0
 
     def fit(self, task: Task) -> Iterator[Model]:
-        X = task.labelled
-        mean, scales = X.mean(axis=0), column_scales(X)
-        fit = logistic_regression((X - mean) / scales, task.labels, self.c, task.classes)
-        W = fit.weights / scales[:, None]
-        classifier = LinearScores(W, fit.intercepts - mean @ W)
+        classifier = fit_logistic(task.labelled, task.labels, self.c)
         yield Model(labels=classifier(task.target), predict=classifier)
 
     def extra_floats(self, size: Size) -> int:
         return training_floats("logistic", size.labelled, size.width, size.classes)
+
+
+def fit_logistic(X: Matrix, y: Labels, c: float, row_weights: Vector | None = None) -> LinearScores:
+    mean, scales = X.mean(axis=0), column_scales(X)
+    fit = logistic_regression((X - mean) / scales, y, c, int(y.max()) + 1, row_weights)
+    W = fit.weights / scales[:, None]
+    return LinearScores(W, fit.intercepts - mean @ W)
+
+
+def held_out_scores(
+    X: Matrix, y: Labels, c: float, rng: np.random.Generator
+) -> tuple[Indices, Matrix]:
+    """The rows that can be held out, and their scores from fits that did not see them."""
+    scores, is_scored = np.zeros((len(y), y.max() + 1)), np.zeros(len(y), dtype=bool)
+    for seen, unseen in stratified_folds(y, FOLDS, rng):
+        scores[unseen] = fit_logistic(X[seen], y[seen], c).scores(X[unseen])
+        is_scored[unseen] = True
+    return np.flatnonzero(is_scored), scores[is_scored]
 
 
 def column_scales(X: Matrix) -> Vector:

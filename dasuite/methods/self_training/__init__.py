@@ -1,3 +1,3 @@
 """Methods that learn from their own labels for the target."""
 
-METHODS = {"spl": "SPL", "loop": "Loop"}
+METHODS = {"spl": "SPL", "oslpp": "OSLPP", "loop": "Loop"}

@@ -1,0 +1,78 @@
+"""Which classes each domain keeps, and in what proportions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dasuite.arrays import Indices, Labels
+from dasuite.data.benchmarks import ClassSplit, feature_benchmarks
+from dasuite.data.labels import encode, identity
+from dasuite.errors import InputError
+from dasuite.experiment.protocols.tasks import BenchmarkTask
+from dasuite.spec import NAMED_SPLITS, Protocol
+
+
+class LabelShift(NamedTuple):
+    alpha: float
+    seed: int
+    trial: int
+
+    def kept_rows(self, labels: Labels) -> Indices:
+        """As many rows as can be kept at proportions drawn from a Dirichlet distribution.
+
+        The draw is centred on the present proportions. For equal classes each parameter is alpha.
+        """
+        # This stream is a child of the trial's seed, so it is apart from those of its split.
+        (rng,) = np.random.default_rng([self.seed, self.trial]).spawn(1)
+        members = [np.flatnonzero(labels == label) for label in np.unique(labels[labels >= 0])]
+        sizes = np.array([len(rows) for rows in members])
+        shares = rng.dirichlet(self.alpha * sizes / sizes.mean())
+        counts = np.rint(shares / np.max(shares / sizes)).astype(int)
+        kept = [rng.permutation(rows)[:count] for rows, count in zip(members, counts, strict=True)]
+        return np.sort(np.concatenate(kept))
+
+
+class ClassChoice(NamedTuple):
+    source: tuple[str, ...] = ()  # none means all, here and for the target
+    target: tuple[str, ...] = ()
+    open_set: bool = False
+    shift: LabelShift | None = None
+
+
+ALL_CLASSES = ClassChoice()
+
+
+def class_choice(protocol: Protocol, task: BenchmarkTask, trial: int) -> ClassChoice:
+    source, target = protocol.source_classes, protocol.target_classes
+    if protocol.splits in NAMED_SPLITS:
+        source, target = _named_classes(protocol.splits, task)
+    shift = LabelShift(protocol.label_shift, protocol.seed, trial) if protocol.label_shift else None
+    return ClassChoice(source, target, protocol.open_set, shift)
+
+
+def named_split(name: str, task: BenchmarkTask) -> ClassSplit:
+    if name not in task.class_splits:
+        having = " or ".join(
+            each.name for each in feature_benchmarks() if name in each.class_splits
+        )
+        raise InputError(
+            f"the split {name} is only for --benchmark {having}; "
+            "give that, or choose classes with --open-set --source-classes A,B"
+        )
+    return task.class_splits[name]
+
+
+def _named_classes(name: str, task: BenchmarkTask) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The source's classes and the target's, as the first source writes them."""
+    split, source = named_split(name, task), task.transfer.sources[0]
+    found = [] if source.labels is None else encode([source.labels], None).names
+    if len(found) != split.classes:
+        raise InputError(
+            f"the split {name} divides {split.classes} classes, and {source.name} has "
+            f"{len(found)}; give the benchmark's whole domains"
+        )
+    found.sort(key=lambda label: (isinstance(identity(label), str), identity(label)))
+    return (
+        tuple(str(found[place]) for place in (*split.shared, *split.source_only)),
+        tuple(str(found[place]) for place in (*split.shared, *split.unknown)),
+    )

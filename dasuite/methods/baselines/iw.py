@@ -1,0 +1,38 @@
+"""Logistic regression with importance weights (Shimodaira 2000).
+
+A source row x weighs p(target | x) / p(source | x), scaled to a mean of 1. The probabilities are
+from a logistic regression between the domains that was not trained on x. A shot weighs 1.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dasuite.arrays import Vector
+from dasuite.methods.baselines.logistic import Logistic, fit_logistic, held_out_scores
+from dasuite.methods.contract import Model, Needs, Size, Task
+from dasuite.numerics.rows import softmax
+
+
+class IW(Logistic):
+    """Logistic regression, with more weight on source rows like the target's (Shimodaira 2000)."""
+
+    needs = Needs()
+
+    def fit(self, task: Task) -> Iterator[Model]:
+        weights = np.r_[importance_weights(task, self.c), np.ones(len(task.shots))]
+        classifier = fit_logistic(task.labelled, task.labels, self.c, weights)
+        yield Model(classifier(task.target), classifier, arrays={"weights": weights}.copy)
+
+    def extra_floats(self, size: Size) -> int:
+        return size.rows * size.width + super().extra_floats(size._replace(labelled=size.rows))
+
+
+def importance_weights(task: Task, c: float) -> Vector:
+    X, sources = np.vstack([task.source, task.shots, task.target]), len(task.source)
+    is_target = (np.arange(len(X)) >= sources).astype(np.intp)
+    rows, scores = held_out_scores(X, is_target, c, task.rng())
+    log_odds = np.zeros(len(X))
+    log_odds[rows] = scores[:, 1] - scores[:, 0]
+    weights: Vector = sources * softmax(log_odds[None, :sources])[0]
+    return weights

@@ -1,0 +1,88 @@
+"""Open-set locality preserving projection (Wang, Meng and Breckon).
+
+Each iteration takes `spl`'s projection of the labelled rows, the selected target rows and the
+rejected ones, which are one more class. A row's label and confidence come from its distances to the
+source's class means. The second iteration rejects the n least confident rows. From then on, a row
+that is nearer to a rejected row than to a selected one is rejected too. Rejection is final.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from dasuite.arrays import Labels, Matrix
+from dasuite.fitted import Chain
+from dasuite.methods.contract import Method, Model, Size, Task
+from dasuite.methods.narrow_tables import keeping_lengths
+from dasuite.methods.parameters import Dim
+from dasuite.methods.self_training.spl import (
+    NearestPrototype,
+    locality_preserving_projection,
+    most_confident,
+)
+from dasuite.models.classifiers import Embedded, NearestRow
+from dasuite.models.maps import Linear, UnitRows
+from dasuite.numerics.neighbours import nearest
+from dasuite.numerics.rows import class_means, unit_rows
+from dasuite.numerics.spectra import principal_components
+
+
+class OSLPP(Method):
+    """Selective pseudo-labelling that rejects unknown rows (Wang, Meng and Breckon)."""
+
+    answers_unknown = True
+
+    components: Annotated[int, Meta(ge=1, description="Principal axes to start from.")] = 16
+    dim: Dim = 16
+    n: Annotated[
+        int, Meta(ge=1, description="Rows to reject at first; at most half of the target's.")
+    ] = 140
+    iterations: Annotated[int, Meta(ge=2, description="Rounds of selection and rejection.")] = 10
+
+    @keeping_lengths
+    def fit(self, task: Task) -> Iterator[Model]:
+        Xs, Xt = unit_rows(task.labelled), unit_rows(task.target)
+        axes = principal_components(self.components, Xs, Xt).axes
+        dim = task.limit("dim", self.dim, task.limit("components", self.components, axes.shape[1]))
+        Xs, Xt = unit_rows(Xs @ axes), unit_rows(Xt @ axes)
+        mean = np.vstack([Xs, Xt]).mean(axis=0)
+        finding = "" if task.open_set else "no row is rejected without --open-set"
+
+        X, y, rejected = Xs, task.labels, np.zeros(len(Xt), dtype=bool)
+        for t in range(1, self.iterations + 1):
+            P = locality_preserving_projection(X, y, task.classes + 1, dim)
+            project = Chain((Linear(P, -mean @ P), UnitRows()))
+            Zs, Zt = project(Xs), project(Xt)
+            means = unit_rows(class_means(Zs, task.labels, task.classes))
+            probabilities = NearestPrototype((means,)).confidence(Zt)
+            labels, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+
+            selected = np.zeros_like(rejected)
+            left_out = max(1 - t / (self.iterations - 1), 0)
+            selected[most_confident(confidence, labels, left_out)] = True
+            if task.open_set and t == 2:
+                rejected[np.argsort(confidence, kind="stable")[: min(self.n, len(Xt) // 2)]] = True
+            selected &= ~rejected
+            decided = selected | rejected
+            if rejected.any() and not decided.all():
+                rejected[~decided] = rejected[decided][nearest(Zt[~decided], Zt[decided])]
+
+            used = selected | rejected
+            is_last = task.open_set and t == self.iterations
+            labels = np.where(~selected if is_last else rejected, task.unknown, labels)
+            X, y = np.vstack([Xs, Xt[used]]), np.r_[task.labels, labels[used]]
+            embed = Chain((UnitRows(), Linear(axes), UnitRows(), project))
+            predict = Embedded(embed, _nearest_row(task, Zs, Zt, labels))
+            yield Model(labels, predict, embed, {"Zs": Zs, "Zt": Zt}.copy, finding=finding)
+
+    def extra_floats(self, size: Size) -> int:
+        components = min(self.components, size.rank)
+        per_row = 2 * components + 4 * min(self.dim, components) + 2 * size.classes
+        return size.rows * per_row + components * size.width + 6 * size.rank**2
+
+
+def _nearest_row(task: Task, Zs: Matrix, Zt: Matrix, labels: Labels) -> NearestRow:
+    """The paper labels no new rows. Here one takes the answer of the nearest row that was seen."""
+    return NearestRow(np.vstack([Zt, Zs]), np.r_[labels, task.labels], task.answers)
