@@ -21,6 +21,7 @@ from dasuite.errors import InputError, some
 from dasuite.experiment.protocols.class_choice import ALL_CLASSES, ClassChoice
 from dasuite.experiment.protocols.tasks import Transfer
 from dasuite.fitted import Map
+from dasuite.models.remoteness import far_group_share
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +91,8 @@ class Preparer:
         steps = steps_for(whole, asked, usual)
         notes += _check_standardised(whole, steps, blind)
         prepared = self._prepared(domains, steps, blind)
+        if encoding.target is None and not (classes.open_set or trusts_labels):
+            notes += _note_on_far_rows(domains, prepared)
         numbers = (*encoding.sources, encoding.target)
         left_out = {name: why for domain in domains for name, why in domain.left_out.items()}
         gaps = {domain.name: _count_gaps(domain) for domain in transfer.domains}
@@ -169,6 +172,18 @@ def _fill_gaps(domains: tuple[Domain, ...], blind: bool) -> tuple[list[Domain], 
     if is_sparse(target.features):
         return filled, replace(target.schema, sparse=True)
     return filled, statistics(target.width)
+
+
+def _note_on_far_rows(domains: Sequence[Domain], prepared: Sequence[Prepared]) -> list[str]:
+    *sources, target = (each.features for each in prepared)
+    if domains[0].width != domains[-1].width:
+        return []
+    if not (share := far_group_share(np.vstack(sources), target)):
+        return []
+    return [
+        f"{share:.0%} of the rows of {domains[-1].name} lie together, far from every class of the "
+        "source; if they may be of another class, --open-set lets loop answer unknown"
+    ]
 
 
 def _count_gaps(domain: Domain) -> Counter[str]:
