@@ -11,7 +11,7 @@ import pytest
 import dasuite
 from dasuite import InputError, Method, Model, metrics
 from dasuite.methods.rejection import with_unknown
-from dasuite.methods.self_training import open_set
+from dasuite.methods.self_training import loop_rejection
 from support import invoke, make_task, records, refusal
 
 DEMO = "--src", "demo-thick", "--tgt", "demo-noisy"
@@ -114,7 +114,7 @@ def test_loops_rejection_ignores_the_rows_order_and_copies():
     xs, ys, xt, _ = clusters()
     order = np.random.default_rng(0).permutation(np.r_[: len(xt), :20])
     margins = [
-        open_set.fit_novelty(make_task(xs[ys < 4], ys[ys < 4], x))[1] for x in (xt, xt[order])
+        loop_rejection.fit_novelty(make_task(xs[ys < 4], ys[ys < 4], x))[1] for x in (xt, xt[order])
     ]
     assert np.allclose(margins[0][order], margins[1])
 
@@ -123,8 +123,8 @@ def test_the_threshold_is_otsus_only_where_many_scores_are_low():
     rng = np.random.default_rng(0)
     scores = np.sort(np.r_[rng.normal(0.9, 0.05, 50), rng.normal(0.3, 0.1, 50)])
     cut = min(range(1, 100), key=lambda n: n * scores[:n].var() + (100 - n) * scores[n:].var())
-    assert scores[cut - 1] < open_set.rejection_threshold(scores) < scores[cut]
-    assert open_set.rejection_threshold(scores[50:]) < scores[50]
+    assert scores[cut - 1] < loop_rejection.rejection_threshold(scores) < scores[cut]
+    assert loop_rejection.rejection_threshold(scores[50:]) < scores[50]
 
 
 def test_oslpp_rejects_from_its_second_iteration_and_never_takes_a_rejection_back():

@@ -26,6 +26,7 @@ from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.methods.parameters import Iterations, Neighbours
 from dasuite.methods.self_training.loop_constants import TINY, Constants
 from dasuite.methods.self_training.loop_population import Population, cross_validated_errors
+from dasuite.methods.self_training.loop_rejection import with_rejection
 from dasuite.methods.self_training.loop_scores import (
     Blend,
     Labeller,
@@ -43,6 +44,7 @@ class Loop(Method):
     """Leave-one-out propagation: this project's own, and the one to try first."""
 
     tuned = True
+    answers_unknown = True
     constants: ClassVar[Constants] = Constants()
 
     shift: Annotated[
@@ -56,7 +58,7 @@ class Loop(Method):
     neighbours: Neighbours = 7
     balance: Annotated[
         float,
-        Meta(ge=0, le=100, description="Weight of the expected class proportions; 0 for none."),
+        Meta(ge=0, le=100, description="Weight of the expected class proportions in a closed set."),
     ] = 1.0
     target_weight: Annotated[
         float, Meta(ge=0, le=1000, description="Weight of an unlabelled row; a source row has 1.")
@@ -76,6 +78,10 @@ class Loop(Method):
         return others if self.shift == "population" else set()
 
     def fit(self, task: Task) -> Iterator[Model]:
+        if task.open_set:
+            # Some of the source's classes may be absent too, so no proportions are expected.
+            yield from with_rejection(replace(self, balance=0.0).fit, task)
+            return
         if self.shift == "instrument":
             yield from (model for model, _ in self._self_train(task))
             return
