@@ -11,9 +11,8 @@ from dasuite.numerics.neighbours import k_nearest
 from dasuite.numerics.rows import distinct_rows, squared_lengths
 from dasuite.numerics.spectra import principal_components
 
-AXES = 16  # In many more dimensions, all distances are alike.
-FAR = 3.0  # times the usual distance
-SOURCE_QUANTILE, TARGET_QUANTILE = 0.9, 0.25
+AXES = 8  # In many more dimensions, all distances are alike.
+FAR = 4.0  # steps beyond the median distance, a step being from the median to the 90th percentile
 GROUP_ROWS, GROUP_SHARE = 5, 0.05
 SAMPLE_ROWS = 2000  # of each domain, when looking for a group
 
@@ -27,16 +26,19 @@ class Remoteness(Fitted, tag="Remoteness"):
 
     @classmethod
     def fit(cls, source: Matrix, target: Matrix) -> "Remoteness":
-        """The usual distance is the source's own spacing, or that of the target's nearer rows.
+        """The limit follows from the distances between neighbouring rows of the source.
 
-        The larger counts, so a target that has moved as a whole has no far rows.
+        It grows if even the target's nearest quarter is farther off than those, so a target that
+        has moved as a whole has no far rows.
         """
         axes = principal_components(AXES, source, target).axes
         source = distinct_rows(source)[0] @ axes  # A duplicate is at distance 0.
-        usual = float(np.quantile(_distances(target @ axes, source), TARGET_QUANTILE))
-        if len(source) > 1:
-            usual = max(usual, float(np.quantile(_distances(source, None), SOURCE_QUANTILE)))
-        return cls(axes, source, FAR * usual or 1.0)
+        spacing = _distances(source, None) if len(source) > 1 else np.zeros(1)
+        median, high = np.quantile(spacing, [0.5, 0.9])
+        usual = max(median, np.quantile(_distances(target @ axes, source), 0.25))
+        # Rows on a grid are all equally spaced, so the limit is at least twice the usual distance.
+        ratio = max(2, 1 + FAR * (high / median - 1)) if median else 2
+        return cls(axes, source, float(ratio * usual) or 1.0)
 
     def __call__(self, rows: Matrix) -> Vector:
         return _distances(rows @ self.axes, self.source) / self.limit

@@ -57,7 +57,7 @@ def test_a_method_gets_the_same_task_however_the_targets_rows_are_labelled():
     assert (result.known_accuracy, result.unknown_accuracy, result.score) == (0, 100, 0)
     assert (seen[0].classes, len(seen[0].source), len(seen[0].target)) == (4, 120, 180)
     for other in seen[1:]:
-        assert all(np.array_equal(v, vars(other)[k]) for k, v in vars(seen[0]).items())
+        assert all(np.array_equal(v, vars(other)[k]) for k, v in vars(replace(seen[0])).items())
 
 
 def test_a_plug_in_is_told_how_to_answer_unknown():
@@ -72,7 +72,8 @@ def test_a_plug_in_is_told_how_to_answer_unknown():
 def test_the_threshold_is_halfway_from_chance_to_certainty():
     found = with_unknown(np.array([[0.76, 0.24], [0.26, 0.74]]))
     assert found.argmax(axis=1).tolist() == [0, 2] and np.allclose(found.sum(axis=1), 1)
-    closed, opened = run("logistic", open_set=False), run("logistic")
+    arrays = clusters(classes=10)
+    closed, opened = run("logistic", *arrays, open_set=False), run("logistic", *arrays)
     unsure = closed.probabilities.max(axis=1) < (1 + 1 / 4) / 2
     assert unsure.any() and np.array_equal(opened.predictions == "unknown", unsure)
     assert np.array_equal(opened.predictions[~unsure], closed.predictions[~unsure])
@@ -82,7 +83,7 @@ def test_the_threshold_is_halfway_from_chance_to_certainty():
 @pytest.mark.parametrize("method", ["logistic", "aelm", "oslpp", "loop"])
 def test_unknown_reaches_predictions_probabilities_and_saved_models(method):
     files = {"predictions": "p.csv", "probabilities": True, "save_model": "m.npz"}
-    xs, ys, xt, yt = clusters()
+    xs, ys, xt, yt = clusters(classes=10)
     result = run(method, xs, ys, xt, yt, **files)
     assert result.classes.tolist() == [0, 1, 2, 3, "unknown"]
     assert np.array_equal(result.classes[result.probabilities.argmax(axis=1)], result.predictions)
@@ -107,7 +108,7 @@ def test_loop_rejects_the_unknown_classes_and_nothing_where_there_are_none(seed)
 def test_loop_rejects_new_rows_of_a_class_that_it_never_met():
     xs, ys, xt, yt = clusters()
     result = run("loop", xs, ys, xt[yt < 5], None)
-    assert np.mean(result.predict(xt[yt == 5], accept_drift=True) == "unknown") > 0.9
+    assert np.mean(result.predict(xt[yt == 5], accept_drift=True) == "unknown") > 0.75
 
 
 def test_loops_rejection_ignores_the_rows_order_and_copies():

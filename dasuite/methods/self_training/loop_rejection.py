@@ -27,7 +27,7 @@ from dasuite.numerics.spectra import gram_spectrum
 
 COMPONENTS = 48  # or the number of classes, if that is more
 SHRINKAGE = 1.0  # times the mean variance within classes, added before whitening
-NEIGHBOURS = 10
+NEIGHBOURS = 8
 SMOOTHING, SMOOTHING_STEPS = 0.9, 20
 CLEARLY_LOW = 0.5  # of the mean of the high scores
 ROUNDS = 3
