@@ -8,6 +8,7 @@ import pytest
 
 from dasuite import InputError
 from dasuite.data.sources import DomainSource, Loading
+from dasuite.experiment.protocols.class_choice import ClassChoice
 from dasuite.experiment.protocols.pairs import Preparer
 from dasuite.experiment.protocols.tasks import Transfer, load_transfers
 from dasuite.spec import FileOptions
@@ -43,7 +44,9 @@ def load(source, target, src=None, tgt=None, header=True, **shared):
 
 
 def prepare(source, target, steps=(), classes=(), **options):
-    return Preparer().pair(load(source, target, **options), steps, False, None, classes)
+    return Preparer().pair(
+        load(source, target, **options), steps, False, None, ClassChoice(target=classes)
+    )
 
 
 def refused(source, target, **options):

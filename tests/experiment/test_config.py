@@ -25,6 +25,7 @@ def test_shipped_configs_load_by_name(name):
 def test_the_leaderboard_has_every_method_that_needs_no_target_labels():
     expected = {name for name in BUILT_IN if not find_method(name)().needs.shots}
     expected -= set(filter(needs_networks, BUILT_IN))
+    expected -= {"oslpp", "em", "iw"}  # These are the baselines of other protocols.
     assert {entry.name for entry in load_config("leaderboard").parts[0].entries} == expected
 
 

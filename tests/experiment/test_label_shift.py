@@ -61,7 +61,7 @@ def test_em_finds_the_likeliest_proportions_and_gains_by_them():
 def test_importance_weights_are_the_ratio_of_the_densities():
     rng = np.random.default_rng(0)
     xs, xt = rng.normal(size=(3000, 1)), rng.normal(size=(2000, 1)) + 0.5
-    weights = importance_weights(make_task(xs, np.arange(3000) % 2, xt), 30)
+    weights = importance_weights(make_task(xs, np.arange(3000) % 2, xt))
     assert np.abs(weights / np.exp(0.5 * xs[:, 0] - 0.125) - 1).mean() < 0.07
     (xs, ys), (xt, yt) = two_classes(rng, 0.6), two_classes(rng, 0.1)
     iw, plain = (dasuite.run(name, xs, ys, xt, yt) for name in ("iw", "logistic"))

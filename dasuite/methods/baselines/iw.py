@@ -11,7 +11,10 @@ import numpy as np
 from dasuite.arrays import Vector
 from dasuite.methods.baselines.logistic import Logistic, fit_logistic, held_out_scores
 from dasuite.methods.contract import Model, Needs, Size, Task
-from dasuite.numerics.rows import softmax
+from dasuite.numerics.rows import distinct_rows, softmax
+
+# The domain classifier is kept smooth. A sharp one would put all the weight on a few rows.
+DOMAIN_COST = 1.0
 
 
 class IW(Logistic):
@@ -20,7 +23,7 @@ class IW(Logistic):
     needs = Needs()
 
     def fit(self, task: Task) -> Iterator[Model]:
-        weights = np.r_[importance_weights(task, self.c), np.ones(len(task.shots))]
+        weights = np.r_[importance_weights(task), np.ones(len(task.shots))]
         classifier = fit_logistic(task.labelled, task.labels, self.c, weights)
         yield Model(classifier(task.target), classifier, arrays={"weights": weights}.copy)
 
@@ -28,10 +31,12 @@ class IW(Logistic):
         return size.rows * size.width + super().extra_floats(size._replace(labelled=size.rows))
 
 
-def importance_weights(task: Task, c: float) -> Vector:
-    X, sources = np.vstack([task.source, task.shots, task.target]), len(task.source)
+def importance_weights(task: Task) -> Vector:
+    distinct, copies = distinct_rows(task.target)
+    target = distinct[np.sort(copies)]  # Sorted, so that the folds ignore the rows' order.
+    X, sources = np.vstack([task.source, task.shots, target]), len(task.source)
     is_target = (np.arange(len(X)) >= sources).astype(np.intp)
-    rows, scores = held_out_scores(X, is_target, c, task.rng())
+    rows, scores = held_out_scores(X, is_target, DOMAIN_COST, task.rng())
     log_odds = np.zeros(len(X))
     log_odds[rows] = scores[:, 1] - scores[:, 0]
     weights: Vector = sources * softmax(log_odds[None, :sources])[0]
