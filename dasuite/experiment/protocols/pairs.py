@@ -21,7 +21,6 @@ from dasuite.errors import InputError, some
 from dasuite.experiment.protocols.class_choice import ALL_CLASSES, ClassChoice
 from dasuite.experiment.protocols.tasks import Transfer
 from dasuite.fitted import Map
-from dasuite.models.remoteness import far_group_share
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,6 +174,8 @@ def _fill_gaps(domains: tuple[Domain, ...], blind: bool) -> tuple[list[Domain], 
 
 
 def _note_on_far_rows(domains: Sequence[Domain], prepared: Sequence[Prepared]) -> list[str]:
+    from dasuite.models.remoteness import far_group_share
+
     *sources, target = (each.features for each in prepared)
     if domains[0].width != domains[-1].width:
         return []
