@@ -43,11 +43,7 @@ RUN_KEYS = {*keys_of(Domains, FileOptions, LoadingOptions, Outputs), "jobs"} - {
 class Result:
     """Accuracies are percentages averaged over trials; the rest is the first trial's."""
 
-    accuracy: float | None
-    balanced_accuracy: float | None
-    hos: float | None  # these three only in an open set
-    known_accuracy: float | None
-    unknown_accuracy: float | None
+    scores: dict[str, float | None]  # each metric, which is also an attribute, as in `.accuracy`
     score: float | None  # the metric that the option `metric` names
     iterations: list[float]
     predictions: AnyArray  # in the source's own labels
@@ -60,6 +56,11 @@ class Result:
     filled: dict[str, int]  # for each column with missing values, how many were filled
     notes: list[str]  # what the command would print as notes
     _trials: Trials = field(repr=False)
+
+    def __getattr__(self, name: str) -> float | None:
+        if name not in METRICS:
+            raise AttributeError(f"'Result' object has no attribute '{name}'")
+        return self.scores[name]
 
     @cached_property
     def probabilities(self) -> Matrix:
@@ -155,7 +156,7 @@ def run(
         return None if None in values else fmean(values)
 
     return Result(
-        **{metric: mean(metric) for metric in METRICS},
+        scores={metric: mean(metric) for metric in METRICS},
         score=mean(outputs.metric),
         iterations=mean_trace(trials.records),
         predictions=predictor.answers[predicted.labels],
