@@ -27,7 +27,8 @@ lint: $(VENV)/dev.installed
 check: $(VENV)/test.installed
 	PATH="$(abspath $(BIN)):$$PATH" scripts/check_published.sh
 
-benchmark: $(VENV)/test.installed
+# It times every method, and the networks need PyTorch.
+benchmark: $(VENV)/test.installed $(VENV)/networks.installed
 	$(BIN)/python scripts/benchmark.py
 
 docs: $(VENV)/test.installed
