@@ -21,12 +21,12 @@ from dasuite.methods.self_training.spl import (
     NearestPrototype,
     locality_preserving_projection,
     most_confident,
+    reduce_to_principal_axes,
 )
 from dasuite.models.classifiers import Embedded, NearestRow
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.neighbours import nearest
 from dasuite.numerics.rows import class_means, unit_rows
-from dasuite.numerics.spectra import principal_components
 
 
 class OSLPP(Method):
@@ -43,10 +43,7 @@ class OSLPP(Method):
 
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
-        Xs, Xt = unit_rows(task.labelled), unit_rows(task.target)
-        axes = principal_components(self.components, Xs, Xt).axes
-        dim = task.limit("dim", self.dim, task.limit("components", self.components, axes.shape[1]))
-        Xs, Xt = unit_rows(Xs @ axes), unit_rows(Xt @ axes)
+        Xs, Xt, axes, dim = reduce_to_principal_axes(task, self.components, self.dim)
         mean = np.vstack([Xs, Xt]).mean(axis=0)
         finding = "" if task.open_set else "no row is rejected without --open-set"
 

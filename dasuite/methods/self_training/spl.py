@@ -42,10 +42,7 @@ class SPL(Method):
 
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
-        Xs, Xt = unit_rows(task.labelled), unit_rows(task.target)
-        axes = principal_components(self.components, Xs, Xt).axes
-        dim = task.limit("dim", self.dim, task.limit("components", self.components, axes.shape[1]))
-        Xs, Xt = unit_rows(Xs @ axes), unit_rows(Xt @ axes)
+        Xs, Xt, axes, dim = reduce_to_principal_axes(task, self.components, self.dim)
         mean = np.vstack([Xs, Xt]).mean(axis=0)
         sample = evenly_spaced(len(Xs), SAMPLE_ROWS)
 
@@ -71,6 +68,16 @@ class SPL(Method):
         components = min(self.components, size.rank)
         per_row = 2 * components + 3 * min(self.dim, components) + 2 * size.classes
         return size.rows * per_row + components * size.width + 6 * size.rank**2
+
+
+def reduce_to_principal_axes(
+    task: Task, components: int, dim: int
+) -> tuple[Matrix, Matrix, Matrix, int]:
+    """Each domain's unit rows on the principal axes of both, those axes, and a `dim` that fits."""
+    Xs, Xt = unit_rows(task.labelled), unit_rows(task.target)
+    axes = principal_components(components, Xs, Xt).axes
+    dim = task.limit("dim", dim, task.limit("components", components, axes.shape[1]))
+    return unit_rows(Xs @ axes), unit_rows(Xt @ axes), axes, dim
 
 
 def locality_preserving_projection(X: Matrix, y: Labels, classes: int, dim: int) -> Matrix:
