@@ -11,8 +11,11 @@ from dasuite.models.scaling import Asinh, Standardised
 
 MARGIN = 0.25  # A number is outside the fitted range once it is this share of the range beyond it.
 LEAST_RATIO = 3  # In a positive column, so is one that is this many times smaller than any other.
-FEWEST_CELLS = 5  # Fewer gaps show nothing, and among wide features fewer odd cells come by chance.
+# Fewer gaps than this, or fewer odd cells among wide features, can be chance and are not refused.
+FEWEST_CELLS = 5
 DEVIATIONS = 4  # from the mean, which stand in for the range where a model has not kept one
+# Without a fitted range, or among wide features, a smaller mark such as 99 may be a real value.
+LARGE_MARK = 999
 
 
 class Drift:
@@ -38,12 +41,12 @@ class Drift:
             outside = np.where(
                 self.is_text, np.add.reduceat(rows, self.starts, axis=1) == 0, outside
             )
-        odd = (outside | (cells <= -999) & np.isinf(lowest)) & ~self.is_text
+        odd = (outside | (cells <= -LARGE_MARK) & np.isinf(lowest)) & ~self.is_text
         for feature in np.flatnonzero(odd.any(axis=0)):
             values, low, high = cells[odd[:, feature], feature], lowest[feature], highest[feature]
             low, high = (0, 0) if np.isinf(low) else (low, high)
             for mark in values[is_far_mark(values, low, high)][:1]:
-                if schema.features < WIDE or abs(mark) >= 999:
+                if schema.features < WIDE or abs(mark) >= LARGE_MARK:
                     self.marks.setdefault(int(feature), mark)
         gaps = np.isnan(cells).sum(axis=0)
         self.rows += len(rows)
