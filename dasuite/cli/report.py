@@ -2,12 +2,13 @@
 
 import math
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import click
 
+from dasuite.cli import figures
 from dasuite.cli.console import note
-from dasuite.cli.options import choice, format_option, from_spec, plot_option
+from dasuite.cli.options import choice, format_option, from_spec
 from dasuite.spec import Outputs
 
 
@@ -48,14 +49,7 @@ from dasuite.spec import Outputs
 )
 @click.option("--caption", metavar="TEXT", help="Begin each table's caption with this.")
 @click.option("--label", metavar="NAME", help="In LaTeX, label the table tab:NAME.")
-@plot_option
-@click.option(
-    "--figure",
-    type=choice("iterations", "convergence", "sensitivity", "heatmap", "critical-difference"),
-    help="Draw only this kind of panel.",
-)
-@click.option("--per-task", is_flag=True, help="Draw curves for each task, not for their mean.")
-@click.option("--no-titles", is_flag=True, help="Leave the titles off a figure.")
+@figures.options
 @click.option(
     "--width",
     type=click.FloatRange(2, 20),
@@ -75,12 +69,9 @@ def command(
     order: Literal["mean", "config"],
     caption: str | None,
     label: str | None,
-    plot: Path | None,
-    figure: str | None,
-    per_task: bool,
-    no_titles: bool,
     width: float | None,
     style: str,
+    **figure_keys: Any,
 ) -> None:
     """Print tables and draw figures from stored results.
 
@@ -94,11 +85,7 @@ def command(
     from dasuite.report.sections import make_sections
     from dasuite.report.tables import TableOptions, report_tables
 
-    for option, given in {"figure": figure, "per-task": per_task, "no-titles": no_titles}.items():
-        if given and not plot:
-            raise click.UsageError(
-                f"--{option} changes what --plot draws; give --plot FILE as well"
-            )
+    figures.check(**figure_keys)
     if width and math.isnan(width):
         raise click.BadParameter("give a number of inches", param_hint="--width")
     stored = load_several(results)
@@ -123,10 +110,4 @@ def command(
         click.echo(tables_as_data(stored, tables, style))
     else:
         click.echo(format_results(stored, tables, style, width))
-    if plot:
-        from dasuite.report.figures import WIDTH
-        from dasuite.report.result_plots import PlotOptions, plot_results
-
-        plot_results(
-            plot, sections, metric, PlotOptions(figure, per_task, not no_titles, width or WIDTH)
-        )
+    figures.draw(sections, metric, width, **figure_keys)
