@@ -6,7 +6,7 @@ task. A suite joins the sections that share a protocol, so that a method is seen
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean, stdev
@@ -131,16 +131,21 @@ class Section:
 
     def caption(self, subject: str, lines: list[Line] | None = None) -> str:
         """`subject`, then all that a reader must know about how the figures were made."""
+        return sentences(self.with_benchmark(subject), self.conditions(lines))
+
+    def with_benchmark(self, subject: str) -> str:
+        title = wording.benchmark_title(self.records[0])
+        return f"{subject} on {title}" if title else subject
+
+    def conditions(self, lines: list[Line] | None = None) -> dict[str, str]:
+        """How the figures of these lines were made. What does not apply is empty."""
         first, shown = self.records[0], lines or self.lines
-        title, backbone = wording.benchmark_title(first), wording.describe_backbone(first)
-        sentences = [
-            f"{subject} on {title}" if title else subject,
-            f"Backbone: {backbone}" if backbone else "",
-            f"Protocol: {wording.describe_protocol(first)}",
-            f"Preprocessing: {wording.describe_preprocessing(self.records)}",
-            f"Selection: {wording.describe_selection(line.records[0] for line in shown)}",
-        ]
-        return " ".join(f"{sentence}." for sentence in sentences if sentence)
+        return {
+            "Backbone": wording.describe_backbone(first),
+            "Protocol": wording.describe_protocol(first),
+            "Preprocessing": wording.describe_preprocessing(self.records),
+            "Selection": wording.describe_selection(line.records[0] for line in shown),
+        }
 
     def ordered(self, metric: str) -> list[Line]:
         """The best mean first and lines without a mean last, unless the config's order is kept."""
@@ -205,14 +210,14 @@ class Suite:
     def caption(self, subject: str) -> str:
         if not self.has_several:
             return self.sections[0].caption(subject)
-        caption = (
-            f"{subject}. Protocol: {wording.describe_protocol(self.records[0])}. "
-            f"Selection: {wording.describe_selection(self.records)}."
-        )
         headed = zip(self.headings, self.sections, strict=True)
-        if demo := [heading for heading, each in headed if wording.is_demo(each.records[0])]:
-            caption += f" DEMO DATA: {', '.join(demo)}."
-        return caption
+        demo = (heading for heading, each in headed if wording.is_demo(each.records[0]))
+        conditions = {
+            "Protocol": wording.describe_protocol(self.records[0]),
+            "Selection": wording.describe_selection(self.records),
+            "DEMO DATA": ", ".join(demo),
+        }
+        return sentences(subject, conditions)
 
     def ordered(self, metric: str) -> list[SuiteLine]:
         """The best first, with each benchmark counted once, unless the config's order is kept."""
@@ -256,6 +261,12 @@ def make_suites(sections: Sequence[Section]) -> list[Suite]:
         kinds = {(each.benchmark, wording.describe_backbone(each.records[0])) for each in own}
         suites += [Suite(own)] if len(kinds) > 1 else [Suite([each]) for each in own]
     return suites
+
+
+def sentences(subject: str, conditions: Mapping[str, str]) -> str:
+    """A caption: its subject, then each of the conditions that is not empty."""
+    stated = (f"{name}: {value}." for name, value in conditions.items() if value)
+    return " ".join([f"{subject}.", *stated])
 
 
 def latex_labels(lines: Iterable[Line]) -> dict[str, str]:

@@ -38,12 +38,15 @@ def describe_run(record: Record) -> str:
     return f"{record.name} {describe_settings(point_of(record))}".strip()
 
 
-def describe_protocol(record: Record) -> str:
+def describe_protocol(record: Record, varied: str = "") -> str:
+    """`varied` names an option whose values are the columns of a table, and so go unstated."""
     protocol, limit = record.protocol, record.protocol.source_per_class
     official = protocol.splits == "official"
     parts = ["unsupervised"]
     if protocol.blind:
         parts = ["blind (no target row seen)"]
+    elif varied == "shots":
+        parts = ["few-shot (the labelled target rows are not scored)"]
     elif protocol.shots:
         parts = [f"few-shot ({protocol.shots} labelled target rows per class, not scored)"]
     elif protocol.known_labels:
@@ -51,20 +54,26 @@ def describe_protocol(record: Record) -> str:
             f"few-shot ({len(protocol.known_labels)} target rows with known labels, not scored)"
         ]
     parts += _describe_classes(protocol)
+    if varied == "label_shift":
+        parts.append("label shift")
+    elif protocol.label_shift:
+        parts.append(f"label shift (alpha {protocol.label_shift:g})")
     if len(record.widths) > 2:
         parts.append("several sources")
     if len(set(record.widths)) > 1:
         parts.append("different feature widths")
     if official:
         parts.append("official splits")
-    if isinstance(limit, dict):
+    if varied == "source_per_class":
+        parts.append("sampled source")
+    elif isinstance(limit, dict):
         counts = ", ".join(f"{name} {count}" for name, count in limit.items())
         parts.append(f"sampled source (rows per class: {counts})")
     elif limit:
         parts.append(f"sampled source ({limit} rows per class)")
     if protocol.trials > 1:
         parts.append(f"{protocol.trials} trials (mean ± standard error)")
-    is_drawn = protocol.trials > 1 or protocol.shots or limit or protocol.label_shift
+    is_drawn = varied or protocol.trials > 1 or protocol.shots or limit or protocol.label_shift
     if protocol.seed or (is_drawn and not official):
         parts.append(f"seed {protocol.seed}")
     return ", ".join(parts)
@@ -81,8 +90,6 @@ def _describe_classes(protocol: Protocol) -> list[str]:
     if protocol.target_classes:
         kept = f"target classes {', '.join(protocol.target_classes)}"
         parts.append(kept if protocol.open_set else f"partial adaptation ({kept})")
-    if protocol.label_shift:
-        parts.append(f"label shift (alpha {protocol.label_shift:g})")
     return parts
 
 
@@ -112,7 +119,7 @@ def describe_backbone(record: Record) -> str:
 
 
 def describe_selection(records: Iterable[Record]) -> str:
-    return ", ".join(dict.fromkeys(RULES[each.select] for each in records if each.select)) or "none"
+    return ", ".join(dict.fromkeys(RULES[each.select] for each in records if each.select))
 
 
 def trait_notes(records: Iterable[Record]) -> list[str]:
@@ -146,7 +153,7 @@ def interval_notes(records: list[Record]) -> list[str]:
 
 def method_notes(records: list[Record]) -> list[str]:
     """What a reader must know before comparing these methods' figures."""
-    names = ", ".join(dict.fromkeys(record.method for record in records if record.tuned))
+    names = ", ".join(dict.fromkeys(record.name for record in records if record.tuned))
     notice = f"Defaults of {names} were chosen by looking at target accuracy on public benchmarks."
     return trait_notes(records) + ([notice] if names else [])
 
