@@ -1,12 +1,14 @@
 """`dasuite data`: the benchmarks' files, the roles in a table, and features from images."""
 
 from pathlib import Path
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from dasuite.cli import options
 from dasuite.cli.console import note, working
+from dasuite.cli.methods import COLUMNS
 from dasuite.errors import InputError
 from dasuite.spec import Domains, FileOptions, LoadingOptions, Protocol, keys_of
 
@@ -37,19 +39,26 @@ def list_domains(benchmarks: tuple[str, ...], **keys: Any) -> None:
 
     data = LoadingOptions.of(keys).data
     chosen = [find_benchmark(name) for name in benchmarks or NAMES]
-    lines = [
-        (each.name, member.name, member.entry.rows, each.width, _place(member, data))
-        for each in chosen
-        for member in each.members
-    ]
-    click.echo(tabulate(lines, ["Benchmark", "Domain", "Rows", "Width", "Where"]) + "\n")
+    lines, notes = [], []
     for each in chosen:
-        click.echo(f"{each.name}: {','.join(each.preprocess)}. Credit: {each.credit}.")
+        places = [_place(member, data) for member in each.members]
+        lines += [
+            (each.name, member.name, member.entry.rows, each.width, status)
+            for member, (status, _) in zip(each.members, places, strict=True)
+        ]
+        about = f"{each.name}: {','.join(each.preprocess)}. Credit: {each.credit}."
+        notes.append(fill(about, COLUMNS, subsequent_indent="  "))
+        # A path is never broken, so that it can be copied.
+        notes += dict.fromkeys(f"  {path}" for _, path in places if path)
+    click.echo(tabulate(lines, ["Benchmark", "Domain", "Rows", "Width", "Status"]))
+    click.echo("\nEach benchmark's preprocessing and credit, and the files that were found:")
+    click.echo("\n".join(notes))
     if not all(member.entry.checksum for each in chosen for member in each.members):
         click.echo("Not yet run: the file is known from its public listing, and was never tried.")
 
 
-def _place(member: "NamedDomain", data: Path | None) -> str:
+def _place(member: "NamedDomain", data: Path | None) -> tuple[str, Path | None]:
+    """The domain's status in words, and its file or folder if that was found."""
     from dasuite.data.named import find
 
     if member.benchmark.archives:
@@ -61,10 +70,11 @@ def _place(member: "NamedDomain", data: Path | None) -> str:
             path = found[0] if (found := find(member, data)) else None
         except InputError as error:  # one bad file does not end the list
             note([str(error)])
-            return "unreadable"
+            return "unreadable", None
     else:
-        return "built in (demo: distorted digits)"
-    return f"{path or 'not downloaded'}{'' if member.entry.checksum else ' (not yet run)'}"
+        return "built in (demo: distorted digits)", None
+    status = "found" if path else "not downloaded"
+    return status if member.entry.checksum else f"{status} (not yet run)", path
 
 
 @command.command()

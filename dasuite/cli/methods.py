@@ -11,6 +11,8 @@ from dasuite.cli.options import choice, method_options
 if TYPE_CHECKING:
     from dasuite.methods.contract import Method
 
+COLUMNS = 100  # that a listing fits in
+
 
 @click.command("methods")
 @click.argument("name", required=False)
@@ -35,8 +37,12 @@ def command(ctx: click.Context, name: str | None, style: str) -> None:
         from tabulate import tabulate
 
         methods = {each: find_method(each) for each in BUILT_IN}
-        lines = [(each, _default_protocol(cls), cls.__doc__) for each, cls in methods.items()]
-        click.echo(tabulate(lines, ["Method", "Protocol", "What it is"]))
+        lines = [(each, _default_protocol(cls), cls.__doc__ or "") for each, cls in methods.items()]
+        # A gap of two spaces follows each of the first two columns.
+        room = COLUMNS - sum(2 + max(len(line[column]) for line in lines) for column in (0, 1))
+        headings = ["Method", "Protocol", "What it is"]
+        click.echo(tabulate(lines, headings, maxcolwidths=[None, None, room]))
+        click.echo("\n`dasuite methods NAME` gives a method's equations and parameters.")
         return
     cls = find_method(name)
     options = method_options(cls, "Parameters")
