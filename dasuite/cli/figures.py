@@ -1,31 +1,65 @@
-"""The options of `dasuite report` that draw a figure."""
+"""The options of `dasuite report` and `dasuite run` that draw a figure."""
 
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from dasuite.cli.options import Callback, choice, plot_option
+from dasuite.cli.options import Callback, HeadedOption, choice, plot_option
+from dasuite.spec import Outputs
 
 if TYPE_CHECKING:
+    from dasuite.experiment.results.records import Record
+    from dasuite.experiment.trials import Trials
     from dasuite.report.sections import Section
 
-OPTIONS = (
-    plot_option,
-    click.option(
-        "--figure",
-        type=choice("iterations", "convergence", "sensitivity", "heatmap", "critical-difference"),
-        help="Draw only this kind of panel.",
-    ),
-    click.option("--per-task", is_flag=True, help="Draw curves for each task, not for their mean."),
-    click.option("--no-titles", is_flag=True, help="Leave the titles off a figure."),
+RUN_KINDS = ("embedding", "confusion")
+KINDS = ("iterations", "convergence", "sensitivity", "heatmap", "critical-difference")
+RUN_KEYS = ("figure", "colour_by", "no_titles", "width")
+
+_option = partial(click.option, cls=HeadedOption, heading=Outputs.heading)
+_colour_by = _option(
+    "--colour-by",
+    "--color-by",
+    "colour_by",
+    type=choice("class", "domain"),
+    help="What the colours of an embedding figure show.  [default: class]",
+)
+_no_titles = _option(
+    "--no-titles", is_flag=True, help="Replace a figure's titles by short headings."
 )
 
 
-def options(command: Callback) -> Callback:
-    for option in reversed(OPTIONS):
-        command = option(command)
-    return command
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[Callback], Callback]:
+    def decorate(command: Callback) -> Callback:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+options = _together(
+    plot_option,
+    _option("--figure", type=choice(*KINDS), help="Draw only this kind of panel."),
+    _option("--per-task", is_flag=True, help="Draw curves for each task, not for their mean."),
+    _no_titles,
+)
+run_options = _together(
+    plot_option,
+    _option("--figure", type=choice(*RUN_KINDS), help="Draw only this kind of panel."),
+    _colour_by,
+    _no_titles,
+    _option(
+        "--width",
+        type=click.FloatRange(2, 20),
+        metavar="INCHES",
+        help="Width of the figure.  [default: 7]",
+    ),
+)
 
 
 def check(plot: Path | None, **others: Any) -> None:
@@ -34,6 +68,22 @@ def check(plot: Path | None, **others: Any) -> None:
             raise click.UsageError(
                 f"--{name.replace('_', '-')} changes what --plot draws; give --plot FILE as well"
             )
+    if math.isnan(others.get("width") or 0):
+        raise click.BadParameter("give a number of inches", param_hint="--width")
+
+
+def take_run_keys(plot: Path | None, keys: dict[str, Any]) -> dict[str, Any]:
+    """Move the figure's options out of a run's `keys`, and check them."""
+    # An option is absent if the method has a parameter of the same name.
+    taken = {name: keys.pop(name, None) for name in RUN_KEYS}
+    check(plot, **taken)
+    return taken
+
+
+def draw_run(plot: Path, trials: "Trials", **keys: Any) -> None:
+    from dasuite.report.run_plot import plot_run
+
+    plot_run(plot, trials.first)
 
 
 def draw(
@@ -44,6 +94,7 @@ def draw(
     figure: str | None,
     per_task: bool,
     no_titles: bool,
+    unfiltered: "Sequence[Record]" = (),
 ) -> None:
     if plot:
         from dasuite.report.figures import WIDTH
