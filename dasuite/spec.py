@@ -292,6 +292,10 @@ class Execution(Options):
         None, "Store results here, and reuse those already stored.", metavar="FOLDER"
     )
     fresh: bool = option(False, "Compute every run again, even if it is stored.")
+    embeddings: bool = option(
+        False,
+        "Also store t-SNE points and distances between the domains, before and after adaptation.",
+    )
     scheduler: str | None = option(None, "Run on this Dask cluster.", metavar="ADDRESS")
 
 

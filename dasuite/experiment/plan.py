@@ -49,6 +49,12 @@ class Run:
     rules: tuple[str, ...] = ()  # the validation scores that are wanted of it
     image_shape: tuple[int, ...] | None = None
     device: str = "cpu"
+    with_views: bool = False
+
+    @property
+    def needs_fitting(self) -> bool:
+        """A stored outcome will do, unless it lacks the views that are wanted."""
+        return self.record.status != "ok" or (self.with_views and self.record.before is None)
 
     @property
     def group(self) -> frozenset[str]:
@@ -172,6 +178,7 @@ def _record(
         select=entry.select,
         metric=metric,
         protocol=protocol,
+        classes=[str(label) for label in pair.encoding.names],
         preprocessing=dict(zip(pair.names, pair.steps, strict=True)),
         widths=pair.widths,
         checksums=dict(zip(pair.names, pair.checksums, strict=True)),

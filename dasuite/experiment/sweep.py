@@ -43,6 +43,8 @@ def run_sweep(config: Config) -> Sweep:
     by_part = [_plan_part(config, part) for part in config.parts]
     runs = _without_repeats(chain.from_iterable(by_part))
     limit_runs(len(runs))
+    if execution.embeddings:
+        runs = [replace(run, with_views=True) for run in runs]
     if config.outputs.files:
         _check_one_answer([run.record for run in runs])
     store = Store(execution.out) if execution.out else None
@@ -58,14 +60,15 @@ def run_sweep(config: Config) -> Sweep:
         store.begin(planned, provenance_of(config, by_part, store.folder, store.earlier_sweeps()))
         if execution.fresh:  # If this sweep is interrupted, no old outcome may pass for a new one.
             store.set_aside(planned)
-        fits = sum(run.record.status != "ok" for run in pending)
+        fits = sum(run.needs_fitting for run in pending)
+        reused = len({record.key for record in planned}) - fits
         scoring = f", {len(pending) - fits} to validate" if fits < len(pending) else ""
-        log.info("%s: %d runs reused, %d to do%s", store.folder, len(finished), fits, scoring)
+        log.info("%s: %d runs reused, %d to do%s", store.folder, reused, fits, scoring)
 
     with activity("Running", "run", len(pending)) as progress:
 
         def finish(record: Record) -> None:
-            # If only the validation of a stored outcome failed, the stored outcome is kept.
+            # If adding to a stored outcome failed, the stored outcome is kept.
             if store and (record.status == "ok" or record.key not in finished):
                 store.save(record)
             finished[record.key] = record
@@ -114,16 +117,20 @@ def _without_repeats(runs: Iterable[Run]) -> list[Run]:
 
 
 def _left_to_do(runs: Sequence[Run], finished: dict[str, Record]) -> list[Run]:
-    """The distinct runs that lack an outcome or a validation score. Known outcomes are kept."""
+    """The distinct runs that lack an outcome, views or a validation score, with what is stored."""
     wanted: dict[str, Run] = {}
     for run in runs:
         same = wanted.setdefault(run.record.key, run)
         if not set(run.rules) <= set(same.rules):
             wanted[run.record.key] = replace(same, rules=same.rules + run.rules)
-    return [
+    resumed = (
         replace(run, record=finished[key]) if key in finished else run
         for key, run in wanted.items()
-        if key not in finished or not set(run.rules) <= finished[key].validation_scores.keys()
+    )
+    return [
+        run
+        for run in resumed
+        if run.needs_fitting or not set(run.rules) <= run.record.validation_scores.keys()
     ]
 
 

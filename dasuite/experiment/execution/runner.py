@@ -17,13 +17,15 @@ import scipy.linalg  # Its BLAS must be loaded for the thread limit to reach it.
 from msgspec.structs import replace
 
 from dasuite.arrays import AnyArray, Labels, Matrix
+from dasuite.data.labels import UNLABELLED
 from dasuite.errors import InputError, describe
 from dasuite.experiment.execution.threads import limited_to, threads_for
 from dasuite.experiment.plan import Run
 from dasuite.experiment.protocols.pairs import Pair
 from dasuite.experiment.protocols.splits import Split
-from dasuite.experiment.results.records import NO_OUTCOME, Record, pack
+from dasuite.experiment.results.records import COUNT_TYPE, NO_OUTCOME, Record, View, pack
 from dasuite.experiment.selection import validation_score
+from dasuite.experiment.views import embedded_domains, make_view
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import PLUGIN_PREFIX, Model, RankWarning
 from dasuite.methods.rejection import thresholded
@@ -62,6 +64,24 @@ class Outcome:
             arrays["Zt"] = embed(self.split.features)
         return arrays
 
+    def before(self, classes: Labels | None = None, cache: Cache | None = None) -> View:
+        """The view of the preprocessed features. `classes` replace the target's true ones."""
+        return self._view(self.split.task.source, self.split.features, classes, cache)
+
+    def after(self, classes: Labels | None = None, cache: Cache | None = None) -> View | None:
+        """The view of the same rows in the method's embedding, unless it leaves them unmoved."""
+        domains = embedded_domains(self.split, self.arrays())
+        return self._view(*domains, classes, cache) if domains else None
+
+    def _view(
+        self, source: Matrix, target: Matrix, classes: Labels | None, cache: Cache | None
+    ) -> View:
+        if classes is None:
+            truth = self.split.truth
+            classes = np.full(len(target), UNLABELLED) if truth is None else truth
+        labels, with_points = self.split.task.source_labels, self.record.trial == 0
+        return (cache or Cache())(make_view, source, labels, target, classes, with_points)
+
     def predictor(self) -> Predictor:
         record = self.record
         return Predictor(
@@ -89,11 +109,15 @@ class Runner:
         self.on_iteration = on_iteration
         self.group: frozenset[str] = frozenset()
         self.cache = Cache()
+        self.views = Cache()  # apart from the methods' cache, so that views evict none of theirs
 
     def record(self, run: Run) -> Record:
         """Fit the run unless it has a stored outcome, and validate it. A failure is recorded."""
         try:
-            record = run.record if run.record.status == "ok" else self.outcome(run).record
+            record = run.record
+            if run.needs_fitting:
+                outcome = self.outcome(run)
+                record = self._with_views(outcome, run) if run.with_views else outcome.record
             scores = dict(record.validation_scores)
             for rule in (rule for rule in run.rules if rule not in scores):
                 with self._working_on(run):
@@ -101,6 +125,16 @@ class Runner:
         except (Exception, SystemExit) as error:
             return failed(run, explain(error))
         return replace(record, validation_scores=scores)
+
+    def _with_views(self, outcome: Outcome, run: Run) -> Record:
+        """An embedding that cannot be viewed costs a warning, and never the result."""
+        with self._working_on(run):
+            record = replace(outcome.record, before=outcome.before(cache=self.views))
+            try:
+                return replace(record, after=outcome.after(cache=self.views))
+            except Exception as error:
+                warning = f"its embedding is not stored: {explain(error)}"
+                return replace(record, warnings=[*record.warnings, warning])
 
     def outcome(self, run: Run) -> Outcome:
         start, open_set = time.perf_counter(), run.record.protocol.open_set
@@ -125,6 +159,7 @@ class Runner:
         raised, names = [each.message for each in caught], run.pair.encoding.names
         said = (" ".join(str(each).split()) for each in raised if not isinstance(each, RankWarning))
         answer = split.predicted(labels).labels
+        confusion = split.confusion(labels, len(names))
         record = replace(
             run.record,
             status="ok",
@@ -136,6 +171,7 @@ class Runner:
             predictions=[names[label] for label in answer] if split.truth is None else None,
             labelled_rows=split.labelled_rows,
             packed_labels=pack(labels),
+            packed_confusion=b"" if confusion is None else pack(confusion, COUNT_TYPE),
             limited={each.parameter: each.rank for each in raised if isinstance(each, RankWarning)},
             warnings=list(dict.fromkeys(said)),
             finding=model.finding,
@@ -148,7 +184,7 @@ class Runner:
     @contextmanager
     def _working_on(self, run: Run) -> Iterator[list[warnings.WarningMessage]]:
         if run.group != self.group:
-            self.group, self.cache = run.group, Cache()
+            self.group, self.cache, self.views = run.group, Cache(), Cache()
         self.cache.begin_run()
         with (
             limited_to(threads_for(run.size)),

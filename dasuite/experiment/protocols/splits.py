@@ -64,6 +64,15 @@ class Split:
         labelled = self.truth >= 0
         return metric(predicted[labelled], self.truth[labelled])
 
+    def confusion(self, predicted: Labels, classes: int) -> AnyArray | None:
+        """The numbers of scored rows, true class x predicted class."""
+
+        def count(predicted: Labels, truth: Labels) -> AnyArray:
+            cells = np.bincount(truth * classes + predicted, minlength=classes**2)
+            return cells.reshape(classes, classes)
+
+        return self.score(count, predicted)
+
     def scores(self, predicted: Labels, names: Iterable[str]) -> dict[str, float | None]:
         """The metrics of these names. Those for an open set are None in a closed one."""
         found = dict.fromkeys(names)

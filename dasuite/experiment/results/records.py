@@ -1,5 +1,6 @@
 """The stored format: the record of one run, a document of many, and a folder's sweeps."""
 
+import math
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -8,13 +9,16 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 import numpy as np
+from numpy.typing import DTypeLike
 
-from dasuite.arrays import Labels
+from dasuite.arrays import AnyArray, Labels, Matrix
 from dasuite.metrics import METRICS, Scores
 from dasuite.spec import Protocol
 
 SCHEMA = 1
 PACKED_TYPE = "<u2"
+COUNT_TYPE = "<u4"
+POINT_TYPE = np.dtype([("place", "<f2", 2), ("class", "<i4"), ("is_target", "?")])
 
 Rule: TypeAlias = Literal["source-cv", "reverse-validation", "consensus", "oracle"]
 # These rules score a grid's point by fitting the method again.
@@ -30,6 +34,37 @@ class TaskName(NamedTuple):
 
     def __str__(self) -> str:
         return f"{'+'.join(self.sources)}->{self.target}"
+
+
+class View(msgspec.Struct, frozen=True):
+    """Both domains in one space, as `experiment/views.py` measures and draws them.
+
+    The distances are None if the domains differ in width, or if one has a single row. Only a
+    task's first trial has points.
+    """
+
+    proxy_a_distance: float | None = None
+    mmd: float | None = None
+    packed_points: bytes = b""
+
+    @property
+    def points(self) -> Matrix:
+        """The t-SNE coordinates of a sample of both domains' rows: points x 2."""
+        return _unpack(self.packed_points, POINT_TYPE)["place"].astype(float)
+
+    @property
+    def classes(self) -> Labels:
+        """Each point's true class number, or -1 if it is not known."""
+        return _unpack(self.packed_points, POINT_TYPE)["class"].astype(np.intp)
+
+    @property
+    def is_target(self) -> AnyArray:
+        return _unpack(self.packed_points, POINT_TYPE)["is_target"].copy()
+
+    def with_points(self, points: Matrix, classes: Labels, is_target: AnyArray) -> "View":
+        table = np.empty(len(points), POINT_TYPE)
+        table["place"], table["class"], table["is_target"] = points, classes, is_target
+        return msgspec.structs.replace(self, packed_points=pack(table, POINT_TYPE))
 
 
 class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
@@ -57,6 +92,9 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     predictions: list[Any] | None = None  # only if the target has no labels
     labelled_rows: int | None = None  # how many rows were scored, if the others have no label
     packed_labels: bytes = b""  # the predicted class numbers, which consensus compares
+    packed_confusion: bytes = b""
+    before: View | None = None  # of the preprocessed features, if the sweep asked for embeddings
+    after: View | None = None  # of the method's embedding, if it has one
     validation_scores: dict[str, float] = {}  # by rule, so that none is computed twice
     selection_score: float | None = None
 
@@ -72,6 +110,8 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     selected: bool = False
 
     protocol: Protocol = Protocol()
+    varied: list[str] = []  # the protocol's fields for which the config listed several values
+    classes: list[str] = []  # the name of each class number, with `unknown` last in an open set
     preprocessing: dict[str, tuple[str, ...]] = {}  # the steps that each domain went through
     widths: list[int] = []  # each source's, then the target's
     checksums: dict[str, str] = {}
@@ -101,7 +141,15 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     @property
     def labels(self) -> Labels:
         """The predicted class numbers."""
-        return np.frombuffer(zlib.decompress(self.packed_labels), PACKED_TYPE).astype(np.intp)
+        return _unpack(self.packed_labels, PACKED_TYPE).astype(np.intp)
+
+    @property
+    def confusion(self) -> AnyArray | None:
+        """The numbers of scored rows, true class x predicted class, in the order of `classes`."""
+        if not self.packed_confusion:
+            return None
+        counts = _unpack(self.packed_confusion, COUNT_TYPE).astype(np.intp)
+        return counts.reshape(math.isqrt(len(counts)), -1)
 
     @property
     def remarks(self) -> list[str]:
@@ -135,6 +183,9 @@ OUTCOME = (
     "standalone_seconds",
     "libraries",
     "packed_labels",
+    "packed_confusion",
+    "before",
+    "after",
     "validation_scores",
     "limited",
     "warnings",
@@ -188,8 +239,12 @@ def document(records: list[Record], baseline: Iterable[Record] = ()) -> Results:
     return Results(SCHEMA, records, planned, list(baseline))
 
 
-def pack(labels: Labels) -> bytes:
-    return zlib.compress(labels.astype(PACKED_TYPE).tobytes())
+def pack(values: AnyArray, kind: DTypeLike = PACKED_TYPE) -> bytes:
+    return zlib.compress(values.astype(kind).tobytes())
+
+
+def _unpack(packed: bytes, kind: DTypeLike) -> AnyArray:
+    return np.frombuffer(zlib.decompress(packed) if packed else b"", kind)
 
 
 def canonical(*values: object) -> bytes:
