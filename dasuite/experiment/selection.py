@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.errors import InputError
 from dasuite.experiment.results.records import VALIDATION_RULES, Record, Rule, canonical, group
+from dasuite.methods.conformance import checked_labels, models_of
 from dasuite.methods.contract import Method, Model, Task
 from dasuite.numerics.folds import stratified_folds
 
@@ -139,7 +140,7 @@ def label_free_score(rule: str, method: Method, task: Task) -> float:
         )
         model = final_model(method, fold)
         if rule == "source-cv":
-            found = model.predict(task.source[unseen])
+            found = checked_labels(model.predict(task.source[unseen]), len(unseen), task.classes)
         else:
             found = _reverse(method, fold, np.asarray(model.labels), task.source[unseen])
         correct.append(found == task.source_labels[unseen])
@@ -149,10 +150,7 @@ def label_free_score(rule: str, method: Method, task: Task) -> float:
 
 
 def final_model(method: Method, task: Task) -> Model:
-    last = deque(method.fit(task), maxlen=1)
-    if not last:
-        raise ValueError("fit yielded no model")
-    return last[0]
+    return deque(models_of(method, task), maxlen=1)[0]
 
 
 def _reverse(method: Method, task: Task, pseudo_labels: Labels, held_out: Matrix) -> Labels:

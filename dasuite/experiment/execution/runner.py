@@ -27,6 +27,7 @@ from dasuite.experiment.results.records import COUNT_TYPE, NO_OUTCOME, Record, V
 from dasuite.experiment.selection import validation_score
 from dasuite.experiment.views import embedded_domains, make_view
 from dasuite.methods.cache import Cache
+from dasuite.methods.conformance import ContractError, checked_labels, models_of
 from dasuite.methods.contract import PLUGIN_PREFIX, Model, RankWarning
 from dasuite.methods.rejection import thresholded
 from dasuite.metrics import METRICS, OPEN_SET_METRICS, accuracy
@@ -144,7 +145,7 @@ class Runner:
         labels: Labels | None = None
         with self._working_on(run) as caught:
             split = run.split(self.cache)
-            for fitted in run.method.fit(split.task):
+            for fitted in models_of(run.method, split.task):
                 before, (model, labels) = labels, _answer(fitted, run, split)
                 if open_set:
                     open_set_scores.append(split.scores(labels, OPEN_SET_METRICS))
@@ -153,8 +154,7 @@ class Runner:
                 if before is not None:
                     changed.append(100 * float(np.mean(labels != before)))
                 self.on_iteration()
-        if labels is None:
-            raise ValueError("fit yielded no model")
+        assert labels is not None
         seconds = time.perf_counter() - start
         raised, names = [each.message for each in caught], run.pair.encoding.names
         said = (" ".join(str(each).split()) for each in raised if not isinstance(each, RankWarning))
@@ -200,6 +200,8 @@ def failed(run: Run, reason: str) -> Record:
 
 def explain(error: BaseException) -> str:
     """The error on one line, with its place if it came from a user's own method."""
+    if isinstance(error, ContractError):
+        return str(error)
     places = [
         f" ({Path(frame.f_code.co_filename).name}, line {line})"
         for frame, line in traceback.walk_tb(error.__traceback__)
@@ -233,19 +235,10 @@ def _probabilities_of(model: Model, split: Split, record: Record, classes: int) 
     return found
 
 
-def _labels_of(model: object, split: Split, blind: bool, classes: int) -> Labels:
-    if not isinstance(model, Model):
-        raise TypeError(f"fit must yield dasuite.Model objects, not {type(model).__name__}")
-    labels = np.asarray(model.predict(split.features) if blind else model.labels)
-    if labels.shape != split.rows.shape or not set(labels.tolist()) <= {*range(classes)}:
-        hint = ""
-        if classes < split.task.answers:
-            hint = ". To answer task.unknown, add `answers_unknown = True` to the class"
-        raise ValueError(
-            f"the model must give {len(split.rows)} labels, each a class number from 0 to "
-            f"{classes - 1}; it gave {labels.dtype} of shape {labels.shape}{hint}"
-        )
-    return labels.astype(np.intp)
+def _labels_of(model: Model, split: Split, blind: bool, classes: int) -> Labels:
+    given = model.predict(split.features) if blind else model.labels
+    unknown = split.task.unknown if split.task.open_set else None
+    return checked_labels(given, len(split.rows), classes, unknown)
 
 
 def _objective_of(model: Model) -> float | None:
