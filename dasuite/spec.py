@@ -6,14 +6,14 @@ of `Protocol` is also stored in each record, and is part of the key by which res
 
 import codecs
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias, TypeVar, dataclass_transform
 
 from msgspec import Meta
 
-from dasuite.declarations import Parameter, declared
+from dasuite.declarations import Parameter, as_words, declared
 from dasuite.errors import InputError
 from dasuite.metrics import METRICS
 
@@ -37,6 +37,7 @@ def option(default: Value, help: str, **details: Any) -> Value:
     suffixes     It names a file to write, which must end in one of these.
     read         A function that turns what the user typed into its value.
     per_side     It is typed as --src-NAME for the sources and --tgt-NAME for the target.
+    varies       A sweep may list several values, and runs each of them.
     """
     return field(default=default, metadata={"help": help, **details})
 
@@ -61,17 +62,40 @@ class Options:
         return tuple(each.name for each in cls.declared())
 
     @classmethod
-    def given(cls, keys: Mapping[str, Any]) -> dict[str, Any]:
-        """The options of this group that are set in `keys`, checked and converted."""
+    def listed(cls, keys: Mapping[str, Any]) -> dict[str, list[Any]]:
+        """The values of each option of this group that is set in `keys`, checked and converted."""
         return {
-            each.name: each.convert(keys[each.name])
+            each.name: _values_of(each, keys[each.name])
             for each in cls.declared()
             if keys.get(each.name) is not None
         }
 
     @classmethod
+    def given(cls, keys: Mapping[str, Any]) -> dict[str, Any]:
+        """As `listed`, where each option must have one value."""
+        listed = cls.listed(keys)
+        refuse_lists([name for name, values in listed.items() if len(values) > 1])
+        return {name: value for name, (value,) in listed.items()}
+
+    @classmethod
     def of(cls, keys: Mapping[str, Any]) -> Self:
         return cls(**cls.given(keys))
+
+
+def _values_of(parameter: Parameter, value: Any) -> list[Any]:
+    is_list = isinstance(value, Iterable) and not isinstance(value, Mapping)
+    if not (parameter.details.get("varies") and is_list and getattr(value, "ndim", 1)):
+        return [parameter.convert(value)]
+    values = list(map(parameter.convert, as_words(value) if isinstance(value, str) else value))
+    if not values or len(set(map(repr, values))) < len(values):
+        raise InputError(f"{parameter.name} is empty or repeats a value; list each one once")
+    return values
+
+
+def refuse_lists(names: Sequence[str]) -> None:
+    """Refuse options that have several values where there is one run."""
+    if names:
+        raise InputError(f"{names[0]} has several values; give one, or use `sweep` to run each")
 
 
 class Domains(Options):
@@ -222,10 +246,10 @@ class Protocol(Options):
         metavar="STEPS",
     )
     source_per_class: Count | dict[str, Count] | None = option(
-        None, "Use at most this many source rows of each class.", metavar="INTEGER"
+        None, "Use at most this many source rows of each class.", metavar="INTEGER", varies=True
     )
     shots: Annotated[int, Meta(ge=0)] = option(
-        0, "Label this many target rows of each class; they are not scored."
+        0, "Label this many target rows of each class; they are not scored.", varies=True
     )
     # Planning reads the file, so a record holds the labels themselves, by row.
     known_labels: str | dict[str, str] | None = option(
@@ -251,6 +275,7 @@ class Protocol(Options):
         None,
         "Thin the target to random class proportions; the lower ALPHA, the more uneven.",
         metavar="ALPHA",
+        varies=True,
     )
 
     def source_limit(self, domain: str) -> int | None:

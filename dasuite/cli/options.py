@@ -87,6 +87,8 @@ def _click_settings(group: type[Options]) -> Iterator[tuple[str, dict[str, Any]]
         settings: dict[str, Any] = {"heading": group.heading, "help": each.help}
         if each.default:
             settings["help"] += f"  [default: {each.default}]"
+        if each.details.get("varies"):
+            settings["help"] += " A sweep may have several, with commas."
         if each.kind is bool:
             settings |= {"is_flag": True, "default": None}
         elif "suffixes" in each.details:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ import numpy as np
 from dasuite.arrays import AnyArray, Indices
 from dasuite.data.cells import Column
 from dasuite.data.headings import are_words, match
-from dasuite.errors import InputError, unknown
+from dasuite.errors import InputError, nearest, unknown
 from dasuite.spec import FileOptions, Side
 
 
@@ -48,8 +47,7 @@ class Table:
 
     def unknown_column(self, name: str, word: str) -> InputError:
         known = [*filter(None, self.headings), "first", "last"]
-        nearest = get_close_matches(word, known, n=1)
-        shown = dict.fromkeys([*nearest, *known[:8], *known[-10:]])
+        shown = dict.fromkeys([*filter(None, [nearest(word, known)]), *known[:8], *known[-10:]])
         return InputError(f"{name}: {unknown('column', word, shown)}")
 
     def where(self, row: int | np.intp, column: Column) -> str:

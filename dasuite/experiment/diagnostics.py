@@ -26,6 +26,7 @@ class ClassRow(msgspec.Struct, omit_defaults=True):
     predicted: float  # of the predicted rows
     target: float | None = None  # of the scored rows
     recall: float | None = None
+    name: str = ""  # to show: the one that its benchmark declares, or else the label as text
 
 
 class Diagnostics(msgspec.Struct, omit_defaults=True):
@@ -66,6 +67,7 @@ def diagnose(trials: Trials) -> Diagnostics:
             mean(predicted, label),
             mean(target, label) if target else None,
             mean_recall(label),
+            trials.records[0].classes[label],
         )
         for label, name in enumerate(names)
     ]

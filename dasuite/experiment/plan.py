@@ -1,6 +1,7 @@
 """Planning: every run of an experiment, checked before the first one starts."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -15,7 +16,7 @@ from dasuite.data.sources import Loading
 from dasuite.declarations import settings
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import Entry
-from dasuite.experiment.protocols.class_choice import class_choice
+from dasuite.experiment.protocols.class_choice import class_choice, with_class_labels
 from dasuite.experiment.protocols.pairs import Pair, Preparer, differing_headings
 from dasuite.experiment.protocols.protocol import (
     known_rows,
@@ -84,13 +85,22 @@ def plan(
     tasks: Sequence[BenchmarkTask], entries: Sequence[Entry], loading: Loading, metric: str
 ) -> list[Run]:
     """The runs in the order of their records: by method, then task, then trial."""
-    limit_runs(len(tasks) * sum(entry.protocol.trials for entry in entries))
+    counts = Counter(task.listed_under for task in tasks)
+    limit_runs(
+        sum(
+            entry.protocol.trials * count
+            for entry, (benchmark, count) in product(entries, counts.items())
+            if entry.runs_on(benchmark)
+        )
+    )
     has_known_labels = any(entry.protocol.known_labels for entry in entries)
     if has_known_labels and len({task.transfer.target.name for task in tasks}) > 1:
         raise InputError("known_labels are those of one target, and there are several; give --tgt")
     preparer, official = Preparer(), cache(lambda task: official_rows(task, loading.data))
     runs = []
     for listed, task in product(entries, tasks):
+        if not listed.runs_on(task.listed_under):
+            continue
         entry, protocol = _with_paper_settings(listed, task), listed.protocol
         entry.method.check()
         pair = _pair(preparer, entry, task, trial=0)
@@ -146,7 +156,7 @@ def _reuse_key(
 ) -> str:
     """A fingerprint of all that decides a run's outcome. The data counts by content, not name."""
     limits = [protocol.source_limit(name) for name in pair.names[:-1]]
-    one_trial = replace(protocol, trials=1, source_per_class=None)
+    one_trial = replace(with_class_labels(protocol, task), trials=1, source_per_class=None)
     shape = task.image_shape if entry.method.needs.pixels else None
     method = entry.name, code, settings(entry.method)
     return fingerprint(canonical(method, pair.checksums, shape, one_trial, limits, trial))
@@ -178,7 +188,8 @@ def _record(
         select=entry.select,
         metric=metric,
         protocol=protocol,
-        classes=[str(label) for label in pair.encoding.names],
+        varied=list(entry.varied),
+        classes=task.class_names.shown(pair.encoding.names),
         preprocessing=dict(zip(pair.names, pair.steps, strict=True)),
         widths=pair.widths,
         checksums=dict(zip(pair.names, pair.checksums, strict=True)),

@@ -138,6 +138,10 @@ def _check_one_answer(records: list[Record]) -> None:
     """Predictions and a saved model are those of one candidate on one task."""
     if len({(record.benchmark, record.task) for record in records}) > 1:
         raise InputError("predictions and a saved model are for one task; give --src and --tgt")
+    if varied := [name for record in records for name in record.varied]:
+        raise InputError(
+            f"predictions and a saved model are for one value of {varied[0]}; give one"
+        )
     first = [record for record in records if record.trial == 0]
     if len(first) > 1 and (len(group(first, contest)) > 1 or not first[0].select):
         raise InputError(

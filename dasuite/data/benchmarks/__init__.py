@@ -82,6 +82,7 @@ class Benchmark(Declared, frozen=True):
     tasks: tuple[str, ...]  # such as C->A, in the papers' order
     width: int | None = None
     image_shape: tuple[int, ...] | None = None  # height, width and channels, if rows are pixels
+    classes: dict[str, str] = {}  # the name of each label, where that is known
     settings: dict[str, dict[str, Any]] = {}  # its papers', by method: the defaults on it
     files: tuple[RemoteFile, ...] = ()
     mirrors: tuple[str, ...] = ()  # of the files that list none

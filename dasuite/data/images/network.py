@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -19,7 +18,7 @@ from dasuite.data.download import is_offline
 from dasuite.data.images.backbone import TIMM_NAMES, Pretrained
 from dasuite.data.images.listing import content_checksum
 from dasuite.data.images.pixels import read_pixels
-from dasuite.errors import InputError, describe
+from dasuite.errors import InputError, advice, describe
 
 try:
     import huggingface_hub as hub
@@ -107,8 +106,7 @@ def _configuration(name: str) -> Any:
     with suppress(RuntimeError):  # the architecture has no weights of that tag
         config = timm.get_pretrained_cfg(TIMM_NAMES.get(name, name))
     if config is None:
-        nearest = get_close_matches(name, [*TIMM_NAMES, *timm.list_pretrained()], n=1, cutoff=0.4)
-        guess = f"did you mean '{nearest[0]}'?" if nearest else "check the name"
+        guess = advice(name, [*TIMM_NAMES, *timm.list_pretrained()])
         raise InputError(
             f"unknown backbone '{name}'; {guess} (known: {', '.join(TIMM_NAMES)} and timm's models)"
         )

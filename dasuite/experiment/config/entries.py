@@ -12,10 +12,10 @@ from dasuite.experiment.protocols.protocol import protocol_for, protocol_options
 from dasuite.experiment.results.records import Rule
 from dasuite.methods.contract import Method
 from dasuite.methods.registry import is_built_in, name_of
-from dasuite.spec import Protocol
+from dasuite.spec import Protocol, refuse_lists
 
 MAX_GRID_POINTS = 10_000
-ENTRY_KEYS = (*Protocol.names(), "select", "label", "latex")
+ENTRY_KEYS = (*Protocol.names(), "select", "label", "latex", "per_benchmark")
 # No parameter may have one of these names. A parameter named like any other option hides it.
 RESERVED = (
     *("preprocess", "source_per_class", "shots", "blind", "trials", "seed", "select", "label"),
@@ -35,6 +35,13 @@ class Entry:
     own_label: str | None = None
     latex: str = ""
     paper: Mapping[str, Any] = field(default_factory=dict)  # the benchmark's defaults for it
+    varied: tuple[str, ...] = ()  # the options of which the user listed several values
+    only_on: str = ""  # the benchmark whose own settings it has
+    not_on: frozenset[str] = frozenset()  # the benchmarks that have entries of their own
+
+    def runs_on(self, benchmark: str) -> bool:
+        name = normalise(benchmark)
+        return name == self.only_on if self.only_on else name not in self.not_on
 
     @property
     def name(self) -> str:
@@ -73,7 +80,7 @@ class Entry:
 def make_entries(
     cls: type[Method], own: Mapping[str, Any], shared: Mapping[str, Any] | None = None
 ) -> list[Entry]:
-    """An entry for each point of a method's grid, or a single entry if it has no grid.
+    """An entry for each point of a method's grid, at each listed value of the protocol.
 
     `own` holds what is written under the method; a list there is one axis of the grid. `shared`
     holds the experiment's options, which apply unless `own` sets them too.
@@ -81,6 +88,8 @@ def make_entries(
     check_parameter_names(cls)
     keys, values = split_keys(cls, own, ENTRY_KEYS)
     keys = {**(shared or {}), **keys}
+    if "per_benchmark" in keys:
+        raise InputError("per_benchmark is for a method in a sweep's config; leave it out here")
     options = protocol_options(keys)
     fixed, grid = {}, {}
     for key, value in values.items():
@@ -93,25 +102,29 @@ def make_entries(
                 )
         else:
             fixed[parameter.name] = parameter.convert(value)
-    count = math.prod(map(len, grid.values()))
+    count = math.prod(map(len, [*grid.values(), *options.values()]))
     if count > MAX_GRID_POINTS:
         raise InputError(
             f"the grid has {count:,} points and the limit is {MAX_GRID_POINTS:,}; list fewer values"
         )
     rule = parse_rule(keys.get("select"))
-    points = (fixed | dict(zip(grid, point, strict=True)) for point in product(*grid.values()))
     return [
         Entry(
-            method=configure(cls, given),
-            options=options,
-            given=given,
+            method=configure(cls, fixed | point),
+            options=protocol,
+            given=fixed | point,
             grid=grid,
             select=rule if grid or rule == "consensus" else None,
             own_label=None if keys.get("label") is None else str(keys["label"]),
             latex=str(keys.get("latex") or ""),
+            varied=tuple(name for name, listed in options.items() if len(listed) > 1),
         )
-        for given in points
+        for protocol, point in product(_combinations(options), _combinations(grid))
     ]
+
+
+def _combinations(listed: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(listed, values, strict=True)) for values in product(*listed.values())]
 
 
 def single_entry(
@@ -123,6 +136,7 @@ def single_entry(
     if isinstance(method, Method):
         method, own = type(method), settings(method) | {normalise(k): v for k, v in own.items()}
     entry, *others = make_entries(method, own, shared)
+    refuse_lists(entry.varied)
     if others:
         raise InputError("a list of values is a grid, which needs a sweep; give one value")
     return entry

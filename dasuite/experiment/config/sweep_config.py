@@ -1,23 +1,33 @@
 """An experiment's config: its benchmarks, tasks and methods, checked before any data is read."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from dasuite.data.benchmarks import NAMES
 from dasuite.data.sources import DomainSource, Loading
 from dasuite.declarations import settings
 from dasuite.errors import InputError
-from dasuite.experiment.config.entries import Entry, make_entries, parse_rule
+from dasuite.experiment.config.entries import Entry, parse_rule
+from dasuite.experiment.config.per_benchmark import entries_by_benchmark
 from dasuite.experiment.config.task_list import (
     ListedBenchmark,
     check_tasks,
     list_benchmarks,
     with_file_options,
 )
-from dasuite.experiment.config.yaml_file import as_list, as_mapping, find_config, inside, read_yaml
+from dasuite.experiment.config.yaml_file import (
+    as_list,
+    as_mapping,
+    find_config,
+    inside,
+    named_items,
+    read_yaml,
+)
 from dasuite.experiment.outputs import check_outputs, protect
-from dasuite.experiment.protocols.protocol import protocol_options
+from dasuite.experiment.protocols.protocol import can_take_shots, protocol_options
 from dasuite.experiment.protocols.tasks import (
     BenchmarkTask,
     Scope,
@@ -28,12 +38,14 @@ from dasuite.experiment.protocols.tasks import (
 from dasuite.experiment.results.records import canonical
 from dasuite.methods.contract import Method
 from dasuite.methods.registry import MethodSpec, find_method, is_built_in
-from dasuite.spec import SWEEP_GROUPS, Execution, Outputs, keys_of
+from dasuite.spec import SWEEP_GROUPS, Execution, Outputs, Protocol, keys_of
 
 STRUCTURE_KEYS = ("tasks", "methods", "domains")
 TOP_KEYS = (*STRUCTURE_KEYS, "select", *keys_of(*SWEEP_GROUPS))
 
 ListedMethod: TypeAlias = tuple[type[Method], dict[str, Any]]  # with its own keys
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -163,6 +175,12 @@ def _method_class(method: object, folder: Path) -> type[Method]:
     return method if is_built_in(method) else identified(method)
 
 
+def _benchmark_names(*configs: Mapping[str, Any]) -> list[str]:
+    """Those that a method's settings may name, even if this sweep leaves them out."""
+    items = (item for keys in configs for item in named_items(keys.get("benchmark")))
+    return [*(name for name, _ in items if name), *NAMES]
+
+
 def _part(
     listed: ListedBenchmark, methods: list[ListedMethod], top: dict[str, Any], asked: dict[str, Any]
 ) -> Part:
@@ -170,28 +188,65 @@ def _part(
     keys = {**top, **listed.keys, **asked}
     transfers = [with_file_options(transfer, keys) for transfer in listed.transfers]
     check_tasks(transfers)
-    options = protocol_options(keys)
-    shared = listed.domains.with_canonical_limits(options, transfers)
-    shared = shared | {"select": parse_rule(keys.get("select"))}
+    # A fault in a shared option is reported here, so that no method is blamed for it.
+    for limits in protocol_options(keys).get("source_per_class", []):
+        listed.domains.with_canonical_limits({"source_per_class": limits}, transfers)
+    shared = {name: keys.get(name) for name in Protocol.names()}
+    shared["select"] = parse_rule(keys.get("select"))
+    forced = {"select": asked["select"]} if "select" in asked else {}
+    benchmarks = _benchmark_names(top, asked)
     entries = []
     for cls, own in methods:
         if "known_labels" in own:
             raise InputError("known_labels is for all the methods; give it at the top")
-        own = own | ({"select": asked["select"]} if "select" in asked else {})
         with inside(cls.__name__.lower()):
-            entries += make_entries(
-                cls, listed.domains.with_canonical_limits(own, transfers), shared
-            )
+            everywhere = entries_by_benchmark(cls, own | forced, shared, benchmarks)
+            entries += _with_possible_shots(_entries_here(everywhere, listed, transfers))
     paper = listed.scope.built_in.settings if listed.scope.built_in else {}
     _refuse_repeats([entry.with_paper_settings(paper) for entry in entries])
     return Part(listed.scope, transfers, entries)
+
+
+def _entries_here(
+    entries: list[Entry], listed: ListedBenchmark, transfers: list[Transfer[DomainSource]]
+) -> list[Entry]:
+    """One method's entries for this benchmark, with their domains named as records name them.
+
+    Where the config names no benchmark, a task may yet turn out to be in a built-in one.
+    """
+    names = [listed.scope.name] if listed.scope.name else ["", *NAMES]
+    distinct: dict[bytes, Entry] = {}
+    for entry in entries:
+        if any(map(entry.runs_on, names)):
+            options = listed.domains.with_canonical_limits(entry.options, transfers)
+            # Listed limits are all the same if they are for another benchmark's domains.
+            key = canonical(options, entry.only_on, repr(entry.given))
+            distinct.setdefault(key, replace(entry, options=options))
+    return list(distinct.values())
+
+
+def _with_possible_shots(entries: list[Entry]) -> list[Entry]:
+    """A method passes over the listed shots that it cannot take, as `adaboost` does over 0."""
+    kept, skipped = [], []
+    for entry in entries:
+        if "shots" in entry.varied and not can_take_shots(
+            entry.method.needs, entry.options["shots"]
+        ):
+            skipped.append((entry.label, entry.options["shots"]))
+        else:
+            kept.append(entry)
+    for label, shots in dict.fromkeys(skipped) if kept else ():
+        log.info("%s cannot run with %d shot(s), so that value is skipped for it", label, shots)
+    return kept or entries
 
 
 def _refuse_repeats(entries: list[Entry]) -> None:
     seen = set()
     for entry in entries:
         point = {name: settings(entry.method)[name] for name in entry.grid}
-        row = canonical(entry.label, point, entry.select, entry.protocol, entry.steps)
+        row = canonical(
+            entry.label, entry.only_on, point, entry.select, entry.protocol, entry.steps
+        )
         if row in seen:
             raise InputError(
                 f"the method {entry.label} is repeated; list it once, or give each a `label`"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dasuite.data.benchmarks import DEFAULT, NAMES, Benchmark, find_benchmark
+from dasuite.data.class_names import NO_NAMES, ClassNames
 from dasuite.data.sources import DomainSource, locate, split_by_column
 from dasuite.declarations import normalise
 from dasuite.errors import InputError, unknown
@@ -17,7 +18,12 @@ from dasuite.experiment.protocols.tasks import Scope, Transfer
 from dasuite.spec import FileOptions, Protocol, Side
 
 DOMAIN_KEYS = ("path", *FileOptions.names())
-BENCHMARK_KEYS = ("domains", "tasks", *(key for key in Protocol.names() if key != "known_labels"))
+BENCHMARK_KEYS = (
+    "domains",
+    "tasks",
+    "classes",
+    *(key for key in Protocol.names() if key != "known_labels"),
+)
 ALL, LEAVE_ONE_OUT = "all", "leave_one_out"
 
 log = logging.getLogger(__name__)
@@ -213,11 +219,13 @@ def _declared_benchmark(name: str | None, value: Any, shared: DomainNames) -> Li
         name, value = str(value), None
     with inside(f"benchmark {name}"):
         keys = {} if value is None else as_mapping(value, BENCHMARK_KEYS)
+        names = ClassNames.declared(keys["classes"]) if "classes" in keys else NO_NAMES
         if "domains" in keys and normalise(name) not in map(normalise, NAMES):
-            return ListedBenchmark(Scope(own_name=name), shared.declaring(keys["domains"]), keys)
+            scope = Scope(own_name=name, class_names=names)
+            return ListedBenchmark(scope, shared.declaring(keys["domains"]), keys)
     benchmark = find_benchmark(name)
     domains = DomainNames(shared.folder, benchmark).declaring(keys.get("domains"))
-    return ListedBenchmark(Scope(built_in=benchmark), domains, keys)
+    return ListedBenchmark(Scope(built_in=benchmark, class_names=names), domains, keys)
 
 
 def _asked_benchmark(

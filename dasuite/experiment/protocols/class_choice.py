@@ -1,5 +1,6 @@
 """Which classes each domain keeps, and in what proportions."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -43,11 +44,22 @@ ALL_CLASSES = ClassChoice()
 
 
 def class_choice(protocol: Protocol, task: BenchmarkTask, trial: int) -> ClassChoice:
+    protocol = with_class_labels(protocol, task)
     source, target = protocol.source_classes, protocol.target_classes
     if protocol.splits in NAMED_SPLITS:
         source, target = _named_classes(protocol.splits, task)
     shift = LabelShift(protocol.label_shift, protocol.seed, trial) if protocol.label_shift else None
     return ClassChoice(source, target, protocol.open_set, shift)
+
+
+def with_class_labels(protocol: Protocol, task: BenchmarkTask) -> Protocol:
+    """`protocol` with the files' own label for each class that it gives by name."""
+    names, domains = task.class_names, task.transfer.domains
+    return replace(
+        protocol,
+        source_classes=names.labels_for(protocol.source_classes, domains),
+        target_classes=names.labels_for(protocol.target_classes, domains),
+    )
 
 
 def named_split(name: str, task: BenchmarkTask) -> ClassSplit:

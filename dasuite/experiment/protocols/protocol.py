@@ -20,14 +20,18 @@ from dasuite.spec import NAMED_SPLITS, Protocol
 DEFAULT_SHOTS = 3
 
 
-def protocol_options(keys: Mapping[str, Any]) -> dict[str, Any]:
-    """The protocol's options that are set in `keys`, each in one standard form."""
-    options = Protocol.given(keys)
+def protocol_options(keys: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """The values of the protocol's options that are set in `keys`, each in one standard form."""
+    options = Protocol.listed(keys)
     if "preprocess" in options:
-        options["preprocess"] = parse_steps(options["preprocess"])
+        options["preprocess"] = list(map(parse_steps, options["preprocess"]))
     for name in options.keys() & {"source_classes", "target_classes"}:
-        options[name] = tuple(sorted(set(options[name])))
+        options[name] = [tuple(sorted(set(classes))) for classes in options[name]]
     return options
+
+
+def can_take_shots(needs: Needs, shots: int) -> bool:
+    return needs.target != "hidden" if shots else not needs.shots
 
 
 def protocol_for(method: str, needs: Needs, options: Mapping[str, Any]) -> Protocol:

@@ -8,6 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from dasuite.arrays import Indices, Labels
 from dasuite.data.assembly import assemble
 from dasuite.data.benchmarks import Benchmark, ClassSplit, NamedDomain, class_splits_of
+from dasuite.data.class_names import NO_NAMES, ClassNames
 from dasuite.data.domain import Domain
 from dasuite.data.labels import encode
 from dasuite.data.named import identify
@@ -90,6 +91,7 @@ class Scope:
 
     own_name: str = ""  # of one that a config declares
     built_in: Benchmark | None = None
+    class_names: ClassNames = NO_NAMES  # those that the config declares
 
     @property
     def name(self) -> str:
@@ -107,6 +109,8 @@ class BenchmarkTask:
     image_shape: tuple[int, ...] | None = None  # if its rows are pixels
     trusts_labels: bool = False  # as scikit-learn's estimators must, however the labels look
     class_splits: Mapping[str, ClassSplit] = field(default_factory=dict)
+    class_names: ClassNames = NO_NAMES
+    listed_under: str = ""  # the benchmark that the user named, or else the one that it is in
 
 
 def load_tasks(
@@ -131,6 +135,9 @@ def load_tasks(
         benchmark_task(loaded, scope, given, loading.image_shape)
         for given, loaded in zip(transfers, load_transfers(transfers, loading), strict=True)
     ]
+    loaded = dict.fromkeys(domain for task in tasks for domain in task.transfer.domains)
+    if unused := scope.class_names.unused(loaded):
+        log.info("%s: classes names labels that no domain has: %s", scope.name, some(unused))
     return _runnable(tasks) if transfers[0].target.domain_column else tasks
 
 
@@ -188,6 +195,20 @@ def _steps_beside_standardised(
     return steps.pop() if is_mixed and len(steps) == 1 and "zscore" in min(steps) else None
 
 
+def _declared_names(
+    domains: Sequence[Domain], sources: Sequence[DomainSource], known: Mapping[str, NamedDomain]
+) -> ClassNames:
+    """A benchmark's names are for its own labels, and not for others given with its features."""
+    declared = [
+        named.benchmark.classes
+        for domain, source in zip(domains, sources, strict=True)
+        if (named := known.get(domain.name))
+        and (domain.checksum == named.entry.checksum if named.entry.checksum else source.named)
+    ]
+    agree = declared and all(each == declared[0] for each in declared)
+    return ClassNames.declared(declared[0]) if agree else NO_NAMES
+
+
 def benchmark_task(
     transfer: Transfer[Domain],
     scope: Scope,
@@ -216,7 +237,12 @@ def benchmark_task(
         defaults_from = [scope.built_in] if scope.built_in else defaults_from
         steps = {each.preprocess for each in defaults_from}
     usual = steps.pop() if len(steps) == 1 else _steps_beside_standardised(domains, known)
-    task = BenchmarkTask(transfer, name, known, usual)
+    names = scope.class_names
+    if names is NO_NAMES:
+        names = _declared_names(domains, sources, known)
+    task = BenchmarkTask(
+        transfer, name, known, usual, class_names=names, listed_under=scope.name or name
+    )
     if scope.built_in or (all_known and len(owners) == 1):
         task = replace(task, class_splits=class_splits_of(scope.built_in or owners[0]))
     if len(defaults_from) != 1:

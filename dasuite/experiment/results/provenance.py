@@ -66,7 +66,7 @@ def _options(command: Command, paths_from: Path) -> str:
 
     options = dict(command.options)
     for group in SWEEP_GROUPS:
-        options |= group.given(command.options)
+        options |= group.listed(command.options)
     words = [f"{name}={spelled(options[name])}" for name in options.keys() - NOT_PART_OF_A_COMMAND]
     for method in command.methods:
         file, _, name = (method if isinstance(method, str) else method.__name__).rpartition(":")
