@@ -13,6 +13,7 @@ from dasuite.data.benchmarks import DEFAULT, Benchmark, Published, feature_bench
 from dasuite.data.named import NotFoundError, find
 from dasuite.experiment.results.records import Record
 from dasuite.report.published import printed, quote_for, quoted_mean
+from dasuite.report.references import cite_quoted, references
 from dasuite.report.sections import make_sections
 
 Figures = dict[str, tuple[list[float], Published | None]]  # by method: ours, and the paper's
@@ -75,26 +76,13 @@ unit length too.
 The Python port in jindongwang/transferlearning differs for another reason: it overwrites the
 marginal MMD vector inside its loop over classes.
 
-## The tables quoted
+## The papers quoted
 
-| Name | Source |
-|---|---|
-| TLlib | The Transfer Learning Library's benchmark tables |
-| SHOT20 | Its authors' results |
-| JDA13 | Long et al., ICCV 2013 |
-| CORAL16 | Sun et al., AAAI 2016 |
-| JGSA17 | Zhang et al., CVPR 2017 |
-| BDA17 | Wang et al., ICDM 2017 |
-| MEDA18 | Wang et al., ACM MM 2018 |
-| DICE19 | Liang et al., TPAMI 2019 |
-| PACET19 | Liang et al., Pattern Recognition 2019 |
-| McDA | Table 1 of McDA's paper |
-| SCAL | The paper of SCAL, which quotes SPL's figures |
-| EasyTL-log | The log of EasyTL's Python port |
-| DTLC-log | The log of DTLC's authors |
-| AGECS23, AGLSP24 | Their authors' result files; AGLSP has its own preprocessing |
+{papers}
 
-The first three were read from copies of the tables. A star is a paper's own mark for a variant.
+The figures of Long et al. 2013, of Sun et al. 2016 and of Zhang et al. 2017 were read from copies
+of their tables. Wang et al. 2021 quote SPL's figures. AGLSP has its own preprocessing. A star is a
+paper's own mark for a variant.
 The figures ship in `dasuite/data/benchmarks/`, each row with its precision and tolerance.
 """
 
@@ -118,7 +106,7 @@ def mean_line(method: str, ours: list[float], paper: Published | None, reason: s
     # Some one-decimal tables were rounded from two decimals, hence the extra 0.006.
     precision = 0.006 if paper.decimals == 2 else 0.056
     equal = sum(abs(a - b) <= precision for a, b in zip(ours, paper.cells, strict=True))
-    quoted = [f"{quoted_mean(paper)} ({paper.table})", f"{equal} of {len(ours)}"]
+    quoted = [f"{quoted_mean(paper)} ({cite_quoted(paper.table)})", f"{equal} of {len(ours)}"]
     why = "" if equal == len(ours) else reason or OTHER_SETTINGS
     return [method, f"{fmean(ours):.2f}", *quoted, str(paper.tolerance or ""), why]
 
@@ -142,7 +130,10 @@ def section(benchmark: Benchmark, splits: str, found: Figures) -> Iterator[str]:
             cells.append([f"**{method}**", *(f"{value:.2f}" for value in ours)])
         if paper:
             cells.append(
-                [f"quoted, {paper.table}", *(printed(paper, cell) for cell in paper.cells)]
+                [
+                    f"quoted, {cite_quoted(paper.table)}",
+                    *(printed(paper, cell) for cell in paper.cells),
+                ]
             )
     yield table(["Method", "Ours", "Quoted", "Tasks equal", "Tolerance", "Why they differ"], means)
     if cells:
@@ -153,8 +144,18 @@ def section(benchmark: Benchmark, splits: str, found: Figures) -> Iterator[str]:
 
 
 def list_means(quoted: list[Published]) -> str:
-    listed = ", ".join(f"{each.name} {quoted_mean(each)} ({each.table})" for each in quoted)
+    listed = ", ".join(
+        f"{each.name} {quoted_mean(each)} ({cite_quoted(each.table)})" for each in quoted
+    )
     return listed.replace("*", r"\*")
+
+
+def quoted_papers() -> str:
+    lines = []
+    for key, quoted in references().quoted.items():
+        title = str(references().papers[quoted.paper]["title"])
+        lines.append([cite_quoted(key), title.replace("{", "").replace("}", "")])
+    return table(["Cited as", "Paper"], sorted(lines))
 
 
 def page(methods: list[str], out: Path | None) -> str:
@@ -181,6 +182,7 @@ def page(methods: list[str], out: Path | None) -> str:
     variance, unit = make_sections(dasuite.sweep(scalings))[0].lines
     return PAGE.format(
         benchmarks="\n\n".join(parts),
+        papers=quoted_papers(),
         not_run=table(["Benchmark", "Data", "Quoted means"], not_run),
         variance=fmean(record.accuracy for record in variance.records),
         unit=fmean(record.accuracy for record in unit.records),

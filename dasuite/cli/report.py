@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import click
 
-from dasuite.cli import figures
+from dasuite.cli import figures, tables
 from dasuite.cli.console import note
-from dasuite.cli.options import choice, format_option, from_spec
+from dasuite.cli.options import FORMATS, choice, from_spec
 from dasuite.spec import Outputs
 
 
@@ -32,14 +32,9 @@ from dasuite.spec import Outputs
     "oracle, or none to show every grid point.",
 )
 @click.option("--baseline", metavar="LABEL", help="Test each method against this, paired by task.")
-@click.option(
-    "--table",
-    "kinds",
-    multiple=True,
-    type=choice("results", "summary", "ranks", "runtime", "settings", "iterations"),
-    help="Print only this kind of table; repeatable.  [default: all but runtime and iterations]",
-)
-@click.option("--iterations", is_flag=True, help="Add the tables of accuracy per iteration.")
+@tables.kinds_option
+@tables.iterations_option
+@tables.decimals_option
 @click.option(
     "--order",
     type=choice("mean", "config"),
@@ -48,6 +43,11 @@ from dasuite.spec import Outputs
     help="Put the best method first, or keep the config's order.",
 )
 @click.option("--caption", metavar="TEXT", help="Begin each table's caption with this.")
+@click.option(
+    "--caption-latex",
+    metavar="SOURCE",
+    help="In LaTeX, begin each caption with this source, in place of --caption.",
+)
 @click.option("--label", metavar="NAME", help="In LaTeX, label the table tab:NAME.")
 @figures.options
 @click.option(
@@ -56,7 +56,14 @@ from dasuite.spec import Outputs
     metavar="INCHES",
     help="Width of the figure, or of the page's text for LaTeX tables.  [default: 7 and 6.5]",
 )
-@format_option
+@click.option(
+    "--format",
+    "style",
+    type=choice(*FORMATS, "bibtex"),
+    default="table",
+    show_default=True,
+    help="Output format. bibtex gives the references of the methods and data.",
+)
 def command(
     results: tuple[Path, ...],
     benchmarks: tuple[str, ...],
@@ -66,8 +73,10 @@ def command(
     baseline: str | None,
     kinds: tuple[str, ...],
     iterations: bool,
+    decimals: int | None,
     order: Literal["mean", "config"],
     caption: str | None,
+    caption_latex: str | None,
     label: str | None,
     width: float | None,
     style: str,
@@ -81,14 +90,16 @@ def command(
     from dasuite.experiment.results.records import document
     from dasuite.experiment.results.store import load_several
     from dasuite.report import filters
-    from dasuite.report.formats import format_results, tables_as_data
+    from dasuite.report.formats import format_tables
+    from dasuite.report.layout import TableOptions
     from dasuite.report.sections import make_sections
-    from dasuite.report.tables import TableOptions, report_tables
+    from dasuite.report.tables import report_tables
 
     figures.check(**figure_keys)
     if width and math.isnan(width):
         raise click.BadParameter("give a number of inches", param_hint="--width")
     stored = load_several(results)
+    unfiltered = stored.results
     records = filters.on_benchmarks(stored.results, benchmarks) if benchmarks else stored.results
     if methods:
         records = filters.of_methods(records, methods)
@@ -99,15 +110,9 @@ def command(
     if select:
         records = filters.chosen_again(records, select)
     stored.results = records
-    as_data = style in ("csv", "json") and (kinds or baseline)
-    if as_data and not kinds:
-        kinds = ("ranks",)  # This is the table that --baseline adds its tests to.
-    sections = make_sections(records, order)
-    options = TableOptions(kinds, iterations, metric, baseline, caption, label)
-    tables = report_tables(records, sections, options)
+    options = TableOptions(
+        metric, decimals, kinds, iterations, order, baseline, caption, caption_latex, label
+    )
     note(remark for record in records for remark in record.remarks)
-    if as_data:
-        click.echo(tables_as_data(stored, tables, style))
-    else:
-        click.echo(format_results(stored, tables, style, width))
-    figures.draw(sections, metric, width, **figure_keys)
+    click.echo(format_tables(stored, report_tables, options, style, width))
+    figures.draw(make_sections(records, order), metric, width, unfiltered=unfiltered, **figure_keys)

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from dasuite.cli import options
+from dasuite.cli import figures, options, tables
 from dasuite.cli.console import note, working
 from dasuite.errors import InputError, RunError
 from dasuite.spec import RUN_GROUPS, Execution, Outputs, Protocol
@@ -49,7 +49,8 @@ class RunCommand(options.GroupedCommand):
     type=options.OutputFile(".mat", ".npz"),
     help="Write the embeddings.",
 )
-@options.plot_option
+@figures.run_options
+@tables.decimals_option
 @options.format_option
 @options.from_spec(Execution, only=("jobs",))
 def command(
@@ -72,8 +73,11 @@ def command(
     from dasuite.methods.registry import find_method
     from dasuite.report import exports
     from dasuite.report.formats import format_results
-    from dasuite.report.run_tables import run_tables
+    from dasuite.report.layout import TableOptions
+    from dasuite.report.run_tables import run_tables, run_tables_for_a_paper
 
+    figure_keys = figures.take_run_keys(plot, keys)
+    decimals = keys.pop("decimals", None)  # It is absent if the method has such a parameter.
     prefix = options.PARAMETER_PREFIX
     parameters = {
         key.removeprefix(prefix): value
@@ -105,8 +109,11 @@ def command(
         note(f"{file} holds the first trial" for file in (save, outputs.save_model) if file)
     results = document(records, trials.baseline)
     results.diagnostics = msgspec.to_builtins(diagnostics)
-    tables = run_tables(records, trials.baseline, diagnostics, outputs.metric)
-    text = format_results(results, tables, style)
+    make_tables = run_tables_for_a_paper if style == "latex" else run_tables
+    made = make_tables(
+        records, trials.baseline, diagnostics, TableOptions(outputs.metric, decimals)
+    )
+    text = format_results(results, made, style)
     # Files are written first, in case stdout is closed. The results print even if that fails.
     try:
         with working(), blaming(entry.name):
@@ -114,9 +121,7 @@ def command(
             if save:
                 exports.write_run(save, trials)
             if plot:
-                from dasuite.report.run_plot import plot_run
-
-                plot_run(plot, trials.first)
+                figures.draw_run(plot, trials, **figure_keys)
     finally:
         click.echo(text)
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from dasuite.cli import options
+from dasuite.cli import options, tables
 from dasuite.cli.console import note, working
 from dasuite.cli.run import blaming
-from dasuite.errors import RunError
+from dasuite.errors import InputError, RunError
 from dasuite.spec import SWEEP_GROUPS
 
 
@@ -27,8 +27,19 @@ from dasuite.spec import SWEEP_GROUPS
     "reverse-validation or oracle.",
 )
 @options.from_spec(*SWEEP_GROUPS)
+@tables.kinds_option
+@tables.iterations_option
+@tables.decimals_option
 @options.format_option
-def command(config: str, methods: tuple[str, ...], style: str, **keys: Any) -> None:
+def command(
+    config: str,
+    methods: tuple[str, ...],
+    kinds: tuple[str, ...],
+    iterations: bool,
+    decimals: int | None,
+    style: str,
+    **keys: Any,
+) -> None:
     """Run a config's methods over its tasks.
 
     CONFIG is a YAML file, or the name of a shipped one such as all12, leaderboard, choose or demo.
@@ -37,16 +48,20 @@ def command(config: str, methods: tuple[str, ...], style: str, **keys: Any) -> N
     from dasuite.experiment.config.sweep_config import load_config
     from dasuite.experiment.results.records import document
     from dasuite.experiment.sweep import run_sweep
-    from dasuite.report.formats import format_results
+    from dasuite.report.formats import format_tables
+    from dasuite.report.layout import TableOptions
     from dasuite.report.tables import sweep_tables
 
     with working():
         loaded = load_config(config, methods, **keys)
         loaded.check_outputs()
+        if "distances" in kinds and not loaded.execution.embeddings:
+            raise InputError("--table distances needs the distances; give --embeddings as well")
         done = run_sweep(loaded)
     records, outputs = done.records, loaded.outputs
     note(remark for record in records for remark in record.remarks)
-    text = format_results(document(records), sweep_tables(records, outputs.metric), style)
+    wanted = TableOptions(outputs.metric, decimals, kinds, iterations)
+    text = format_tables(document(records), sweep_tables, wanted, style)
     # Files are written first, in case stdout is closed. The results print even if that fails.
     try:
         if failed := [record for record in records if record.status != "ok"]:

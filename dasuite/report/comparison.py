@@ -255,7 +255,7 @@ def _check_quote(
         place = f"{benchmark.name} {place}"
     if published.splits == "official":
         place += " on the official splits"
-    comparison.add(f"{line.title} {place}", cell, found, f"quoted from {published.table}")
+    comparison.add(f"{line.title} {place}", cell, found, f"quoted from {quote.citation}")
 
 
 def _quotes_without_records(line: Line, found: list[Quote], results: Results) -> Iterator[Quote]:

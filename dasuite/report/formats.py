@@ -1,6 +1,7 @@
-"""Results in each of the five output formats."""
+"""Results in each of the output formats."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import msgspec
 
@@ -8,13 +9,18 @@ from dasuite.data.csv_text import as_csv
 from dasuite.experiment.results.records import Record, Results
 from dasuite.metrics import METRICS, OPEN_SET_METRICS
 from dasuite.report import wording
+from dasuite.report.labels import latex_sources, with_marked_labels
+from dasuite.report.layout import TableOptions
 from dasuite.report.render import Table, as_markdown, as_text
 
 
 def format_results(
     results: Results, tables: Iterable[Table], style: str, inches: float | None = None
 ) -> str:
-    """JSON and CSV give the records, and the other formats `tables`. `inches` is for LaTeX."""
+    """JSON, CSV and BibTeX come from the records, and the others from `tables`.
+
+    `inches` is the width of the page, for LaTeX.
+    """
     if style == "json":
         return as_json(results)
     if style == "csv":
@@ -24,14 +30,38 @@ def format_results(
             for record in results.results
         ]
         return as_csv([list(lines[0]), *(list(line.values()) for line in lines)]).rstrip("\n")
+    if style == "bibtex":
+        from dasuite.report.bibliography import as_bibtex
+
+        return as_bibtex([*results.results, *results.baseline])
     if style == "latex":
         from dasuite.report.latex import as_latex
 
-        return "\n\n".join(as_latex(tables, inches))
+        return "\n\n".join(as_latex(tables, latex_sources(results.results), inches))
     return "\n\n".join(map(as_markdown if style == "markdown" else as_text, tables))
 
 
-def tables_as_data(results: Results, tables: Iterable[Table], style: str) -> str:
+def format_tables(
+    results: Results,
+    make_tables: Callable[[list[Record], TableOptions], Iterable[Table]],
+    options: TableOptions,
+    style: str,
+    inches: float | None = None,
+) -> str:
+    """As `format_results`, except that JSON and CSV give the tables that the options ask for."""
+    if style in ("csv", "json") and (options.kinds or options.baseline):
+        # A baseline adds its tests to the table of ranks.
+        options = replace(options, kinds=options.kinds or ("ranks",))
+        return _tables_as_data(results, make_tables(results.results, options), style)
+    records = results.results
+    if style == "latex":
+        records = with_marked_labels(records)
+        if options.caption_latex:
+            options = replace(options, caption=None)
+    return format_results(results, make_tables(records, options), style, inches)
+
+
+def _tables_as_data(results: Results, tables: Iterable[Table], style: str) -> str:
     """Tables for programs. JSON adds them to the records, and CSV has the lines of them all."""
     described = [(table, *_numbers_of(table)) for table in tables]
     if style == "json":

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
+from dasuite.report.labels import split_at_labels
 from dasuite.report.render import Table, one_line
 
 # Lengths are in TeX's points.
@@ -44,28 +45,37 @@ GREEK = {
 ESCAPES |= {letter: f"$\\{name}$" for letter, name in GREEK.items()}
 
 
-def as_latex(tables: Iterable[Table], inches: float | None = None) -> Iterator[str]:
-    """A float for each table, on a page whose text is that wide. No two share a label."""
+def as_latex(
+    tables: Iterable[Table], sources: Mapping[str, str], inches: float | None = None
+) -> Iterator[str]:
+    """A float for each table, on a page whose text is that wide. No two share a label.
+
+    `sources` is the LaTeX that users gave for their methods' labels.
+    """
     page, uses = POINTS_PER_INCH * (inches or PAGE_INCHES), Counter[str]()
     for table in tables:
         label = re.sub(r"[^A-Za-z0-9]+", "-", table.name).strip("-")
         uses[label] += 1
-        yield from _floats(table, f"{label}-{uses[label]}" if uses[label] > 1 else label, page)
+        if uses[label] > 1:
+            label += f"-{uses[label]}"
+        yield from _floats(table, label, page, sources)
 
 
 def escape_latex(text: str) -> str:
     return re.sub("->|.", lambda match: ESCAPES.get(match[0], match[0]), one_line(text))
 
 
-def _floats(table: Table, label: str, page: float) -> Iterator[str]:
-    tight = _widths(table, TIGHT_FONT, TIGHT_PADDING)
-    roomy = _widths(table, FONT, PADDING)
+def _floats(table: Table, label: str, page: float, sources: Mapping[str, str]) -> Iterator[str]:
+    tight = _widths(table, sources, TIGHT_FONT, TIGHT_PADDING)
+    roomy = _widths(table, sources, FONT, PADDING)
     blocks = list(table.blocks(tight, page))
     width = max(sum(roomy[column] for column in columns) for columns in blocks)
     kind = "table" if width <= (page - COLUMN_GAP) / 2 else "table*"
-    parts = list(_tabulars_by_float(table, blocks))
+    parts = list(_tabulars_by_float(table, blocks, sources))
     for number, tabulars in enumerate(parts):
-        caption = escape_latex(f"{table.caption} Continued." if number else table.caption)
+        caption = _latex(f"{table.caption} Continued." if number else table.caption, sources)
+        if table.caption_latex:
+            caption = f"{table.caption_latex}\n{caption}"  # The source may end in a comment.
         lines = [rf"\begin{{{kind}}}", r"\centering", rf"\caption{{{caption}}}"]
         if number == 0:
             lines += [rf"\label{{tab:{label}}}"]
@@ -74,15 +84,15 @@ def _floats(table: Table, label: str, page: float) -> Iterator[str]:
             lines += [rf"\ifdim\linewidth<{width:.0f}pt {_font(TIGHT_FONT, TIGHT_PADDING)}\fi"]
         lines += tabulars
         if table.notes and tabulars is parts[-1]:
-            lines += [r"\raggedright", *map(escape_latex, table.notes), r"\par"]
+            lines += [r"\raggedright", *(_latex(note, sources) for note in table.notes), r"\par"]
         yield "\n".join([*lines, rf"\end{{{kind}}}"])
 
 
-def _tabulars_by_float(table: Table, blocks: list[list[int]]) -> Iterator[list[str]]:
+def _tabulars_by_float(
+    table: Table, blocks: list[list[int]], sources: Mapping[str, str]
+) -> Iterator[list[str]]:
     """Split a long table into floats, and give the source lines of each one's tabulars."""
-    header, *escaped = table.cells(escape_latex, bold=r"\textbf{{{}}}")
-    for cells, (label, *_) in zip(escaped, table.body, strict=True):
-        cells[0] = _line_name(label, table.latex)
+    header, *escaped = table.cells(lambda cell: _latex(cell, sources), bold=r"\textbf{{{}}}")
     lines: list[str] = []
     height = 0
     for start in range(0, max(len(escaped), 1), MAX_LINES):
@@ -100,30 +110,34 @@ def _tabulars_by_float(table: Table, blocks: list[list[int]]) -> Iterator[list[s
     yield lines
 
 
-def _line_name(text: str, sources: dict[str, str]) -> str:
-    """A line's name in LaTeX. It begins with a label, for which the user may have given source."""
-    label = max(
-        (each for each in sources if f"{text} ".startswith(f"{each} ")), key=len, default=""
-    )
-    if not label or sources[label] == "":
-        return escape_latex(text)
-    return f"{{{sources[label]}}}{escape_latex(text.removeprefix(label))}"
+def _latex(text: str, sources: Mapping[str, str]) -> str:
+    """The text escaped, with the user's source in place of each marked label."""
+    parts = split_at_labels(text, sources)
+    return "".join(f"{{{source}}}" if source else escape_latex(part) for part, source in parts)
 
 
 def _font(size: int, padding: float) -> str:
     return rf"\fontsize{{{size}}}{{{size + 2}}}\selectfont\setlength{{\tabcolsep}}{{{padding}pt}}"
 
 
-def _widths(table: Table, size: int, padding: float) -> list[float]:
+def _widths(table: Table, sources: Mapping[str, str], size: int, padding: float) -> list[float]:
     """A generous estimate of each column's width."""
     ems = [
-        [_ems(cell) * (BOLD if (i, c) in table.best else 1) for c, cell in enumerate(cells)]
+        [
+            _cell_ems(cell, sources) * (BOLD if (i, c) in table.best else 1)
+            for c, cell in enumerate(cells)
+        ]
         for i, cells in enumerate([table.header, *table.body], start=-1)
     ]
-    for cells, (label, *_) in zip(ems[1:], table.body, strict=True):
-        if (source := _line_name(label, table.latex)) != escape_latex(label):
-            cells[0] = BOLD * _ems(re.sub(r"\\[a-zA-Z]+|[{}$^_]", "", source) + " ")
     return [2 * padding + size * max(column) for column in zip(*ems, strict=True)]
+
+
+def _cell_ems(text: str, sources: Mapping[str, str]) -> float:
+    """The user's source counts as its letters in bold, without its commands."""
+    return sum(
+        BOLD * _ems(re.sub(r"\\[a-zA-Z]+|[{}$^_]", "", source) + " ") if source else _ems(part)
+        for part, source in split_at_labels(text, sources)
+    )
 
 
 def _ems(text: str) -> float:

@@ -9,6 +9,7 @@ from dasuite.declarations import configure, settings
 from dasuite.experiment.results.identity import changed_settings
 from dasuite.experiment.results.records import Record
 from dasuite.methods.registry import BUILT_IN, find_method
+from dasuite.report.references import cite_quoted
 from dasuite.report.wording import altered_domains, built_in_benchmark, built_in_domains
 from dasuite.spec import NAMED_SPLITS
 
@@ -42,22 +43,25 @@ class Quote(NamedTuple):
             return ""
         return "other settings" if self.has_been_run else "unchecked"
 
-    def __str__(self) -> str:
-        return printed(self.published, self.value)
+    @property
+    def citation(self) -> str:
+        return cite_quoted(self.published.table)
 
 
-def printed(published: Published, value: float) -> str:
-    return f"{value:.{published.decimals}f}"
+def printed(published: Published, value: float, most_decimals: int | None = None) -> str:
+    """A figure as its paper printed it. It may be shortened, but is never given more decimals."""
+    return _shortened(value, published.decimals, most_decimals)
 
 
-def quoted_mean(published: Published) -> str:
+def quoted_mean(published: Published, most_decimals: int | None = None) -> str:
     """The paper's mean as it was printed, or the mean of its figures if it gave none."""
     mean = fmean(published.cells) if published.mean is None else published.mean
-    return (
-        printed(published, mean)
-        if round(mean, published.decimals) == published.mean
-        else f"{mean:.2f}"
-    )
+    is_as_printed = round(mean, published.decimals) == published.mean
+    return _shortened(mean, published.decimals if is_as_printed else 2, most_decimals)
+
+
+def _shortened(value: float, decimals: int, most: int | None) -> str:
+    return f"{value:.{decimals if most is None else min(decimals, most)}f}"
 
 
 def quote_for(record: Record) -> Quote | None:

@@ -18,7 +18,7 @@ class Table:
     best: set[tuple[int, int]] = field(default_factory=set)  # (line, column)
     notes: list[str] = field(default_factory=list)
     name: str = "results"  # by which LaTeX refers to it
-    latex: dict[str, str] = field(default_factory=dict)  # the source that users gave for labels
+    caption_latex: str = ""  # the user's own source, with which a LaTeX caption begins
 
     def cells(self, escape: Callable[[str], str], bold: str = "{}") -> list[list[str]]:
         """The header's cells and then each line's, escaped, with the best ones in `bold`."""

@@ -6,7 +6,7 @@ task. A suite joins the sections that share a protocol, so that a method is seen
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean, stdev
@@ -19,6 +19,7 @@ from dasuite.report import wording
 Order: TypeAlias = Literal["mean", "config"]
 
 NO_BENCHMARK = "other files"
+DECIMALS = 2
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,22 @@ class Score:
     def mean(self) -> float:
         return fmean(self.trials)
 
-    def __str__(self) -> str:
-        if len(self.trials) == 1:
-            return f"{self.mean:.2f}"
-        return f"{self.mean:.2f}±{stdev(self.trials) / len(self.trials) ** 0.5:.2f}"
+    @property
+    def standard_error(self) -> float:
+        """It is 0 for one trial."""
+        return stdev(self.trials) / math.sqrt(len(self.trials)) if len(self.trials) > 1 else 0.0
+
+    def text(self, decimals: int = DECIMALS) -> str:
+        mean = f"{self.mean:.{decimals}f}"
+        return f"{mean}±{self.standard_error:.{decimals}f}" if len(self.trials) > 1 else mean
+
+
+def mean_of_tasks(figures: Sequence[Score | str]) -> Score | None:
+    """Each trial's mean over the tasks, or None if a task has no figure."""
+    trials = [figure.trials for figure in figures if isinstance(figure, Score)]
+    if len(trials) < len(figures):
+        return None
+    return Score([fmean(trial) for trial in zip(*trials, strict=True)])
 
 
 @dataclass(frozen=True)
@@ -58,16 +71,19 @@ class Line:
 
     def score(self, task: TaskName, metric: str = "accuracy") -> Score | str:
         """The figure, or a word for why there is none. `metric` may also be "seconds"."""
+        if metric == "seconds":
+            return self.measured(task, lambda record: self._seconds(task, record.trial))
+        return self.measured(task, lambda record: getattr(record, metric))
+
+    def measured(self, task: TaskName, measure: Callable[[Record], float | None]) -> Score | str:
+        """The figure that `measure` takes from each trial's record, or a word for its absence."""
         if task not in self.by_task:
             return "-"
         counted = self.counted(task)
         if len(counted) < self.records[0].protocol.trials:
             failed = any(each.status == "failed" for each in self.by_task[task])
             return "failed" if failed else "missing"
-        if metric == "seconds":
-            values = [self._seconds(task, record.trial) for record in counted]
-        else:
-            values = [getattr(record, metric) for record in counted]
+        values = [measure(record) for record in counted]
         known = [value for value in values if value is not None]
         return Score(known) if len(known) == len(values) else "n/a"
 
@@ -77,12 +93,7 @@ class Line:
         return found if len(found) == len(tasks) else None
 
     def mean(self, tasks: list[TaskName], metric: str = "accuracy") -> Score | None:
-        scores = self.scores(tasks, metric)
-        if scores is None:
-            return None
-        return Score(
-            [fmean(trial) for trial in zip(*(score.trials for score in scores), strict=True)]
-        )
+        return mean_of_tasks([self.score(task, metric) for task in tasks])
 
     def figures(self, tasks: list[TaskName], metric: str) -> list[Score | str]:
         """Each task's figure, then the mean."""
@@ -117,6 +128,11 @@ class Section:
     def scope(self) -> str:
         """What a mean is taken over, such as "12 tasks"."""
         return f"{len(self.tasks)} tasks" if len(self.tasks) > 1 else self.headings[self.tasks[0]]
+
+    @property
+    def mean_scope(self) -> str:
+        """Such as "the mean of 12 tasks", or else the only task."""
+        return f"the mean of {self.scope}" if len(self.tasks) > 1 else self.scope
 
     @property
     def features(self) -> str:
@@ -267,10 +283,6 @@ def sentences(subject: str, conditions: Mapping[str, str]) -> str:
     """A caption: its subject, then each of the conditions that is not empty."""
     stated = (f"{name}: {value}." for name, value in conditions.items() if value)
     return " ".join([f"{subject}.", *stated])
-
-
-def latex_labels(lines: Iterable[Line]) -> dict[str, str]:
-    return {line.records[0].name: line.records[0].latex for line in lines}
 
 
 def _make_section(records: list[Record], order: Order) -> Section:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 
 from dasuite.experiment.results.records import canonical, group
 from dasuite.report import wording
@@ -30,13 +31,15 @@ class Series(Suite):
 
     @cached_property
     def values(self) -> list[float]:
-        """The option's value in each section. It is infinite where no rows are left out."""
+        """The option's value in each section. It is infinite where no rows are left out.
+
+        Where each source has a number of rows of its own, it is their mean.
+        """
         return [_value(section, self.option) for section in self.sections]
 
     @cached_property
     def headings(self) -> list[str]:
-        unlimited = "all" if self.option == "source_per_class" else "none"
-        return [f"{value:g}" if math.isfinite(value) else unlimited for value in self.values]
+        return [_heading(section, self.option) for section in self.sections]
 
     @property
     def name(self) -> str:
@@ -60,9 +63,7 @@ def make_series(sections: Sequence[Section]) -> tuple[list[Series], list[Section
     """
     series, rest = [], list(sections)
     records = (record for section in sections for record in section.records)
-    for option in dict.fromkeys(
-        name for record in records for name in getattr(record, "varied", ())
-    ):
+    for option in dict.fromkeys(name for record in records for name in record.varied):
         found = _series_along(option, rest)
         joined = {id(section) for each in found for section in each.sections}
         series += found
@@ -76,9 +77,7 @@ def _series_along(option: str, sections: list[Section]) -> list[Series]:
         protocol = replace(first.protocol, **{option: getattr(Protocol(), option)})
         return canonical(section.benchmark, first.backbone.get("name"), protocol, section.tasks)
 
-    listed = (
-        each for each in sections if any(option in getattr(r, "varied", ()) for r in each.records)
-    )
+    listed = (each for each in sections if any(option in r.varied for r in each.records))
     return [
         Series(sorted(own, key=lambda each: _value(each, option)), option)
         for own in group(listed, all_but_the_option).values()
@@ -88,4 +87,15 @@ def _series_along(option: str, sections: list[Section]) -> list[Series]:
 
 def _value(section: Section, option: str) -> float:
     value = getattr(section.records[0].protocol, option)
+    if isinstance(value, dict):
+        return fmean(value.values())
     return math.inf if value is None else float(value)
+
+
+def _heading(section: Section, option: str) -> str:
+    value = getattr(section.records[0].protocol, option)
+    if isinstance(value, dict):
+        return wording.describe_counts(value)
+    if value is None:
+        return "all" if option == "source_per_class" else "none"
+    return f"{value:g}"

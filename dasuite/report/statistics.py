@@ -10,8 +10,10 @@ from scipy import stats
 from dasuite.arrays import Matrix, Vector
 from dasuite.errors import InputError, unknown
 from dasuite.metrics import METRICS
+from dasuite.report.labels import unmarked
+from dasuite.report.layout import TableOptions
 from dasuite.report.render import Table
-from dasuite.report.sections import Line, Section, Suite, latex_labels
+from dasuite.report.sections import Line, Section, Suite
 from dasuite.report.wording import method_notes
 
 DECIMALS = 9  # so that rounding error neither makes nor breaks a tie
@@ -76,13 +78,14 @@ def holm(p_values: Vector) -> Vector:
     return np.minimum(adjusted, 1)
 
 
-def ranks_table(suite: Suite, metric: str, baseline: str | None) -> Table | None:
+def ranks_table(suite: Suite, options: TableOptions) -> Table | None:
+    metric, baseline = options.metric, options.baseline
     if not (ranking := rank(suite, metric)):
         return None
     lines = ranking.lines
     header = ["Method", "Mean", "Mean rank"]
     body = [
-        [line.title, f"{own.mean():.2f}", f"{mean_rank:.2f}"]
+        [line.title, options.cell(own.mean()), f"{mean_rank:.2f}"]
         for line, own, mean_rank in zip(lines, ranking.figures, ranking.mean_ranks, strict=True)
     ]
     notes = [f"{line.title} is left out, as it lacks a task." for line in ranking.left_out]
@@ -112,17 +115,21 @@ def ranks_table(suite: Suite, metric: str, baseline: str | None) -> Table | None
         body,
         notes=notes + method_notes(suite.records),
         name=f"ranks-{suite.name}",
-        latex=latex_labels(lines),
     )
 
 
 def check_baseline(sections: Sequence[Section], baseline: str) -> None:
     fitting = [
-        list(dict.fromkeys(section.lines[i].title for i in _lines_named(section.lines, baseline)))
+        list(
+            dict.fromkeys(
+                unmarked(section.lines[i].title) for i in _lines_named(section.lines, baseline)
+            )
+        )
         for section in sections
     ]
     if not any(fitting):
-        raise unknown("--baseline", baseline, (x.title for each in sections for x in each.lines))
+        known = (unmarked(line.title) for section in sections for line in section.lines)
+        raise unknown("--baseline", baseline, known)
     if len(titles := max(fitting, key=len)) > 1:
         listed = ", ".join(f"'{title}'" for title in titles[:5])
         if len(titles) > 5:
@@ -132,7 +139,7 @@ def check_baseline(sections: Sequence[Section], baseline: str) -> None:
 
 def _lines_named(lines: Sequence[Line], name: str) -> list[int]:
     """The indices of the lines with this title, or else this label, or else this method."""
-    names = [(line.title, line.records[0].name, line.records[0].method) for line in lines]
+    names = [[*map(unmarked, (x.title, x.records[0].name, x.records[0].method))] for x in lines]
     for kind in range(3):
         for fold in (str, str.lower):
             if found := [i for i, own in enumerate(names) if fold(own[kind]) == fold(name)]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
-from statistics import fmean
 from typing import Any
 
 from dasuite.data.benchmarks import (
@@ -16,8 +15,7 @@ from dasuite.data.benchmarks import (
 )
 from dasuite.declarations import show
 from dasuite.experiment.results.identity import point_of
-from dasuite.experiment.results.records import Record, TaskName, canonical, group
-from dasuite.metrics import wilson_interval
+from dasuite.experiment.results.records import Record, TaskName, group
 from dasuite.spec import NAMED_SPLITS, Protocol
 
 DEMO = "demo"
@@ -31,6 +29,10 @@ RULES = {
 
 def describe_settings(params: Mapping[str, Any]) -> str:
     return " ".join(f"{name}={show(value)}" for name, value in params.items())
+
+
+def describe_counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count}" for name, count in counts.items())
 
 
 def describe_run(record: Record) -> str:
@@ -67,8 +69,7 @@ def describe_protocol(record: Record, varied: str = "") -> str:
     if varied == "source_per_class":
         parts.append("sampled source")
     elif isinstance(limit, dict):
-        counts = ", ".join(f"{name} {count}" for name, count in limit.items())
-        parts.append(f"sampled source (rows per class: {counts})")
+        parts.append(f"sampled source (rows per class: {describe_counts(limit)})")
     elif limit:
         parts.append(f"sampled source ({limit} rows per class)")
     if protocol.trials > 1:
@@ -131,24 +132,6 @@ def trait_notes(records: Iterable[Record]) -> list[str]:
             titles = [label] if len(by_traits) == 1 else map(describe_run, runs)
             names.setdefault(traits, []).extend(dict.fromkeys(titles))
     return [f"{', '.join(titles)}: {traits}." for traits, titles in names.items() if traits]
-
-
-def interval_notes(records: list[Record]) -> list[str]:
-    """How uncertain the accuracies are, if only some of the target's rows have a label."""
-    sampled = (record for record in records if record.labelled_rows)
-    notes = []
-    for task, own in group(sampled, task_heading).items():
-        rows, intervals = min(record.labelled_rows or 0 for record in own), []
-        for runs in group(own, lambda r: canonical(describe_run(r), r.protocol)).values():
-            accuracy = fmean(record.accuracy or 0 for record in runs)
-            low, high = wilson_interval(accuracy, rows)
-            intervals.append(f"{describe_run(runs[0])} {accuracy:.0f} ({low:.0f} to {high:.0f})")
-        notes.append(
-            f"Accuracy on {task} is from {rows} labelled rows, with these 95% intervals: "
-            f"{', '.join(intervals)}."
-        )
-    caveat = "That holds for the whole target only if those rows were picked at random."
-    return [*notes, caveat] if notes else []
 
 
 def method_notes(records: list[Record]) -> list[str]:

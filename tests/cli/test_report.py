@@ -10,6 +10,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 import dasuite
 from dasuite.experiment.results.identity import line_of
+from dasuite.report.layout import TableOptions
 from dasuite.report.tables import sweep_tables
 from made_up import as_published, cells, record, row, saved, swept, unfinished
 from support import ROOT, TWO_FILES, blobs, invoke, records, refusal, save_mat, write
@@ -208,7 +209,7 @@ def test_candidates_of_a_consensus_are_ranked_together():
         for a in (1, 2)
     ]
     assert len({line_of(each) for each in runs}) == 2
-    (table,) = sweep_tables(runs)
+    (table,) = sweep_tables(runs, TableOptions())
     assert [line[0] for line in table.body] == ["A a=2", "A a=1"]
 
 
