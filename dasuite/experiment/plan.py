@@ -181,6 +181,7 @@ def _record(
         label=entry.label,
         latex=entry.latex,
         inactive=sorted(entry.method.inactive),
+        per_benchmark=list(entry.per_benchmark),
         step=entry.method.step,
         tuned=entry.method.tuned,
         traits=traits,

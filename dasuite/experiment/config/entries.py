@@ -36,6 +36,7 @@ class Entry:
     latex: str = ""
     paper: Mapping[str, Any] = field(default_factory=dict)  # the benchmark's defaults for it
     varied: tuple[str, ...] = ()  # the options of which the user listed several values
+    per_benchmark: tuple[str, ...] = ()  # the parameters that some benchmark has its own value of
     only_on: str = ""  # the benchmark whose own settings it has
     not_on: frozenset[str] = frozenset()  # the benchmarks that have entries of their own
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from dasuite.declarations import normalise
+from dasuite.declarations import declared, normalise
 from dasuite.errors import InputError, unknown
 from dasuite.experiment.config.entries import Entry, make_entries, split_keys
 from dasuite.experiment.config.yaml_file import as_mapping, inside
@@ -37,12 +37,15 @@ def entries_by_benchmark(
         entries += [replace(entry, only_on=name) for entry in there]
 
     # The label names only the settings that hold everywhere.
-    differing = {key for changed in changes.values() for key in changed}
-    everywhere = {k: v for k, v in usual[0].given.items() if normalise(k) not in differing}
+    keys = {key for changed in changes.values() for key in changed}
+    differing = tuple(each.name for each in declared(cls) if normalise(each.name) in keys)
+    everywhere = {name: value for name, value in usual[0].given.items() if name not in differing}
     label = replace(usual[0], given=everywhere).label
     # A table names the rule in the line's title, so a benchmark with no grid takes the rule too.
     rule = next((entry.select for entry in entries if entry.select), None)
-    return [replace(entry, own_label=label, select=rule) for entry in entries]
+    return [
+        replace(entry, own_label=label, select=rule, per_benchmark=differing) for entry in entries
+    ]
 
 
 def _changes(

@@ -101,6 +101,7 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     label: str = ""  # the method's name in tables
     latex: str = ""  # the same as LaTeX source, if the user gave that
     inactive: list[str] = []  # parameters with no effect at these settings
+    per_benchmark: list[str] = []  # parameters that the config sets by benchmark; not in the label
     step: str = "iteration"
     tuned: bool = False
     traits: list[str] = []  # what tables say about the method, such as "source-free"
