@@ -14,10 +14,14 @@ from dasuite.spec import Outputs
 if TYPE_CHECKING:
     from dasuite.experiment.results.records import Record
     from dasuite.experiment.trials import Trials
+    from dasuite.report.figures import PlotOptions
     from dasuite.report.sections import Section
 
 RUN_KINDS = ("embedding", "confusion")
-KINDS = ("iterations", "convergence", "sensitivity", "heatmap", "critical-difference")
+KINDS = (
+    *("iterations", "convergence", "sensitivity", "protocol", "heatmap", "critical-difference"),
+    *RUN_KINDS,
+)
 RUN_KEYS = ("figure", "colour_by", "no_titles", "width")
 
 _option = partial(click.option, cls=HeadedOption, heading=Outputs.heading)
@@ -44,8 +48,21 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Callback], Callbac
 
 options = _together(
     plot_option,
-    _option("--figure", type=choice(*KINDS), help="Draw only this kind of panel."),
-    _option("--per-task", is_flag=True, help="Draw curves for each task, not for their mean."),
+    _option(
+        "--figure",
+        type=choice(*KINDS),
+        metavar="KIND",
+        help=f"Draw one kind of figure: {', '.join(KINDS)}.  [default: all but the last two]",
+    ),
+    _option(
+        "--task",
+        multiple=True,
+        metavar="'SOURCE->TARGET'",
+        help="Draw only this task, such as 'C->A'; repeatable.  [default: all, but for embedding "
+        "and confusion the first]",
+    ),
+    _option("--per-task", is_flag=True, help="Draw every task on its own."),
+    _colour_by,
     _no_titles,
 )
 run_options = _together(
@@ -62,12 +79,15 @@ run_options = _together(
 )
 
 
-def check(plot: Path | None, **others: Any) -> None:
+def check(plot: Path | None, *, default: str | None = None, **others: Any) -> None:
+    """`default` is a kind of figure that the command draws without being asked."""
     for name, given in others.items():
         if given and not plot:
             raise click.UsageError(
                 f"--{name.replace('_', '-')} changes what --plot draws; give --plot FILE as well"
             )
+    if others.get("colour_by") and (others.get("figure") or default) != "embedding":
+        raise click.UsageError("--colour-by colours an embedding; give --figure embedding")
     if math.isnan(others.get("width") or 0):
         raise click.BadParameter("give a number of inches", param_hint="--width")
 
@@ -76,14 +96,14 @@ def take_run_keys(plot: Path | None, keys: dict[str, Any]) -> dict[str, Any]:
     """Move the figure's options out of a run's `keys`, and check them."""
     # An option is absent if the method has a parameter of the same name.
     taken = {name: keys.pop(name, None) for name in RUN_KEYS}
-    check(plot, **taken)
+    check(plot, default="embedding", **taken)
     return taken
 
 
 def draw_run(plot: Path, trials: "Trials", **keys: Any) -> None:
     from dasuite.report.run_plot import plot_run
 
-    plot_run(plot, trials.first)
+    plot_run(plot, trials, _plot_options(**keys))
 
 
 def draw(
@@ -91,15 +111,23 @@ def draw(
     metric: str,
     width: float | None,
     plot: Path | None,
-    figure: str | None,
-    per_task: bool,
-    no_titles: bool,
     unfiltered: "Sequence[Record]" = (),
+    **keys: Any,
 ) -> None:
     if plot:
-        from dasuite.report.figures import WIDTH
-        from dasuite.report.result_plots import PlotOptions, plot_results
+        from dasuite.report.result_plots import plot_results
 
-        plot_results(
-            plot, sections, metric, PlotOptions(figure, per_task, not no_titles, width or WIDTH)
-        )
+        plot_results(plot, sections, metric, _plot_options(width=width, **keys), unfiltered)
+
+
+def _plot_options(
+    figure: str | None,
+    colour_by: str | None,
+    no_titles: bool,
+    width: float | None,
+    task: Sequence[str] = (),
+    per_task: bool = False,
+) -> "PlotOptions":
+    from dasuite.report.figures import WIDTH, PlotOptions
+
+    return PlotOptions(figure, task, per_task, colour_by, not no_titles, width or WIDTH)

@@ -1,113 +1,127 @@
-"""What every figure shares: its style, its captions and how it is saved."""
+"""What every figure shares: its options, its panels with their headings, and how it is saved.
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+A figure is drawn at the width that it is printed at. Lengths are in inches.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from math import ceil
 from pathlib import Path
-from textwrap import fill
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
-import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
-from matplotlib.image import AxesImage
 
-from dasuite.arrays import Matrix
+from dasuite.errors import InputError
 from dasuite.files import replacing
+from dasuite.report import wording
+from dasuite.report.lettering import NORMAL, SMALL, folded, text_height
+from dasuite.report.sections import Line, Section
+from dasuite.report.styles import Style
 
-WIDTH = 7.0  # inches: a two-column page
-CHARACTER_WIDTH = 0.062  # the average width of a character, in inches
-LINE_HEIGHT = 0.16  # the height of a line of text, in inches
-# Okabe and Ito's colours, which survive colour blindness.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-MARKERS = "os^Dv"  # their number and the colours' are coprime, which gives 40 styles
-STYLE: dict[Any, Any] = {
-    "font.size": 8,
-    "axes.titlesize": 8,
-    "figure.titlesize": 8,
+WIDTH = 7.0  # a two-column page
+MAX_HEIGHT = 200  # as in PDF
+MARGIN = 0.05
+DOTS_PER_INCH = 300
+RC_PARAMS: dict[Any, Any] = {
+    "font.size": NORMAL,
+    "axes.titlesize": NORMAL,
+    "axes.titlepad": 3,
+    "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "legend.frameon": False,
-    "lines.linewidth": 1.2,
-    "lines.markersize": 3,
+    "figure.titlesize": NORMAL,
+    "figure.constrained_layout.hspace": 0,
+    "xtick.labelsize": SMALL,
+    "ytick.labelsize": SMALL,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.5,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "text.parse_math": False,  # a $ in a name stays a $
 }
 
 
+@dataclass(frozen=True)
+class PlotOptions:
+    kind: str | None = None  # If it is given, only these panels are drawn.
+    tasks: Sequence[str] = ()  # as the user wrote them
+    per_task: bool = False
+    colour_by: str | None = None
+    titles: bool = True
+    width: float = WIDTH
+    styles: Mapping[str, Style] = field(default_factory=dict)  # by the title of a method's line
+
+
+class About(NamedTuple):
+    """What a panel shows. Its heading is made from this when titles are left off."""
+
+    benchmark: str
+    subject: str  # such as the task
+    protocol: str
+    features: str = ""
+
+    @classmethod
+    def of(cls, section: Section, *subjects: str) -> "About":
+        first = section.records[0]
+        task = section.scope if len(section.tasks) == 1 else ""
+        return cls(
+            wording.benchmark_title(first),
+            ", ".join(filter(None, [task, *subjects])),
+            wording.describe_protocol(first),
+            section.features,
+        )
+
+    def heading(self, all_panels: Sequence["About"]) -> str:
+        """The benchmark and the subject, and whatever else differs between the panels."""
+        parts = [": ".join(filter(None, [self.benchmark, self.subject]))]
+        if any(other.protocol != self.protocol for other in all_panels):
+            parts.append(self.protocol)
+        same_benchmark = (other for other in all_panels if other.benchmark == self.benchmark)
+        if any(other.features != self.features for other in same_benchmark):
+            parts.append(self.features)
+        return "; ".join(filter(None, parts))
+
+
 class Panel(NamedTuple):
-    kind: str
     title: str
-    height: float  # without its title
+    about: About
+    height: float  # without its title or heading
     draw: Callable[[FigureBase], None]
 
 
-@contextmanager
-def drawing(path: Path, height: float, width: float = WIDTH) -> Iterator[Figure]:
-    with mpl.rc_context(STYLE):
-        figure = Figure(figsize=(width, height), layout="constrained")
-        yield figure
+def save_figure(path: Path, panels: Sequence[Panel], options: PlotOptions) -> None:
+    """Draw the panels one above another."""
+    abouts = [panel.about for panel in panels]
+    texts = [panel.title if options.titles else panel.about.heading(abouts) for panel in panels]
+    texts = [folded(text, options.width - 2 * MARGIN) for text in texts]
+    heights = [
+        panel.height + text_height([text]) + 2 * MARGIN
+        for panel, text in zip(panels, texts, strict=True)
+    ]
+    if sum(heights) > MAX_HEIGHT:
+        raise InputError(
+            f"--plot: this figure would be {sum(heights):.0f} inches tall; draw less with "
+            "--figure, --benchmark or --method"
+        )
+    with mpl.rc_context(RC_PARAMS):
+        figure = Figure((options.width, sum(heights)), DOTS_PER_INCH, layout="constrained")
+        places = figure.subfigures(len(panels), squeeze=False, height_ratios=heights)
+        for panel, text, place in zip(panels, texts, places.flat, strict=True):
+            panel.draw(place)
+            if options.titles:
+                place.suptitle(text, x=MARGIN / options.width, ha="left")
+            elif text:
+                place.suptitle(text)
         with replacing(path) as stream:
-            figure.savefig(stream, format=path.suffix[1:].lower(), dpi=200)
+            figure.savefig(stream, format=path.suffix[1:].lower(), dpi=DOTS_PER_INCH)
 
 
-def folded(text: str, width: float) -> str:
-    return fill(arrows(text), int(width / CHARACTER_WIDTH))
+def rows_and_columns(count: int, most_columns: float) -> tuple[int, int]:
+    """The fewest rows that hold `count` things, and the fewest columns for those rows."""
+    rows = ceil(count / max(1, int(most_columns)))
+    return rows, ceil(count / rows)
 
 
-def caption(panel: FigureBase, text: str, width: float = WIDTH) -> None:
-    panel.suptitle(folded(text, width), x=0.01, ha="left")
-
-
-def legend_shape(names: Sequence[str], width: float) -> tuple[int, float]:
-    """The columns and the height of a legend that fits the width."""
-    entry = 0.6 + CHARACTER_WIDTH * max(map(len, names), default=0)
-    columns = max(1, min(len(names), int(width / entry)))
-    return columns, (0.1 + 1.1 * LINE_HEIGHT * ceil(len(names) / columns) if names else 0)
-
-
-def legend(panel: FigureBase, lines: Sequence[Artist], names: Sequence[str], width: float) -> None:
-    """Put the legend under the plots, where it covers no data."""
-    # Matplotlib hides a name that starts with an underscore.
-    shown = [f" {name}" if name.startswith("_") else name for name in names]
-    panel.legend(lines, shown, loc="outside lower center", ncols=legend_shape(names, width)[0])
-
-
-def arrows(text: str) -> str:
-    return text.replace("->", "→")
-
-
-def line_style(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
-
-
-def heat_map(
-    axes: Axes,
-    shades: Matrix,
-    texts: list[list[str]],
-    y_names: list[str],
-    x_names: list[str],
-    width: float = WIDTH,
-) -> AxesImage:
-    """Cells shaded from 0 to 1, with `texts` written in them if there is room."""
-    image = axes.imshow(shades, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
-    cell = (width - 0.2 - CHARACTER_WIDTH * max(map(len, y_names))) / len(x_names)
-    slanted = CHARACTER_WIDTH * (max(map(len, x_names)) + 0.5) > cell
-    axes.set_xticks(
-        range(len(x_names)),
-        x_names,
-        rotation=45 if slanted else 0,
-        ha="right" if slanted else "center",
-        rotation_mode="anchor",
-    )
-    axes.set_yticks(range(len(y_names)), y_names)
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    figures = [text for line in texts for text in line if text[:1].isdigit()]
-    if CHARACTER_WIDTH * max(map(len, figures), default=0) <= cell:
-        for (y, x), shade in np.ndenumerate(shades):
-            colour = "white" if shade > 0.6 else "black"
-            axes.text(x, y, texts[y][x], ha="center", va="center", color=colour, size=7)
-    return image
+def without_grid_points(lines: list[Line]) -> list[Line]:
+    """A grid's many points are drawn only if there is nothing else to draw."""
+    return [line for line in lines if not line.point] or lines

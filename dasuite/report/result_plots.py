@@ -1,103 +1,115 @@
-"""A figure of stored results: the panels that they allow, one above another."""
+"""A figure of stored results: which panels they allow, and on which tasks."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from matplotlib.figure import FigureBase
+from dasuite.errors import InputError, unknown
+from dasuite.experiment.results.records import Record, TaskName
+from dasuite.report.confusion_plot import confusion_panels
+from dasuite.report.curves import convergence_panels, iteration_panels, sensitivity_panels
+from dasuite.report.embedding_plot import embedding_panels
+from dasuite.report.figures import Panel, PlotOptions, save_figure
+from dasuite.report.heat_map import heat_map_panels
+from dasuite.report.rank_plot import rank_panels
+from dasuite.report.sections import Section, make_sections, make_suites
+from dasuite.report.series import make_series
+from dasuite.report.series_plot import series_panels
+from dasuite.report.styles import method_styles
 
-from dasuite.errors import InputError
-from dasuite.metrics import METRICS
-from dasuite.report.curves import curve_panels
-from dasuite.report.figures import (
-    LINE_HEIGHT,
-    WIDTH,
-    Panel,
-    arrows,
-    caption,
-    drawing,
-    folded,
-    heat_map,
-)
-from dasuite.report.rank_plot import rank_panel
-from dasuite.report.sections import Line, Score, Section, make_suites
-from dasuite.report.wording import method_notes
-
-MAX_HEAT_MAP_LINES = 60
-MAX_HEIGHT = 200  # inches, as in PDF
+OF_A_SECTION = {
+    "iterations": iteration_panels,
+    "convergence": convergence_panels,
+    "sensitivity": sensitivity_panels,
+    "heatmap": heat_map_panels,
+}
+OF_ONE_TASK = {"embedding": embedding_panels, "confusion": confusion_panels}
 NEEDS = {
     "iterations": "a method of several iterations, scored on every task",
     "convergence": "a method whose models give an objective, finished on every task",
     "sensitivity": "a grid, scored on every task",
+    "protocol": "a sweep of several shots, source_per_class or label_shift, such as "
+    "`dasuite sweep CONFIG --shots 1,3,5 --out FOLDER`",
     "critical-difference": "from 2 to 40 methods, scored on the same two tasks or more",
+    "embedding": "the embeddings, so repeat the sweep with --embeddings added: "
+    "`dasuite sweep CONFIG --out FOLDER --embeddings`",
+    "confusion": "a target with labels, and results from this release; for older ones, repeat "
+    "`dasuite sweep CONFIG --out FOLDER`",
 }
 
 
-@dataclass(frozen=True)
-class PlotOptions:
-    kind: str | None = None  # If it is given, only these panels are drawn.
-    per_task: bool = False
-    titles: bool = True
-    width: float = WIDTH
-
-
-def plot_results(path: Path, sections: list[Section], metric: str, options: PlotOptions) -> None:
-    panels = [
-        panel for panel in _panels(sections, metric, options) if options.kind in (None, panel.kind)
-    ]
+def plot_results(
+    path: Path,
+    sections: list[Section],
+    metric: str,
+    options: PlotOptions,
+    unfiltered: Sequence[Record] = (),
+) -> None:
+    """Styles are given out over the `unfiltered` records, so a method's is the same in any view."""
+    options = replace(options, styles=method_styles(make_sections(unfiltered), sections))
+    if options.tasks:
+        sections = _on_tasks(sections, options.tasks)
+    panels = list(_panels(sections, metric, options))
     if not panels:
         which = f"the {options.kind}" if options.kind else "a"
         raise InputError(
             f"--plot: these results hold nothing for {which} figure; "
             f"it needs {NEEDS.get(options.kind or '', 'scored runs')}"
         )
-    heights = [panel.height + _title_height(panel, options) for panel in panels]
-    if sum(heights) > MAX_HEIGHT:
-        raise InputError(
-            f"--plot: {len(panels)} panels are too many for one figure; choose with --figure, "
-            "--benchmark or --method"
-        )
-    with drawing(path, sum(heights), options.width) as figure:
-        places = figure.subfigures(len(panels), squeeze=False, height_ratios=heights)
-        for panel, place in zip(panels, places.flat, strict=True):
-            panel.draw(place)
-            if options.titles:
-                caption(place, panel.title, options.width)
-
-
-def _title_height(panel: Panel, options: PlotOptions) -> float:
-    return (
-        LINE_HEIGHT * len(folded(panel.title, options.width).splitlines()) if options.titles else 0
-    )
+    save_figure(path, panels, options)
 
 
 def _panels(sections: list[Section], metric: str, options: PlotOptions) -> Iterator[Panel]:
+    if options.kind in OF_ONE_TASK:
+        for section in sections:
+            yield from _task_panels(section, metric, options)
+    if options.kind in (None, "protocol"):
+        for series in make_series(sections)[0]:
+            yield from series_panels(series, metric, options)
     for section in sections:
-        yield from curve_panels(section, metric, options.per_task, options.width)
-        if any(record.accuracy is not None for record in section.records):
-            lines = section.ordered(metric)[:MAX_HEAT_MAP_LINES]
-            text = f"{section.caption(METRICS[metric].heading)} Darker is better within a column."
-            if len(lines) < len(section.lines):
-                text += f" The first {len(lines)} of {len(section.lines)} methods."
-            title = " ".join([text, *method_notes(section.records)])
-            draw = partial(_heat_map, section, lines, metric, options.width)
-            yield Panel("heatmap", title, 0.7 + 0.2 * len(lines), draw)
-    yield from filter(
-        None, (rank_panel(each, metric, options.width) for each in make_suites(sections))
-    )
+        for kind, panels_of in OF_A_SECTION.items():
+            if options.kind in (None, kind):
+                yield from panels_of(section, metric, options)
+    if options.kind in (None, "critical-difference"):
+        for suite in make_suites(sections):
+            yield from rank_panels(suite, metric, options)
 
 
-def _heat_map(
-    section: Section, lines: list[Line], metric: str, width: float, panel: FigureBase
-) -> None:
-    scores = [line.figures(section.tasks, metric) for line in lines]
-    values = np.ma.masked_invalid(
-        [[s.mean if isinstance(s, Score) else np.nan for s in own] for own in scores]
-    )
-    # Tasks differ in difficulty far more than methods do, so each column has its own scale.
-    shades = ((values - values.min(axis=0)) / (values.max(axis=0) - values.min(axis=0))).filled(0)
-    texts = [[f"{s.mean:.1f}" if isinstance(s, Score) else s for s in own] for own in scores]
-    columns = [*map(arrows, section.headings.values()), "Mean"]
-    heat_map(panel.subplots(), 0.05 + 0.8 * shades, texts, [x.title for x in lines], columns, width)
+def _task_panels(section: Section, metric: str, options: PlotOptions) -> Iterator[Panel]:
+    """Unless the user asked for more, only the first task that has something to draw."""
+    panels_of = OF_ONE_TASK[options.kind or ""]
+    for task in section.tasks:
+        for panel in panels_of(_narrowed(section, [task]), metric, options):
+            yield panel
+            if not (options.tasks or options.per_task):
+                return
+
+
+def _on_tasks(sections: list[Section], asked: Sequence[str]) -> list[Section]:
+    """A task may be written with its domains' names, or as a table's heading has it."""
+
+    def plain(text: str) -> str:
+        return re.sub(r"\s*(->|→)\s*", "->", text.strip()).lower()
+
+    def spellings(section: Section, task: TaskName) -> list[str]:
+        return [section.examples[task].task, section.headings[task]]
+
+    known = [name for each in sections for task in each.tasks for name in spellings(each, task)]
+    for text in asked:
+        if "->" not in plain(text):
+            raise InputError(
+                f"--task {text} has no arrow; write it in quotes, as --task '{known[0]}', since a "
+                "shell takes > to mean a file"
+            )
+        if plain(text) not in map(plain, known):
+            raise unknown("--task", text, known)
+    wanted, kept = set(map(plain, asked)), []
+    for section in sections:
+        if tasks := [x for x in section.tasks if wanted & set(map(plain, spellings(section, x)))]:
+            kept.append(_narrowed(section, tasks))
+    return kept
+
+
+def _narrowed(section: Section, tasks: list[TaskName]) -> Section:
+    return replace(section, examples={task: section.examples[task] for task in tasks})

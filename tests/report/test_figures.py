@@ -3,19 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 
-from dasuite.report import run_plot
+from drawings import along, plot, texts
 from made_up import record, row, saved, unfinished
-from support import blobs, invoke, refusal, write
-
-
-@pytest.fixture
-def drawn(monkeypatch):
-    """The figures that commands draw, which are not rendered."""
-    figures = []
-    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
-    return figures
+from support import invoke, refusal
 
 
 def curves(figure):
@@ -39,20 +30,6 @@ def grid():
         for b in values["b"]
         for task in ("s->t", "t->s")
     ]
-
-
-def plot(records, kind, *options):
-    invoke(
-        "report",
-        saved(records),
-        "--table",
-        "results",
-        "--plot",
-        "f.png",
-        "--figure",
-        kind,
-        *options,
-    )
 
 
 def test_curves_are_means_or_one_for_each_task(drawn):
@@ -86,7 +63,7 @@ def test_a_lost_grid_point_leaves_a_gap_and_not_a_biased_mean(drawn):
 def test_the_heat_map_is_darker_where_better(drawn):
     plot(row("A", [10, 90]) + row("B", [20, 30]), "heatmap")
     (axes,) = drawn[0].axes
-    assert axes.images[0].get_array().argmax(axis=0).tolist() == [1, 0, 0]
+    assert axes.collections[0].get_array().argmax(axis=0).tolist() == [1, 0, 0]
     assert [text.get_text() for text in axes.texts][:3] == ["10.0", "90.0", "50.0"]
 
 
@@ -104,7 +81,7 @@ def test_titles_can_be_left_off_and_a_legend_covers_no_data(drawn):
     plot(iterative(), "iterations")
     plot(iterative(), "iterations", "--no-titles", "--width", 3.2)
     titled, plain = (figure.subfigs[0] for figure in drawn)
-    assert "Protocol" in titled.get_suptitle() and not plain.get_suptitle()
+    assert "Protocol" in titled.get_suptitle() and "Protocol" not in plain.get_suptitle()
     drawn[1].draw_without_rendering()
     legend = plain.legends[0].get_window_extent()
     assert legend.y0 >= 0 and legend.y1 <= plain.axes[0].get_tightbbox().y0
@@ -118,29 +95,97 @@ def test_one_file_holds_every_kind():
     assert all(text in Path("all.svg").read_text() for text in kinds)
 
 
-def test_a_runs_confusion_matrix_has_a_line_for_each_true_class(drawn, monkeypatch):
-    monkeypatch.setattr(run_plot, "_flatten", lambda rows: rows[:, :2])
-    plugin = """
-        import numpy as np
-        from dasuite import Method, Model
+def looks(figure):
+    """For each panel, the colour and marker of each name in its legend."""
+    return [
+        {
+            text.get_text(): (line.get_color(), line.get_marker())
+            for text, line in zip(panel.legends[0].get_texts(), panel.axes[0].lines, strict=True)
+        }
+        for panel in figure.subfigs
+    ]
 
-        class Last(Method):
-            def fit(self, task):
-                def predict(rows):
-                    return np.full(len(rows), 2)
 
-                yield Model(predict(task.target), predict, embed=lambda rows: 0 * rows + 7)
-    """
-    xs, ys, xt, yt = blobs()
-    target = np.c_[xt, yt].astype(str)
-    target[:2, -1] = ""
-    header = ",".join([*(f"x{i}" for i in range(xs.shape[1])), "label"])
-    for name, lines in [("s.csv", np.c_[xs, ys]), ("t.csv", target)]:
-        np.savetxt(name, lines, "%s", ",", header=header, comments="")
-    files = ["--src", "s.csv", "--tgt", "t.csv", "--plot", "f.png"]
-    invoke("run", f"{write('last.py', plugin)}:Last", *files)
-    _, after, confusion = drawn[0].axes[:3]
-    counts = [text.get_text() for text in confusion.texts]
-    assert counts == ["", "", "10", "", "", "12", "", "", "12"]
-    assert confusion.get_ylabel() == "True class" and after.get_title() == "After (t-SNE)"
-    assert {*after.collections[1].get_offsets().ravel()} == {7}
+def two_benchmarks():
+    """The best method on one is the worst on the other, where another is absent."""
+    scores = {"one": {"A": 10.0, "B": 20.0, "C": 30.0}, "two": {"B": 20.0, "C": 5.0}}
+    return [
+        record(label, score, task, benchmark=name, iterations=[1.0, score], objectives=[2.0, 1.0])
+        for name, own in scores.items()
+        for label, score in own.items()
+        for task in ("s->t", "t->s")
+    ]
+
+
+def test_a_method_keeps_its_look_in_every_panel_and_however_the_results_are_narrowed(drawn):
+    plot(two_benchmarks(), "iterations")
+    plot(two_benchmarks(), "iterations", "--benchmark", "two")
+    plot(two_benchmarks(), "iterations", "--method", "C")
+    first, *others = (panel for figure in drawn for panel in looks(figure))
+    assert len(set(first.values())) == 3 and len(others) == 4
+    assert all(other.items() <= first.items() for other in others)
+
+    plot(two_benchmarks(), "convergence", "--method", "C")
+    plot(two_benchmarks(), "critical-difference", "--benchmark", "two")
+    convergence, ranks = (
+        {(line.get_color(), line.get_marker()) for line in figure.axes[0].lines}
+        for figure in drawn[3:]
+    )
+    assert convergence == {first["C"]}
+    assert ranks & set(first.values()) == {first["B"], first["C"]}
+
+
+def headings(figure):
+    return [panel.get_suptitle() for panel in figure.subfigs]
+
+
+def test_without_titles_a_panel_says_what_tells_it_from_the_others(drawn):
+    plot(two_benchmarks(), "iterations", "--no-titles")
+    plot(two_benchmarks(), "convergence", "--no-titles", "--benchmark", "two", "--task", "t->s")
+    assert headings(drawn[0]) == ["one", "two"]
+    assert headings(drawn[1]) == ["two: t→s, B", "two: t→s, C"]
+
+    protocols = [{}, {"blind": True}, {"preprocess": ("l2",)}]
+    plot([record(protocol=each) for each in protocols], "heatmap", "--no-titles")
+    plain, blind, scaled = headings(drawn[2])
+    assert "unsupervised" in plain and "zscore" in plain and "blind" in blind and "l2" in scaled
+
+
+def test_a_task_is_chosen_by_its_name(drawn):
+    plot(iterative(), "iterations", "--task", "T → S")
+    assert curves(drawn[0]) == [[[50, 60], [7, 7]]]
+    asked = ["report", saved(iterative()), "--plot", "f.png", "--task"]
+    assert "known: s->t, t->s" in invoke(*asked, "x->y", status=2).stderr
+    assert "in quotes" in invoke(*asked, "s-", status=2).stderr
+
+
+def test_a_list_of_shots_gives_a_curve_with_standard_errors(drawn):
+    records = along("shots", {5: [60, 70], 1: [10, 14], 2: [30, 30]})
+    plot(records + along("shots", {2: [1, 3], 5: [5, 7]}, "B"), "protocol")
+    (axes,) = drawn[0].axes
+    np.testing.assert_equal(curves(drawn[0]), [[[12, 30, 65], [np.nan, 2, 6]]])
+    assert list(axes.lines[0].get_xdata()) == [1, 2, 5]
+    bars = [segment[:, 1].tolist() for segment in axes.collections[0].get_segments()]
+    np.testing.assert_allclose(bars, [[10, 14], [30, 30], [60, 70]])
+    assert (
+        "--shots 1,3,5"
+        in invoke(
+            "report", saved(iterative()), "--plot", "f.png", "--figure", "protocol", status=2
+        ).stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("values", "positions", "scale"),
+    [([0.1, 1, 10, 1000], np.log([0.1, 1, 10, 1000]), "log"), ([1, 2, None], [1, 2, 3], "not to")],
+)
+def test_an_axis_that_is_not_linear_says_so(drawn, values, positions, scale):
+    plot(along("label_shift", {value: [1, 2] for value in values}), "protocol")
+    np.testing.assert_allclose(drawn[0].axes[0].lines[0].get_xdata(), positions)
+    assert f"({scale} scale)" in drawn[0].axes[0].get_xlabel()
+
+
+def test_a_narrow_heat_map_is_split_and_keeps_every_number(drawn):
+    plot(row("A", range(10, 40)) + row("B", range(50, 80)), "heatmap", "--width", 3.2)
+    assert len(drawn[0].axes) > 1
+    assert {*map(str, [*range(10, 40), *range(50, 80)])} <= set(texts(drawn[0]))
