@@ -3,9 +3,17 @@
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from dasuite.data.benchmarks import find_benchmark
-from dasuite.experiment.results.records import Provenance, Record, canonical, document
+from dasuite.experiment.results.records import (
+    COUNT_TYPE,
+    Provenance,
+    Record,
+    canonical,
+    document,
+    pack,
+)
 from dasuite.experiment.results.store import Store
 from dasuite.report.published import paper_settings
 from dasuite.spec import Protocol
@@ -47,6 +55,12 @@ def record(label="A", accuracy=50.0, task="s->t", **fields):
 
 def unfinished(*arguments, **fields):
     return record(*arguments, **fields | {"accuracy": None, "status": "missing"})
+
+
+def confused(label, counts, **fields):
+    """A record with these lines of a confusion matrix, by the name of the true class."""
+    packed = pack(np.array(list(counts.values())), COUNT_TYPE)
+    return record(label, classes=list(counts), packed_confusion=packed, **fields)
 
 
 def row(label, accuracies, **fields):
@@ -103,3 +117,8 @@ def cells(text, name):
     """The words after `name` on each line of a table that begins with it."""
     lines = (line for line in text.splitlines() if line.startswith(f"{name} "))
     return [line.removeprefix(name).split() for line in lines]
+
+
+def words(text):
+    """The text on one line, however it was folded."""
+    return " ".join(text.split())

@@ -1,5 +1,6 @@
 """The recall of each class, with the methods side by side."""
 
+import re
 from collections import defaultdict
 from statistics import fmean
 
@@ -18,13 +19,9 @@ def class_table(section: Section, options: TableOptions) -> Table | None:
     lines, columns = [line for line, own in found if own], [own for _, own in found if own]
     if not lines:
         return None
-    open_set = section.records[0].protocol.open_set
-    names = sorted(
-        {name for own in columns for name in own},
-        key=lambda name: (open_set and name == UNKNOWN, _natural_order(name)),
-    )
+    names = _in_order({name for own in columns for name in own}, section.records[0])
     figures: list[list[Score | str]] = [[own.get(name, "-") for own in columns] for name in names]
-    figures.append([_mean_of_classes(own) for own in columns])
+    figures.append([line.mean(section.tasks, "balanced_accuracy") or "n/a" for line in lines])
     notes = [f"{x.title} is left out, as a task lacks its counts." for x, own in found if not own]
     return Table(
         section.caption(f"Recall (%) of each class ({section.mean_scope})", lines),
@@ -58,17 +55,16 @@ def _recalls(record: Record) -> dict[str, float]:
     return {name: 100 * correct / rows for name, correct, rows in classes if rows}
 
 
-def _mean_of_classes(scores: dict[str, Score]) -> Score:
-    """It has no standard error if a class is absent from some trials, as under label shift."""
-    trials = [score.trials for score in scores.values()]
-    if len(set(map(len, trials))) > 1:
-        return Score([fmean(map(fmean, trials))])
-    return Score([fmean(trial) for trial in zip(*trials, strict=True)])
+def _in_order(names: set[str], record: Record) -> list[str]:
+    """Classes in their benchmark's order, or else sorted with 2 before 10. `unknown` is last."""
+    benchmark = wording.built_in_benchmark(record)
+    declared = list(benchmark.classes.values()) if benchmark else []
 
+    def place(name: str) -> tuple[bool, int, list[str | int], str]:
+        # Text and numbers alternate, so like is compared with like.
+        parts = re.split(r"(\d+)", name.casefold())
+        natural = [int(part) if i % 2 else part for i, part in enumerate(parts)]
+        listed = declared.index(name) if name in declared else len(declared)
+        return record.protocol.open_set and name == UNKNOWN, listed, natural, name
 
-def _natural_order(name: str) -> tuple[float, str]:
-    """A sort key that puts numbers first, and 2 before 10."""
-    try:
-        return float(name), ""
-    except ValueError:
-        return float("inf"), name.casefold()
+    return sorted(names, key=place)

@@ -11,7 +11,7 @@ from dasuite.report.published import Quote, quote_for, quoted_mean, split_notes
 from dasuite.report.render import Table
 from dasuite.report.sections import Line, Score, Section, Suite
 from dasuite.report.series import Series
-from dasuite.report.settings_tables import notes_on_settings
+from dasuite.report.settings_tables import notes_on_own_settings, notes_on_settings
 
 RUNTIME_NOTE = (
     "Wall time of a run on its own: work shared between runs is charged to each, and a choice "
@@ -29,7 +29,7 @@ def results_table(section: Section, options: TableOptions) -> Table:
     lines = section.ordered(metric)
     scores = [line.figures(section.tasks, metric) for line in lines]
     columns, cells = [*section.headings.values(), "Mean"], [*map(options.cells, scores)]
-    notes = _notes_on_gaps(section.records)
+    notes = _notes_on_gaps(section.records) + notes_on_own_settings(section)
     if metric == "hos":
         columns += ["Known", "Unknown"]
         for own, line in zip(cells, lines, strict=True):
@@ -62,7 +62,7 @@ def series_table(series: Series, options: TableOptions) -> Table:
     """Methods by the values of one option of the protocol."""
     scope = series.sections[0].mean_scope
     subject = f"{METRICS[options.metric].heading} by {series.axis} ({scope})"
-    notes = _notes_on_gaps(series.records)
+    notes = _notes_on_gaps(series.records) + notes_on_own_settings(series.sections[-1])
     if intervals.labelled_rows(series.records):
         notes.append("A target is only partly labelled; --table results gives 95% intervals.")
     table = _table_of_means(series, subject, notes, options)

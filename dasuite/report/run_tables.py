@@ -35,12 +35,12 @@ def run_tables_for_a_paper(
     iterations, *others, result = _tables(records, baseline, diagnostics, options)
     first, (section,) = records[0], make_sections(records)
     details = {"Settings": _settings(first), _finding_heading(records): first.finding}
-    notes = [f"{heading} ({first.name}): {text}." for heading, text in details.items() if text]
+    notes = [f"{heading}: {text}." for heading, text in details.items() if text]
     tables = [replace(result, notes=[*notes, *result.notes]), *others]
     if len(iterations.body) > 1:
         tables.append(iterations)
     for table in tables:
-        subject = f"{table.caption}: {first.name}, {first.source} -> {first.target}"
+        subject = f"{table.caption} for {first.name} ({first.source} -> {first.target})"
         yield replace(table, caption=section.caption(subject), name=f"{table.name}-{first.name}")
 
 

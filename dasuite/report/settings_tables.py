@@ -37,6 +37,16 @@ def given_settings_table(suite: Suite, metric: str) -> Table | None:
     )
 
 
+def notes_on_own_settings(section: Section) -> list[str]:
+    """The values here of the parameters that a config set for each benchmark."""
+    notes = []
+    for line in section.lines:
+        first = line.records[0]
+        if own := {n: first.params[n] for n in first.per_benchmark if n not in first.grid}:
+            notes.append(f"On this benchmark {line.name} has {wording.describe_settings(own)}.")
+    return list(dict.fromkeys(notes))
+
+
 def notes_on_settings(suite: Suite, metric: str) -> Iterator[str]:
     """Which lines join results with different settings."""
     names = []

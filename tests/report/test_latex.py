@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from made_up import as_published, record, row, saved
+from made_up import as_published, confused, record, row, saved
 from support import invoke, write
 
 AWKWARD = r"=a_b%c&d|$e$ [f] <g> \h #~^{} λ"
@@ -46,6 +46,31 @@ def test_a_label_is_latex_only_on_purpose():
     assert "$O$" not in invoke("report", "r.json").stdout
 
 
+def test_a_labels_source_is_used_in_captions_notes_and_headers_and_nowhere_else():
+    runs = row("A", [1, 2], latex="$O$", tuned=True, iterations=[1.0, 2.0]) + row("B", [3, 4])
+    source = latex(runs, "--iterations", "--baseline", "a", "--caption", "A test.")
+    for text in (r"\caption{A test. {$O$}: accuracy", "Defaults of {$O$} were", "loss vs {$O$} "):
+        assert text in source
+    assert "\0" not in source
+
+
+def test_a_caption_may_be_latex_source():
+    options = ["--caption", "Plain.", "--caption-latex", r"With $\lambda$ \cite{a}."]
+    source = latex([record()], *options)
+    assert "\\caption{With $\\lambda$ \\cite{a}.\nAccuracy" in source and "Plain" not in source
+    assert invoke("report", "r.json", *options).stdout.startswith("Plain. Accuracy")
+
+
+def test_each_table_of_a_run_has_a_caption_that_stands_alone(pair):
+    source = invoke(
+        "run", "jda", *pair, "--metric", "balanced-accuracy", "--format", "latex"
+    ).stdout
+    captions = re.findall(r"\\caption\{(.*)\}", source)
+    assert len(captions) == 3 and captions[0].startswith("Balanced accuracy")
+    assert all("for jda (s.mat" in each and "Protocol: unsupervised." in each for each in captions)
+    assert "Settings: iterations=10" in source
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
 def test_tables_compile_and_fit_a_two_column_page():
     figures = np.random.default_rng(0).uniform(10, 100, (70, 20))
@@ -55,7 +80,9 @@ def test_tables_compile_and_fit_a_two_column_page():
         "B", figures[1, :4], benchmark="narrow"
     )
     # Without its box, TeX reports a table that is wider than the line.
-    source = latex(runs).replace(r"\makebox[\linewidth]", r"\mbox")
+    counts = {f"{AWKWARD} {i}": line for i, line in enumerate(np.eye(65, dtype=int) + 1)}
+    classes = latex([confused(label, counts) for label in "ABCDEF"], "--table", "classes")
+    source = (latex(runs) + classes).replace(r"\makebox[\linewidth]", r"\mbox")
     preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}"
     write("paper.tex", preamble + source + r"\end{document}")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "paper.tex"]
