@@ -1,5 +1,6 @@
 """The methods' confusion matrices on one task, with one colour bar. Lengths are in inches."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
 from math import ceil
@@ -10,39 +11,46 @@ from matplotlib.ticker import PercentFormatter
 
 from dasuite.arrays import Matrix
 from dasuite.metrics import METRICS
+from dasuite.report.class_order import in_reading_order
 from dasuite.report.figures import MARGIN, About, Panel, PlotOptions, without_grid_points
 from dasuite.report.heat_map import draw_cells
 from dasuite.report.legend import Legend
 from dasuite.report.lettering import POINT, SMALL, SMALLEST, text_height, text_width
 from dasuite.report.sections import Score, Section
 from dasuite.report.squares import Squares, add_axes
-from dasuite.report.styles import in_reading_order
 from dasuite.report.wording import method_notes
 
 LEAST_SIDE = 0.9
 LEAST_CELL = 1.08 * SMALLEST * POINT  # that a class's name fits beside
-MOST_CELL = 0.3
+LEAST_NUMBERED_CELL = 0.04
+ROOMY_CELL, ROOMY_SIDES = 0.3, (1.4, 2.6)  # A matrix gains nothing by being larger.
 LONGEST_NAME = 1.3  # on an axis
 AXIS_LABEL = 0.2  # the room for "True class" or "Predicted class"
 BAR_ROOM, BAR_THICKNESS, BAR_LENGTH = 0.45, 0.07, 1.7
-MAX_CLASSES = 200
+MAX_CLASSES = 200  # in a legend
+
+log = logging.getLogger(__name__)
 
 
 def confusion_panels(section: Section, metric: str, options: PlotOptions) -> Iterator[Panel]:
     """`section` has one task. A method's trials are added together."""
     (task,) = section.tasks
-    headings, matrices, names = [], [], []
+    headings, matrices, names, absent = [], [], [], []
     for line in without_grid_points(section.ordered(metric)):
         records, score = line.counted(task), line.score(task, metric)
         counts = [each for record in records if (each := record.confusion) is not None]
         if isinstance(score, Score) and len(counts) == len(records):
-            order = in_reading_order(records[0].classes, records[0].protocol.open_set)
-            names = [records[0].classes[number] for number in order]
+            names = in_reading_order(records[0].classes, records[0])
+            order = [records[0].classes.index(name) for name in names]
             total = np.sum(counts, axis=0)[np.ix_(order, order)]
             matrices.append(total / np.maximum(total.sum(axis=1, keepdims=True), 1))
             headings.append(f"{line.title} ({score.mean:.1f}%)")
+        else:
+            absent.append(line.title)
     if not matrices:
         return
+    if absent:
+        log.info("methods that lack a run's counts are not drawn: %s", ", ".join(absent))
     layout = _Layout(headings, names, options.width)
     key = f"{METRICS[metric].heading.removesuffix(' (%)')} in brackets"
     caption = section.caption(f"Confusion matrices of {section.scope}")
@@ -62,8 +70,9 @@ class _Layout:
         key = [] if named or count > MAX_CLASSES else list(zip(self.ticks, names, strict=True))
         self.legend = Legend([(f"{tick} {name}", {}) for tick, name in key], width)
 
-        most = max(1.4, count * MOST_CELL) if count < 10 else max(3, least)
-        least = least if named else min(least, max(LEAST_SIDE, 0.04 * count))
+        most = max(least, float(np.clip(count * ROOMY_CELL, *ROOMY_SIDES)))
+        if not named:
+            least = max(LEAST_SIDE, count * LEAST_NUMBERED_CELL)
         for self.size in (SMALL, SMALLEST):
             longest = text_width(self.ticks, self.size)
             self.squares = Squares(headings, width, least, most, AXIS_LABEL + longest)
@@ -79,6 +88,7 @@ class _Layout:
 
 
 def _round_step(least: float) -> int:
+    """The least step between numbered ticks that is a round number."""
     return next(step for step in (1, 2, 5, 10 * ceil(least / 10)) if step >= least)
 
 

@@ -12,6 +12,7 @@ from matplotlib.figure import FigureBase
 from dasuite.errors import InputError
 from dasuite.experiment.results.records import Record, View
 from dasuite.report import styles
+from dasuite.report.class_order import in_reading_order
 from dasuite.report.figures import About, Panel, PlotOptions, without_grid_points
 from dasuite.report.legend import Legend
 from dasuite.report.sections import Section
@@ -44,9 +45,11 @@ def embedding_panels(
     plots = [Plot("Before adaptation", before, first.classes)]
     plots += [Plot(title, r.after, r.classes) for title, r in records.items() if r.after]
     if absent := [title for title, record in records.items() if record.before and not record.after]:
-        log.info("the figure has no plot for %s, for want of an embedding", ", ".join(absent))
+        log.info("methods with no embedding of their own are not drawn: %s", ", ".join(absent))
     if absent := [title for title, record in records.items() if not record.before]:
-        log.info("the figure has no plot for %s; sweep with --embeddings", ", ".join(absent))
+        log.info(
+            "methods that were swept without --embeddings are not drawn: %s", ", ".join(absent)
+        )
 
     by_class = _class_styles(first, before, options.colour_by)
     if by_class:
@@ -83,8 +86,7 @@ def _class_styles(record: Record, view: View, colour_by: str | None) -> dict[str
         )
     if too_many or colour_by == "domain":
         return {}
-    order = styles.in_reading_order(record.classes, record.protocol.open_set)
-    found = styles.class_styles([record.classes[number] for number in order])
+    found = styles.class_styles(in_reading_order(record.classes, record))
     return found | {NO_LABEL: styles.NO_CLASS} if view.classes.min() < 0 else found
 
 

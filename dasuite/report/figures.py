@@ -22,6 +22,7 @@ from dasuite.report.styles import Style
 WIDTH = 7.0  # a two-column page
 MAX_HEIGHT = 200  # as in PDF
 MARGIN = 0.05
+PANEL_GAP = 0.15
 DOTS_PER_INCH = 300
 RC_PARAMS: dict[Any, Any] = {
     "font.size": NORMAL,
@@ -94,10 +95,10 @@ def save_figure(path: Path, panels: Sequence[Panel], options: PlotOptions) -> No
     abouts = [panel.about for panel in panels]
     texts = [panel.title if options.titles else panel.about.heading(abouts) for panel in panels]
     texts = [folded(text, options.width - 2 * MARGIN) for text in texts]
-    heights = [
-        panel.height + text_height([text]) + 2 * MARGIN
-        for panel, text in zip(panels, texts, strict=True)
-    ]
+    heights = []  # of the panels, and of the gaps between them
+    for panel, text in zip(panels, texts, strict=True):
+        heights += [panel.height + text_height([text]) + 2 * MARGIN, PANEL_GAP]
+    heights.pop()
     if sum(heights) > MAX_HEIGHT:
         raise InputError(
             f"--plot: this figure would be {sum(heights):.0f} inches tall; draw less with "
@@ -105,8 +106,9 @@ def save_figure(path: Path, panels: Sequence[Panel], options: PlotOptions) -> No
         )
     with mpl.rc_context(RC_PARAMS):
         figure = Figure((options.width, sum(heights)), DOTS_PER_INCH, layout="constrained")
-        places = figure.subfigures(len(panels), squeeze=False, height_ratios=heights)
-        for panel, text, place in zip(panels, texts, places.flat, strict=True):
+        rows = figure.add_gridspec(len(heights), height_ratios=heights)
+        for number, (panel, text) in enumerate(zip(panels, texts, strict=True)):
+            place = figure.add_subfigure(rows[2 * number])
             panel.draw(place)
             if options.titles:
                 place.suptitle(text, x=MARGIN / options.width, ha="left")

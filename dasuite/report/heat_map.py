@@ -16,6 +16,7 @@ from dasuite.report.sections import Line, Score, Section
 from dasuite.report.wording import method_notes
 
 MAX_LINES = 60
+MAX_VECTOR_CELLS = 10_000  # More would make a PDF slow to open.
 PADDING = 0.04  # inches, between the texts of two cells
 
 
@@ -37,7 +38,8 @@ def draw_cells(axes: Axes, shades: Matrix, texts: AnyArray | None, size: float) 
     rows, columns = shades.shape
     # A mesh stays sharp in a PDF, where viewers blur a small image.
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
-    axes.pcolormesh(*edges, shades, cmap="Blues", vmin=0, vmax=1)
+    too_many = shades.size > MAX_VECTOR_CELLS
+    axes.pcolormesh(*edges, shades, cmap="Blues", vmin=0, vmax=1, rasterized=too_many)
     axes.invert_yaxis()
     axes.tick_params(length=0, pad=2)
     write = partial(axes.text, ha="center", va="center_baseline", size=size, in_layout=False)

@@ -18,7 +18,8 @@ from dasuite.report.styles import Style
 SMALL_PLOT_WIDTH = 1.55  # inches, as are the other lengths
 SMALL_PLOT_HEIGHT = 0.95
 Y_AXIS_WIDTH = 0.6  # for its numbers and its label
-MOST_MARKERS = 20  # on one curve
+MARKER_SPACING = 0.11  # the least, along the axis of iterations
+ERROR_BARS: Style = {"fmt": "none", "linewidth": 0.7, "capsize": 2, "capthick": 0.7}
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,9 @@ def _draw(curves: Curves, layout: _Layout, panel: FigureBase) -> None:
         axes = panel.add_subplot(grid[place])
         longest = max(len(curve.heights) for curve in own)
         steps = layout.positions if curves.ticks else np.arange(1, longest + 1)
+        marked = 1 if curves.ticks else ceil(longest * MARKER_SPACING / layout.plot_width)
         for curve, (_, style) in zip(own, curves.entries, strict=True):
-            _draw_curve(axes, steps.tolist(), curve, style)
+            _draw_curve(axes, steps.tolist(), curve, style, marked)
         if curves.ticks:
             step, rotation = layout.tick_step, 90 if layout.upright_ticks else 0
             axes.set_xticks(steps[::step], curves.ticks[::step], rotation=rotation)
@@ -90,11 +92,14 @@ def _draw(curves: Curves, layout: _Layout, panel: FigureBase) -> None:
     layout.legend.draw(panel)
 
 
-def _draw_curve(axes: Axes, steps: Sequence[float], curve: Curve, style: Style) -> None:
+def _draw_curve(
+    axes: Axes, steps: Sequence[float], curve: Curve, style: Style, marked: int
+) -> None:
+    """Every `marked`-th point has a marker."""
     heights = list(curve.heights)
     if len(heights) == 1 and len(steps) > 1:  # A method without iterations is a level.
-        steps, heights = [steps[0], steps[-1]], heights * 2
+        steps, heights, marked = [steps[0], steps[-1]], heights * 2, 1
     steps = steps[: len(heights)]
-    axes.plot(steps, heights, markevery=ceil(len(heights) / MOST_MARKERS) or 1, **style)
+    axes.plot(steps, heights, markevery=marked, **style)
     if any(curve.errors):
-        axes.errorbar(steps, heights, curve.errors, fmt="none", color=style["color"], lw=0.8)
+        axes.errorbar(steps, heights, curve.errors, color=style["color"], **ERROR_BARS)

@@ -9,14 +9,15 @@ from matplotlib.ticker import MaxNLocator
 
 from dasuite.arrays import Vector
 from dasuite.report.figures import About, Panel, PlotOptions
-from dasuite.report.lettering import folded, text_width
+from dasuite.report.lettering import SMALL, folded, text_width
 from dasuite.report.sections import Suite
 from dasuite.report.statistics import LEVEL, Ranking, rank
 from dasuite.report.styles import Style
 from dasuite.report.wording import describe_protocol, is_demo, method_notes
 
 MAX_METHODS = 40
-LINE_HEIGHT = 0.15  # inches
+LINE_HEIGHT = 0.135  # inches
+TICKS_PER_INCH = 4
 BAR_SPACING = 0.45  # in lines
 ABOVE_THE_AXIS = 3.2  # lines, for the ticks and the ruler
 
@@ -29,7 +30,9 @@ def rank_panels(suite: Suite, metric: str, options: PlotOptions) -> Iterator[Pan
     bars = indistinguishable(ranks, ranking.critical_difference)
     order = np.argsort(ranking.mean_ranks, kind="stable")
     names = [
-        folded(f"{ranking.lines[i].title} ({ranking.mean_ranks[i]:.2f})", 0.3 * options.width)
+        folded(
+            f"{ranking.lines[i].title} ({ranking.mean_ranks[i]:.2f})", 0.3 * options.width, SMALL
+        )
         for i in order
     ]
     key = f"A bar joins methods that Nemenyi's test cannot tell apart at the {LEVEL:.0%} level."
@@ -84,7 +87,9 @@ def _draw(
 ) -> None:
     ranks, difference, count = np.sort(ranking.mean_ranks), ranking.critical_difference, len(names)
     depths, on_the_left = _depths(names, len(bars)), (count + 1) // 2
-    left, right = (0.15 + text_width(side) for side in (names[:on_the_left], names[on_the_left:]))
+    left, right = (
+        0.15 + text_width(side, SMALL) for side in (names[:on_the_left], names[on_the_left:])
+    )
     last = max(count, 1 + difference)
     ranks_per_inch = (last - 1) / (width - 0.1 - left - right)
     axes = panel.subplots()
@@ -92,20 +97,20 @@ def _draw(
     axes.set_xlim(1 - left * ranks_per_inch, last + right * ranks_per_inch)
     axes.set_ylim(_bottom(names, len(bars)), -ABOVE_THE_AXIS)
     stroke = partial(axes.plot, color="black", linewidth=0.7)
+    write = partial(axes.text, size=SMALL)
     stroke([1, count], [0, 0])
-    ticks = MaxNLocator(int(4 * (count - 1) / ranks_per_inch) or 1, integer=True).tick_values(
-        1, count
-    )
+    most_ticks = int(TICKS_PER_INCH * (count - 1) / ranks_per_inch) or 1
+    ticks = MaxNLocator(most_ticks, integer=True, steps=[1, 2, 5, 10]).tick_values(1, count)
     for tick in {1, *(int(each) for each in ticks if 1 <= each <= count)}:
         stroke([tick, tick], [0, -0.3])
-        axes.text(tick, -0.4, str(tick), ha="center", va="bottom")
+        write(tick, -0.4, str(tick), ha="center", va="bottom")
     stroke([1, 1 + difference], [-1.9, -1.9], marker="|", markersize=4)
-    axes.text(1, -2.15, f"CD = {difference:.2f}", ha="left", va="bottom")
+    write(1, -2.15, f"CD = {difference:.2f}", ha="left", va="bottom")
     for place, (name, mean_rank, depth) in enumerate(zip(names, ranks, depths, strict=True)):
         outwards = (-1 if place < on_the_left else 1) * 0.07 * ranks_per_inch
         end = (1 if place < on_the_left else count) + outwards
         style: Style = styles[place] | {"linestyle": "-", "linewidth": 0.8, "markevery": [2]}
         axes.plot([mean_rank, mean_rank, end], [0, depth, depth], **style)
-        axes.text(end + outwards, depth, name, ha="right" if outwards < 0 else "left", va="center")
+        write(end + outwards, depth, name, ha="right" if outwards < 0 else "left", va="center")
     for number, (first, final) in enumerate(bars, start=1):
         stroke(ranks[[first, final]], [BAR_SPACING * number] * 2, linewidth=2.5)

@@ -3,7 +3,6 @@
 The palettes survive colour blindness, and a marker repeats what a colour says, for grey print.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -58,17 +57,6 @@ def graded_styles(count: int) -> list[Style]:
 
 def class_styles(names: Sequence[str]) -> dict[str, Style]:
     return {name: _nth(index, CLASS_COLOURS) for index, name in enumerate(names)}
-
-
-def in_reading_order(classes: Sequence[str], open_set: bool) -> list[int]:
-    """The class numbers by name, with 2 before 10. An open set's `unknown` stays last."""
-
-    def words_and_numbers(number: int) -> list[str | int]:
-        parts = re.split("([0-9]+)", classes[number].casefold())
-        return [int(part) if place % 2 else part for place, part in enumerate(parts)]
-
-    known = len(classes) - 1 if open_set else len(classes)
-    return [*sorted(range(known), key=words_and_numbers), *range(known, len(classes))]
 
 
 def _nth(index: int, colours: Sequence[str]) -> Style:

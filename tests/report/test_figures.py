@@ -163,7 +163,8 @@ def test_a_list_of_shots_gives_a_curve_with_standard_errors(drawn):
     records = along("shots", {5: [60, 70], 1: [10, 14], 2: [30, 30]})
     plot(records + along("shots", {2: [1, 3], 5: [5, 7]}, "B"), "protocol")
     (axes,) = drawn[0].axes
-    np.testing.assert_equal(curves(drawn[0]), [[[12, 30, 65], [np.nan, 2, 6]]])
+    means = [list(line.get_ydata()) for line in axes.lines if line.get_marker() != "_"]
+    np.testing.assert_equal(means, [[12, 30, 65], [np.nan, 2, 6]])
     assert list(axes.lines[0].get_xdata()) == [1, 2, 5]
     bars = [segment[:, 1].tolist() for segment in axes.collections[0].get_segments()]
     np.testing.assert_allclose(bars, [[10, 14], [30, 30], [60, 70]])

@@ -42,7 +42,7 @@ def test_embeddings_begin_with_the_features_and_share_a_legend_of_names(drawn):
     result = plot(embedded(), "embedding", "--no-titles")
     (figure,) = drawn
     assert [axes.get_title() for axes in figure.axes] == ["Before adaptation", "B", "A"]
-    assert "no plot for plain" in result.stderr and "s→t" in figure.subfigs[0].get_suptitle()
+    assert "not drawn: plain" in result.stderr and "s→t" in figure.subfigs[0].get_suptitle()
     colours = key(figure)
     assert list(colours) == ["source", "target", "bike", "mug"]
     for axes, x in zip(figure.axes, (0, 20, 10), strict=True):
@@ -100,6 +100,22 @@ def test_confusion_adds_the_trials_and_sorts_the_classes_with_unknown_last(drawn
     expected = [[0.75, 0, 0.25], [0.1, 0.7, 0.2], [0, 0, 0]]
     np.testing.assert_allclose(first.collections[0].get_array(), expected)
     assert [text.get_text() for text in first.texts] == ["75", "25", "10", "70", "20"]
+
+
+def test_a_benchmarks_classes_keep_its_order(drawn):
+    fields = {"classes": ["two", "zero", "one"], "packed_confusion": confused(np.eye(3))}
+    plot(as_published("digits", **fields), "confusion")
+    assert [text.get_text() for text in drawn[0].axes[0].get_yticklabels()] == [
+        "zero",
+        "one",
+        "two",
+    ]
+
+
+def test_a_method_without_counts_is_left_out_with_a_note(drawn):
+    counted = record("new", classes=CLASSES, packed_confusion=confused(np.eye(2)))
+    assert "not drawn: old" in plot([record("old"), counted], "confusion").stderr
+    assert drawn[0].axes[0].get_title() == "new (50.0%)"
 
 
 def test_names_that_do_not_fit_the_axes_go_in_a_numbered_legend(drawn):
