@@ -1,12 +1,11 @@
 """The recall of each class, with the methods side by side."""
 
-import re
 from collections import defaultdict
 from statistics import fmean
 
-from dasuite.data.labels import UNKNOWN
 from dasuite.experiment.results.records import Record, TaskName
 from dasuite.report import wording
+from dasuite.report.class_order import in_reading_order
 from dasuite.report.layout import TableOptions
 from dasuite.report.render import Table
 from dasuite.report.sections import Line, Score, Section
@@ -19,7 +18,7 @@ def class_table(section: Section, options: TableOptions) -> Table | None:
     lines, columns = [line for line, own in found if own], [own for _, own in found if own]
     if not lines:
         return None
-    names = _in_order({name for own in columns for name in own}, section.records[0])
+    names = in_reading_order({name for own in columns for name in own}, section.records[0])
     figures: list[list[Score | str]] = [[own.get(name, "-") for own in columns] for name in names]
     figures.append([line.mean(section.tasks, "balanced_accuracy") or "n/a" for line in lines])
     notes = [f"{x.title} is left out, as a task lacks its counts." for x, own in found if not own]
@@ -53,18 +52,3 @@ def _recalls(record: Record) -> dict[str, float]:
         record.classes, counts.diagonal().tolist(), counts.sum(axis=1).tolist(), strict=True
     )
     return {name: 100 * correct / rows for name, correct, rows in classes if rows}
-
-
-def _in_order(names: set[str], record: Record) -> list[str]:
-    """Classes in their benchmark's order, or else sorted with 2 before 10. `unknown` is last."""
-    benchmark = wording.built_in_benchmark(record)
-    declared = list(benchmark.classes.values()) if benchmark else []
-
-    def place(name: str) -> tuple[bool, int, list[str | int], str]:
-        # Text and numbers alternate, so like is compared with like.
-        parts = re.split(r"(\d+)", name.casefold())
-        natural = [int(part) if i % 2 else part for i, part in enumerate(parts)]
-        listed = declared.index(name) if name in declared else len(declared)
-        return record.protocol.open_set and name == UNKNOWN, listed, natural, name
-
-    return sorted(names, key=place)

@@ -5,9 +5,7 @@ from dataclasses import replace
 
 from dasuite.errors import InputError
 from dasuite.experiment.results.records import Record
-from dasuite.report.class_table import class_table
 from dasuite.report.consensus_table import consensus_tables
-from dasuite.report.distance_tables import distance_tables
 from dasuite.report.intervals import intervals_table
 from dasuite.report.iteration_table import iteration_tables
 from dasuite.report.layout import TableOptions
@@ -98,8 +96,12 @@ def _section_tables(
         yield results_table(section, options)
         yield from filter(None, [intervals_table(section, options)])
     if "classes" in kinds:
+        from dasuite.report.class_table import class_table
+
         yield from filter(None, [class_table(section, options)])
     if "distances" in kinds:
+        from dasuite.report.distance_tables import distance_tables
+
         yield from distance_tables(section, options)
 
 

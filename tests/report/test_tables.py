@@ -29,7 +29,7 @@ def test_bold_follows_the_decimals_that_are_printed():
 
 def test_a_quoted_figure_is_shortened_but_gains_no_decimals():
     results = saved(as_published())
-    for decimals, expected in [(1, ["31.4", "31.4"]), (3, ["31.372", "31.37"])]:
+    for decimals, expected in [(1, ["31.4", "31.4"]), (4, ["31.3725", "31.37"])]:
         *_, line = cells(invoke("report", results, "--decimals", decimals).stdout, "nn")
         assert line[-2:] == expected
 
