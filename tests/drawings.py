@@ -38,5 +38,5 @@ def view(classes, offset=0):
     return View().with_points(np.c_[numbers + offset, is_target], numbers, is_target)
 
 
-def confused(counts):
+def packed(counts):
     return pack(np.array(counts), COUNT_TYPE)

@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from drawings import along, confused, plot, view
+from drawings import along, packed, plot, view
 from made_up import record
 
 LONG = "_A label that goes on, with $5 & 10% of {more} to say"
@@ -24,7 +24,7 @@ def results(kind, methods, classes):
     fields = {
         "benchmark": "a benchmark whose name takes up more than one line of a column",
         "classes": [f"laptop_computer_{number}" for number in range(classes)],
-        "packed_confusion": confused(np.eye(classes)),
+        "packed_confusion": packed(np.eye(classes)),
         "before": view(range(classes)),
         "after": view(range(classes)),
     }

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dasuite.experiment import views
-from drawings import confused, plot, texts, view
+from drawings import packed, plot, texts, view
 from made_up import as_published, record, saved
 from support import blobs, invoke, refusal, write
 
@@ -78,7 +78,7 @@ def test_too_many_classes_are_coloured_by_domain(drawn):
 
 @pytest.mark.parametrize("task", ["C->W", "caltech->webcam"])
 def test_a_benchmarks_task_has_two_spellings(drawn, task):
-    records = as_published(classes=CLASSES, packed_confusion=confused(np.eye(2)))
+    records = as_published(classes=CLASSES, packed_confusion=packed(np.eye(2)))
     plot(records, "confusion", "--task", task)
     plot(records, "confusion")
     (chosen,), (first,) = (figure.subfigs for figure in drawn)
@@ -89,7 +89,7 @@ def test_confusion_adds_the_trials_and_sorts_the_classes_with_unknown_last(drawn
     fields = {"classes": ["z10", "z9", "unknown"], "protocol": {"trials": 2, "open_set": True}}
     trials = [[[3, 1, 0], [0, 1, 1], [0, 0, 0]], [[4, 0, 2], [0, 2, 0], [0, 0, 0]]]
     records = [
-        record(label, 40.0 + trial, trial=trial, packed_confusion=confused(counts), **fields)
+        record(label, 40.0 + trial, trial=trial, packed_confusion=packed(counts), **fields)
         for label in "AB"
         for trial, counts in enumerate(trials)
     ]
@@ -103,7 +103,7 @@ def test_confusion_adds_the_trials_and_sorts_the_classes_with_unknown_last(drawn
 
 
 def test_a_benchmarks_classes_keep_its_order(drawn):
-    fields = {"classes": ["two", "zero", "one"], "packed_confusion": confused(np.eye(3))}
+    fields = {"classes": ["two", "zero", "one"], "packed_confusion": packed(np.eye(3))}
     plot(as_published("digits", **fields), "confusion")
     assert [text.get_text() for text in drawn[0].axes[0].get_yticklabels()] == [
         "zero",
@@ -113,14 +113,14 @@ def test_a_benchmarks_classes_keep_its_order(drawn):
 
 
 def test_a_method_without_counts_is_left_out_with_a_note(drawn):
-    counted = record("new", classes=CLASSES, packed_confusion=confused(np.eye(2)))
+    counted = record("new", classes=CLASSES, packed_confusion=packed(np.eye(2)))
     assert "not drawn: old" in plot([record("old"), counted], "confusion").stderr
     assert drawn[0].axes[0].get_title() == "new (50.0%)"
 
 
 def test_names_that_do_not_fit_the_axes_go_in_a_numbered_legend(drawn):
     classes = [f"class of things {number}" for number in range(101, 132)]
-    records = [record(classes=classes, packed_confusion=confused(np.eye(31)))]
+    records = [record(classes=classes, packed_confusion=packed(np.eye(31)))]
     plot(records, "confusion", "--width", 3.2)
     assert list(key(drawn[0]))[4] == "5 class of things 105"
     assert (
