@@ -22,8 +22,8 @@ DISTANCES = (
         "proxy_a_distance",
         "Proxy A-distance",
         2,
-        "Proxy A-distance: 2(1 - 2 error) of a cross-validated linear classifier that tells the "
-        "domains apart, from 0 (alike) to 2.",
+        "Proxy A-distance: how well a cross-validated linear classifier tells the domains apart, "
+        "from 0 (by chance) to 2 (without error).",
     ),
     Distance(
         "mmd",
@@ -56,13 +56,14 @@ def distance_tables(section: Section, options: TableOptions) -> Iterator[Table]:
         notes = [distance.note, *_notes_on_left_out(left_out)]
         if "zscore" in section.records[0].protocol.preprocess:
             notes.append(ZSCORE_NOTE)
+        header = ["Method", *section.headings.values()]
+        if len(section.tasks) > 1:
+            header.append("Mean")
+            figures = [(name, [*own, mean_of_tasks(own) or "n/a"]) for name, own in figures]
         yield Table(
             section.caption(f"{distance.heading} between the domains before and after adaptation"),
-            ["Method", *section.headings.values(), "Mean"],
-            [
-                [name, *options.cells([*own, mean_of_tasks(own) or "n/a"], distance.decimals)]
-                for name, own in figures
-            ],
+            header,
+            [[name, *options.cells(own, distance.decimals)] for name, own in figures],
             notes=notes + wording.method_notes(section.records),
             name=f"{distance.field}-{section.benchmark}",
         )
