@@ -17,7 +17,7 @@ from dasuite.report.wording import describe_protocol, is_demo, method_notes
 
 MAX_METHODS = 40
 LINE_HEIGHT = 0.135  # inches
-TICKS_PER_INCH = 4
+TICKS_PER_INCH = 5
 BAR_SPACING = 0.45  # in lines
 ABOVE_THE_AXIS = 3.2  # lines, for the ticks and the ruler
 
