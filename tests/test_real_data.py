@@ -70,7 +70,7 @@ def test_the_official_splits(provide):
 
 def test_a_figure_is_quoted_only_beside_the_papers_own_settings():
     arguments = ["run", "jda", "--src", "data/dslr_SURF_L10.mat", "--tgt", "W"]
-    assert "(quoted from JDA13)" in invoke(*arguments).stdout
+    assert "(quoted from Long et al. 2013)" in invoke(*arguments).stdout
     for change in ("--dim 99", "--shots 1", "--preprocess zscore", "--source-per-class 9"):
         assert "quoted" not in invoke(*arguments, *change.split()).stdout
 
