@@ -83,7 +83,7 @@ def _configure_linux() -> None:
     # By default glibc returns each large temporary array to the kernel, which makes the next slow.
     if mallopt := getattr(libc, "mallopt", None):
         mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
-        mallopt(M_TRIM_THRESHOLD, 128 * 2**20)
+        mallopt(M_TRIM_THRESHOLD, 256 * 2**20)
 
 
 def _watch_signals() -> None:

@@ -59,7 +59,13 @@ class Run:
 
     @property
     def group(self) -> frozenset[str]:
-        """Runs on the same domains, in either direction, can share work."""
+        """Runs on the same domains, in either direction, can share work.
+
+        A method that needs no target shares its fit with any run on the same sources. Views are
+        slower than such a fit, and they are shared by task.
+        """
+        if self.method.needs.target != "required" and not self.with_views:
+            return frozenset(self.pair.checksums[:-1])
         return frozenset(self.pair.checksums)
 
     @property

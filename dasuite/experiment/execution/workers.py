@@ -66,11 +66,14 @@ class Backlog:
     """The runs not yet started, grouped by their domains, the largest group first."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
-        self.groups: dict[object, deque[int]] = defaultdict(deque)
+        groups: dict[object, deque[int]] = defaultdict(deque)
         for index in sorted(
             range(len(runs)), key=lambda i: (-runs[i].size.rows, runs[i].record.trial)
         ):
-            self.groups[runs[index].group].append(index)
+            groups[runs[index].group].append(index)
+        # Memory stands in for time. Small groups come last, where they fill the workers' idle time.
+        work = {group: sum(runs[index].memory for index in own) for group, own in groups.items()}
+        self.groups = dict(sorted(groups.items(), key=lambda each: -work[each[0]]))
 
     def __bool__(self) -> bool:
         return bool(self.groups)

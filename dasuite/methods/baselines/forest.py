@@ -29,7 +29,9 @@ class Forest(Method):
     trees: Annotated[int, Meta(ge=1, le=10_000, description="Number of trees.")] = 100
 
     def fit(self, task: Task) -> Iterator[Model]:
-        classifier = grow_trees(task.labelled, task.labels, task.classes, self.trees, task.rng())
+        classifier = task.shared(
+            grow_trees, task.labelled, task.labels, task.classes, self.trees, task.seed
+        )
         yield Model(labels=classifier(task.target), predict=classifier)
 
     def extra_floats(self, size: Size) -> int:
@@ -75,9 +77,7 @@ class Trees(Classifier, tag="Trees"):
         return nodes
 
 
-def grow_trees(
-    rows: Matrix, labels: Labels, classes: int, count: int, rng: np.random.Generator
-) -> Trees:
+def grow_trees(rows: Matrix, labels: Labels, classes: int, count: int, seed: int) -> Trees:
     """Grow the trees one at a time, since scikit-learn holds nodes x classes for each of them."""
     from sklearn.tree import ExtraTreeClassifier
 
@@ -90,8 +90,8 @@ def grow_trees(
 
     allow_tiny_classes()
     roots, columns, thresholds, children, votes = [0], [], [], [], []
-    for seed in rng.integers(2**31, size=count):
-        grown = ExtraTreeClassifier(random_state=seed).fit(standardised, labels)
+    for tree_seed in np.random.default_rng(seed).integers(2**31, size=count):
+        grown = ExtraTreeClassifier(random_state=tree_seed).fit(standardised, labels)
         tree, is_leaf = grown.tree_, grown.tree_.children_left == LEAF
         column = np.where(is_leaf, 0, tree.feature)
         branches = np.c_[tree.children_left, tree.children_right] + roots[-1]

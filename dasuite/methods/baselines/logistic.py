@@ -36,7 +36,7 @@ class Logistic(Method):
     ] = 30.0
 
     def fit(self, task: Task) -> Iterator[Model]:
-        classifier = fit_logistic(task.labelled, task.labels, self.c)
+        classifier = task.shared(fit_logistic, task.labelled, task.labels, self.c)
         yield Model(labels=classifier(task.target), predict=classifier)
 
     def extra_floats(self, size: Size) -> int:

@@ -33,7 +33,7 @@ class SVM(Method):
             rows, labels = task.shots, task.shot_labels
         else:
             rows, labels = task.labelled, task.labels
-        classify = train("svm", rows, labels, self.c, task.classes)
+        classify = task.shared(train, "svm", rows, labels, self.c, task.classes)
         yield Model(labels=classify(task.target), predict=classify)
 
     def extra_floats(self, size: Size) -> int:

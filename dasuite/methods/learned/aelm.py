@@ -44,23 +44,17 @@ class AELM(Method):
 
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
-        X, y, rng = unit_rows(task.labelled), task.labels, task.rng()
-        W = rng.standard_normal((X.shape[1], self.hidden))
-        b = rng.standard_normal(self.hidden)
-        hidden = SigmoidLayer(W, b)
-
-        H = hidden(X)
-        decoder = fit_decoder(H, X, 1 / self.c)
-        augment = WithReconstruction(hidden, decoder, self.augment == "concatenate")
-        A = augment.join(X, decoder(H))
-        by_class = fit_class_decoders(hidden, A, y, 1 / self.c)
-
-        sample = evenly_spaced(len(A), SAMPLE_ROWS)
-        classifier = Calibrated(by_class, by_class.scores(A[sample]), y[sample])
-        embed = Chain((UnitRows(), augment))
-        predict = Embedded(embed, classifier)
-        del X, H, A
-        yield Model(predict(task.target), predict, embed)
+        concatenate = self.augment == "concatenate"
+        predict = task.shared(
+            fit_autoencoders,
+            task.labelled,
+            task.labels,
+            self.hidden,
+            self.c,
+            concatenate,
+            task.seed,
+        )
+        yield Model(predict(task.target), predict, predict.embed)
 
     def extra_floats(self, size: Size) -> int:
         # The source's rows are held with their reconstructions. The target's are taken in blocks.
@@ -70,6 +64,25 @@ class AELM(Method):
         stacked = 3 * 1024 * n if n < size.classes * min(h, 2 * d) / 2 else 0
         labelling = min(size.target, EMBEDDED_ROWS) * (4 * d + h) + stacked
         return fitting + labelling
+
+
+def fit_autoencoders(
+    rows: Matrix, y: Labels, units: int, c: float, concatenate: bool, seed: int
+) -> Embedded:
+    X, rng = unit_rows(rows), np.random.default_rng(seed)
+    W = rng.standard_normal((X.shape[1], units))
+    b = rng.standard_normal(units)
+    hidden = SigmoidLayer(W, b)
+
+    H = hidden(X)
+    decoder = fit_decoder(H, X, 1 / c)
+    augment = WithReconstruction(hidden, decoder, concatenate)
+    A = augment.join(X, decoder(H))
+    by_class = fit_class_decoders(hidden, A, y, 1 / c)
+
+    sample = evenly_spaced(len(A), SAMPLE_ROWS)
+    classifier = Calibrated(by_class, by_class.scores(A[sample]), y[sample])
+    return Embedded(Chain((UnitRows(), augment)), classifier)
 
 
 class SigmoidLayer(Map, tag="SigmoidLayer"):
