@@ -83,9 +83,9 @@ def refine(step: Callable[[Labels], Model], pseudo_labels: Labels, times: int) -
         pseudo_labels = model.labels
 
 
-def undirected(task: Task) -> tuple[Matrix, Matrix]:
+def undirected(source: Matrix, target: Matrix) -> tuple[Matrix, Matrix]:
     """Both domains in an order that a task and its reverse agree on, so that they share work."""
-    first, second = sorted((task.labelled, task.target), key=fingerprint)
+    first, second = sorted((source, target), key=fingerprint)
     return first, second
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.fitted import Fitted, Map
 from dasuite.numerics.calibration import evenly_spaced, fitted_sharpness
-from dasuite.numerics.kernels import rbf
+from dasuite.numerics.kernels import rbf_times
 from dasuite.numerics.neighbours import nearest, squared_distances_to_classes
 from dasuite.numerics.rows import blocks, softmax
 
@@ -87,7 +87,7 @@ class KernelScores(Classifier, tag="KernelScores"):
     sharpness: float = 1.0
 
     def scores(self, rows: Matrix) -> Matrix:
-        return self.sharpness * (rbf(rows, self.landmarks, self.gamma) @ self.weights)
+        return self.sharpness * rbf_times(rows, self.landmarks, self.gamma, self.weights)
 
 
 class NearestRow(Classifier, tag="NearestRow"):

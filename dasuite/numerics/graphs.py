@@ -6,14 +6,12 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from dasuite.arrays import Indices, Matrix, Vector
-from dasuite.numerics.neighbours import k_nearest
+from dasuite.numerics.neighbours import Screen, k_nearest
 from dasuite.numerics.rows import unit_rows
 
 Weight: TypeAlias = Literal["cosine", "binary", "heat"]
 Symmetry: TypeAlias = Literal["either", "mutual"]
 Laplacian: TypeAlias = Literal["plain", "symmetric", "random-walk"]
-
-STRIP = 128  # columns of a quadratic form that are computed at a time
 
 
 def links(
@@ -22,6 +20,7 @@ def links(
     neighbours: int,
     weight: Weight = "cosine",
     sigma: float = 1.0,
+    screen: Screen | None = None,
 ) -> csr_array:
     """Edges from each query to its nearest references by angle.
 
@@ -30,7 +29,7 @@ def links(
     """
     queries = unit_rows(queries)
     others = None if references is None else unit_rows(references)
-    found = k_nearest(queries, others, neighbours)
+    found = k_nearest(queries, others, neighbours, screen)
     ends = queries if others is None else others
     cosines = np.empty(found.shape)
     for rank, column in enumerate(found.T):
@@ -55,9 +54,10 @@ def neighbour_graph(
     weight: Weight = "cosine",
     symmetry: Symmetry = "either",
     sigma: float = 1.0,
+    screen: Screen | None = None,
 ) -> csr_array:
     """Rows are joined if either is among the other's neighbours, or only if both are."""
-    directed = links(rows, None, neighbours, weight, sigma)
+    directed = links(rows, None, neighbours, weight, sigma, screen)
     merge = directed.maximum if symmetry == "either" else directed.minimum
     return csr_array(merge(directed.T))
 
@@ -76,15 +76,10 @@ def laplacian(graph: csr_array, kind: Laplacian = "plain") -> csr_array:
         return csr_array(plain)
     if kind == "random-walk":
         return csr_array(diags_array(inverse_degrees(graph)) @ plain)
-    root = diags_array(np.sqrt(inverse_degrees(graph)))
-    return csr_array(root @ csr_array(plain) @ root)
+    return scaled_both_ways(csr_array(plain), np.sqrt(inverse_degrees(graph)))
 
 
-def quadratic_form(L: csr_array, X: Matrix) -> Matrix:
-    """X'LX for a symmetric L. Only one triangle is computed, in strips."""
-    form = np.empty((X.shape[1], X.shape[1]))
-    for start in range(0, len(form), STRIP):
-        strip = slice(start, start + STRIP)
-        form[strip, start:] = (L @ X[:, strip]).T @ X[:, start:]
-        form[start:, strip] = form[strip, start:].T
-    return form
+def scaled_both_ways(matrix: csr_array, factors: Vector) -> csr_array:
+    """diag(factors) A diag(factors)."""
+    entries = np.repeat(factors, np.diff(matrix.indptr)) * matrix.data * factors[matrix.indices]
+    return csr_array((entries, matrix.indices, matrix.indptr), shape=matrix.shape)

@@ -1,13 +1,13 @@
 """Non-linear kernels, built in place so that each holds one matrix."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from dasuite.arrays import Matrix
+from dasuite.numerics.parallel import in_parallel
 from dasuite.numerics.rows import blocks, squared_lengths
 
 SYMMETRIC_FROM = 200  # From this width, computing only half of XX' repays three more passes.
+TILE_ROWS = 512
 
 
 def squared_distances(left: Matrix, right: Matrix) -> Matrix:
@@ -18,13 +18,13 @@ def squared_distances(left: Matrix, right: Matrix) -> Matrix:
         distances -= halves[:, None]
         distances *= -2
     else:
-        left, right = _distance_factors(left, right)
+        left, right = distance_factors(left, right)
         distances = left @ right.T
     np.maximum(distances, 0, out=distances)
     return distances
 
 
-def _distance_factors(left: Matrix, right: Matrix) -> tuple[Matrix, Matrix]:
+def distance_factors(left: Matrix, right: Matrix) -> tuple[Matrix, Matrix]:
     """Add two columns to each side, so that their product is the squared distances."""
     return (
         np.c_[left, squared_lengths(left), np.ones(len(left))],
@@ -35,6 +35,22 @@ def _distance_factors(left: Matrix, right: Matrix) -> tuple[Matrix, Matrix]:
 def rbf(left: Matrix, right: Matrix, gamma: float) -> Matrix:
     """exp(-gamma |x - y|^2). On unit rows, gamma = 1/2 makes it exp(x.y - 1)."""
     return _decay(squared_distances(left, right), gamma)
+
+
+def rbf_times(left: Matrix, right: Matrix, gamma: float, V: Matrix) -> Matrix:
+    """`rbf` times V, in the precision of V, without holding the kernel."""
+    left, right = (each.astype(V.dtype, copy=False) for each in distance_factors(left, right))
+    left *= -gamma
+
+    def for_rows(rows: Matrix) -> Matrix:
+        product = np.zeros((len(rows), V.shape[1]))
+        for tile in blocks(len(right), len(rows), least=rows.shape[1]):
+            exponents = rows @ right[tile].T
+            np.minimum(exponents, 0, out=exponents)
+            product += np.exp(exponents, out=exponents) @ V[tile]
+        return product
+
+    return np.vstack(in_parallel(for_rows, np.split(left, range(TILE_ROWS, len(left), TILE_ROWS))))
 
 
 def sam(left: Matrix, right: Matrix, gamma: float) -> Matrix:
@@ -52,31 +68,3 @@ def _decay(squares: Matrix, gamma: float) -> Matrix:
 
 
 KERNELS = {"rbf": rbf, "sam": sam}
-
-
-class SymmetricKernel:
-    """The `rbf` kernel of some rows with themselves, of which only the upper half is held."""
-
-    def __init__(self, rows: Matrix, gamma: float) -> None:
-        left, right = _distance_factors(rows, rows)
-        left *= -gamma
-        self.strips: list[tuple[slice, Matrix]] = []
-        for block in blocks(len(rows), len(rows)):
-            exponents = left[block] @ right[block.start :].T
-            self.strips.append((block, np.exp(exponents, out=exponents)))
-
-    def __matmul__(self, V: Matrix) -> Matrix:
-        product = np.zeros(V.shape[::-1])
-        for block, strip in self.strips:
-            product[:, block.stop :] += V[block].T @ strip[:, len(strip) :]
-            product[:, block] += (strip @ V[block.start :]).T
-        return product.T
-
-    def columns(self) -> Iterator[tuple[slice, Matrix]]:
-        """The whole matrix, a block of columns at a time."""
-        for index, (block, strip) in enumerate(self.strips):
-            above = [
-                part[:, block.start - rows.start : block.stop - rows.start]
-                for rows, part in self.strips[:index]
-            ]
-            yield block, np.vstack([*above, strip.T])

@@ -5,13 +5,14 @@ in double. Candidates that are within the bound on rounding error of each other 
 their distances, summed term by term. So no answer depends on the screening.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from dasuite.arrays import Indices, Labels, Matrix, Vector
 from dasuite.numerics.kernels import squared_distances
+from dasuite.numerics.parallel import in_parallel
 from dasuite.numerics.rows import (
     blocks,
     distinct_rows,
@@ -24,6 +25,12 @@ CROWDED = 1 / 200  # Above this fraction of undecided pairs, double precision is
 GROUPS = 16  # for each neighbour wanted; see `_bound_on_kth_largest`
 # A k-d tree is quicker from this many pairs, if there are TREE_ROWS x 2^width references.
 TREE_PAIRS, TREE_ROWS = 2e8, 250
+# A pair whose product overflows stays a candidate.
+OVERFLOW_IS_HARMLESS = np.errstate(over="ignore", invalid="ignore")
+
+# Given a block of queries, it returns a value for each reference that falls as the distance grows,
+# and each query's bound on the error of those values.
+Screen: TypeAlias = Callable[[slice], tuple[Matrix, Vector]]
 
 
 def nearest(queries: Matrix, references: Matrix) -> Indices:
@@ -31,13 +38,16 @@ def nearest(queries: Matrix, references: Matrix) -> Indices:
     return k_nearest(queries, references, 1)[:, 0]
 
 
-def k_nearest(queries: Matrix, references: Matrix | None, count: int) -> Indices:
+def k_nearest(
+    queries: Matrix, references: Matrix | None, count: int, screen: Screen | None = None
+) -> Indices:
     """Each query's `count` nearest references, the nearest first and the earlier one in a tie.
 
     Without `references`, the neighbours are the other queries: see `_among_themselves`.
+    A caller that already holds a kernel can give it as the `screen`, which saves the products.
     """
     if references is None:
-        return _among_themselves(queries, count)
+        return _among_themselves(queries, count, screen)
     count = min(count, len(references))
     found = np.full((len(queries), count), -1, dtype=np.intp)
     if not found.size:
@@ -51,11 +61,27 @@ def k_nearest(queries: Matrix, references: Matrix | None, count: int) -> Indices
     ):
         found = _by_tree(queries, references, count)
     else:
-        found = _by_products(queries, references, count, np.float32)
+        screen = screen or _closeness(queries, references, np.float32)
+        found = _by_screen(queries, references, count, screen, CROWDED)
     if (undecided := found[:, 0] < 0).any():
         kept = _first_copies(references, count)
-        found[undecided] = kept[_by_products(queries[undecided], references[kept], count, float)]
+        queries, references = queries[undecided], references[kept]
+        screen = _closeness(queries, references, float)
+        found[undecided] = kept[_by_screen(queries, references, count, screen)]
     return found
+
+
+def squared_distances_to(queries: Matrix, references: Matrix, found: Indices) -> Matrix:
+    """Each query's squared distances to the references in its row of `found`."""
+
+    def for_block(block: slice) -> Matrix:
+        gaps = references[found[block]]
+        gaps -= queries[block, None]
+        squares: Matrix = np.einsum("ijk,ijk->ij", gaps, gaps)
+        return squares
+
+    cells = found.shape[1] * queries.shape[1]
+    return np.vstack(in_parallel(for_block, blocks(len(found), cells, least=1)))
 
 
 def squared_distances_to_classes(
@@ -86,13 +112,13 @@ def _rounding(terms: int, precision: type[Any] = np.float32) -> float:
     return 0.55 * (terms + 4) * float(np.finfo(precision).eps)
 
 
-def _among_themselves(rows: Matrix, count: int) -> Indices:
+def _among_themselves(rows: Matrix, count: int, screen: Screen | None) -> Indices:
     """Each row's nearest other rows.
 
     If only some copies of a duplicated row fit among them, `argpartition` chooses which. Always
     taking the first copy would make it a hub of the graph, and would change `meda`'s figures.
     """
-    found: Indices = k_nearest(rows, rows, count + 2)
+    found: Indices = k_nearest(rows, rows, count + 2, screen)
     itself = found == np.arange(len(found))[:, None]
     itself[:, -1:] |= ~itself.any(axis=1)[:, None]  # Earlier duplicates can crowd a row out.
     found = found[~itself].reshape(len(found), max(found.shape[1] - 1, 0))
@@ -100,8 +126,9 @@ def _among_themselves(rows: Matrix, count: int) -> Indices:
         tied = np.flatnonzero((rows[found[:, -2]] == rows[found[:, -1]]).all(axis=1))
         if tied.size:
             _, copies = distinct_rows(rows)
-            for block, closeness, _ in _closeness(rows[tied], rows, float):
-                own = tied[block]
+            exact_screen = _closeness(rows[tied], rows, float)
+            for block in blocks(len(tied), len(rows)):
+                own, (closeness, _) = tied[block], exact_screen(block)
                 closeness[np.arange(len(own)), own] = -np.inf
                 best = np.argpartition(closeness, -count, axis=1)[:, -count:]
                 order = np.argsort(-np.take_along_axis(closeness, best, axis=1), kind="stable")
@@ -128,22 +155,23 @@ def _by_tree(queries: Matrix, references: Matrix, count: int) -> Indices:
     return found
 
 
-@np.errstate(over="ignore", invalid="ignore")  # A pair that overflows stays a candidate.
-def _by_products(queries: Matrix, references: Matrix, count: int, precision: type[Any]) -> Indices:
-    """Search by matrix products. A query gets -1 if single precision leaves too many candidates."""
-    found = np.full((len(queries), count), -1, dtype=np.intp)
-    for block, closeness, error in _closeness(queries, references, precision):
+def _by_screen(
+    queries: Matrix, references: Matrix, count: int, screen: Screen, crowded: float = 1.0
+) -> Indices:
+    """Queries get -1 if the screen leaves more than the fraction `crowded` of their pairs open."""
+
+    @OVERFLOW_IS_HARMLESS
+    def for_block(block: slice) -> Indices:
+        closeness, error = screen(block)
         floor = _bound_on_kth_largest(closeness, count) - 2 * error
         within = closeness >= floor[:, None]
         within[~np.isfinite(floor)] = True
-        spare = np.count_nonzero(within) - 2 * count * len(within)
-        if precision is np.float32 and spare > CROWDED * within.size:
-            continue
-        places = np.flatnonzero(within)
-        query, reference = places // len(references), places % len(references)
-        values = closeness[query, reference]
+        if np.count_nonzero(within) - 2 * count * len(within) > crowded * within.size:
+            return np.full((len(within), count), -1, dtype=np.intp)
+        query, reference = np.divmod(np.flatnonzero(within), len(references))
         if len(query) > len(within):
-            order = np.lexsort((-values, query))
+            values = closeness[query, reference]
+            order = _best_first(query, values)
             reference, values = reference[order], values[order]
             # Candidates whose order the screen cannot tell form a run, which is sorted exactly.
             joined = (query[1:] == query[:-1]) & ~(values[:-1] - values[1:] > 2 * error[query[1:]])
@@ -155,14 +183,25 @@ def _by_products(queries: Matrix, references: Matrix, count: int, precision: typ
             exact = np.lexsort((reference[close], distances, runs[close]))
             reference[close] = reference[close[exact]]
         starts = np.searchsorted(query, np.arange(len(within)))
-        found[block] = reference[starts[:, None] + np.arange(count)]
-    return found
+        found: Indices = reference[starts[:, None] + np.arange(count)]
+        return found
+
+    return np.vstack(in_parallel(for_block, blocks(len(queries), len(references))))
 
 
-def _closeness(
-    queries: Matrix, references: Matrix, precision: type[Any]
-) -> Iterator[tuple[slice, Matrix, Vector]]:
-    """Blocks of q.r - |r|^2 / 2, which falls as |q - r| grows, and each query's bound on its error.
+def _best_first(query: Indices, values: Vector) -> Indices:
+    """The order by query, and then by falling value.
+
+    `np.lexsort` gives the same, but NumPy has far quicker sorts for floats and for short integers.
+    """
+    by_value = np.argsort(-values)
+    short = query.astype(np.min_scalar_type(query[-1]))
+    return by_value[np.argsort(short[by_value], kind="stable")]
+
+
+@OVERFLOW_IS_HARMLESS
+def _closeness(queries: Matrix, references: Matrix, precision: type[Any]) -> Screen:
+    """A screen by q.r - |r|^2 / 2, which falls as |q - r| grows.
 
     The rows are centred first, or a large offset would leave no digits for their differences.
     """
@@ -186,8 +225,7 @@ def _closeness(
     size = (longest * (np.sqrt(squares) + longest / 2)).astype(precision)  # bounds the terms' total
     error = size * (_rounding(width + 1, precision) + _rounding(width + 4, float))
     error += np.sqrt(np.finfo(precision).tiny)  # far more than underflow can lose
-    for block in blocks(len(queries), len(references)):
-        yield block, left[block] @ right.T, error[block]
+    return lambda block: (left[block] @ right.T, error[block])
 
 
 def _bound_on_kth_largest(values: Matrix, k: int) -> Vector:

@@ -1,7 +1,7 @@
 """Ridge regression in the smaller of its two forms."""
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, cholesky, lapack
+from scipy.linalg import blas, cho_factor, cho_solve, cholesky, lapack
 
 from dasuite.arrays import Matrix, Vector
 
@@ -17,6 +17,12 @@ def inverse_root(matrix: Matrix) -> Matrix:
     lower = cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
     root: Matrix = lapack.dtrtri(lower, lower=True, overwrite_c=True)[0]
     return root
+
+
+def times_triangle(R: Matrix, V: Matrix, transposed: bool = False) -> Matrix:
+    """RV or R'V for a lower triangular R, in half the time of a plain product."""
+    product: Matrix = blas.dtrmm(1.0, R, V, lower=True, trans_a=transposed)
+    return product
 
 
 def ridge(rows: Matrix, targets: Matrix, penalty: float) -> Matrix:

@@ -81,6 +81,11 @@ def softmax(scores: Matrix) -> Matrix:
     return probabilities
 
 
+def by_column(scores: Matrix) -> Matrix:
+    """The scores laid out so that `softmax` is far quicker, as NumPy is slow along short rows."""
+    return np.asfortranarray(scores)
+
+
 def blocks(rows: int, columns: int, least: int = MIN_BLOCK_ROWS) -> Iterator[slice]:
     """Slices of rows in which to work through a rows x columns matrix that is never held whole."""
     step = block_rows(columns, least)

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh, lapack
+from scipy.linalg import lapack
 
 from dasuite.arrays import Matrix, Vector
 from dasuite.numerics.lanczos import Operator, lanczos
 from dasuite.numerics.lanczos import Spectrum as Spectrum
+from dasuite.numerics.single_lanczos import single_lanczos
 
 RANK_TOLERANCE = 1e-13  # Eigenvalues this far below the largest are rounding error.
 # The fastest solver depends on the matrix's size and on the fraction of its eigenpairs wanted.
@@ -26,14 +27,17 @@ def leading_eigenpairs(matrix: Matrix, count: int | None = None) -> Spectrum:
     size = len(matrix)
     if count and few_of(count, size):
         return without_zeros(lanczos(times_symmetric(matrix), size, count))
-    if count and size >= LARGE and count <= size * FEW_FRACTION:
-        wanted = size - count, size - 1
-        values, vectors = eigh(matrix.T, subset_by_index=wanted, check_finite=False)
-        # LAPACK can return too few where the subset ends among equal eigenvalues.
-        if len(values) == count:
-            return without_zeros(Spectrum(values[::-1], vectors[:, ::-1]))
+    few = count and size >= LARGE and count <= size * FEW_FRACTION
+    if count and few and (found := single_lanczos(matrix, count)):
+        return without_zeros(found)
+    values, vectors = all_eigenpairs(matrix)
+    return without_zeros(Spectrum(values[:count], vectors[:, :count]))
+
+
+def all_eigenpairs(matrix: Matrix) -> Spectrum:
+    """A whole orthonormal basis of a positive semi-definite matrix, its zeros included."""
     values, vectors = np.linalg.eigh(matrix.T)  # Unlike SciPy's, this lets other threads run.
-    return without_zeros(Spectrum(values[::-1][:count], vectors[:, ::-1][:, :count]))
+    return Spectrum(np.maximum(values[::-1], 0), np.ascontiguousarray(vectors[:, ::-1]))
 
 
 def few_of(count: int, size: int, fraction: float = FEW_FRACTION) -> bool:

@@ -8,15 +8,16 @@ from scipy.spatial.distance import cdist
 
 import literal
 from dasuite.errors import InputError
+from dasuite.methods.cache import Cache
 from dasuite.methods.matching.agecs import AGECS, AdaptiveGraph
 from dasuite.methods.matching.dice import DICE
 from dasuite.methods.matching.jgsa import JGSA
 from dasuite.methods.matching.tjm import TJM
-from dasuite.numerics import graphs, spectra
+from dasuite.numerics import quadratic_forms, spectra
 from support import blob_task, last, make_task
 
 
-@pytest.fixture(params=[(0, 8), (1, 120)], ids=["tall", "wide"])
+@pytest.fixture(params=[(0, 8), (2, 40), (1, 120)], ids=["narrow", "tall", "wide"])
 def task(request):
     seed, width = request.param
     return blob_task(seed=seed, width=width, noise=1 + width / 40)
@@ -138,8 +139,9 @@ def adaptive_graph(rows, labels, k, shared_r):
     return weights, np.mean(own)
 
 
-def test_agecs_equals_its_equations(task, monkeypatch):
-    monkeypatch.setattr(graphs, "STRIP", 5)
+@pytest.mark.parametrize("rate", [0.3, 0.05], ids=["large changes", "small changes"])
+def test_agecs_equals_its_equations(task, rate, monkeypatch):
+    monkeypatch.setattr(quadratic_forms, "STRIP", 5)
 
     def classify(zs, zt):
         k = np.exp(-1.5 * cdist(np.vstack([zs, zt]), zs, "sqeuclidean"))
@@ -148,11 +150,11 @@ def test_agecs_equals_its_equations(task, monkeypatch):
 
     zs, zt = np.split(unit_stack(task), [len(task.source)])
     pseudo, s, r = classify(zs, zt), None, (None, None)
-    method = AGECS(dim=4, neighbours=9, rate=0.3, gamma=1.5, eta=0.2, iterations=3)
+    method = AGECS(dim=4, neighbours=9, rate=rate, gamma=1.5, eta=0.2, iterations=3)
     for model in method.fit(task):
         built = adaptive_graph(zs, task.labels, 9, r[0]), adaptive_graph(zt, pseudo, 9, r[1])
         new, r = block_diag(built[0][0], built[1][0]), (built[0][1], built[1][1])
-        s = new if s is None else 0.7 * s + 0.3 * new
+        s = new if s is None else (1 - rate) * s + rate * new
         laplacian = literal.normalised_laplacian(s + s.T)
         m = literal.mmd(task.labels, pseudo, len(zt), 0.3)
         zs, zt = check_projection(
@@ -165,7 +167,7 @@ def test_agecs_equals_its_equations(task, monkeypatch):
 @pytest.mark.parametrize("rows", [1, 2, 3, 40])
 @pytest.mark.parametrize("scale", [0, 1], ids=["duplicates", "distinct"])
 def test_each_row_of_an_adaptive_graph_is_a_distribution_over_other_rows(rows, scale):
-    rng, graph = np.random.default_rng(rows), AdaptiveGraph(neighbours=5, rate=0.5)
+    rng, graph = np.random.default_rng(rows), AdaptiveGraph(neighbours=5, rate=0.5, shared=Cache())
     for _ in range(2):
         weights = graph.update(scale * rng.normal(size=(rows, 3)), np.arange(rows) % 2).toarray()
         assert weights.min() >= 0 and not weights.diagonal().any()

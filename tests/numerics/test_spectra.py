@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from scipy.linalg import eigvalsh
 
 from dasuite.numerics import spectra
+from dasuite.numerics.generalised import Thin, leading_against_thin
 from dasuite.numerics.lanczos import lanczos, resolvent_pairs
+from dasuite.numerics.single_lanczos import single_lanczos
 
 SIZE = 150
 SPECTRA = {
@@ -84,3 +87,34 @@ def test_a_few_of_many_equal_eigenvalues_are_found(size):
     values, _ = spectra.leading_eigenpairs(np.eye(size) - 1 / size, 3)
     np.testing.assert_allclose(values, np.ones(3))
     assert len(spectra.leading_eigenpairs(np.zeros((size, size)), 3).values) == 0
+
+
+@pytest.mark.parametrize("count", [1, 6, 15])
+@pytest.mark.parametrize("spectrum", [name for name in SPECTRA if name != "indefinite"])
+def test_single_lanczos_is_right_or_gives_up(spectrum, count):
+    matrix = with_spectrum(SPECTRA[spectrum])
+    found = single_lanczos(np.triu(matrix), count)
+    assert found or spectrum != "power law"
+    if found:
+        np.testing.assert_allclose(found.values, SPECTRA[spectrum][:count], rtol=1e-9)
+        np.testing.assert_allclose(matrix @ found.vectors, found.vectors * found.values, atol=2e-9)
+
+
+def test_an_eigenvalue_that_one_vector_sees_only_once_is_found_twice():
+    values = np.r_[np.linspace(2, 1, 6), np.linspace(0.5, 0.1, 494)]
+    values[4] = values[3]
+    assert single_lanczos(np.diag(values), 5) is None
+    np.testing.assert_allclose(spectra.leading_eigenpairs(np.diag(values), 5).values, values[:5])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_thin_cost_gives_the_generalised_eigenpairs(seed):
+    rng = np.random.default_rng(seed)
+    gain, cost = np.r_[rng.uniform(size=25), np.zeros(5)], rng.uniform(1, 2, size=30)
+    thin = Thin(rng.normal(size=(30, 5)) / 6, np.array([50, 1, 0, -0.3, -0.5]))
+    whole = np.diag(cost) + thin.columns @ np.diag(thin.weights) @ thin.columns.T
+    values, vectors = leading_against_thin(gain, cost, thin, 4)
+    np.testing.assert_allclose(values, eigvalsh(np.diag(gain), whole)[::-1][:4])
+    np.testing.assert_allclose(gain[:, None] * vectors, whole @ vectors * values, atol=1e-12)
+    with pytest.raises(np.linalg.LinAlgError):
+        leading_against_thin(gain, cost, thin.times(20), 4)

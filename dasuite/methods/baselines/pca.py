@@ -14,7 +14,7 @@ class PCA(Embedding):
     dim: Dim = 100
 
     def fit(self, task: Task) -> Iterator[Model]:
-        joint = components(task, self.dim, *undirected(task))
+        joint = components(task, self.dim, *undirected(task.labelled, task.target))
         embed = Linear(joint.axes, -joint.mean @ joint.axes)
         source, target = embed(task.labelled), embed(task.target)
         yield self.classify(task, source, target, embed, lambda: joint.axes)

@@ -112,7 +112,9 @@ class TPN(NetworkMethod):
 
     @keeping_lengths
     def fit_dense(self, task: Task) -> Iterator[Model]:
-        joint = components(task, self.components, *undirected(task), parameter="components")
+        joint = components(
+            task, self.components, *undirected(task.labelled, task.target), parameter="components"
+        )
         reduce = Linear(joint.axes, -joint.mean @ joint.axes)
         X, ns = np.vstack([reduce(task.labelled), reduce(task.target)]), len(task.labels)
         layers, optimiser = self.initial_layers(X.shape[1], task.rng()), Adam(self.rate)

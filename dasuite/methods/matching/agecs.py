@@ -13,26 +13,25 @@ settings that they released. They do not give the figures in their log.
 """
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 from scipy.sparse import csr_array
 
-from dasuite.arrays import Labels, Matrix
+from dasuite.arrays import Indices, Labels, Matrix
+from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Method, Model, Size, Task
-from dasuite.methods.embedding import embedded_model
 from dasuite.methods.matching.artl import kernel_scores
-from dasuite.methods.matching.dice import PenalisedProjection, projection_floats
+from dasuite.methods.matching.penalised import PenalisedProjection, projection_floats
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations, Lambda, Neighbours
-from dasuite.models.classifiers import KernelScores
-from dasuite.numerics.graphs import edges, laplacian, quadratic_form
-from dasuite.numerics.kernels import rbf
-from dasuite.numerics.neighbours import k_nearest
-from dasuite.numerics.ridge import solve_shifted
-from dasuite.numerics.rows import one_hot, squared_lengths
+from dasuite.models.classifiers import Embedded
+from dasuite.numerics.graphs import edges, laplacian
+from dasuite.numerics.kernel_system import kernel_ridge
+from dasuite.numerics.neighbours import k_nearest, squared_distances_to
+from dasuite.numerics.quadratic_forms import ChangingForm
+from dasuite.numerics.rows import one_hot
 
 DEFAULT_BONUS = 0.001  # for a neighbour of the same label, where the data does not determine it
 
@@ -59,28 +58,29 @@ class AGECS(Method):
     def fit(self, task: Task) -> Iterator[Model]:
         problem = PenalisedProjection(task, self.dim, self.lambda_)
         Zs, Zt, ys = problem.Xs, problem.Xt, task.labels
-        yt = self.kernel_ridge(Zs, ys, task.classes)(Zt)
-        source, target = (AdaptiveGraph(self.neighbours, self.rate) for _ in range(2))
+        Y = one_hot(ys, task.classes)
+        B, yt = kernel_ridge(Zs, self.gamma, self.eta, Y, Zt)
+        source, target = (AdaptiveGraph(self.neighbours, self.rate, task.shared) for _ in range(2))
+        source_form, target_form = ChangingForm(problem.Xs), ChangingForm(problem.Xt)
         for _ in range(self.iterations):
             Ss, St = source.update(Zs, ys), target.update(Zt, yt)
             Ls, Lt = laplacian(Ss + Ss.T, "symmetric"), laplacian(St + St.T, "symmetric")
-            XLX = quadratic_form(Ls, problem.Xs) + quadratic_form(Lt, problem.Xt)
+            XLX = source_form(Ls) + target_form(Lt)
             XLX *= self.rho / (np.linalg.norm(np.r_[Ls.data, Lt.data]) or 1)
             Zs, Zt, P, objective = found = problem.solve(XLX, yt, self.mu)
-            classifier = self.kernel_ridge(Zs, ys, task.classes)
-            model = embedded_model(
-                classifier, Zs, Zt, found.embed, partial(np.asarray, P), objective
+            B, yt = kernel_ridge(Zs, self.gamma, self.eta, Y, Zt, guess=B)
+            yield Model(
+                labels=yt,
+                predict=Embedded(found.embed, kernel_scores(Zs, self.gamma, B)),
+                embed=found.embed,
+                arrays={"Zs": Zs, "Zt": Zt, "A": P}.copy,
+                objective=objective,
             )
-            yield model
-            yt = model.labels
-
-    def kernel_ridge(self, Z: Matrix, labels: Labels, classes: int) -> KernelScores:
-        B = solve_shifted(rbf(Z, Z, self.gamma), one_hot(labels, classes), self.eta)
-        return kernel_scores(Z, self.gamma, B)
 
     def extra_floats(self, size: Size) -> int:
         edges = size.rows * min(self.neighbours * self.iterations, size.rows)
-        return projection_floats(size, self.dim) + size.labelled**2 + 4 * edges
+        graphs = 7 * edges + size.rows * size.rank // 2 + 2 * size.rank**2
+        return projection_floats(size, self.dim) + size.labelled**2 + graphs
 
 
 class AdaptiveGraph:
@@ -94,8 +94,8 @@ class AdaptiveGraph:
     bonus b makes v_k = v_k+1 if their g differ. r is r_i at first, then the last graph's mean r_i.
     """
 
-    def __init__(self, neighbours: int, rate: float) -> None:
-        self.neighbours, self.rate = neighbours, rate
+    def __init__(self, neighbours: int, rate: float, shared: Cache) -> None:
+        self.neighbours, self.rate, self.shared = neighbours, rate, shared
         self.graph: csr_array | None = None
         self.r: float | None = None
 
@@ -106,10 +106,12 @@ class AdaptiveGraph:
         return self.graph
 
     def _build(self, rows: Matrix, labels: Labels) -> csr_array:
-        found = k_nearest(rows, None, self.neighbours + 1)
+        if self.graph is None:  # These rows are a domain's own, which other tasks have too.
+            found, d = self.shared(_neighbours, rows, self.neighbours + 1)
+        else:
+            found, d = _neighbours(rows, self.neighbours + 1)
         if found.shape[1] < 2:
             return edges(np.ones(found.shape), found, len(rows))
-        d = np.sqrt(np.column_stack([squared_lengths(rows - rows[column]) for column in found.T]))
         g = (labels[found] == labels[:, None]).astype(float)
         b, change = np.full(len(rows), DEFAULT_BONUS), g[:, -2] - g[:, -1]
         np.divide(d[:, -2] - d[:, -1], 2 * change, out=b, where=change != 0)
@@ -119,6 +121,12 @@ class AdaptiveGraph:
         self.r = float(own_r.mean())
         divisor[np.abs(divisor) < 1e-12] = 1  # The neighbours are all equally distant.
         return edges(on_simplex(v / divisor[:, None]), found[:, :-1], len(rows))
+
+
+def _neighbours(rows: Matrix, count: int) -> tuple[Indices, Matrix]:
+    """Each row's nearest other rows, and its distances to them."""
+    found = k_nearest(rows, None, count)
+    return found, np.sqrt(squared_distances_to(rows, rows, found))
 
 
 def on_simplex(points: Matrix) -> Matrix:

@@ -33,6 +33,7 @@ from dasuite.numerics.kernel_system import KernelSystem
 from dasuite.numerics.mmd import joint_factor
 from dasuite.numerics.neighbours import nearest
 from dasuite.numerics.rows import one_hot
+from dasuite.numerics.symmetric_kernel import SymmetricKernel
 
 GAMMA = 0.5
 # A class that scores 1 is (classes + 1)^3 times as likely as one that scores 0. The exponent was
@@ -59,8 +60,10 @@ class KernelRegression(Method):
         Z = np.vstack([embed(task.labelled), embed(task.target)])
         J = diags_array(np.repeat([1.0, 0.0], [ns, nt]))
         Y = np.pad(one_hot(ys, task.classes), ((0, nt), (0, 0)))
-        L = laplacian(neighbour_graph(Z, self.neighbours) + eye_array(ns + nt), "symmetric")
-        system = KernelSystem(Z, GAMMA, J + self.rho * L, self.eta, Y)
+        K = SymmetricKernel.of(Z, GAMMA)
+        graph = neighbour_graph(Z, self.neighbours, screen=K.screen)
+        L = laplacian(graph + eye_array(ns + nt), "symmetric")
+        system = KernelSystem(K, J + self.rho * L, self.eta, Y)
 
         def step(yt: Labels) -> Model:
             E = np.sqrt(self.lambda_) * joint_factor(ys, yt, nt, task.classes, mu(yt))

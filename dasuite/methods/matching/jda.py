@@ -120,7 +120,7 @@ class Eigenproblem:
             bases = LeadingBases(kernel, gamma, task.labelled, task.target, needed, method.joint)
             self.basis = bases.containing
         else:
-            first, second = undirected(task)
+            first, second = undirected(task.labelled, task.target)
             whole = task.shared(kernel_basis, kernel, gamma, first, second)
             if first is not task.labelled:
                 whole = replace(whole, coordinates=whole.coordinates[::-1])

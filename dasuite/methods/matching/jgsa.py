@@ -29,7 +29,7 @@ from dasuite.numerics.lanczos import Spectrum
 from dasuite.numerics.mmd import FactorProducts, joint_factor
 from dasuite.numerics.neighbours import nearest
 from dasuite.numerics.pencil import Pencil, shrinkage
-from dasuite.numerics.ridge import add_to_diagonal, inverse_root
+from dasuite.numerics.ridge import add_to_diagonal, inverse_root, times_triangle
 from dasuite.numerics.rows import class_means, unit_columns, unit_rows
 from dasuite.numerics.spectra import gram, leading_eigenpairs, scatter_factor
 
@@ -97,7 +97,7 @@ class CoupledPencil:
         """`top` is overwritten."""
         self.ratio, self.scale = coupling / bottom, 1 / np.sqrt(bottom)
         self.R = inverse_root(add_to_diagonal(top, -coupling * self.ratio))  # Schur's complement
-        self.F = np.hstack([self._whiten(Fa, 0 * Fa), self._whiten(0 * Fb, Fb)])
+        self.F = self._whiten(np.c_[Fa, 0 * Fb], np.c_[0 * Fa, Fb])
         self.diagonal, self.axes = leading_eigenpairs(self.F.T @ self.F)
 
     @property
@@ -111,8 +111,8 @@ class CoupledPencil:
         U = self.axes.T @ (Q.T @ self.F).T
         values, Y = Pencil(self.diagonal, U, 1.0, U[:, :0]).leading(count)
         upper, lower = np.split(self.F @ (self.axes @ Y) - Q @ (U.T @ Y), 2)
-        A = (upper.T @ self.R).T
+        A = times_triangle(self.R, upper, transposed=True)
         return Spectrum(values, np.vstack([A, self.ratio * A + self.scale * lower]))
 
     def _whiten(self, upper: Matrix, lower: Matrix) -> Matrix:
-        return np.vstack([self.R @ (upper + self.ratio * lower), self.scale * lower])
+        return np.vstack([times_triangle(self.R, upper + self.ratio * lower), self.scale * lower])

@@ -26,6 +26,7 @@ from dasuite.methods.matching.artl import KernelRegression
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim
 from dasuite.models.maps import Linear, UnitRows
+from dasuite.numerics.squared_hinge import squared_hinge_margins
 
 
 class MEDA(KernelRegression):
@@ -74,12 +75,8 @@ class MuEstimate:
 
 def a_distance(source: Matrix, target: Matrix) -> float:
     """2 (1 - 2 e), where e is the training error of a linear SVM that tells the two apart."""
-    from sklearn.svm import LinearSVC
-
     if not len(target):
         return 2.0  # With one side empty, there is no error to make.
-    rows = np.vstack([source, target])
-    is_target = np.arange(len(rows)) >= len(source)
-    svm = LinearSVC(dual=False, tol=1e-8, max_iter=100_000).fit(rows, is_target)
-    error = 1 - svm.score(rows, is_target)
+    signs = np.repeat([-1.0, 1.0], [len(source), len(target)])
+    error = np.mean(squared_hinge_margins(np.vstack([source, target]), signs) <= 0)
     return max(0.0, float(2 * (1 - 2 * error)))

@@ -32,7 +32,7 @@ def unit_span(task: Task) -> Span:
     if len(task.labels) + len(task.target) >= task.target.shape[1]:
         span = Span(unit_rows(task.labelled), unit_rows(task.target), None)
     else:
-        first, second = undirected(task)
+        first, second = undirected(task.labelled, task.target)
         basis = task.shared(kernel_basis, "primal", 1.0, first, second)
         source, target = basis.coordinates[:: 1 if first is task.labelled else -1]
         span = Span(source, target, basis.to_basis)

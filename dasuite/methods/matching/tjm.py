@@ -18,7 +18,7 @@ import numpy as np
 from dasuite.arrays import Matrix, Vector
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Model, Size, Task
-from dasuite.methods.embedding import Embedding
+from dasuite.methods.embedding import Embedding, undirected
 from dasuite.methods.matching.span import require_directions
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations, Lambda
@@ -26,6 +26,7 @@ from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.lanczos import ROUNDING, TOLERANCE, Operator, Spectrum, orthonormal_rows
 from dasuite.numerics.mmd import joint_factor
 from dasuite.numerics.pencil import shrinkage
+from dasuite.numerics.quadratic_forms import single_if_small
 from dasuite.numerics.rows import squared_lengths, unit_columns, unit_rows
 from dasuite.numerics.spectra import few_of, gram, leading_eigenpairs, scatter_factor, without_zeros
 
@@ -46,7 +47,10 @@ class TJM(Embedding):
         require_directions(X)
         e = joint_factor(task.labels, None, len(task.target), task.classes)
         Ke, g = X @ (X.T @ e), np.ones(len(X))
-        pencil = ReweightedPencil(X @ scatter_factor(X), Ke, self.dim)  # KHK = X (X'HX) X'
+        first, second = undirected(task.labelled, task.target)
+        F = task.shared(_centred_kernel_factor, first, second)
+        F = F if first is task.labelled else np.roll(F, ns, axis=0)
+        pencil = ReweightedPencil(F, Ke, self.dim, ns)
         for _ in range(self.iterations):
             w, A = pencil.leading(self.lambda_ * g)
             task.limit("dim", self.dim, len(w))
@@ -67,16 +71,25 @@ class TJM(Embedding):
         return super().extra_floats(size) + 6 * size.rank**2 + subspace
 
 
+def _centred_kernel_factor(first: Matrix, second: Matrix) -> Matrix:
+    """The F for which FF' = KHK, which is X (X'HX) X'."""
+    X = unit_rows(np.vstack([first, second]))
+    return X @ scatter_factor(X)
+
+
 class ReweightedPencil:
     """Solves FF'a = w Ba, where B = diag(d) + GG', for a thin G and a series of similar d.
+
+    Only the first `changing` entries of d may differ from one problem to the next.
 
     An eigenvector is B^-1 Fy, y being one of F'B^-1 F. If that is large it is not formed: the y are
     sought in a subspace that grows by their residuals (Davidson's method), and whose best part is
     the next problem's start.
     """
 
-    def __init__(self, F: Matrix, G: Matrix, count: int) -> None:
-        self.F, self.G, self.count = F, G, count
+    def __init__(self, F: Matrix, G: Matrix, count: int, changing: int) -> None:
+        self.F, self.G, self.count, self.changing = F, G, count, changing
+        self.fixed_part: Matrix | None = None  # of F' diag(d)^-1 F
         self.V, self.FV = F[:0], F.T[:0]  # rows: the subspace, and F times each
 
     def leading(self, diagonal: Vector) -> Spectrum:
@@ -91,10 +104,21 @@ class ReweightedPencil:
         if few_of(KEPT * self.count, self.F.shape[1]):
             w, FY = self._davidson(solve)
         else:
-            scaled = scale[:, None] * self.F
-            w, Y = leading_eigenpairs(gram(scaled) - gram(Q.T @ scaled), self.count)
+            matrix = self._weighted_gram(scale)
+            matrix -= gram((scale * Q.T) @ self.F)
+            w, Y = leading_eigenpairs(matrix, self.count)
             FY = Y.T @ self.F.T
         return without_zeros(Spectrum(w, solve(FY).T))
+
+    def _weighted_gram(self, scale: Vector) -> Matrix:
+        """F' diag(scale^2) F."""
+        if self.fixed_part is None:
+            self.fixed_part = gram(scale[self.changing :, None] * self.F[self.changing :])
+        # The reweighted rows soon weigh so little that single precision is enough for them.
+        share = float(np.sum(scale[: self.changing] ** 2) / np.sum(scale**2))
+        rows = scale[: self.changing, None] * self.F[: self.changing]
+        matrix: Matrix = np.add(self.fixed_part, gram(single_if_small(rows, share)))
+        return matrix
 
     def _davidson(self, solve: Operator) -> tuple[Vector, Matrix]:
         """The eigenvalues, and the Fy as rows. `solve` applies B^-1 to rows."""

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dtrmm
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from dasuite.arrays import Indices, Labels, Matrix, Vector
 from dasuite.methods.self_training.loop_constants import TINY, Constants
@@ -16,11 +15,11 @@ from dasuite.methods.self_training.loop_space import Space, balanced_error
 from dasuite.models.classifiers import Classifier, Embedded, KernelScores, LinearScores
 from dasuite.models.maps import UnitRows
 from dasuite.numerics.calibration import fitted_sharpness
-from dasuite.numerics.graphs import edges, inverse_degrees
+from dasuite.numerics.graphs import edges, inverse_degrees, scaled_both_ways
 from dasuite.numerics.kernels import rbf
 from dasuite.numerics.neighbours import k_nearest
-from dasuite.numerics.ridge import add_to_diagonal, inverse_root
-from dasuite.numerics.rows import blocks, softmax, squared_lengths, unit_rows
+from dasuite.numerics.ridge import add_to_diagonal, inverse_root, times_triangle
+from dasuite.numerics.rows import blocks, by_column, softmax, squared_lengths, unit_rows
 
 
 class Fit(NamedTuple):
@@ -39,11 +38,11 @@ class LeaveOneOutRidge:
         self.X, self.weights = X, weights[:, None]
         scaled = X[: len(weights)] * np.sqrt(self.weights)
         self.root = inverse_root(scaled.T @ scaled + P)
-        whitened = dtrmm(1.0, self.root, scaled.T, lower=True, overwrite_b=True)
-        self.leverage = squared_lengths(whitened.T)[:, None]
+        self.leverage = squared_lengths(times_triangle(self.root, scaled.T).T)[:, None]
 
     def fit(self, Y: Matrix) -> Fit:
-        B = self.root.T @ (self.root @ ((self.weights * Y).T @ self.X[: len(Y)]).T)
+        whitened = times_triangle(self.root, self.X[: len(Y)].T @ (self.weights * Y))
+        B = times_triangle(self.root, whitened, transposed=True)
         scores = self.X @ B
         scores[: len(Y)] = (scores[: len(Y)] - self.leverage * Y) / (1 - self.leverage)
         return Fit(B, scores)
@@ -146,8 +145,7 @@ def rank_graph(rows: Matrix, neighbours: int) -> csr_array:
     ranks = np.broadcast_to(np.arange(1, found.shape[1] + 1), found.shape)
     directed = edges(1 / ranks, found, len(rows))
     W = csr_array(directed + directed.T).power(2)
-    root = diags_array(np.sqrt(inverse_degrees(W)))
-    return csr_array(root @ W @ root)
+    return scaled_both_ways(W, np.sqrt(inverse_degrees(W)))
 
 
 def propagate(graph: csr_array, scores: Matrix, smooth: float, steps: int) -> Matrix:
@@ -235,8 +233,9 @@ class Labeller:
 
         The search starts at `bias`. b is at most `pull`, so a class that is absent can stay empty.
         """
+        logits = by_column(slope * scores + np.log(prior))
         for _ in range(self.constants.steps):
-            P = softmax(slope * (scores + bias) + np.log(prior))
+            P = softmax(logits + slope * bias)
             excess = self.counts @ P / self.counts.sum() / self.expected
             # Newton's step, with a bound on the derivative that keeps it from overshooting.
             bias = bias + (pull * (1 - excess) - bias) / (1 + pull * slope * np.maximum(excess, 1))
@@ -248,8 +247,9 @@ class Labeller:
         """Shift the `scores` that `parts` give the target to the class sizes of `probabilities`."""
         sharpness, intercepts = self.slope / rms(scores), np.zeros(len(self.expected))
         wanted = self.counts @ probabilities + TINY
+        logits = by_column(sharpness * scores)
         for _ in range(self.constants.steps):
-            found = self.counts @ softmax(sharpness * scores + intercepts) + TINY
+            found = self.counts @ softmax(logits + intercepts) + TINY
             intercepts += np.log(wanted / found)
         return SummedScores(parts, sharpness, intercepts)
 

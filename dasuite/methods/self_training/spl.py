@@ -19,6 +19,7 @@ from scipy.linalg import eigh
 from dasuite.arrays import Indices, Labels, Matrix, Vector
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Method, Model, Size, Task
+from dasuite.methods.embedding import undirected
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations
 from dasuite.models.calibrated import SAMPLE_ROWS, Calibrated
@@ -26,8 +27,7 @@ from dasuite.models.classifiers import Classifier, Embedded
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.kernels import squared_distances
-from dasuite.numerics.neighbours import nearest
-from dasuite.numerics.rows import class_means, class_sums, softmax, unit_rows
+from dasuite.numerics.rows import class_means, class_sums, softmax, squared_lengths, unit_rows
 from dasuite.numerics.spectra import fix_signs, principal_components
 
 K_MEANS_STEPS = 100
@@ -75,7 +75,7 @@ def reduce_to_principal_axes(
 ) -> tuple[Matrix, Matrix, Matrix, int]:
     """Each domain's unit rows on the principal axes of both, those axes, and a `dim` that fits."""
     Xs, Xt = unit_rows(task.labelled), unit_rows(task.target)
-    axes = principal_components(components, Xs, Xt).axes
+    axes = task.shared(principal_components, components, *undirected(Xs, Xt)).axes
     dim = task.limit("dim", dim, task.limit("components", components, axes.shape[1]))
     return unit_rows(Xs @ axes), unit_rows(Xt @ axes), axes, dim
 
@@ -92,8 +92,8 @@ def locality_preserving_projection(X: Matrix, y: Labels, classes: int, dim: int)
 def k_means(rows: Matrix, centres: Matrix) -> Matrix:
     """Lloyd's algorithm from `centres`. A centre that has no row stays where it is."""
     for _ in range(K_MEANS_STEPS):
-        members = nearest(rows, centres)
-        occupied = np.isin(np.arange(len(centres)), members)[:, None]
+        members = np.argmin(squared_lengths(centres) / 2 - rows @ centres.T, axis=1)
+        occupied = np.bincount(members, minlength=len(centres))[:, None] > 0
         moved = np.where(occupied, class_means(rows, members, len(centres)), centres)
         if np.array_equal(moved, centres):
             break
