@@ -18,72 +18,85 @@ from dasuite.report.sections import make_sections
 
 Figures = dict[str, tuple[list[float], Published | None]]  # by method: ours, and the paper's
 
-OTHER_SETTINGS = "The paper's settings for this benchmark are not known to be ours."
+OTHER_SETTINGS = "We do not know whether the paper used our settings on this benchmark."
 # Why a method's figures on the default benchmark are not a paper's.
 REASONS = {
-    "svm": "The paper's settings are not known to be ours. Our C is 0.01 on these features, a "
-    "value picked by looking at target accuracy.",
+    "svm": "We do not know whether the paper used our settings. Our C is 0.01 on these features, "
+    "a value that we chose by looking at target accuracy.",
     "bda": "The paper chose `mu` for each task by target accuracy. Ours is 0.5 throughout, which "
-    "is `jda`.",
-    "gfk": "The table does not state its dimension. Ours is 20; six tasks agree exactly.",
+    "makes it equal to `jda`.",
+    "gfk": "The paper does not state the dimension for its table. Ours is 20.",
     "sa": "Papers choose the dimension in different ways and give means from 41.5 to 47.9 "
     "(quoted). Ours is 30.",
     "coral": "C comes from a random two-fold split of the source, on which 0.001 and 0.01 nearly "
-    "tie. Each published cell is within 0.1 of ours at one of those two values.",
+    "tie. Each published figure is within 0.1 of ours at one of those two values.",
     "meda": "`mu` is estimated with a linear SVM, which in the authors' program is randomised.",
-    "ot": "Ours is the entropic transport, untuned. The OT-GL row below is a different, "
-    "group-lasso transport.",
+    "ot": "Ours is the entropic transport, and is not tuned. OT-GL, quoted below, is a different "
+    "transport with a group lasso.",
     "tpn": "The paper trains CNNs on images and has no SURF figure; see [networks](networks.md).",
-    "aelm": "No SURF figure from the paper was found.",
-    "agecs": "These are the authors' released settings, which do not give their log.",
-    "loop": "This project's own; see [loop](loop.md).",
+    "aelm": "We found no SURF figure from the paper.",
+    "agecs": "We use the authors' released settings, which do not give the figures in their log.",
+    "loop": "This is the project's own method; see [loop](loop.md).",
 }
 ELSEWHERE = {
-    ("digits", "dice"): "The paper's cells take 30 dimensions one way and 10 the other.",
-    ("coil", "gfk"): "The table does not state its dimension.",
-    ("digits", "gfk"): "The table does not state its dimension.",
+    ("digits", "dice"): "The paper's figures need 30 dimensions on one task and 10 on the other.",
+    ("coil", "gfk"): "The paper does not state the dimension for its table.",
+    ("digits", "gfk"): "The paper does not state the dimension for its table.",
 }
 
 PAGE = """\
 # Reproduction
 
-`make docs` generates this page from `dasuite sweep leaderboard --benchmark NAME`: each method at
-its defaults on that benchmark. Every published figure is quoted, not measured here. Where a paper
-prints no mean, the quoted one is the mean of its cells. `dasuite check RESULTS --against published`
-checks the rows that have a tolerance.
+This page compares our accuracy (%) with the published figures, for each benchmark and method.
+`make docs` generates it from `dasuite sweep leaderboard --benchmark NAME`, which runs each method
+with its default hyperparameters for that benchmark.
 
-`aelm` runs blind, unlike the rest. `pa`, `covboost` and its baselines need labelled target rows;
-their figures are in [methods](methods.md#measured-figures).
+Every published figure is quoted, not measured here. Where a paper prints no mean, the quoted mean
+is that of its figures for the tasks. A benchmark's first table gives the means, and its second
+gives each task, where `C->A` means source C and target A. In the first table:
+
+- **Tasks equal** counts the tasks on which we match the paper to the precision that it prints.
+- **Tolerance** is the difference on a task, in points of accuracy, that
+  `dasuite check RESULTS --against published` allows. A method without one is not checked.
+
+The protocol is unsupervised domain adaptation, except that `aelm` never sees the target (domain
+generalisation). `pa`, `covboost` and its baselines need labelled target samples, so their figures
+are in [methods](methods.md#measured-figures).
 
 {benchmarks}
 
 ## Not yet run
 
-Some files of these benchmarks were not at hand when this page was made.
+We have not run these benchmarks, because some of their files were missing when this page was
+generated.
 
 {not_run}
 
 ## Why other ports miss JDA's table
 
-An eigenvector has no natural length, and the length matters here: the rows of `KA` go to a
-nearest-neighbour classifier, so it sets each direction's weight. The paper's constraint,
-`A'K'HKA = I`, gives every direction unit variance, which lifts the noisy ones to the level of the
-leading ones. GNU Octave's `eigs` returns that scaling, and the mean is then {variance:.2f}
-(`scaling: variance`). The published table is what eigenvectors of unit length give
-(`scaling: unit`, the default): {unit:.2f}. The published rows of `tca`, `tjm` and `jgsa` rest on
-unit length too.
+JDA projects the samples on eigenvectors, and an eigenvector can be scaled to any length. The
+length matters here. The projected samples go to a nearest-neighbour classifier, so each
+eigenvector's length sets the weight of its direction in the distances.
+
+The paper's constraint, `A'K'HKA = I` ([notation](methods.md#jda-tca-and-bda)), gives every
+direction unit variance, so the noisy directions count as much as the leading ones. GNU Octave's
+`eigs` returns that scaling, and the mean accuracy on SURF is then {variance:.2f}
+(`scaling: variance`). Eigenvectors of unit length give the published table, with its mean of
+{unit:.2f} (`scaling: unit`, the default). The published figures of `tca`, `tjm` and `jgsa` also
+come from eigenvectors of unit length.
 
 The Python port in jindongwang/transferlearning differs for another reason: it overwrites the
-marginal MMD vector inside its loop over classes.
+vector of the marginal MMD inside its loop over the classes.
 
 ## The papers quoted
 
 {papers}
 
-The figures of Long et al. 2013, of Sun et al. 2016 and of Zhang et al. 2017 were read from copies
-of their tables. Wang et al. 2021 quote SPL's figures. AGLSP has its own preprocessing. A star is a
-paper's own mark for a variant.
-The figures ship in `dasuite/data/benchmarks/`, each row with its precision and tolerance.
+We read the figures of Long et al. 2013, Sun et al. 2016 and Zhang et al. 2017 from copies of
+their tables. The figures of SPL are as Wang et al. 2021 quote them. AGLSP uses its own
+preprocessing. A star after a method's name is the paper's own mark for a variant.
+
+The quoted figures are stored in `dasuite/data/benchmarks/`, each with its precision and tolerance.
 """
 
 
@@ -119,9 +132,9 @@ def section(benchmark: Benchmark, splits: str, found: Figures) -> Iterator[str]:
     main = benchmark.name == DEFAULT and splits == "random"
     official = splits == "official"
     yield f"## {benchmark.title}: official splits" if official else f"## {benchmark.title}"
-    trials = ", as means over the 20 published trials without shots" if official else ""
+    trials = ". Figures are means of 20 published trials, with no target labels" if official else ""
     steps = ",".join(benchmark.preprocess)
-    yield f"`{benchmark.name}`: {len(benchmark.tasks)} tasks with `{steps}`{trials}."
+    yield f"`{benchmark.name}` has {len(benchmark.tasks)} tasks, preprocessed by `{steps}`{trials}."
     means, cells = [], []
     for method, (ours, paper) in found.items():
         reason = REASONS.get(method) if main else ELSEWHERE.get((benchmark.name, method))
