@@ -61,11 +61,12 @@ class Run:
     def group(self) -> frozenset[str]:
         """Runs on the same domains, in either direction, can share work.
 
-        A method that needs no target shares its fit with any run on the same sources. Views are
-        slower than such a fit, and they are shared by task.
+        Work on one domain alone, such as a baseline's fit, can be shared by any task that has the
+        domain. So those runs form one group, unless they have views, which are shared by task.
         """
-        if self.method.needs.target != "required" and not self.with_views:
-            return frozenset(self.pair.checksums[:-1])
+        by_domain = self.method.shares_by_domain or self.method.needs.target != "required"
+        if by_domain and not self.with_views:
+            return frozenset()
         return frozenset(self.pair.checksums)
 
     @property

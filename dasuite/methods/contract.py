@@ -152,6 +152,8 @@ class Method(ABC):
     savable: ClassVar[bool] = False  # whether a plug-in's `predict` is a fitted classifier
     # Whether `fit` rejects rows itself in an open set. If not, its probabilities are thresholded.
     answers_unknown: ClassVar[bool] = False
+    # Whether the work that it shares is on each domain alone, and not on the two together.
+    shares_by_domain: ClassVar[bool] = False
     code: ClassVar[str] = ""  # identifies the source of a method that is loaded from a file
 
     def __init_subclass__(cls) -> None:

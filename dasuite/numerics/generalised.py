@@ -8,7 +8,7 @@ from scipy.linalg import cholesky, lapack, solve_triangular
 from dasuite.arrays import Matrix, Vector
 from dasuite.numerics.lanczos import ROUNDING, Spectrum
 from dasuite.numerics.ridge import add_to_diagonal
-from dasuite.numerics.spectra import leading_eigenpairs
+from dasuite.numerics.spectra import SimilarMatrices
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,18 @@ class Thin:
         return (self.columns * self.weights) @ self.columns.T
 
 
-def leading_against(gain: Matrix, cost: Matrix, count: int) -> Spectrum:
-    """The `count` largest eigenpairs that are not zero. `cost` is overwritten."""
+def leading_against(gain: Matrix, cost: Matrix, series: SimilarMatrices) -> Spectrum:
+    """The largest eigenpairs that are not zero, as many as `series` wants. It overwrites `cost`."""
     L = cholesky(cost.T, lower=True, overwrite_a=True, check_finite=False)
     whitened = lapack.dsygst(gain.T, L, lower=True)[0]  # the lower triangle of L^-1 gain L^-T
     whitened = np.where(np.tri(len(L), dtype=bool), whitened, whitened.T)
-    values, vectors = leading_eigenpairs(whitened, count)
+    values, vectors = series.leading_eigenpairs(whitened)
     return Spectrum(values, solve_triangular(L, vectors, "T", lower=True, check_finite=False))
 
 
-def leading_against_thin(gain: Vector, cost: Vector, thin: Thin, count: int) -> Spectrum:
+def leading_against_thin(
+    gain: Vector, cost: Vector, thin: Thin, series: SimilarMatrices
+) -> Spectrum:
     """The same for a diagonal gain, and a cost that is a positive diagonal plus `thin`.
 
     No large matrix is factorised. Divided on both sides by the root of its diagonal, the cost is
@@ -52,6 +54,6 @@ def leading_against_thin(gain: Vector, cost: Vector, thin: Thin, count: int) -> 
     # An eigenvector is cost^-1 gain^1/2 y, y being one of gain^1/2 cost^-1 gain^1/2.
     ratio = np.sqrt(gain / cost)[:, None]
     matrix = add_to_diagonal(Thin(ratio * Q, -shrink).dense(), gain / cost)
-    values, Y = leading_eigenpairs(matrix, count)
+    values, Y = series.leading_eigenpairs(matrix)
     Y = ratio * Y
     return Spectrum(values, (Y - (Q * shrink) @ (Q.T @ Y)) / root)

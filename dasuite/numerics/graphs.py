@@ -45,6 +45,8 @@ def links(
 def edges(weights: Matrix, ends: Indices, columns: int) -> csr_array:
     """The graph in which row i has `weights[i]` towards `ends[i]`."""
     starts = np.arange(len(ends) + 1) * ends.shape[1]
+    order = np.argsort(ends, axis=1)  # SciPy adds matrices far faster if each row is in order.
+    weights, ends = np.take_along_axis(weights, order, 1), np.take_along_axis(ends, order, 1)
     return csr_array((weights.ravel(), ends.ravel(), starts), shape=(len(ends), columns))
 
 

@@ -1,11 +1,12 @@
 """A few eigenpairs of a symmetric matrix that fits in the processor's cache.
 
 There a product with one vector is cheap, and Lanczos's method needs half as many products one at a
-time as it does in blocks. But a single vector sees only one copy of a repeated eigenvalue. So the
-answer is checked, and a caller must have another solver to fall back on.
+time as it does in blocks. But a single vector sees only one copy of a repeated eigenvalue, so a
+caller must check for a missing one, and have another solver to fall back on.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy.linalg import blas, eigh_tridiagonal, lapack
@@ -20,7 +21,7 @@ CHECK_ERROR = 1e-6  # the check's rounding error, relative to the largest eigenv
 
 
 def single_lanczos(matrix: Matrix, count: int) -> Spectrum | None:
-    """The `count` largest eigenpairs, or None if it cannot be sure of them.
+    """The `count` largest eigenpairs, counting a repeated one once, or None if it stalls.
 
     Only the upper triangle of `matrix` is read.
     """
@@ -43,28 +44,23 @@ def single_lanczos(matrix: Matrix, count: int) -> Spectrum | None:
             next_test = GROWTH * step + 2
             small = _ritz_pairs(diagonal[: step + 1], beside[: step + 1], count)
             if small:
-                found = Spectrum(small.values, basis[: step + 1].T @ small.vectors)
-                return found if _none_is_larger(matrix, found) else None
+                return Spectrum(small.values, basis[: step + 1].T @ small.vectors)
     return None
 
 
 def _ritz_pairs(diagonal: Vector, beside: Vector, count: int) -> Spectrum | None:
     """The largest eigenpairs of Lanczos's tridiagonal matrix, if they have all converged."""
-    first = len(diagonal) - count
     # The smallest of them is nearly always the last to converge, so it is tested alone first.
-    for last in (first, len(diagonal) - 1):
-        try:
-            values, vectors = eigh_tridiagonal(
-                diagonal, beside[:-1], select="i", select_range=(first, last), lapack_driver="stemr"
-            )
-        except np.linalg.LinAlgError:  # LAPACK's quickest solver can fail on a tight cluster.
+    solve, least = partial(eigh_tridiagonal, diagonal, beside[:-1]), len(diagonal) - count
+    for eigenpairs in (partial(solve, select="i", select_range=(least, least)), solve):
+        values, vectors = eigenpairs()
+        values, vectors = values[::-1][:count], vectors[:, ::-1][:, :count]
+        if np.any(beside[-1] * np.abs(vectors[-1]) > TOLERANCE * values + ROUNDING * values[0]):
             return None
-        if np.any(beside[-1] * np.abs(vectors[-1]) > TOLERANCE * values + ROUNDING * values[-1]):
-            return None
-    return Spectrum(values[::-1], vectors[:, ::-1])
+    return Spectrum(values, vectors)
 
 
-def _none_is_larger(matrix: Matrix, found: Spectrum) -> bool:
+def none_is_missing(matrix: Matrix, found: Spectrum) -> bool:
     """Whether every eigenvalue that was not found is below the least that was.
 
     With the found pairs taken out of A, that is so if (least I - A) has a Cholesky factor.

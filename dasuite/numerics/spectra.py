@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from dasuite.arrays import Matrix, Vector
 from dasuite.numerics.lanczos import Operator, lanczos
 from dasuite.numerics.lanczos import Spectrum as Spectrum
-from dasuite.numerics.single_lanczos import single_lanczos
+from dasuite.numerics.single_lanczos import none_is_missing, single_lanczos
 
 RANK_TOLERANCE = 1e-13  # Eigenvalues this far below the largest are rounding error.
 # The fastest solver depends on the matrix's size and on the fraction of its eigenpairs wanted.
@@ -24,14 +24,30 @@ def fix_signs(vectors: Matrix) -> Matrix:
 
 def leading_eigenpairs(matrix: Matrix, count: int | None = None) -> Spectrum:
     """The largest `count` eigenpairs of a positive semi-definite matrix, zeros left out."""
-    size = len(matrix)
-    if count and few_of(count, size):
-        return without_zeros(lanczos(times_symmetric(matrix), size, count))
-    few = count and size >= LARGE and count <= size * FEW_FRACTION
-    if count and few and (found := single_lanczos(matrix, count)):
-        return without_zeros(found)
-    values, vectors = all_eigenpairs(matrix)
-    return without_zeros(Spectrum(values[:count], vectors[:, :count]))
+    return SimilarMatrices(count).leading_eigenpairs(matrix)
+
+
+class SimilarMatrices:
+    """Solves a series of matrices that are made from the same rows.
+
+    An eigenvalue repeats only if the rows have a symmetry, which every matrix would share. So once
+    Lanczos's answer has been checked for a lost copy, it is not checked again.
+    """
+
+    def __init__(self, count: int | None) -> None:
+        self.count, self.may_repeat = count, True
+
+    def leading_eigenpairs(self, matrix: Matrix) -> Spectrum:
+        size, count = len(matrix), self.count
+        if count and few_of(count, size):
+            return without_zeros(lanczos(times_symmetric(matrix), size, count))
+        if count and size >= LARGE and count <= size * FEW_FRACTION:
+            found = single_lanczos(matrix, count)
+            if found and (not self.may_repeat or none_is_missing(matrix, found)):
+                self.may_repeat = False
+                return without_zeros(found)
+        values, vectors = all_eigenpairs(matrix)
+        return without_zeros(Spectrum(values[:count], vectors[:, :count]))
 
 
 def all_eigenpairs(matrix: Matrix) -> Spectrum:

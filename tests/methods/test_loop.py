@@ -180,6 +180,8 @@ def test_a_rows_score_is_that_of_a_fit_without_it(rng):
     X, Y, weights = rng.normal(size=(20, 5)), rng.normal(size=(20, 2)), rng.uniform(0.5, 2, 20)
     P, weights[15:] = np.cov(rng.normal(size=(5, 9))), 0
     found = LeaveOneOutRidge(X, weights[:15], P).fit(Y[:15]).scores
+    later = LeaveOneOutRidge(X, weights[:15], P, start=6).fit(Y[:15]).scores
+    np.testing.assert_allclose(later, found[6:])
     np.testing.assert_allclose(found, refitted_without_each(X, Y, weights, P))
 
 

@@ -5,7 +5,7 @@ from scipy.linalg import eigvalsh
 from dasuite.numerics import spectra
 from dasuite.numerics.generalised import Thin, leading_against_thin
 from dasuite.numerics.lanczos import lanczos, resolvent_pairs
-from dasuite.numerics.single_lanczos import single_lanczos
+from dasuite.numerics.single_lanczos import none_is_missing, single_lanczos
 
 SIZE = 150
 SPECTRA = {
@@ -94,8 +94,9 @@ def test_a_few_of_many_equal_eigenvalues_are_found(size):
 def test_single_lanczos_is_right_or_gives_up(spectrum, count):
     matrix = with_spectrum(SPECTRA[spectrum])
     found = single_lanczos(np.triu(matrix), count)
-    assert found or spectrum != "power law"
-    if found:
+    is_trusted = found and none_is_missing(np.triu(matrix), found)
+    assert is_trusted or spectrum != "power law"
+    if is_trusted:
         np.testing.assert_allclose(found.values, SPECTRA[spectrum][:count], rtol=1e-9)
         np.testing.assert_allclose(matrix @ found.vectors, found.vectors * found.values, atol=2e-9)
 
@@ -103,8 +104,11 @@ def test_single_lanczos_is_right_or_gives_up(spectrum, count):
 def test_an_eigenvalue_that_one_vector_sees_only_once_is_found_twice():
     values = np.r_[np.linspace(2, 1, 6), np.linspace(0.5, 0.1, 494)]
     values[4] = values[3]
-    assert single_lanczos(np.diag(values), 5) is None
-    np.testing.assert_allclose(spectra.leading_eigenpairs(np.diag(values), 5).values, values[:5])
+    assert single_lanczos(np.diag(values), 5).values[4] == pytest.approx(values[5])
+    series = spectra.SimilarMatrices(5)
+    for scale in 1, 2:
+        found = series.leading_eigenpairs(np.diag(scale * values))
+        np.testing.assert_allclose(found.values, scale * values[:5])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -113,8 +117,8 @@ def test_a_thin_cost_gives_the_generalised_eigenpairs(seed):
     gain, cost = np.r_[rng.uniform(size=25), np.zeros(5)], rng.uniform(1, 2, size=30)
     thin = Thin(rng.normal(size=(30, 5)) / 6, np.array([50, 1, 0, -0.3, -0.5]))
     whole = np.diag(cost) + thin.columns @ np.diag(thin.weights) @ thin.columns.T
-    values, vectors = leading_against_thin(gain, cost, thin, 4)
+    values, vectors = leading_against_thin(gain, cost, thin, spectra.SimilarMatrices(4))
     np.testing.assert_allclose(values, eigvalsh(np.diag(gain), whole)[::-1][:4])
     np.testing.assert_allclose(gain[:, None] * vectors, whole @ vectors * values, atol=1e-12)
     with pytest.raises(np.linalg.LinAlgError):
-        leading_against_thin(gain, cost, thin.times(20), 4)
+        leading_against_thin(gain, cost, thin.times(20), spectra.SimilarMatrices(4))

@@ -108,7 +108,7 @@ class Runner:
 
     def __init__(self, on_iteration: Callable[[], object] = lambda: None) -> None:
         self.on_iteration = on_iteration
-        self.group: frozenset[str] = frozenset()
+        self.group: frozenset[str] | None = None
         self.cache = Cache()
         self.views = Cache()  # apart from the methods' cache, so that views evict none of theirs
 

@@ -36,7 +36,9 @@ def run_locally(runs: Sequence[Run], jobs: int, finish: Callable[[Record], None]
             for worker in idle:
                 reserved = sum(needs[each.index] for each in workers if each.index is not None)
                 group = backlog.group_for(worker.group, [each.group for each in workers], patient)
-                if group and (not reserved or reserved + needs[backlog.peek(group)] <= room):
+                if group is None:
+                    continue
+                if not reserved or reserved + needs[backlog.peek(group)] <= room:
                     worker.assign(backlog.take(group))
             for worker in idle:  # A second pass lets new interpreters start up side by side.
                 if worker.index is not None:
@@ -72,7 +74,7 @@ class Backlog:
         ):
             groups[runs[index].group].append(index)
         # Memory stands in for time. Small groups come last, where they fill the workers' idle time.
-        work = {group: sum(runs[index].memory for index in own) for group, own in groups.items()}
+        work = {group: max(runs[index].memory for index in own) for group, own in groups.items()}
         self.groups = dict(sorted(groups.items(), key=lambda each: -work[each[0]]))
 
     def __bool__(self) -> bool:

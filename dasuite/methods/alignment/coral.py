@@ -37,6 +37,8 @@ Shrinkage = Annotated[float, Meta(gt=0, description="Added to the diagonal of ea
 class CORAL(Embedding):
     """Correlation Alignment (Sun et al. 2016)."""
 
+    shares_by_domain = True
+
     lambda_: Shrinkage = 1.0
     classifier: Annotated[ClassifierName, CLASSIFIER] = "svm"
     c: Annotated[

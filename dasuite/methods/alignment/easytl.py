@@ -32,6 +32,8 @@ CALIBRATION_ROWS = 500
 class EasyTL(Method):
     """Easy Transfer Learning (Wang et al. 2019)."""
 
+    shares_by_domain = True
+
     lambda_: Shrinkage = 1.0
 
     def fit(self, task: Task) -> Iterator[Model]:

@@ -23,7 +23,7 @@ from dasuite.numerics.lanczos import Spectrum
 from dasuite.numerics.mmd import FactorProducts, joint_factor
 from dasuite.numerics.ridge import add_to_diagonal
 from dasuite.numerics.rows import unit_columns, unit_rows
-from dasuite.numerics.spectra import all_eigenpairs, fix_signs, gram
+from dasuite.numerics.spectra import SimilarMatrices, all_eigenpairs, fix_signs, gram
 
 
 class Projection(NamedTuple):
@@ -42,6 +42,7 @@ class PenalisedProjection:
 
     def __init__(self, task: Task, dim: int, lambda_: float) -> None:
         self.task, self.dim, self.lambda_ = task, dim, lambda_
+        self.series = SimilarMatrices(dim)
         self.Xs, self.Xt, _ = self.span = unit_span(task)
         self.mean, self.XHX = task.shared(_scatter, *undirected(self.Xs, self.Xt))
         self.XsE, self.XtE = (FactorProducts(X, task.classes) for X in (self.Xs, self.Xt))
@@ -51,7 +52,7 @@ class PenalisedProjection:
         XE = self._mmd_factor(pseudo_labels, mu)
         XLX += XE @ XE.T
         return self._project(
-            leading_against(self.XHX, add_to_diagonal(XLX, self.lambda_), self.dim)
+            leading_against(self.XHX, add_to_diagonal(XLX, self.lambda_), self.series)
         )
 
     def solve_thin(self, weight: float, rest: Thin, pseudo_labels: Labels) -> Projection:
@@ -62,7 +63,7 @@ class PenalisedProjection:
             return self.solve(weight * self.XHX + rest.dense(), pseudo_labels)
         scatter, axes = self._axes
         on_axes = Thin(axes.T @ thin.columns, thin.weights)
-        w, P = leading_against_thin(scatter, weight * scatter + self.lambda_, on_axes, self.dim)
+        w, P = leading_against_thin(scatter, weight * scatter + self.lambda_, on_axes, self.series)
         return self._project(Spectrum(w, axes @ P))
 
     @cached_property

@@ -28,7 +28,7 @@ from dasuite.numerics.mmd import joint_factor
 from dasuite.numerics.pencil import shrinkage
 from dasuite.numerics.quadratic_forms import single_if_small
 from dasuite.numerics.rows import squared_lengths, unit_columns, unit_rows
-from dasuite.numerics.spectra import few_of, gram, leading_eigenpairs, scatter_factor, without_zeros
+from dasuite.numerics.spectra import SimilarMatrices, few_of, gram, scatter_factor, without_zeros
 
 EPSILON = np.finfo(float).eps
 KEPT = 4  # vectors carried over to the next iteration, for each one that is wanted
@@ -89,6 +89,7 @@ class ReweightedPencil:
 
     def __init__(self, F: Matrix, G: Matrix, count: int, changing: int) -> None:
         self.F, self.G, self.count, self.changing = F, G, count, changing
+        self.series = SimilarMatrices(count)
         self.fixed_part: Matrix | None = None  # of F' diag(d)^-1 F
         self.V, self.FV = F[:0], F.T[:0]  # rows: the subspace, and F times each
 
@@ -106,7 +107,7 @@ class ReweightedPencil:
         else:
             matrix = self._weighted_gram(scale)
             matrix -= gram((scale * Q.T) @ self.F)
-            w, Y = leading_eigenpairs(matrix, self.count)
+            w, Y = self.series.leading_eigenpairs(matrix)
             FY = Y.T @ self.F.T
         return without_zeros(Spectrum(w, solve(FY).T))
 

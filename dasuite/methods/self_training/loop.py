@@ -146,8 +146,8 @@ class Loop(Method):
         fits = scorer.fit(known, weights)
         blend = Blend.choose(fits, space)
         smooth = blend.smooth if self.smooth is None else self.smooth
-        scores = blend.regressions(fits)
-        labeller = Labeller.fit(space, scores[:sources], scores[labelled:], counts, self.balance)
+        of_source, _, scores = np.split(blend.regressions(fits), [sources, labelled])
+        labeller = Labeller.fit(space, of_source, scores, counts, self.balance)
 
         labelling = None
         for iteration in range(self.iterations):
@@ -155,17 +155,17 @@ class Loop(Method):
                 space = space.relearned(Y[sources:].argmax(axis=1))
                 del scorer  # before the next one takes as much memory
                 scorer = Scorer(space, task.labels, landmarks, self.neighbours)
-                fits = scorer.fit(Y, weights)
-            scores = blend.with_nearest(blend.regressions(fits)[labelled:], scorer.nearest)
+                scores = blend.regressions(scorer.fit(Y, weights, labelled))
+            scores = blend.with_nearest(scores, scorer.nearest)
             scores = np.vstack([known[sources:] - 1 / task.classes, scores])
             scores = propagate(scorer.graph, scores, smooth, constants.steps)[shots:]
             labelling = labeller(scores, labelling)
             Y = np.vstack([known, labelling.soft_labels])
-            fits = scorer.fit(Y, weights)
+            fits = scorer.fit(Y, weights, labelled)
+            scores = blend.regressions(fits)
 
             # New rows are not in the graph, so the regressions alone label them.
             regressions = scorer.classifiers(fits, blend)
-            scores = blend.regressions(fits)[labelled:]
             classifier = labeller.for_new_rows(regressions, scores, labelling.probabilities)
             probabilities, Q = labelling.probabilities[copies], labelling.soft_labels[copies]
             model = Model(

@@ -24,27 +24,28 @@ from dasuite.numerics.rows import blocks, by_column, softmax, squared_lengths, u
 
 class Fit(NamedTuple):
     coefficients: Matrix
-    scores: Matrix  # of every row, from all labels but its own
+    scores: Matrix  # of each row that is scored, from all labels but its own
 
 
 class LeaveOneOutRidge:
     """B = argmin sum_i w_i |x_i B - y_i|^2 + tr(B'PB), for one X, w and P and many Y.
 
     With the leverage h_i = w_i x_i (X'WX + P)^-1 x_i', the fit to row i when it is left out is
-    (x_i B - h_i y_i) / (1 - h_i). The rows of X beyond those that have a weight are only scored.
+    (x_i B - h_i y_i) / (1 - h_i). The rows of X before `start` are only fitted, and those beyond
+    the ones that have a weight are only scored.
     """
 
-    def __init__(self, X: Matrix, weights: Vector, P: Matrix) -> None:
-        self.X, self.weights = X, weights[:, None]
+    def __init__(self, X: Matrix, weights: Vector, P: Matrix, start: int = 0) -> None:
+        self.X, self.weights, self.start = X, weights[:, None], start
         scaled = X[: len(weights)] * np.sqrt(self.weights)
         self.root = inverse_root(scaled.T @ scaled + P)
-        self.leverage = squared_lengths(times_triangle(self.root, scaled.T).T)[:, None]
+        self.leverage = squared_lengths(times_triangle(self.root, scaled[start:].T).T)[:, None]
 
     def fit(self, Y: Matrix) -> Fit:
         whitened = times_triangle(self.root, self.X[: len(Y)].T @ (self.weights * Y))
         B = times_triangle(self.root, whitened, transposed=True)
-        scores = self.X @ B
-        scores[: len(Y)] = (scores[: len(Y)] - self.leverage * Y) / (1 - self.leverage)
+        scores, own = self.X[self.start :] @ B, Y[self.start :]
+        scores[: len(own)] = (scores[: len(own)] - self.leverage * own) / (1 - self.leverage)
         return Fit(B, scores)
 
 
@@ -61,15 +62,21 @@ class Scorer:
         self.graph = rank_graph(self.Z[len(space.source) :], neighbours)
         self.ridges: list[LeaveOneOutRidge] = []
 
-    def fit(self, Y: Matrix, weights: Vector) -> list[Fit]:
-        """The kernel regression on the views, and the linear one on all the components."""
-        if not self.ridges or len(self.ridges[0].weights) != len(Y):
+    def fit(self, Y: Matrix, weights: Vector, start: int = 0) -> list[Fit]:
+        """The kernel regression on the views, and the linear one on all the components.
+
+        They score the rows from `start` on.
+        """
+        if not self.ridges or (len(self.ridges[0].weights), self.ridges[0].start) != (
+            len(Y),
+            start,
+        ):
             constants, weights = self.space.constants, weights[: len(Y)]
             kernel = add_to_diagonal(self.K[self.landmarks], constants.jitter)
             identity = np.eye(self.directions.shape[1])
             self.ridges = [
-                LeaveOneOutRidge(self.K, weights, constants.penalty * kernel),
-                LeaveOneOutRidge(self.directions, weights, constants.penalty * identity),
+                LeaveOneOutRidge(self.K, weights, constants.penalty * kernel, start),
+                LeaveOneOutRidge(self.directions, weights, constants.penalty * identity, start),
             ]
         return [ridge.fit(Y - 1 / Y.shape[1]) for ridge in self.ridges]
 
