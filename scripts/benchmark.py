@@ -21,7 +21,6 @@ PARTS = {
         sweeps.sweeps,
         peers.peers,
         methods.office31,
-        methods.limits,
         methods.methods,
         methods.large,
         methods.scaling,
@@ -40,7 +39,7 @@ FILE = click.Path(exists=True, dir_okay=False, resolve_path=True)
     "--against",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     metavar="FOLDER",
-    help="Another checkout, which `office31` times beside this one.",
+    help="Another checkout, which `sweeps`, `office31` and `large` time beside this one.",
 )
 @click.option(
     "--office31",

@@ -15,6 +15,7 @@ from dasuite.experiment.protocols.tasks import BenchmarkTask
 from dasuite.experiment.results.records import Record
 from dasuite.methods.cache import Cache
 from dasuite.methods.registry import find_method
+from dasuite.numerics.parallel import spare_cores
 from dasuite.progress import activity
 
 
@@ -62,7 +63,7 @@ def run_trials(
     first_here = int(keep_model)
     divide_at = first_here if jobs > 1 and count > first_here + 1 else len(runs)
     here, elsewhere = runs[:divide_at], runs[divide_at:]
-    with activity(entry.name, entry.method.step) as steps:
+    with activity(entry.name, entry.method.step) as steps, spare_cores(jobs):
 
         def on_iteration() -> None:
             steps.done += 1

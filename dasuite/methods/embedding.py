@@ -12,6 +12,7 @@ from dasuite.fitted import Map
 from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.models.classifiers import Classifier, Embedded
 from dasuite.models.training import ClassifierName, train, training_floats
+from dasuite.numerics.parallel import in_parallel
 from dasuite.numerics.spectra import Components, principal_components
 
 CLASSIFIER = Meta(description="The classifier that the method ends in; nn is 1-NN.")
@@ -97,8 +98,8 @@ def components(task: Task, dim: int, *parts: Matrix, parameter: str = "dim") -> 
 
 def paired_axes(task: Task, dim: int) -> tuple[Matrix, Matrix]:
     """The source's own principal axes and the target's, the same number of each."""
-    source, target = (
-        task.shared(principal_components, dim, x) for x in (task.labelled, task.target)
+    source, target = in_parallel(
+        lambda rows: task.shared(principal_components, dim, rows), (task.labelled, task.target)
     )
     dim = task.limit("dim", dim, min(len(source.scatter), len(target.scatter)))
     return source.axes[:, :dim], target.axes[:, :dim]

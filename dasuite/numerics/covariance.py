@@ -1,13 +1,14 @@
 """Multiplying rows by a power of I + C / lambda, for a covariance C, in the quickest way."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TypeAlias
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from dasuite.arrays import Matrix, Vector
+from dasuite.numerics.parallel import in_parallel
 from dasuite.numerics.ridge import add_to_diagonal
 from dasuite.numerics.spectra import Spectrum, leading_eigenpairs, principal_components
 
@@ -29,10 +30,13 @@ class DecomposedCovariance:
         F = vectors * np.sqrt(np.abs(np.expm1(power * np.log1p(values))))
         (n, width), rank = rows.shape, len(values)
         square_is_quicker = width * (n + rank / 2) < 2 * n * rank
-        change = rows @ (F @ F.T) if square_is_quicker else rows @ F @ F.T
-        change *= np.sign(power)
-        change += rows
-        return change
+        factors = [F @ F.T] if square_is_quicker else [F, F.T]
+
+        def for_rows(part: Matrix) -> Matrix:
+            product: Matrix = part + np.sign(power) * reduce(np.matmul, factors, part)
+            return product
+
+        return np.vstack(in_parallel(for_rows, np.array_split(rows, 2)))
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
-"""Sharing blocks of work among the threads that a large run is allowed.
+"""Sharing blocks of work among the threads that a run is allowed.
 
 BLAS's own threads speed up only its products, and thin products poorly. Threads that each take
 whole blocks also share the exponentials, sorts and sparse products between them.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
@@ -15,18 +17,34 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-LEAST_ITEMS = 4  # With fewer, one thread is left waiting and BLAS's own do better.
+LEAST_ITEMS = 4  # With fewer, one thread is left waiting and BLAS's own threads do better.
+
+_spare_cores: ContextVar[int] = ContextVar("spare_cores", default=1)
 
 
 def in_parallel(work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
-    """`work` on each item, in as many threads as BLAS has. Meanwhile BLAS has one."""
+    """`work` on each item, in the threads that BLAS has or else on spare cores.
+
+    Meanwhile BLAS has one thread. So if it had one before, the values are the same to the bit.
+    """
     items = list(items)
-    if len(items) >= LEAST_ITEMS:
-        threads = min((each.num_threads for each in _blas().lib_controllers), default=1)
-        if threads > 1:
-            with _blas().limit(limits=1), ThreadPoolExecutor(min(threads, len(items))) as pool:
+    if len(items) > 1:
+        of_blas = min((each.num_threads for each in _blas().lib_controllers), default=1)
+        threads = min(max(of_blas, _spare_cores.get()), len(items))
+        if threads > 1 and (of_blas == 1 or len(items) >= LEAST_ITEMS):
+            with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
                 return list(pool.map(work, items))
     return [work(item) for item in items]
+
+
+@contextmanager
+def spare_cores(count: int) -> Iterator[None]:
+    """Let `in_parallel` use this many cores, for a run that has no other beside it."""
+    token = _spare_cores.set(count)
+    try:
+        yield
+    finally:
+        _spare_cores.reset(token)
 
 
 @cache

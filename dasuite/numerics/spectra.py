@@ -8,6 +8,8 @@ from scipy.linalg import lapack
 from dasuite.arrays import Matrix, Vector
 from dasuite.numerics.lanczos import Operator, lanczos
 from dasuite.numerics.lanczos import Spectrum as Spectrum
+from dasuite.numerics.parallel import in_parallel
+from dasuite.numerics.rows import blocks
 from dasuite.numerics.single_lanczos import none_is_missing, single_lanczos
 
 RANK_TOLERANCE = 1e-13  # Eigenvalues this far below the largest are rounding error.
@@ -81,7 +83,9 @@ def gram(*parts: Matrix) -> Matrix:
 
 def gram_operator(*parts: Matrix) -> Operator:
     """A function that multiplies by X'X for the stacked `parts`, without forming it."""
-    return lambda V: np.sum([(part @ V).T @ part for part in parts], axis=0).T
+    # Each block is used twice, and the second time it is still in the processor's cache.
+    cut = [part[block] for part in parts for block in blocks(*part.shape)]
+    return lambda V: np.sum(in_parallel(lambda rows: (rows @ V).T @ rows, cut), axis=0).T
 
 
 def gram_spectrum(*parts: Matrix, count: int | None = None) -> Spectrum:

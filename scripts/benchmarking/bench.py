@@ -32,6 +32,11 @@ class Bench:
     against: Path | None
     office31: tuple[str, str] | None
 
+    @property
+    def other_checkout(self) -> dict[str, str]:
+        """The environment in which a command runs the code of `against`."""
+        return {"PYTHONPATH": str(self.against)}
+
     def wants(self, method: str) -> bool:
         return not self.only or method in self.only
 

@@ -1,4 +1,4 @@
-"""Reading files, choosing a method, trials, saved models and sparse rows, small and large."""
+"""Everything besides the methods themselves, on small input and on ten times as much."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -23,6 +23,8 @@ def features(bench: Bench) -> Iterator[Line]:
     if not bench.only:
         yield from _reading(bench)
         yield from _choosing(bench)
+        yield from _protocols(bench)
+        yield from _reporting(bench)
     for method in bench.only or ("jda",):
         yield from _trials(method)
         yield from _predicting(bench, method)
@@ -47,6 +49,43 @@ def _choosing(bench: Bench) -> Iterator[Line]:
         command = [*DASUITE, "sweep", "choose", *options, "--tgt-labels=none"]
         python = partial(dasuite.sweep, "choose", **keys, tgt_labels="none")
         yield _line("sweep choose", f"{rows:,} + {rows:,} x 800", command, python, target)
+
+
+def _protocols(bench: Bench) -> Iterator[Line]:
+    """Options of `loop` on the user's own files, and `suggest`."""
+    for rows in (200, 2000):
+        (source, target), size = generated(bench, (rows, rows)), f"{rows:,} + {rows:,} x 800"
+        for keys in ({}, {"shots": 3}, {"label_shift": 0.5}, {"open_set": True}):
+            options = [
+                f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
+                for key, value in keys.items()
+            ]
+            python = partial(dasuite.run, "loop", source, None, target, **keys)
+            command = run_command("loop", (source, target), *options)
+            yield _line(" ".join(["run loop", *options]), size, command, python)
+        command = [*DASUITE, "suggest", "--src", source, "--tgt", target, "--tgt-labels=none"]
+        python = partial(dasuite.suggest, source, None, target, tgt_labels="none")
+        yield _line("suggest", size, command, python)
+
+
+def _reporting(bench: Bench) -> Iterator[Line]:
+    """Embeddings of one task, and tables and figures of a list of shots."""
+    for rows in (200, 2000):
+        source, target = generated(bench, (rows, rows))
+        command = [*DASUITE, "sweep", "all12", "--src", source, "--tgt", target, "--embeddings"]
+        python = partial(dasuite.sweep, "all12", src=source, tgt=target, embeddings=True)
+        yield _line("sweep all12 --embeddings", f"{rows:,} + {rows:,} x 800", command, python)
+    for trials in (5, 50):
+        folder = str(bench.folder / f"shots-{trials}")
+        records = dasuite.sweep("demo", ["nn", "sa"], shots=[1, 3], trials=trials, out=folder)
+        for options in (
+            ["--format=latex"],
+            ["--table=classes"],
+            ["--figure=protocol", f"--plot={folder}.pdf"],
+            ["--figure=confusion", f"--plot={folder}.pdf"],
+        ):
+            command = [*DASUITE, "report", folder, *options]
+            yield _line(f"report {options[0]}", f"{len(records):,} runs", command)
 
 
 def _trials(method: str) -> Iterator[Line]:

@@ -1,7 +1,7 @@
 """Each method's time, on real tasks and on generated ones that are large in some direction."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 from statistics import geometric_mean
 
 import dasuite
@@ -18,17 +18,13 @@ from benchmarking.bench import (
 from benchmarking.inputs import generated, office31_pair
 
 OFFICE31_METHODS = "svm tca jda tjm jgsa coral easytl ot meda tpn aelm pa covboost"
-OFFICE31_TARGET = 2.0
 SMALL_TASKS = {"SURF": ("caltech", "amazon"), "DeCAF6": ("webcam-decaf6", "dslr-decaf6")}
 LARGE = (10_000, 800, 10)  # rows of each domain, width and classes
 MANY_CLASSES = (3450, 512, 345)
-# The method, its settings, the task, and the most seconds or megabytes that it should take.
-LIMITS = [
-    ("meda", {}, LARGE, 20, None),
-    ("ot", {}, LARGE, None, 2000),
-    ("svm", {}, MANY_CLASSES, 10, None),
-    ("coral", {}, MANY_CLASSES, 10, None),
-    ("jda", {"kernel": "rbf"}, (2500, 800, 10), 6, None),
+OTHER_LARGE_TASKS = [
+    ("svm", {}, MANY_CLASSES),
+    ("coral", {}, MANY_CLASSES),
+    ("jda", {"kernel": "rbf"}, (2500, 800, 10)),
 ]
 
 
@@ -38,7 +34,7 @@ def office31(bench: Bench) -> Iterator[Line]:
     methods = bench.methods(OFFICE31_METHODS.split())
     checkouts = {"Ours": {}}
     if bench.against:
-        checkouts["Other"] = {"PYTHONPATH": str(bench.against)}
+        checkouts["Other"] = bench.other_checkout
     for environment in checkouts.values():  # so that no timing includes a first read of the files
         measure(run_command("nn", pair), **environment)
     for preprocess in ("l2", "sum,zscore") if methods else ():
@@ -53,24 +49,7 @@ def office31(bench: Bench) -> Iterator[Line]:
             accuracies = {f"{name} (%)": each.accuracy for name, each in done.items()}
             yield heading | {"Method": method} | accuracies | lines[-1]
         means = {column: geometric_mean(line[column] for line in lines) for column in lines[0]}
-        target = {"Target": OFFICE31_TARGET} if bench.against and not bench.only else {}
-        yield heading | {"Method": f"geometric mean of {len(lines)}"} | means | target
-
-
-def limits(bench: Bench) -> Iterator[Line]:
-    """Whole `run` commands at the sizes that have a target, on generated rows."""
-    for method, params, shape, most_seconds, most_megabytes in LIMITS:
-        if bench.wants(method):
-            options = (f"--{key}={value}" for key, value in params.items())
-            done = _run_generated(bench, method, shape, *options)
-            yield {
-                "Method": label(method, params),
-                **dict(zip(("Rows a side", "Width", "Classes"), shape, strict=True)),
-                "Seconds": done.seconds,
-                "Target (s)": most_seconds,
-                "Peak MB": done.megabytes,
-                "Target (MB)": most_megabytes,
-            }
+        yield heading | {"Method": f"geometric mean of {len(lines)}"} | means
 
 
 def methods(bench: Bench) -> Iterator[Line]:
@@ -88,10 +67,20 @@ def methods(bench: Bench) -> Iterator[Line]:
 
 
 def large(bench: Bench) -> Iterator[Line]:
-    """Whole `run` commands at each method's defaults, on 10,000 + 10,000 rows of width 800."""
-    for method in bench.methods():
-        done = _run_generated(bench, method, LARGE)
-        yield {"Method": method, "Seconds": done.seconds, "Peak MB": done.megabytes}
+    """Whole `run` commands on generated rows, by default 10,000 + 10,000 of width 800."""
+    for method, params, shape in [
+        (each, {}, LARGE) for each in bench.methods()
+    ] + OTHER_LARGE_TASKS:
+        if bench.wants(method):
+            options = [f"--{key}={value}" for key, value in params.items()]
+            done = _run_generated(bench, method, shape, *options)
+            line: Line = {"Method": label(method, params)}
+            line |= dict(zip(("Rows a side", "Width", "Classes"), shape, strict=True))
+            line |= {"Seconds": done.seconds, "Peak MB": done.megabytes}
+            if bench.against:
+                other = _run_generated(bench, method, shape, *options, **bench.other_checkout)
+                line |= {"Other (s)": other.seconds, "Speed-up": other.seconds / done.seconds}
+            yield line
 
 
 def scaling(bench: Bench) -> Iterator[Line]:
@@ -109,8 +98,10 @@ def scaling(bench: Bench) -> Iterator[Line]:
         before = done
 
 
-@cache  # `limits` and `large` have runs in common
-def _run_generated(bench: Bench, method: str, shape: tuple[int, ...], *options: str) -> Measured:
+def _run_generated(
+    bench: Bench, method: str, shape: tuple[int, ...], *options: str, **environment: str
+) -> Measured:
     rows, width, classes = shape
     pair = generated(bench, (rows, rows), width, classes)
-    return measure(run_command(method, pair, "--preprocess", "sum,zscore", *options), watch=True)
+    command = run_command(method, pair, "--preprocess", "sum,zscore", *options)
+    return measure(command, watch=True, **environment)

@@ -9,16 +9,18 @@ import numpy as np
 import dasuite
 from benchmarking.bench import Bench, Line, label, seconds
 from benchmarking.inputs import office31_pair
+from dasuite.numerics.kernels import squared_distances
 
-OFFICE31_TARGET = 2.0
 REPEATS = 3
 
 Case = tuple[str, dict[str, Any], Any, Any]  # our method and settings; skada's two steps
 
 
 def peers(bench: Bench) -> Iterator[Line]:
-    """Fit and predict in this process, against skada with the same settings."""
+    """Fit and predict in this process, against skada with the same settings, after sum,zscore."""
     import skada
+    import sklearn
+    from sklearn.linear_model import LogisticRegression
     from sklearn.neighbors import KNeighborsClassifier
     from sklearn.svm import SVC
 
@@ -26,42 +28,45 @@ def peers(bench: Bench) -> Iterator[Line]:
     tca = skada.TransferComponentAnalysisAdapter("linear", n_components=30, mu=1)
     tjm = skada.TransferJointMatchingAdapter(20, tradeoff=1, max_iter=10, kernel="linear", tol=0)
     coral = skada.CORALAdapter(reg=0.5)  # (cov + I) / 2 on z-scored features: our lambda of 1
+    by_class = skada.ClassRegularizerOTMappingAdapter(reg_e=0.01, reg_cl=0.01)
+    with sklearn.config_context(enable_metadata_routing=True):
+        # On z-scored features, our cost of 30 is scikit-learn's 30 over the width.
+        weighted = LogisticRegression(C=30 / 800).set_fit_request(sample_weight=True)
     on_both: list[Case] = [
         ("sa", {}, skada.SubspaceAlignmentAdapter(n_components=30), nearest),
         ("coral", {"classifier": "nn"}, coral, nearest),
+        ("coral", {"c": 0.01, "similarity": False}, coral, svm),
+        ("ot", {}, skada.EntropicOTMappingAdapter(reg_e=0.01, norm="max"), nearest),
+        ("iw", {}, skada.DiscriminatorReweightAdapter(), weighted),
     ]
     on_surf: list[Case] = [
         ("tca", {}, tca, nearest),
         ("tjm", {}, tjm, nearest),
         *on_both,
-        ("coral", {"c": 0.01, "similarity": False}, coral, svm),
+        ("ot", {"transport": "class-regularised"}, by_class, nearest),
+        ("ot", {"transport": "linear"}, skada.LinearOTMappingAdapter(reg=0.01), nearest),
     ]
-    for task, pair, steps_before, cases, target in [
-        ("SURF C->A", ("caltech", "amazon"), "sum,zscore", on_surf, None),
-        (*office31_pair(bench), "l2", on_both, OFFICE31_TARGET),
-        (*office31_pair(bench), "sum,zscore", on_both, OFFICE31_TARGET),
+    for task, pair, cases in [
+        ("SURF C->A", ("caltech", "amazon"), on_surf),
+        (*office31_pair(bench), on_both),
     ]:
         for name, params, *steps in cases:
             if bench.wants(name):
                 pipeline = skada.make_da_pipeline(*steps)
-                compared = _compare(name, params, pipeline, pair, steps_before)
-                yield (
-                    {"Task": f"{task}, {steps_before}", "Method": label(name, params)}
-                    | compared
-                    | {"Target": target}
-                )
+                compared = _compare(name, params, pipeline, pair)
+                yield {"Task": task, "Method": label(name, params)} | compared
 
 
-def _compare(
-    name: str, params: dict[str, Any], pipeline: Any, pair: tuple[str, str], steps: str
-) -> Line:
+def _compare(name: str, params: dict[str, Any], pipeline: Any, pair: tuple[str, str]) -> Line:
     from sklearn.preprocessing import normalize, scale
 
     (xs, ys), (xt, yt) = map(dasuite.load, pair)
-    if steps == "sum,zscore":
-        xs, xt = (scale(normalize(x, "l1")) for x in (xs, xt))
-    if steps == "l2" or name in ("tca", "tjm"):
+    xs, xt = (scale(normalize(x, "l1")) for x in (xs, xt))
+    if name in ("tca", "tjm"):
         xs, xt = normalize(xs), normalize(xt)
+    if params.get("transport") == "class-regularised":  # skada cannot scale this one's costs.
+        longest = np.sqrt(squared_distances(xs, xt).max())
+        xs, xt = xs / longest, xt / longest
     ours = partial(dasuite.run, name, xs, ys, xt, preprocess="none", **params)
 
     def theirs() -> Any:

@@ -12,8 +12,7 @@ from dasuite.data.named import obtain
 
 PLAIN_JDA = Path(__file__).resolve().parent.with_name("plain_jda.py")
 REPEATS = 5
-ALL12_TARGET = 10.0
-OTHER_TARGETS = {"jda_grid": 1.0, "leaderboard": 0.5, "multi_source": 0.5}
+OTHER_SWEEPS = ("jda_grid", "leaderboard", "multi_source")
 
 
 def sweeps(bench: Bench) -> Iterator[Line]:
@@ -29,21 +28,39 @@ def sweeps(bench: Bench) -> Iterator[Line]:
         raise MeasurementError("the plain JDA and ours disagree")
     yardstick, taken = (median(each.seconds for each in side) for side in zip(*turns, strict=True))
 
-    def line(command: str, taken: float, target: float | None, peak: int | None) -> Line:
-        ratio = {"Y / time": yardstick / taken, "Target": target}
-        return {"Command": command, "Seconds": taken} | ratio | {"Peak MB": peak}
+    def line(command: str, taken: float, peak: int | None = None) -> Line:
+        return {
+            "Command": command,
+            "Seconds": taken,
+            "Y / time": yardstick / taken,
+            "Peak MB": peak,
+        }
 
-    yield line("plain SciPy JDA (Y)", yardstick, None, None)
-    yield line("sweep all12", taken, ALL12_TARGET, peak)
+    yield line("plain SciPy JDA (Y)", yardstick)
+    yield line("sweep all12", taken, peak)
     if bench.only:
         return
     stored = ("--out", str(bench.folder / "results"))
-    for config, target in OTHER_TARGETS.items():
+    for config in OTHER_SWEEPS:
         done = measure([*DASUITE, "sweep", config, *stored], watch=True)
-        yield line(f"sweep {config}", done.seconds, target, done.megabytes)
+        yield line(f"sweep {config}", done.seconds, done.megabytes)
     for name, arguments in {
         "sweep leaderboard, stored": ("sweep", "leaderboard", *stored),
         "--help": ("--help",),
     }.items():
         timings = [measure([*DASUITE, *arguments]).seconds for _ in range(3)]
         yield {"Command": name, "Seconds": median(timings)}
+    if bench.against:
+        yield from _against(bench, bench.against)
+
+
+def _against(bench: Bench, checkout: Path) -> Iterator[Line]:
+    """The other checkout's own configs, run by its code and by ours in turn."""
+    for config, repeats in {"all12": 15, "leaderboard": 3, "multi_source": 1}.items():
+        command = [*DASUITE, "sweep", str(checkout / "configs" / f"{config}.yaml")]
+        turns = [
+            (measure(command), measure(command, **bench.other_checkout)) for _ in range(repeats)
+        ]
+        ours, other = (median(each.seconds for each in side) for side in zip(*turns, strict=True))
+        compared = {"Other (s)": other, "Speed-up": other / ours}
+        yield {"Command": f"its {config}", "Seconds": ours} | compared
