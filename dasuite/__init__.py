@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from dasuite.models.maps import Linear, UnitRows
     from dasuite.predictor import Predictor, load_model
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Chain",
     "Classifier",

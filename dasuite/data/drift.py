@@ -100,14 +100,15 @@ class Drift:
 
     @property
     def notes(self) -> list[str]:
-        kinds = {
-            "missing values were filled": self.gaps,
-            "values are outside the fitted range or categories": self.outside,
-        }
+        outside = "outside the fitted range or categories"
+        kinds = [
+            ("missing value was filled", "missing values were filled", self.gaps),
+            (f"value is {outside}", f"values are {outside}", self.outside),
+        ]
         return [
-            f"{self.name}: {counts.sum()} {what}, in "
+            f"{self.name}: {counts.sum()} {one if counts.sum() == 1 else several}, in "
             + some([self.schema.name(int(feature)) for feature in np.flatnonzero(counts)])
-            for what, counts in kinds.items()
+            for one, several, counts in kinds
             if counts.any()
         ]
 

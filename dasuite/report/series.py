@@ -12,8 +12,8 @@ from dasuite.report.sections import Section, Suite, sentences
 from dasuite.spec import Protocol
 
 AXES = {
-    "shots": "labelled target rows per class",
-    "source_per_class": "source rows per class",
+    "shots": "labelled target samples per class",
+    "source_per_class": "source samples per class",
     "label_shift": "alpha of the label shift",
 }
 

@@ -48,9 +48,9 @@ def describe_protocol(record: Record, varied: str = "") -> str:
     if protocol.blind:
         parts = ["blind (no target row seen)"]
     elif varied == "shots":
-        parts = ["few-shot (the labelled target rows are not scored)"]
+        parts = ["few-shot (the labelled target samples are not scored)"]
     elif protocol.shots:
-        parts = [f"few-shot ({protocol.shots} labelled target rows per class, not scored)"]
+        parts = [f"few-shot ({protocol.shots} labelled target samples per class, not scored)"]
     elif protocol.known_labels:
         parts = [
             f"few-shot ({len(protocol.known_labels)} target rows with known labels, not scored)"
@@ -69,9 +69,9 @@ def describe_protocol(record: Record, varied: str = "") -> str:
     if varied == "source_per_class":
         parts.append("sampled source")
     elif isinstance(limit, dict):
-        parts.append(f"sampled source (rows per class: {describe_counts(limit)})")
+        parts.append(f"sampled source (samples per class: {describe_counts(limit)})")
     elif limit:
-        parts.append(f"sampled source ({limit} rows per class)")
+        parts.append(f"sampled source ({limit} samples per class)")
     if protocol.trials > 1:
         parts.append(f"{protocol.trials} trials (mean ± standard error)")
     is_drawn = varied or protocol.trials > 1 or protocol.shots or limit or protocol.label_shift

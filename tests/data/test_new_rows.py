@@ -119,7 +119,7 @@ def test_a_few_odd_cells_are_counted_and_change_no_other_row(model):
     model.loc[0, "mass"], model.loc[1, "sex"], model.loc[2, "girth"] = 500, "other", np.nan
     labels, notes = predicted(model)
     assert labels[3:] == expected[3:] and predicted(model[2:3])[0] == labels[2:3]
-    assert "2 values are outside" in notes and "1 missing values were filled, in 'girth'" in notes
+    assert "2 values are outside" in notes and "1 missing value was filled, in 'girth'" in notes
 
 
 def test_a_last_row_of_a_known_category_is_no_total(model):

@@ -38,7 +38,7 @@ def test_a_list_gives_one_table_in_the_order_of_its_values(option, values, headi
     output = invoke("report", saved(along(option, values))).stdout
     assert cells(output, "Method") == [headings.split()]
     assert cells(output, "A") == [["21.00±1.00", "11.00±1.00", "31.00±1.00"]]
-    assert "the mean of 2 tasks" in words(output) and "rows per class:" not in words(output)
+    assert "the mean of 2 tasks" in words(output) and "samples per class:" not in words(output)
 
 
 def test_each_values_own_tables_come_on_request():
@@ -58,7 +58,7 @@ def test_a_method_may_lack_a_value_and_a_second_list_gives_more_tables():
 
 def test_means_over_different_tasks_are_not_set_side_by_side():
     runs = [r for r in along("shots", [1, 3]) if r.protocol.shots == 1 or r.task == "s->t"]
-    assert "by labelled target rows" not in words(invoke("report", saved(runs)).stdout)
+    assert "by labelled target samples" not in words(invoke("report", saved(runs)).stdout)
 
 
 def test_a_series_reaches_every_format():
