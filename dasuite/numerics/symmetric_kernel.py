@@ -11,7 +11,7 @@ from dasuite.numerics.parallel import in_parallel
 from dasuite.numerics.rows import blocks, squared_lengths
 
 TILE_COLUMNS = 1024
-BATCHES = 8  # into which a product's strips are dealt; each batch keeps a sum of its own
+BATCHES = 4  # into which a product's strips are dealt; each batch keeps a sum of its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +50,9 @@ class SymmetricKernel:
                     product[beyond] += tile.T @ V[block]
             return product
 
-        parts = in_parallel(batch_times, range(min(BATCHES, len(self.strips))))
-        total: Matrix = np.sum(parts, axis=0, dtype=float)
+        total = np.zeros(V.shape)
+        for part in in_parallel(batch_times, range(min(BATCHES, len(self.strips)))):
+            total += part
         return total
 
     def whole_rows(self, block: slice) -> Matrix:

@@ -44,9 +44,11 @@ def test_half_a_kernel_gives_its_products_and_its_rows(rng, small_blocks):
         np.testing.assert_allclose(kernel.whole_rows(block), expected[block])
 
 
-@pytest.mark.parametrize("spread", [1, 1e-7, 100], ids=["plain", "all near 1", "all near 0"])
-def test_a_kernel_as_the_screen_changes_no_neighbour(rng, small_blocks, spread):
-    x = spread * rng.normal(size=(200, 3))
+@pytest.mark.parametrize(
+    ("offset", "spread"), [(0, 1), (1, 1e-7), (0, 100)], ids=["plain", "all near 1", "all near 0"]
+)
+def test_a_kernel_as_the_screen_changes_no_neighbour(rng, small_blocks, offset, spread):
+    x = offset + spread * rng.normal(size=(200, 3))
     found = k_nearest(x, None, 5, SymmetricKernel.of(x, 0.5).screen)
     distances = cdist(x, x, "sqeuclidean")
     assert np.array_equal(found, np.argsort(distances)[:, 1:6])

@@ -79,7 +79,7 @@ class KernelRegression(Method):
         yield from refine(step, ys[nearest(Z[ns:], Z[:ns])], self.iterations)
 
     def extra_floats(self, size: Size) -> int:
-        return size.rows * (3 * size.rows // 2 + 1024 + 6 * size.classes)
+        return size.rows * (3 * size.rows // 2 + 1024 + 11 * size.classes)
 
 
 class ARTL(KernelRegression):
