@@ -1,6 +1,7 @@
 """`dasuite report`: tables and figures from stored results."""
 
 import math
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -96,6 +97,10 @@ def command(
     from dasuite.report.tables import report_tables
 
     figures.check(**figure_keys)
+    if "%" in re.sub(r"\\.", "", caption_latex or ""):
+        raise click.BadParameter(
+            r"LaTeX would silently drop the text after %; write \%", param_hint="--caption-latex"
+        )
     if width and math.isnan(width):
         raise click.BadParameter("give a number of inches", param_hint="--width")
     stored = load_several(results)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from dasuite.errors import unknown
+from dasuite.errors import InputError, unknown
 from dasuite.experiment.config.entries import parse_rule
 from dasuite.experiment.results.identity import identity
 from dasuite.experiment.results.records import Record, group
 from dasuite.experiment.selection import mark_selected, with_rule
+from dasuite.metrics import METRICS
 from dasuite.spec import Outputs
 
 
@@ -43,7 +44,10 @@ def chosen_again(records: list[Record], rule_name: str) -> list[Record]:
 def metric_for(records: list[Record], asked: str | None) -> str:
     """The metric that the user asked for, or else the one that all the sweeps were run with."""
     used = {record.metric for record in records}
-    return Outputs.of({"metric": asked or (used.pop() if len(used) == 1 else None)}).metric
+    metric = Outputs.of({"metric": asked or (used.pop() if len(used) == 1 else None)}).metric
+    if asked and METRICS[metric].open_set and not any(each.protocol.open_set for each in records):
+        raise InputError(f"--metric {asked} is for an open set; sweep again with --open-set")
+    return metric
 
 
 def with_metric(records: list[Record], metric: str) -> list[Record]:

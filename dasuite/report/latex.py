@@ -75,7 +75,7 @@ def _floats(table: Table, label: str, page: float, sources: Mapping[str, str]) -
     for number, tabulars in enumerate(parts):
         caption = _latex(f"{table.caption} Continued." if number else table.caption, sources)
         if table.caption_latex:
-            caption = f"{table.caption_latex}\n{caption}"  # The source may end in a comment.
+            caption = f"{table.caption_latex}\n{caption}"
         lines = [rf"\begin{{{kind}}}", r"\centering", rf"\caption{{{caption}}}"]
         if number == 0:
             lines += [rf"\label{{tab:{label}}}"]

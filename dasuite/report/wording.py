@@ -50,7 +50,8 @@ def describe_protocol(record: Record, varied: str = "") -> str:
     elif varied == "shots":
         parts = ["few-shot (the labelled target samples are not scored)"]
     elif protocol.shots:
-        parts = [f"few-shot ({protocol.shots} labelled target samples per class, not scored)"]
+        samples = "sample" if protocol.shots == 1 else "samples"
+        parts = [f"few-shot ({protocol.shots} labelled target {samples} per class, not scored)"]
     elif protocol.known_labels:
         parts = [
             f"few-shot ({len(protocol.known_labels)} target rows with known labels, not scored)"

@@ -60,3 +60,10 @@ def test_predict_is_checked_where_it_gives_the_labels(pair):
     config = write("c.yaml", "methods: [{mine.py:Mine: {size: [1, 2]}}]\nselect: source-cv")
     errors = {each["error"] for each in records("sweep", config, *pair, status=1)}
     assert errors == {"the model gave 16 labels for 15 rows; give one label for each row"}
+
+
+def test_arrays_that_are_not_a_function_are_named_when_they_are_wanted(pair):
+    method = plugin("yield Model(labels, len, arrays={})")
+    assert (
+        "arrays must be a function" in invoke("run", method, *pair, "--save=x.npz", status=1).stderr
+    )

@@ -57,6 +57,8 @@ class Outcome:
 
     def arrays(self) -> dict[str, AnyArray]:
         """The model's own, and the embeddings if it has `embed` and does not give them."""
+        if not callable(self.model.arrays):
+            raise ContractError("the model's arrays must be a function; write `lambda: {...}`")
         arrays, embed, task = dict(self.model.arrays()), self.model.embed, self.split.task
         if embed and ("Zs" not in arrays and len(set(self.pair.widths)) == 1):
             arrays["Zs"] = embed(task.labelled)

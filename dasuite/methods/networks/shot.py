@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 class SHOT(MLP):
-    """Source hypothesis transfer, which adapts without the source's rows (Liang et al. 2020)."""
+    """Source hypothesis transfer, for source-free adaptation (Liang et al. 2020)."""
 
     weight: Annotated[float, Meta(ge=0, description="Weight of the pseudo-labels' loss.")] = 0.3
 

@@ -1,4 +1,4 @@
-"""Open-set locality preserving projection (Wang, Meng and Breckon).
+"""Open-set locality preserving projection (Wang, Meng and Breckon 2024).
 
 Each iteration takes `spl`'s projection of the labelled rows, the selected target rows and the
 rejected ones, which are one more class. A row's label and confidence come from its distances to the
@@ -30,7 +30,7 @@ from dasuite.numerics.rows import class_means, unit_rows
 
 
 class OSLPP(Method):
-    """Selective pseudo-labelling that rejects unknown rows (Wang, Meng and Breckon)."""
+    """Open-set selective pseudo-labelling, which rejects unknown classes (Wang et al. 2024)."""
 
     answers_unknown = True
 
