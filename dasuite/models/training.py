@@ -8,6 +8,7 @@ from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.models.classifiers import Classifier, Embedded, LinearScores, NearestRow
 from dasuite.models.scaling import Standardised
 from dasuite.models.svm import allow_tiny_classes, linear_svm, uses_gram
+from dasuite.numerics.parallel import without_scipys_threads
 from dasuite.numerics.rows import block_rows, variances
 
 ClassifierName: TypeAlias = Literal["nn", "svm", "logistic"]
@@ -58,7 +59,8 @@ def logistic_regression(
         # scikit-learn 1.10 replaces C by its inverse, alpha.
         solver.set_params(**{"alpha": 1 / C} if "alpha" in solver.get_params() else {"C": C})
         allow_tiny_classes()
-        solver.fit(standardised, labels, sample_weight=row_weights)
+        with without_scipys_threads():
+            solver.fit(standardised, labels, sample_weight=row_weights)
         free = trained[-len(solver.coef_) :]  # Of two classes, the first keeps a score of 0.
         weights[:, free] = solver.coef_.T / scale
         intercepts[free] = solver.intercept_ - mean @ weights[:, free]

@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from dasuite.arrays import Matrix, Vector
 from dasuite.numerics.lanczos import Operator, lanczos
 from dasuite.numerics.lanczos import Spectrum as Spectrum
-from dasuite.numerics.parallel import in_parallel
+from dasuite.numerics.parallel import in_parallel, without_blas_threads
 from dasuite.numerics.rows import blocks
 from dasuite.numerics.single_lanczos import none_is_missing, single_lanczos
 
@@ -92,7 +92,8 @@ def gram_spectrum(*parts: Matrix, count: int | None = None) -> Spectrum:
     """Eigenpairs of X'X for the stacked `parts`, from the smaller of X'X and XX'."""
     rows, width = sum(map(len, parts)), parts[0].shape[1]
     if count and few_of(count, min(rows, width), GRAM_FREE_FRACTION):
-        values, axes = without_zeros(lanczos(gram_operator(*parts), width, count))
+        with without_blas_threads():
+            values, axes = without_zeros(lanczos(gram_operator(*parts), width, count))
     elif rows >= width:
         values, axes = leading_eigenpairs(gram(*parts), count)
     else:

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from dasuite.numerics import kernels, rows, symmetric_kernel
 from dasuite.numerics.low_rank_kernel import Preconditioner, low_rank_kernel, taylor_terms
 from dasuite.numerics.neighbours import k_nearest, squared_distances_to
-from dasuite.numerics.parallel import in_parallel, spare_cores
+from dasuite.numerics.parallel import in_parallel, spare_cores, without_blas_threads
 from dasuite.numerics.quadratic_forms import ChangingForm
 from dasuite.numerics.symmetric_kernel import SymmetricKernel
 
@@ -104,5 +104,8 @@ def test_work_is_shared_among_as_many_threads_as_blas_has():
 
 def test_spare_cores_are_used_while_blas_has_one_thread():
     both = threading.Barrier(2, timeout=10)
+    with threadpool_limits(2), without_blas_threads():
+        assert blas_threads() == {1}
+        assert sorted(in_parallel(lambda _: both.wait(), range(2))) == [0, 1]
     with threadpool_limits(1), spare_cores(2):
         assert sorted(in_parallel(lambda _: both.wait(), range(2))) == [0, 1]

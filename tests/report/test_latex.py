@@ -60,12 +60,13 @@ def test_a_caption_may_be_latex_source():
     assert "\\caption{With $\\lambda$ \\cite{a}.\nAccuracy" in source and "Plain" not in source
     assert invoke("report", "r.json", *options).stdout.startswith("Plain. Accuracy")
     assert invoke("report", "r.json", "--caption-latex", r"A gain of 5\%.").exit_code == 0
-    assert "write \\%" in invoke("report", "r.json", "--caption-latex", "A gain of 5%.").stderr
+    refused = invoke("report", "r.json", "--caption-latex", "A gain of 5%.", status=2)
+    assert "write \\%" in refused.stderr
 
 
 def test_an_open_set_metric_is_refused_for_closed_sets():
     latex([record()])
-    assert "--open-set" in invoke("report", "r.json", "--metric", "hos").stderr
+    assert "--open-set" in invoke("report", "r.json", "--metric", "hos", status=2).stderr
 
 
 def test_each_table_of_a_run_has_a_caption_that_stands_alone(pair):
