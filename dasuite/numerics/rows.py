@@ -37,13 +37,8 @@ def unit_columns(matrix: Matrix) -> Matrix:
 def distinct_rows(rows: Matrix) -> tuple[Matrix, Indices]:
     """The distinct rows in a fixed order, and the index of each given row among them."""
     as_bytes = np.ascontiguousarray(rows + 0.0).view(f"V{rows[0].nbytes}")  # + 0.0 turns -0 into 0
-    # `np.unique` gives the same, but it compares such long items slowly and copies them twice.
-    order = np.argsort(as_bytes.ravel(), kind="stable")
-    ordered = rows[order]
-    is_first = np.r_[True, (ordered[1:] != ordered[:-1]).any(axis=1)]
-    copies = np.empty(len(rows), dtype=np.intp)
-    copies[order] = np.cumsum(is_first) - 1
-    return ordered if is_first.all() else ordered[is_first], copies
+    _, first, copies = np.unique(as_bytes.ravel(), return_index=True, return_inverse=True)
+    return rows[first], copies
 
 
 def earlier_equals(values: Indices, order: Indices | None = None) -> Indices:
