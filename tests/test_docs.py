@@ -48,7 +48,7 @@ def test_links_lead_somewhere(page):
         if heading:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
             assert heading in [
-                re.sub("[`']", "", each.lower()).replace(" ", "-") for each in headings
+                re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
             ]
 
 
