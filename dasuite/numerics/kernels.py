@@ -7,7 +7,7 @@ from dasuite.numerics.parallel import in_parallel
 from dasuite.numerics.rows import blocks, squared_lengths
 
 SYMMETRIC_FROM = 200  # From this width, computing only half of XX' repays three more passes.
-TILE_ROWS = 512
+TILE_ROWS = 512  # This many rows of a kernel are computed at a time, to stay in the cache.
 
 
 def squared_distances(left: Matrix, right: Matrix) -> Matrix:

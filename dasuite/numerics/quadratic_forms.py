@@ -9,7 +9,7 @@ from dasuite.numerics.parallel import in_parallel
 STRIP = 128  # columns that are computed at a time
 # A part of a sum that is this small is computed in single precision, which is twice as fast. That
 # adds an error of about 1e-8 of the sum, or less.
-SMALL_PART = 0.15
+SMALL_SHARE = 0.15
 
 
 def quadratic_form(L: csr_array, X: Matrix) -> Matrix:
@@ -27,7 +27,7 @@ def quadratic_form(L: csr_array, X: Matrix) -> Matrix:
 
 def single_if_small(rows: Matrix, share: float) -> Matrix:
     """The rows in the precision that they need, given their share of a sum of products."""
-    return rows.astype(np.float32) if share <= SMALL_PART else rows
+    return rows.astype(np.float32) if share <= SMALL_SHARE else rows
 
 
 class ChangingForm:
@@ -44,7 +44,7 @@ class ChangingForm:
     def __call__(self, L: csr_array) -> Matrix:
         """The next call overwrites the result."""
         change, self.L = csr_array(L - self.L), L
-        if np.linalg.norm(change.data) <= SMALL_PART * np.linalg.norm(L.data):
+        if np.linalg.norm(change.data) <= SMALL_SHARE * np.linalg.norm(L.data):
             self.form += quadratic_form(change.astype(np.float32), self.single)
         else:
             self.form = quadratic_form(L, self.X)

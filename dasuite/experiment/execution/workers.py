@@ -73,7 +73,8 @@ class Backlog:
             range(len(runs)), key=lambda i: (-runs[i].size.rows, runs[i].record.trial)
         ):
             groups[runs[index].group].append(index)
-        # Memory stands in for time. Small groups come last, where they fill the workers' idle time.
+        # A run that needs more memory usually takes longer. The quick groups come last, where they
+        # fill the time that a worker would spend waiting for the others.
         work = {group: max(runs[index].memory for index in own) for group, own in groups.items()}
         self.groups = dict(sorted(groups.items(), key=lambda each: -work[each[0]]))
 

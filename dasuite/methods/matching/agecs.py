@@ -79,8 +79,9 @@ class AGECS(Method):
 
     def extra_floats(self, size: Size) -> int:
         edges = size.rows * min(self.neighbours * self.iterations, size.rows)
-        graphs = 7 * edges + size.rows * size.rank // 2 + 2 * size.rank**2
-        return projection_floats(size, self.dim) + size.labelled**2 + graphs
+        # Each domain's `ChangingForm` holds its rows in single precision, and its last result.
+        forms = size.rows * size.rank // 2 + 2 * size.rank**2
+        return projection_floats(size, self.dim) + size.labelled**2 + 7 * edges + forms
 
 
 class AdaptiveGraph:

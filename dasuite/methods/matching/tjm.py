@@ -49,7 +49,8 @@ class TJM(Embedding):
         Ke, g = X @ (X.T @ e), np.ones(len(X))
         first, second = undirected(task.labelled, task.target)
         F = task.shared(_centred_kernel_factor, first, second)
-        F = F if first is task.labelled else np.roll(F, ns, axis=0)
+        if first is not task.labelled:  # The source's rows are last in F, and must come first.
+            F = np.roll(F, ns, axis=0)
         pencil = ReweightedPencil(F, Ke, self.dim, ns)
         for _ in range(self.iterations):
             w, A = pencil.leading(self.lambda_ * g)
