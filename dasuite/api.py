@@ -20,14 +20,14 @@ from dasuite.experiment.config.sweep_config import (
 from dasuite.experiment.config.yaml_file import as_mapping
 from dasuite.experiment.diagnostics import Diagnostics, diagnose
 from dasuite.experiment.outputs import check_outputs
-from dasuite.experiment.protocols.tasks import (
+from dasuite.experiment.records import Record, mean_trace
+from dasuite.experiment.sweep import run_sweep
+from dasuite.experiment.tasks import (
     BenchmarkTask,
     Scope,
     benchmark_task,
     transfer_from_arrays,
 )
-from dasuite.experiment.results.records import Record, mean_trace
-from dasuite.experiment.sweep import run_sweep
 from dasuite.experiment.trials import Trials, run_trials
 from dasuite.methods.contract import Method, Model
 from dasuite.methods.registry import MethodSpec, find_method

@@ -80,6 +80,8 @@ class Parameter:
         return converted
 
     def _as_choice(self, value: object) -> Any:
+        if isinstance(value, bool) and "yes" in self.choices:
+            return "yes" if value else "no"
         for choice in self.choices:
             if normalise(choice) == normalise(value):
                 return choice

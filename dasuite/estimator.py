@@ -20,7 +20,7 @@ from dasuite.data.sources import Loading
 from dasuite.declarations import configure, declared, find_parameter
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import single_entry
-from dasuite.experiment.protocols.tasks import (
+from dasuite.experiment.tasks import (
     BenchmarkTask,
     GivenRows,
     Transfer,

@@ -151,6 +151,9 @@ class FileOptions(Options):
     )
     drop: Words = option((), "Columns to leave out.", metavar="COLUMN,...")
     keep: Words = option((), "Columns that are features, however they look.", metavar="COLUMN,...")
+    categorical: Words = option(
+        (), "Columns whose values are categories, even if they are numbers.", metavar="COLUMN,..."
+    )
     missing: Words = option(
         (),
         "Other marks for a missing value, such as -999; none says that such numbers are real.",
@@ -158,6 +161,12 @@ class FileOptions(Options):
     )
     encoding: str | None = option(
         None, "Encoding of text files.  [default: utf-8]", metavar="NAME", read=_read_encoding
+    )
+    header: Literal["yes", "no"] | None = option(
+        None, "Whether a table's first row holds its headings.", choices=("yes", "no")
+    )
+    decimal: Literal[".", ","] | None = option(
+        None, "The decimal mark of numbers in text files.", choices=(".", ",")
     )
     shared_columns: bool = option(False, "Use only the columns that every table has.")
 
@@ -172,8 +181,9 @@ class FileOptions(Options):
 
     @property
     def columns(self) -> Words:
-        """The columns that are named as the id, or to drop, or to keep."""
-        return (*([self.id] if self.id and not self.keeps_numbers else []), *self.drop, *self.keep)
+        """The columns that any of the options name, apart from the labels."""
+        named_id = [self.id] if self.id and not self.keeps_numbers else []
+        return (*named_id, *self.drop, *self.keep, *self.categorical)
 
     @classmethod
     def for_side(cls, keys: Mapping[str, Any], side: Side) -> dict[str, Any]:

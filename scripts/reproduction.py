@@ -11,7 +11,7 @@ from statistics import fmean
 import dasuite
 from dasuite.data.benchmarks import DEFAULT, Benchmark, Published, feature_benchmarks
 from dasuite.data.named import NotFoundError, find
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.records import Record
 from dasuite.report.published import printed, quote_for, quoted_mean
 from dasuite.report.references import cite_quoted, references
 from dasuite.report.sections import make_sections

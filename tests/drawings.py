@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.text import Text
 
-from dasuite.experiment.results.records import COUNT_TYPE, View, pack
+from dasuite.experiment.records import COUNT_TYPE, View, pack
 from made_up import record, saved
 from support import invoke
 

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from dasuite.data.benchmarks import find_benchmark
-from dasuite.experiment.results.records import (
+from dasuite.experiment.records import (
     COUNT_TYPE,
     Provenance,
     Record,
@@ -14,7 +14,7 @@ from dasuite.experiment.results.records import (
     document,
     pack,
 )
-from dasuite.experiment.results.store import Store
+from dasuite.experiment.store import Store
 from dasuite.report.published import paper_settings
 from dasuite.spec import Protocol
 

@@ -8,9 +8,9 @@ import pytest
 
 from dasuite import InputError
 from dasuite.data.sources import DomainSource, Loading
-from dasuite.experiment.protocols.class_choice import ClassChoice
-from dasuite.experiment.protocols.pairs import Preparer
-from dasuite.experiment.protocols.tasks import Transfer, load_transfers
+from dasuite.experiment.class_choice import ClassChoice
+from dasuite.experiment.pairs import Preparer
+from dasuite.experiment.tasks import Transfer, load_transfers
 from dasuite.spec import FileOptions
 
 ROWS = 60

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import dasuite
-from dasuite.experiment.results.records import group
+from dasuite.experiment.records import group
 from dasuite.methods.boosting.rounds import NO_SOURCE
 from support import invoke, records, write
 

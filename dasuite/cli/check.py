@@ -44,7 +44,7 @@ def command(
     Each difference is listed, and the exit status is then 3. Without --metric, the metric is the
     sweep's. Published figures are accuracies.
     """
-    from dasuite.experiment.results.store import load_results
+    from dasuite.experiment.store import load_results
     from dasuite.report.comparison import Comparison, Difference, against_published, against_results
     from dasuite.report.filters import metric_for, with_metric
     from dasuite.report.formats import as_json

@@ -12,7 +12,7 @@ from dasuite.cli.options import Callback, HeadedOption, choice, plot_option
 from dasuite.spec import Outputs
 
 if TYPE_CHECKING:
-    from dasuite.experiment.results.records import Record
+    from dasuite.experiment.records import Record
     from dasuite.experiment.trials import Trials
     from dasuite.report.figures import PlotOptions
     from dasuite.report.sections import Section

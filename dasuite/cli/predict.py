@@ -52,7 +52,7 @@ def command(
 
     from dasuite.data.sources import Loading, locate
     from dasuite.experiment.outputs import protect
-    from dasuite.experiment.protocols.splits import Predicted
+    from dasuite.experiment.splits import Predicted
     from dasuite.methods.plugins import run_file
     from dasuite.predictor import load_model
     from dasuite.progress import activity

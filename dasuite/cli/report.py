@@ -88,8 +88,8 @@ def command(
     Each of RESULTS is a folder from `sweep --out`, or a file saved from `--format json`. Where two
     hold the same result, the one given last is shown. Without --metric, the metric is the sweep's.
     """
-    from dasuite.experiment.results.records import document
-    from dasuite.experiment.results.store import load_several
+    from dasuite.experiment.records import document
+    from dasuite.experiment.store import load_several
     from dasuite.report import filters
     from dasuite.report.formats import format_tables
     from dasuite.report.layout import TableOptions

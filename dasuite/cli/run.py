@@ -68,7 +68,7 @@ def command(
     from dasuite.experiment.config.sweep_config import single_config
     from dasuite.experiment.diagnostics import diagnose
     from dasuite.experiment.execution.threads import cores
-    from dasuite.experiment.results.records import document
+    from dasuite.experiment.records import document
     from dasuite.experiment.trials import run_trials
     from dasuite.methods.registry import find_method
     from dasuite.report import exports

@@ -46,7 +46,7 @@ def command(
     An option replaces the config's key of the same name. --src and --tgt replace its tasks.
     """
     from dasuite.experiment.config.sweep_config import load_config
-    from dasuite.experiment.results.records import document
+    from dasuite.experiment.records import document
     from dasuite.experiment.sweep import run_sweep
     from dasuite.report.formats import format_tables
     from dasuite.report.layout import TableOptions

@@ -25,10 +25,11 @@ from dasuite.data.contents import Input, Table
 from dasuite.data.domain import Domain
 from dasuite.data.labels import with_one_spelling
 from dasuite.data.named import candidates, load_named
+from dasuite.data.questions import OpenQuestionsError
 from dasuite.data.readers import read_input
 from dasuite.data.readers.text import Request
 from dasuite.data.schema import category
-from dasuite.errors import InputError, unknown
+from dasuite.errors import InputError, some, unknown
 from dasuite.spec import FileOptions, LoadingOptions, Side
 
 if TYPE_CHECKING:
@@ -136,6 +137,26 @@ class DomainSource:
             return list(candidates(self.named.file, loading.data)) if self.named.file else []
         labels = self.options.labels and self.base / Path(self.options.labels).expanduser()
         return [path for path in (self.path, labels) if path]
+
+
+def load_domains(listed: Sequence[Sequence[DomainSource]], loading: Loading) -> list[list[Domain]]:
+    """Each task's sources and then its target, with the same features in the same order."""
+    items = read_tasks(listed, loading)
+    first = listed[0][-1]
+    try:
+        tasks = assemble(items)
+    except OpenQuestionsError as error:
+        if first.domain_column:  # The questions name only the domains.
+            raise OpenQuestionsError(f"in {file_name(first)}, {error}") from None
+        raise
+    schemas = [source.schema for source, *_ in tasks if source.schema.label_place is not None]
+    labels = sorted({each.label_heading or str((each.label_place or 0) + 1) for each in schemas})
+    if first.domain_column and len(labels) > 1:
+        raise InputError(
+            f"in {file_name(first)}, the labels could be {some(labels)}, depending on the domain; "
+            "name their column with --src-labels"
+        )
+    return tasks
 
 
 def read_tasks(tasks: Sequence[Sequence[DomainSource]], loading: Loading) -> list[list[Item]]:

@@ -15,21 +15,22 @@ from dasuite.arrays import fingerprint
 from dasuite.data.sources import Loading
 from dasuite.declarations import settings
 from dasuite.errors import InputError
+from dasuite.experiment.class_choice import class_choice, with_class_labels
+from dasuite.experiment.code import package_code
+from dasuite.experiment.columns import differing_headings
 from dasuite.experiment.config.entries import Entry
-from dasuite.experiment.protocols.class_choice import class_choice, with_class_labels
-from dasuite.experiment.protocols.pairs import Pair, Preparer, differing_headings
-from dasuite.experiment.protocols.protocol import (
+from dasuite.experiment.pairs import Pair, Preparer
+from dasuite.experiment.protocol import (
     known_rows,
     official_protocol,
     official_rows,
     official_splits,
     with_known_labels,
 )
-from dasuite.experiment.protocols.splits import Split, make_split, split_size
-from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows
-from dasuite.experiment.results.code import package_code
-from dasuite.experiment.results.records import VALIDATION_RULES, Record, canonical
+from dasuite.experiment.records import VALIDATION_RULES, Record, canonical
 from dasuite.experiment.selection import KNOWN_LABELS
+from dasuite.experiment.splits import Split, make_split, split_size
+from dasuite.experiment.tasks import BenchmarkTask, GivenRows
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Method, Size
 from dasuite.methods.registry import BUILT_IN, find_method

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.errors import InputError
-from dasuite.experiment.results.records import VALIDATION_RULES, Record, Rule, canonical, group
+from dasuite.experiment.records import VALIDATION_RULES, Record, Rule, canonical, group
 from dasuite.methods.conformance import checked_labels, models_of
 from dasuite.methods.contract import Method, Model, Task
 from dasuite.numerics.folds import stratified_folds

@@ -14,7 +14,7 @@ from dasuite.arrays import AnyArray, Indices, Matrix, Vector
 from dasuite.data.sources import Loading
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import Entry, single_entry
-from dasuite.experiment.protocols.tasks import BenchmarkTask
+from dasuite.experiment.tasks import BenchmarkTask
 from dasuite.experiment.trials import run_trials
 from dasuite.methods.registry import find_method
 from dasuite.numerics.kernels import squared_distances

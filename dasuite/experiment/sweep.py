@@ -11,12 +11,12 @@ from dasuite.errors import InputError, RunError
 from dasuite.experiment.config.sweep_config import Config, Part
 from dasuite.experiment.execution.threads import cores
 from dasuite.experiment.execution.workers import run_locally
+from dasuite.experiment.identity import Identity, identity
 from dasuite.experiment.plan import Run, limit_runs, plan
-from dasuite.experiment.protocols.tasks import BenchmarkTask, load_tasks
-from dasuite.experiment.results.identity import Identity, identity
-from dasuite.experiment.results.records import Record, group
-from dasuite.experiment.results.store import Store
+from dasuite.experiment.records import Record, group
 from dasuite.experiment.selection import contest, mark_selected
+from dasuite.experiment.store import Store
+from dasuite.experiment.tasks import BenchmarkTask, load_tasks
 from dasuite.experiment.trials import Trials
 from dasuite.progress import activity
 

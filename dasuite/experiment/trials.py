@@ -8,11 +8,11 @@ from dasuite.data.sources import Loading
 from dasuite.errors import RunError
 from dasuite.experiment.config.entries import Entry, single_entry
 from dasuite.experiment.execution.runner import Outcome, Runner
+from dasuite.experiment.pairs import Pair
 from dasuite.experiment.plan import Run, plan
-from dasuite.experiment.protocols.pairs import Pair
-from dasuite.experiment.protocols.splits import Predicted
-from dasuite.experiment.protocols.tasks import BenchmarkTask
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.records import Record
+from dasuite.experiment.splits import Predicted
+from dasuite.experiment.tasks import BenchmarkTask
 from dasuite.methods.cache import Cache
 from dasuite.methods.registry import find_method
 from dasuite.numerics.parallel import spare_cores

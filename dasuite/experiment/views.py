@@ -11,8 +11,8 @@ from scipy.linalg import block_diag
 
 from dasuite.arrays import AnyArray, Indices, Labels, Matrix
 from dasuite.experiment.execution.threads import limited_to
-from dasuite.experiment.protocols.splits import Split
-from dasuite.experiment.results.records import View
+from dasuite.experiment.records import View
+from dasuite.experiment.splits import Split
 from dasuite.models.training import train
 from dasuite.numerics.folds import stratified_folds
 from dasuite.numerics.kernels import squared_distances

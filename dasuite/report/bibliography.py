@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from dasuite.data.benchmarks import find_benchmark
-from dasuite.experiment.results.records import Record, canonical, group
+from dasuite.experiment.records import Record, canonical, group
 from dasuite.report import wording
 from dasuite.report.published import quote_for
 from dasuite.report.references import bibtex_entries, cite_quoted, references

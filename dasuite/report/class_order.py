@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from dasuite.data.labels import UNKNOWN
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.records import Record
 from dasuite.report.wording import built_in_benchmark
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from statistics import fmean
 
-from dasuite.experiment.results.records import Record, TaskName
+from dasuite.experiment.records import Record, TaskName
 from dasuite.report import wording
 from dasuite.report.class_order import in_reading_order
 from dasuite.report.layout import TableOptions

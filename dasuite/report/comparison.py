@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from dasuite.data.benchmarks import DEFAULT, Benchmark
 from dasuite.errors import InputError
-from dasuite.experiment.results.identity import changed_settings, identity
-from dasuite.experiment.results.records import Record, Results, TaskName, canonical, group
+from dasuite.experiment.identity import changed_settings, identity
+from dasuite.experiment.records import Record, Results, TaskName, canonical, group
 from dasuite.experiment.selection import contest
 from dasuite.report import wording
 from dasuite.report.published import Quote, checkable_methods, paper_settings, quote_for

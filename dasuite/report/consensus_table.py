@@ -5,7 +5,7 @@ from statistics import fmean
 
 from msgspec import structs
 
-from dasuite.experiment.results.records import Record, canonical, group
+from dasuite.experiment.records import Record, canonical, group
 from dasuite.experiment.selection import contest
 from dasuite.metrics import METRICS
 from dasuite.report import intervals, wording

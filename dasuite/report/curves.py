@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from dasuite.declarations import show
-from dasuite.experiment.results.records import Record, TaskName, canonical, group, mean_trace
+from dasuite.experiment.records import Record, TaskName, canonical, group, mean_trace
 from dasuite.metrics import METRICS
 from dasuite.report.figures import About, Panel, PlotOptions, without_grid_points
 from dasuite.report.line_plots import Curve, Curves, line_panel

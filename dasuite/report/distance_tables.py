@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dasuite.experiment.results.records import Record, View
+from dasuite.experiment.records import Record, View
 from dasuite.report import wording
 from dasuite.report.layout import TableOptions
 from dasuite.report.render import Table

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
 from dasuite.errors import InputError
-from dasuite.experiment.results.records import Record, View
+from dasuite.experiment.records import Record, View
 from dasuite.report import styles
 from dasuite.report.class_order import in_reading_order
 from dasuite.report.figures import About, Panel, PlotOptions, without_grid_points

@@ -10,7 +10,7 @@ import numpy as np
 from dasuite.arrays import AnyArray
 from dasuite.data.csv_text import as_csv
 from dasuite.data.domain import Domain
-from dasuite.experiment.protocols.splits import Predicted
+from dasuite.experiment.splits import Predicted
 from dasuite.experiment.trials import Trials
 from dasuite.files import replacing
 from dasuite.methods.cache import Cache

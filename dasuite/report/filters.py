@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from dasuite.errors import InputError, unknown
 from dasuite.experiment.config.entries import parse_rule
-from dasuite.experiment.results.identity import identity
-from dasuite.experiment.results.records import Record, group
+from dasuite.experiment.identity import identity
+from dasuite.experiment.records import Record, group
 from dasuite.experiment.selection import mark_selected, with_rule
 from dasuite.metrics import METRICS
 from dasuite.spec import Outputs

@@ -6,7 +6,7 @@ from dataclasses import replace
 import msgspec
 
 from dasuite.data.csv_text import as_csv
-from dasuite.experiment.results.records import Record, Results
+from dasuite.experiment.records import Record, Results
 from dasuite.metrics import METRICS, OPEN_SET_METRICS
 from dasuite.report import wording
 from dasuite.report.labels import latex_sources, with_marked_labels

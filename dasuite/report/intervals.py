@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.records import Record
 from dasuite.metrics import wilson_interval
 from dasuite.report.layout import TableOptions, table_of_methods
 from dasuite.report.render import Table

@@ -1,6 +1,6 @@
 """A method's accuracy at each of its iterations."""
 
-from dasuite.experiment.results.records import Record, at_step, mean_trace
+from dasuite.experiment.records import Record, at_step, mean_trace
 from dasuite.metrics import OPEN_SET_METRICS
 from dasuite.report import wording
 from dasuite.report.layout import TableOptions

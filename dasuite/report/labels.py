@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.records import Record
 
 MARK = "\0"
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from dasuite.data.benchmarks import Benchmark, Published, class_splits_of, feature_benchmarks
 from dasuite.declarations import configure, settings
-from dasuite.experiment.results.identity import changed_settings
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.identity import changed_settings
+from dasuite.experiment.records import Record
 from dasuite.methods.registry import BUILT_IN, find_method
 from dasuite.report.references import cite_quoted
 from dasuite.report.wording import altered_domains, built_in_benchmark, built_in_domains

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 import msgspec
 
-from dasuite.experiment.results.records import group
+from dasuite.experiment.records import group
 
 # The field that says where a paper appeared also decides its kind of entry.
 ENTRY_TYPES = {"journal": "article", "booktitle": "inproceedings", "institution": "techreport"}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dasuite.errors import InputError, unknown
-from dasuite.experiment.results.records import Record, TaskName
+from dasuite.experiment.records import Record, TaskName
 from dasuite.report.confusion_plot import confusion_panels
 from dasuite.report.curves import convergence_panels, iteration_panels, sensitivity_panels
 from dasuite.report.embedding_plot import embedding_panels

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dasuite.experiment.results.records import VALIDATION_RULES, Record, group
+from dasuite.experiment.records import VALIDATION_RULES, Record, group
 from dasuite.metrics import METRICS, OPEN_SET_METRICS
 from dasuite.report import intervals, wording
 from dasuite.report.layout import TableOptions, table_of_methods

@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from dasuite.experiment.diagnostics import ClassRow, Diagnostics
-from dasuite.experiment.results.records import Record, at_step
+from dasuite.experiment.records import Record, at_step
 from dasuite.metrics import METRICS, OPEN_SET_METRICS
 from dasuite.report import intervals, wording
 from dasuite.report.iteration_table import steps_to_show, traced_metrics

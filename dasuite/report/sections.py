@@ -12,8 +12,8 @@ from functools import cached_property
 from statistics import fmean, stdev
 from typing import Any, Literal, TypeAlias
 
-from dasuite.experiment.results.identity import is_chosen, line_of, point_of, table_of, task_of
-from dasuite.experiment.results.records import Record, TaskName, canonical, group
+from dasuite.experiment.identity import is_chosen, line_of, point_of, table_of, task_of
+from dasuite.experiment.records import Record, TaskName, canonical, group
 from dasuite.report import wording
 
 Order: TypeAlias = Literal["mean", "config"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
-from dasuite.experiment.results.records import canonical, group
+from dasuite.experiment.records import canonical, group
 from dasuite.report import wording
 from dasuite.report.sections import Section, Suite, sentences
 from dasuite.spec import Protocol

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dasuite.experiment.results.records import TaskName
+from dasuite.experiment.records import TaskName
 from dasuite.metrics import METRICS
 from dasuite.report.curves import describe_plots, tasks_by_plot
 from dasuite.report.figures import About, Panel, PlotOptions, without_grid_points

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from dasuite.declarations import show
-from dasuite.experiment.results.identity import is_chosen, point_of
+from dasuite.experiment.identity import is_chosen, point_of
 from dasuite.report import wording
 from dasuite.report.render import Table
 from dasuite.report.sections import Line, Section, Suite

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from dasuite.errors import InputError
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.records import Record
 from dasuite.report.consensus_table import consensus_tables
 from dasuite.report.intervals import intervals_table
 from dasuite.report.iteration_table import iteration_tables

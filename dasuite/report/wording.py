@@ -14,8 +14,8 @@ from dasuite.data.benchmarks import (
     recognise,
 )
 from dasuite.declarations import show
-from dasuite.experiment.results.identity import point_of
-from dasuite.experiment.results.records import Record, TaskName, group
+from dasuite.experiment.identity import point_of
+from dasuite.experiment.records import Record, TaskName, group
 from dasuite.spec import NAMED_SPLITS, Protocol
 
 DEMO = "demo"

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sklearn.metrics import balanced_accuracy_score
 
 import dasuite
-from dasuite.experiment.results.identity import line_of
+from dasuite.experiment.identity import line_of
 from dasuite.report.layout import TableOptions
 from dasuite.report.tables import sweep_tables
 from made_up import as_published, cells, record, row, saved, swept, unfinished

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import dasuite
-from dasuite.experiment.protocols.pairs import Preparer
-from dasuite.experiment.protocols.tasks import transfer_from_arrays
+from dasuite.experiment.pairs import Preparer
+from dasuite.experiment.tasks import transfer_from_arrays
 from dasuite.spec import FileOptions
 from own_files import CLASSES, ROWS, SPECIES, assert_plain, frames, load, measures, prepare, refused
 from support import save_mat

@@ -13,8 +13,8 @@ from dasuite.data import demo
 from dasuite.data.benchmarks import find_benchmark
 from dasuite.data.domain import make_domain
 from dasuite.data.preprocessing import preprocess
-from dasuite.experiment.protocols.pairs import Preparer
-from dasuite.experiment.protocols.tasks import Transfer
+from dasuite.experiment.pairs import Preparer
+from dasuite.experiment.tasks import Transfer
 from support import blobs, standardised
 
 XS, YS, XT, YT = blobs()

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 import dasuite
 from dasuite.errors import InputError
-from dasuite.experiment.results.records import Record, pack
+from dasuite.experiment.records import Record, pack
 from dasuite.experiment.selection import mark_selected, with_rule
 from dasuite.spec import Protocol
 from support import save_mat

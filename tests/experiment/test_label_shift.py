@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import minimize_scalar
 
 import dasuite
-from dasuite.experiment.protocols.class_choice import LabelShift
+from dasuite.experiment.class_choice import LabelShift
 from dasuite.methods.baselines.em import estimated_proportions
 from dasuite.methods.baselines.iw import importance_weights
 from support import make_task, records

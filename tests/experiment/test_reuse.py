@@ -9,7 +9,7 @@ import pytest
 import dasuite
 from dasuite.data.benchmarks import Splits
 from dasuite.experiment import plan
-from dasuite.experiment.protocols.tasks import GivenRows
+from dasuite.experiment.tasks import GivenRows
 from support import ROOT, blobs, save_mat
 
 pytestmark = pytest.mark.usefixtures("pair")

@@ -12,8 +12,8 @@ from dasuite.data.domain import make_domain
 from dasuite.data.sources import Loading
 from dasuite.experiment.config.entries import single_entry
 from dasuite.experiment.plan import plan
-from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows, Transfer
 from dasuite.experiment.selection import label_free_score
+from dasuite.experiment.tasks import BenchmarkTask, GivenRows, Transfer
 from dasuite.experiment.trials import run_trials
 from dasuite.methods import cache
 from dasuite.methods.cache import Cache

@@ -12,7 +12,7 @@ import dasuite
 from dasuite.experiment import views
 from dasuite.experiment.config.sweep_config import load_config
 from dasuite.experiment.execution import runner
-from dasuite.experiment.results.store import load_results
+from dasuite.experiment.store import load_results
 from dasuite.experiment.sweep import _plan_part
 from dasuite.experiment.views import make_view, mmd, proxy_a_distance
 from dasuite.methods.registry import BUILT_IN

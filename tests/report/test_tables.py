@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import recall_score
 
 import dasuite
-from dasuite.experiment.results.records import View
+from dasuite.experiment.records import View
 from dasuite.metrics import wilson_interval
 from made_up import as_published, cells, confused, record, row, saved, words
 from support import TWO_FILES, blobs, invoke, records, refusal, save_mat, write

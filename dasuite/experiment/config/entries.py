@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 from dasuite.declarations import configure, declared, find_parameter, normalise, settings, show
 from dasuite.errors import InputError, unknown
-from dasuite.experiment.protocols.protocol import protocol_for, protocol_options
-from dasuite.experiment.results.records import Rule
+from dasuite.experiment.protocol import protocol_for, protocol_options
+from dasuite.experiment.records import Rule
 from dasuite.methods.contract import Method
 from dasuite.methods.registry import is_built_in, name_of
 from dasuite.spec import Protocol, refuse_lists

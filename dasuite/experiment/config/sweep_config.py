@@ -27,15 +27,15 @@ from dasuite.experiment.config.yaml_file import (
     read_yaml,
 )
 from dasuite.experiment.outputs import check_outputs, protect
-from dasuite.experiment.protocols.protocol import can_take_shots, protocol_options
-from dasuite.experiment.protocols.tasks import (
+from dasuite.experiment.protocol import can_take_shots, protocol_options
+from dasuite.experiment.records import canonical
+from dasuite.experiment.tasks import (
     BenchmarkTask,
     Scope,
     Transfer,
     load_tasks,
     with_images,
 )
-from dasuite.experiment.results.records import canonical
 from dasuite.methods.contract import Method
 from dasuite.methods.registry import MethodSpec, find_method, is_built_in
 from dasuite.spec import SWEEP_GROUPS, Execution, Outputs, Protocol, keys_of

@@ -14,7 +14,7 @@ from dasuite.data.sources import DomainSource, locate, split_by_column
 from dasuite.declarations import normalise
 from dasuite.errors import InputError, unknown
 from dasuite.experiment.config.yaml_file import as_list, as_mapping, inside, named_items
-from dasuite.experiment.protocols.tasks import Scope, Transfer
+from dasuite.experiment.tasks import Scope, Transfer
 from dasuite.spec import FileOptions, Protocol, Side
 
 DOMAIN_KEYS = ("path", *FileOptions.names())

@@ -12,11 +12,11 @@ from uuid import uuid4
 
 from dasuite import memory
 from dasuite.errors import InputError, RunError, describe
+from dasuite.experiment.code import package_code
 from dasuite.experiment.execution.runner import Runner, failed
+from dasuite.experiment.pairs import Pair
 from dasuite.experiment.plan import Run
-from dasuite.experiment.protocols.pairs import Pair
-from dasuite.experiment.results.code import package_code
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.records import Record
 from dasuite.portable import Portable
 
 if TYPE_CHECKING:

@@ -20,11 +20,11 @@ from dasuite.arrays import AnyArray, Labels, Matrix
 from dasuite.data.labels import UNLABELLED
 from dasuite.errors import InputError, describe
 from dasuite.experiment.execution.threads import limited_to, threads_for
+from dasuite.experiment.pairs import Pair
 from dasuite.experiment.plan import Run
-from dasuite.experiment.protocols.pairs import Pair
-from dasuite.experiment.protocols.splits import Split
-from dasuite.experiment.results.records import COUNT_TYPE, NO_OUTCOME, Record, View, pack
+from dasuite.experiment.records import COUNT_TYPE, NO_OUTCOME, Record, View, pack
 from dasuite.experiment.selection import validation_score
+from dasuite.experiment.splits import Split
 from dasuite.experiment.views import embedded_domains, make_view
 from dasuite.methods.cache import Cache
 from dasuite.methods.conformance import ContractError, checked_labels, models_of

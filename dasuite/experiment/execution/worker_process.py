@@ -21,9 +21,9 @@ from dasuite.declarations import settings
 from dasuite.experiment.execution import children
 from dasuite.experiment.execution.runner import Runner, failed
 from dasuite.experiment.execution.threads import thread_variables, threads_for
+from dasuite.experiment.pairs import Pair
 from dasuite.experiment.plan import Run
-from dasuite.experiment.protocols.pairs import Pair
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.records import Record
 from dasuite.methods.plugins import origin_of
 from dasuite.methods.registry import is_built_in
 from dasuite.portable import Portable

@@ -13,7 +13,7 @@ from dasuite import memory
 from dasuite.experiment.execution.threads import threads_for
 from dasuite.experiment.execution.worker_process import Worker
 from dasuite.experiment.plan import Run
-from dasuite.experiment.results.records import Record
+from dasuite.experiment.records import Record
 from dasuite.methods.cache import capacity
 
 LIBRARY_BYTES = 100_000_000

@@ -9,8 +9,8 @@ import logging
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
-from dasuite.experiment.results.identity import Identity, identity, is_chosen, version_of
-from dasuite.experiment.results.records import Record, StoredSweep, canonical, group
+from dasuite.experiment.identity import Identity, identity, is_chosen, version_of
+from dasuite.experiment.records import Record, StoredSweep, canonical, group
 from dasuite.experiment.selection import contest
 
 log = logging.getLogger(__name__)

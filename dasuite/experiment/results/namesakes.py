@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from dasuite.data.benchmarks import NAMES
-from dasuite.experiment.results.records import Input, Record, StoredSweep
+from dasuite.experiment.records import Input, Record, StoredSweep
 
 
 def name_by_files(sweeps: Sequence[StoredSweep]) -> Iterator[list[Record]]:

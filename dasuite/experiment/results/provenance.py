@@ -9,11 +9,11 @@ from uuid import uuid4
 from xxhash import xxh3_128
 
 from dasuite.arrays import fingerprint
+from dasuite.experiment.code import package_code
 from dasuite.experiment.config.sweep_config import Command, Config, Part
 from dasuite.experiment.config.yaml_file import shipped_configs
 from dasuite.experiment.plan import Run
-from dasuite.experiment.results.code import package_code
-from dasuite.experiment.results.records import Input, Provenance
+from dasuite.experiment.records import Input, Provenance
 from dasuite.files import relative_path
 from dasuite.methods.plugins import origin_of
 from dasuite.methods.registry import is_built_in

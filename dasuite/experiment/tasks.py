@@ -12,8 +12,7 @@ from dasuite.data.class_names import NO_NAMES, ClassNames
 from dasuite.data.domain import Domain
 from dasuite.data.labels import encode
 from dasuite.data.named import identify
-from dasuite.data.questions import OpenQuestionsError
-from dasuite.data.sources import DomainSource, Loading, as_images, file_name, read_tasks
+from dasuite.data.sources import DomainSource, Loading, as_images, load_domains
 from dasuite.errors import InputError, some
 from dasuite.spec import FileOptions
 
@@ -45,21 +44,7 @@ class Transfer(NamedTuple, Generic[Kind]):
 def load_transfers(
     transfers: Sequence[Transfer[DomainSource]], loading: Loading
 ) -> list[Transfer[Domain]]:
-    items = read_tasks([transfer.domains for transfer in transfers], loading)
-    first = transfers[0].target
-    try:
-        tasks = assemble(items)
-    except OpenQuestionsError as error:
-        if first.domain_column:  # The questions name only the domains.
-            raise OpenQuestionsError(f"in {file_name(first)}, {error}") from None
-        raise
-    schemas = [source.schema for source, *_ in tasks if source.schema.label_place is not None]
-    labels = sorted({each.label_heading or str((each.label_place or 0) + 1) for each in schemas})
-    if first.domain_column and len(labels) > 1:
-        raise InputError(
-            f"in {file_name(first)}, the labels could be {some(labels)}, depending on the domain; "
-            "name their column with --src-labels"
-        )
+    tasks = load_domains([transfer.domains for transfer in transfers], loading)
     return [Transfer(tuple(sources), target) for *sources, target in tasks]
 
 

@@ -17,10 +17,8 @@ from msgspec.structs import replace
 
 from dasuite.arrays import fingerprint
 from dasuite.errors import InputError
-from dasuite.experiment.results.history import add_up, latest_sweeps
-from dasuite.experiment.results.identity import Identity, identity
-from dasuite.experiment.results.namesakes import name_by_files, name_by_folder
-from dasuite.experiment.results.records import (
+from dasuite.experiment.identity import Identity, identity
+from dasuite.experiment.records import (
     SCHEMA,
     Provenance,
     Record,
@@ -29,8 +27,10 @@ from dasuite.experiment.results.records import (
     canonical,
     document,
 )
-from dasuite.experiment.results.upgrade import completed, completed_sweep
+from dasuite.experiment.results.history import add_up, latest_sweeps
+from dasuite.experiment.results.namesakes import name_by_files, name_by_folder
 from dasuite.experiment.selection import mark_selected
+from dasuite.experiment.upgrade import completed, completed_sweep
 from dasuite.files import replacing
 
 Stored = TypeVar("Stored")

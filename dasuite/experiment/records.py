@@ -20,7 +20,9 @@ PACKED_TYPE = "<u2"
 COUNT_TYPE = "<u4"
 POINT_TYPE = np.dtype([("place", "<f2", 2), ("class", "<i4"), ("is_target", "?")])
 
-Rule: TypeAlias = Literal["source-cv", "reverse-validation", "consensus", "oracle"]
+Rule: TypeAlias = Literal["source-cv", "reverse-validation", "known-labels", "consensus", "oracle"]
+# These rules choose among all of a sweep's candidates, and the others within one method's grid.
+RULES_ACROSS_METHODS: tuple[Rule, ...] = ("known-labels", "consensus")
 # These rules score a grid's point by fitting the method again.
 VALIDATION_RULES: tuple[Rule, ...] = ("source-cv", "reverse-validation")
 
@@ -238,6 +240,11 @@ def document(records: list[Record], baseline: Iterable[Record] = ()) -> Results:
     by_name = group(records, lambda record: record.name)
     planned = {name: list(group(own, lambda record: record.task)) for name, own in by_name.items()}
     return Results(SCHEMA, records, planned, list(baseline))
+
+
+def notes_of(records: Iterable[Record]) -> list[str]:
+    """What to tell the user about these runs, with each thing said once."""
+    return list(dict.fromkeys(remark for record in records for remark in record.remarks))
 
 
 def pack(values: AnyArray, kind: DTypeLike = PACKED_TYPE) -> bytes:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from dasuite.data.benchmarks import NAMES
-from dasuite.experiment.results.records import Record, TaskName, canonical
+from dasuite.experiment.records import Record, TaskName, canonical
 
 
 class Identity(NamedTuple):

@@ -5,7 +5,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from dasuite.data.benchmarks import recognise
-from dasuite.experiment.results.records import Input, Provenance, Record, StoredSweep
+from dasuite.experiment.records import Input, Provenance, Record, StoredSweep
 
 _recognise = cache(recognise)
 

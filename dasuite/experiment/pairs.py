@@ -2,24 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from dasuite.arrays import AnyArray, Indices, Labels, Matrix, is_sparse, read_only
-from dasuite.data.assembly import by_reason
+from dasuite.arrays import AnyArray, Indices, Matrix, is_sparse
 from dasuite.data.classes import encode_domains, rows_of_classes, with_source_classes
-from dasuite.data.domain import AS_ASKED, NAMED_ID, Domain
-from dasuite.data.headings import match
-from dasuite.data.labels import Encoding, class_counts
+from dasuite.data.domain import Domain
+from dasuite.data.labels import Encoding
 from dasuite.data.overlap import check_overlap
 from dasuite.data.preprocessing import Prepared, has_standard_units, preprocess, steps_for
-from dasuite.data.questions import lacking_columns
 from dasuite.data.schema import Schema
-from dasuite.errors import InputError, some
-from dasuite.experiment.protocols.class_choice import ALL_CLASSES, ClassChoice
-from dasuite.experiment.protocols.tasks import Transfer
+from dasuite.errors import InputError
+from dasuite.experiment.class_choice import ALL_CLASSES, ClassChoice
+from dasuite.experiment.columns import column_report, fill_gaps
+from dasuite.experiment.tasks import Transfer
 from dasuite.fitted import Map
 
 
@@ -51,7 +49,7 @@ class Preparer:
 
     def __init__(self) -> None:
         self._preprocess = cache(preprocess)
-        self._fill_gaps = cache(_fill_gaps)
+        self._fill_gaps = cache(fill_gaps)
         self._with_source_classes = cache(with_source_classes)
         self.pair = cache(self._pair)
 
@@ -92,10 +90,8 @@ class Preparer:
         prepared = self._prepared(domains, steps, blind)
         if encoding.target is None and not (classes.open_set or trusts_labels):
             notes += _note_on_far_rows(domains, prepared)
-        numbers = (*encoding.sources, encoding.target)
-        left_out = {name: why for domain in domains for name, why in domain.left_out.items()}
-        gaps = {domain.name: _count_gaps(domain) for domain in transfer.domains}
-        notes += _notes_on_columns(left_out, gaps)
+        report = column_report(transfer.domains, encoding)
+        notes += report.notes
         return Pair(
             names=tuple(domain.name for domain in domains),
             features=tuple(each.features for each in prepared),
@@ -109,13 +105,9 @@ class Preparer:
             target_map=prepared[-1].map,
             columns=schema,
             ids=target.ids,
-            roles={
-                domain.name: _describe(domain, own, encoding, sum(gaps[domain.name].values()))
-                for domain, own in zip(domains, numbers, strict=True)
-                if domain.roles
-            },
-            left_out=left_out,
-            filled=dict(sum(gaps.values(), Counter[str]())),
+            roles=report.roles,
+            left_out=report.left_out,
+            filled=report.filled,
         )
 
     def _prepared(
@@ -150,29 +142,6 @@ def _encoded(
     return encoding, notes
 
 
-def _fill_gaps(domains: tuple[Domain, ...], blind: bool) -> tuple[list[Domain], Schema]:
-    """The domains without gaps, and the target's schema with its medians and ranges."""
-
-    @cache
-    def statistics(width: int) -> Schema:
-        peers = [domain for domain in domains if domain.width == width]
-        dense = [each for each in peers if not is_sparse(each.features)]
-        seen = [each.features for each in dense if not (blind and each is domains[-1])]
-        summaries = [each.summary for each in dense]
-        return peers[-1].schema.fitted_to(summaries, seen or [np.zeros((1, width))])
-
-    filled = [
-        replace(each, features=read_only(statistics(each.width).filled(each.features)))
-        if each.has_gaps
-        else each
-        for each in domains
-    ]
-    target = domains[-1]
-    if is_sparse(target.features):
-        return filled, replace(target.schema, sparse=True)
-    return filled, statistics(target.width)
-
-
 def _note_on_far_rows(domains: Sequence[Domain], prepared: Sequence[Prepared]) -> list[str]:
     from dasuite.models.remoteness import far_group_share
 
@@ -185,43 +154,6 @@ def _note_on_far_rows(domains: Sequence[Domain], prepared: Sequence[Prepared]) -
         f"{share:.0%} of the rows of {domains[-1].name} lie together, far from every class of the "
         "source; if they may be of another class, --open-set lets loop answer unknown"
     ]
-
-
-def _count_gaps(domain: Domain) -> Counter[str]:
-    numbers = domain.schema.count_gaps(domain.features) if domain.has_gaps else {}
-    return Counter({**numbers, **domain.text_gaps})
-
-
-def _notes_on_columns(left_out: Mapping[str, str], gaps: Mapping[str, Counter[str]]) -> list[str]:
-    """Say what was left out without the user's word, and what was filled."""
-    unasked = {
-        x if x.startswith("column ") else f"'{x}'": why
-        for x, why in left_out.items()
-        if why not in (AS_ASKED, NAMED_ID)
-    }
-    notes = [f"left out {by_reason(unasked)}"] if unasked else []
-    for name, counts in gaps.items():
-        if counts:
-            columns = some([column for column, _ in counts.most_common()])
-            notes.append(f"{name}: filled {counts.total()} missing value(s), in {columns}")
-    return notes
-
-
-def _describe(domain: Domain, numbers: Labels | None, encoding: Encoding, gaps: int) -> str:
-    parts = [domain.roles]
-    if gaps:
-        parts.append(f"filled {gaps} missing value(s)")
-    if numbers is not None:
-        parts.append(class_counts(numbers, encoding.names))
-    return "; ".join(parts)
-
-
-def differing_headings(source: Domain, target: Domain) -> str:
-    """The refusal for two tables that have different features, or nothing for two matrices."""
-    ours, theirs = source.schema.headings, target.schema.headings
-    lacking = [x for x, at in zip(ours, match(ours, theirs), strict=True) if at is None]
-    spare = [x for x, at in zip(theirs, match(theirs, ours), strict=True) if at is None]
-    return str(lacking_columns(target.name, lacking, spare)) if theirs and lacking else ""
 
 
 def _check_sources(sources: Sequence[Domain]) -> None:

@@ -12,8 +12,8 @@ from dasuite.data.domain import Domain
 from dasuite.data.named import obtain_splits
 from dasuite.data.preprocessing import parse_steps
 from dasuite.errors import InputError
-from dasuite.experiment.protocols.pairs import Pair
-from dasuite.experiment.protocols.tasks import BenchmarkTask, GivenRows
+from dasuite.experiment.pairs import Pair
+from dasuite.experiment.tasks import BenchmarkTask, GivenRows
 from dasuite.methods.contract import Needs
 from dasuite.spec import NAMED_SPLITS, Protocol
 

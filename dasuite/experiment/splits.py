@@ -9,8 +9,8 @@ import numpy as np
 
 from dasuite.arrays import AnyArray, Indices, Labels, Matrix, read_only
 from dasuite.errors import InputError
-from dasuite.experiment.protocols.pairs import Pair
-from dasuite.experiment.protocols.tasks import GivenRows
+from dasuite.experiment.pairs import Pair
+from dasuite.experiment.tasks import GivenRows
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Size, Task
 from dasuite.metrics import METRICS

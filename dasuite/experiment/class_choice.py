@@ -9,7 +9,7 @@ from dasuite.arrays import Indices, Labels
 from dasuite.data.benchmarks import ClassSplit, feature_benchmarks
 from dasuite.data.labels import encode, identity
 from dasuite.errors import InputError
-from dasuite.experiment.protocols.tasks import BenchmarkTask
+from dasuite.experiment.tasks import BenchmarkTask
 from dasuite.spec import NAMED_SPLITS, Protocol
 
 

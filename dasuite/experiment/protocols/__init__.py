@@ -1,1 +1,0 @@
-"""Which rows and labels a method gets."""
