@@ -115,6 +115,7 @@ def _from_table(own: "TableRoles", schema: Schema) -> Domain:
         ids=own.id.text.astype(str) if own.id else table.index,
         roles=describe(own),
         file=given.part_of,
+        file_rows=np.arange(len(table.lines)) if given.file_rows is None else given.file_rows,
         left_out={x.heading or x.title: reason for x, reason in own.left_out.items()},
         text_gaps={
             schema.name(feature): int(np.count_nonzero(column.text == ""))

@@ -84,6 +84,7 @@ class Input:
     labels: "Input | AnyArray | None" = None  # if they came on their own
     from_file: bool = True
     part_of: str = ""  # the table that holds it and the other domains
+    file_rows: Indices | None = None  # its rows' numbers in that table
 
     @property
     def table(self) -> Table:

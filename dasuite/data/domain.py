@@ -20,6 +20,7 @@ SMALL_CELLS = 1_000_000
 WORKING_COPIES = 3  # as read, as floats, and preprocessed
 WIDEST_MADE_DENSE = 4096  # a sparse matrix with more columns stays sparse
 NO_COLUMNS = Schema(0)
+EVERY_ROW = np.arange(0)
 AS_ASKED, NAMED_ID = "as asked", "the id"  # the reasons in `left_out` that are the user's own
 
 
@@ -36,10 +37,13 @@ class Domain:
     left_out: Mapping[str, str] = field(default_factory=dict)  # the other columns, and why
     file: str = ""  # the table that it is a part of, if that holds the other domains too
     text_gaps: Mapping[str, int] = field(default_factory=dict)  # those that became a category
+    file_rows: Indices = EVERY_ROW  # each row's number in the user's file, from 0
 
     def __post_init__(self) -> None:
         if self.schema is NO_COLUMNS:
             object.__setattr__(self, "schema", Schema(self.width))
+        if self.file_rows is EVERY_ROW:
+            object.__setattr__(self, "file_rows", np.arange(self.rows))
 
     @property
     def rows(self) -> int:
@@ -50,7 +54,7 @@ class Domain:
         return int(self.features.shape[1])
 
     def with_rows(self, rows: Indices) -> "Domain":
-        """Its features and labels at these rows. The ids stay those of the whole file."""
+        """Its features and labels at these rows. `ids` and `file_rows` stay the whole domain's."""
         labels = None if self.labels is None else self.labels[rows]
         return replace(self, features=self.features[rows], labels=labels)
 

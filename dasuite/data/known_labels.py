@@ -37,7 +37,9 @@ def read_known_labels(path: Path, target: Domain) -> dict[str, str]:
             "`dasuite suggest` writes such a file"
         )
     rows_with_id = defaultdict(list)
-    for place, each in enumerate([] if target.ids is None else target.ids.tolist()):
+    for place, each in zip(
+        target.file_rows, [] if target.ids is None else target.ids, strict=False
+    ):
         rows_with_id[identity(str(each))].append(place)
 
     known: dict[str, str] = {}
@@ -65,9 +67,12 @@ def _row_by_id(name: str, ids: Column, line: np.intp, number: str, rows: list[in
 
 
 def encode_known_labels(
-    known: Mapping[str, str], encoding: Encoding, target_rows: Indices
+    known: Mapping[str, str], encoding: Encoding, target_rows: Indices, open_set: bool = False
 ) -> tuple[Indices, Labels]:
-    """The rows in ascending order, and their class numbers. `target_rows` are those there are."""
+    """The rows in ascending order, and their class numbers. `target_rows` are those there are.
+
+    In an `open_set`, any class that the source lacks has the number `encoding.classes`.
+    """
     present = set(map(str, target_rows.tolist()))
     if absent := [row for row in known if row not in present]:
         raise InputError(
@@ -79,7 +84,8 @@ def encode_known_labels(
     names = encoding.names[: encoding.classes]
     numbers = {identity(name): number for number, name in enumerate(names)}
     numbers |= {name: number for number, name in enumerate(names) if isinstance(name, str)}
-    found = {row: numbers.get(x, numbers.get(identity(x))) for row, x in known.items()}
+    other = encoding.classes if open_set else None
+    found = {row: numbers.get(x, numbers.get(identity(x), other)) for row, x in known.items()}
     if lacking := sorted({known[row] for row, number in found.items() if number is None}):
         raise InputError(
             f"known_labels: the source has no class {some(lacking)}, only {some(names, 10)}; "

@@ -164,6 +164,7 @@ def oriented(domain: Domain, width: int) -> Domain:
         features=checked(domain.name, domain.features.T, allow_gaps=True),
         schema=replace(domain.schema, width=width),
         ids=None,
+        file_rows=np.arange(domain.width),
         roles=domain.roles.replace(f"{domain.width} features", f"{width} features"),
         notes=(
             *domain.notes,

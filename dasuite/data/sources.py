@@ -261,6 +261,7 @@ def _rows_of_domain(whole: Input, source: DomainSource) -> Input:
         whole,
         name=source.name,
         part_of=whole.name,
+        file_rows=np.flatnonzero(np.isin(cells, spellings)),
         contents=whole.table.with_rows(np.isin(cells, spellings)),
     )
 
