@@ -20,7 +20,6 @@ SMALL_CELLS = 1_000_000
 WORKING_COPIES = 3  # as read, as floats, and preprocessed
 WIDEST_MADE_DENSE = 4096  # a sparse matrix with more columns stays sparse
 NO_COLUMNS = Schema(0)
-EVERY_ROW = np.arange(0)
 AS_ASKED, NAMED_ID = "as asked", "the id"  # the reasons in `left_out` that are the user's own
 
 
@@ -37,12 +36,13 @@ class Domain:
     left_out: Mapping[str, str] = field(default_factory=dict)  # the other columns, and why
     file: str = ""  # the table that it is a part of, if that holds the other domains too
     text_gaps: Mapping[str, int] = field(default_factory=dict)  # those that became a category
-    file_rows: Indices = EVERY_ROW  # each row's number in the user's file, from 0
+    # Each row's number in the user's file, from 0. By default they count the rows.
+    file_rows: Indices = field(default_factory=lambda: np.arange(0))
 
     def __post_init__(self) -> None:
         if self.schema is NO_COLUMNS:
             object.__setattr__(self, "schema", Schema(self.width))
-        if self.file_rows is EVERY_ROW:
+        if not len(self.file_rows):
             object.__setattr__(self, "file_rows", np.arange(self.rows))
 
     @property
