@@ -1,29 +1,32 @@
-"""What long work is going on. Any layer announces it here, and the command line draws it."""
+"""Progress bars for long work. Any layer may make one, and only the command line shows them."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+import sys
+from threading import RLock
+from typing import NoReturn
 
+from tqdm import tqdm
 
-@dataclass(eq=False)
-class Activity:
-    description: str
-    unit: str  # "B" for bytes
-    total: int | None = None
-    done: int = 0
-    started: float = field(default_factory=time.monotonic)
+REDRAW_SECONDS = 0.2
+LOG_SECONDS = 10.0  # between redraws, where stderr is not a terminal
 
+is_shown = False
 
-under_way: list[Activity] = []  # the innermost last
+# By default tqdm starts a thread and takes a lock across processes, which forks would inherit.
+tqdm.monitor_interval = 0
+tqdm.set_lock(RLock())
 
 
-@contextmanager
-def activity(description: str, unit: str, total: int | None = None) -> Iterator[Activity]:
-    """The block adds to `done` as it goes."""
-    current = Activity(description, unit, total)
-    under_way.append(current)
-    try:
-        yield current
-    finally:
-        under_way.remove(current)
+def activity(description: str, unit: str, total: int | None = None) -> "tqdm[NoReturn]":
+    """A bar that is erased when its `with` block ends. The unit "B" is bytes."""
+    seconds = REDRAW_SECONDS if sys.stderr and sys.stderr.isatty() else LOG_SECONDS
+    return tqdm(
+        desc=description,
+        total=total,
+        unit=unit,
+        unit_scale=unit == "B",
+        delay=seconds,
+        mininterval=seconds,
+        miniters=0,
+        leave=False,
+        disable=not is_shown,
+    )

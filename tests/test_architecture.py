@@ -53,5 +53,5 @@ def test_imports_point_one_way_and_only_the_command_line_prints(module):
     used = {parts[1] for parts in imports(module) if parts[0] == "dasuite" and len(parts) > 1}
     assert used <= {layer, *FOUNDATION, *MAY_IMPORT[layer]}
     if layer != "cli":
-        assert not {parts[0] for parts in imports(module)} & {"click", "tqdm"}
+        assert not {parts[0] for parts in imports(module)} & {"click"}
         assert not any(isinstance(node, ast.Name) and node.id == "print" for node in nodes(module))

@@ -67,12 +67,14 @@ def command(
     notes: list[str] = []
 
     def blocks() -> Iterator[tuple[int, Predicted, Any]]:
+        done = 0
         with activity("Predicting", "row") as progress:
             for rows, ids in predictor.blocks(file, accept_drift, in_file, loading, notes.append):
                 found = predictor.probabilities(rows) if probabilities else None
                 labels = predictor.classifier(rows) if found is None else found.argmax(axis=1)
-                yield 0, Predicted(progress.done + np.arange(len(rows)), labels, found), ids
-                progress.done += len(rows)
+                yield 0, Predicted(done + np.arange(len(rows)), labels, found), ids
+                done += len(rows)
+                progress.update(len(rows))
 
     lines = prediction_lines(blocks(), predictor.answers.tolist())
     if predictions:

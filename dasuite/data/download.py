@@ -6,12 +6,12 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from dasuite.data.benchmarks import RemoteFile
 from dasuite.errors import InputError
 from dasuite.files import scratch_file
-from dasuite.progress import Activity, activity
+from dasuite.progress import activity
 
 TIMEOUT_SECONDS = 30.0  # for a mirror's first byte, and for any pause after it
 SLOWEST_BYTES_PER_SECOND = 4000
@@ -105,15 +105,17 @@ def _fetch(url: str, file: RemoteFile, path: Path) -> None:
 class _MeteredFile:
     """Reports a download's progress, and stops one that is too large or too slow to finish."""
 
-    def __init__(self, stream: BinaryIO, progress: Activity) -> None:
+    def __init__(self, stream: BinaryIO, progress: Any) -> None:
+        self.done, self.started = 0, time.monotonic()
         self.stream, self.progress, self.flush = stream, progress, stream.flush
 
     def write(self, chunk: bytes) -> None:
-        self.progress.done += len(chunk)
+        self.done += len(chunk)
+        self.progress.update(len(chunk))
         limit = self.progress.total or MAX_BYTES
-        if self.progress.done > limit:
+        if self.done > limit:
             raise MirrorError(f"more than {limit:,} bytes")
-        allowed_seconds = TIMEOUT_SECONDS + self.progress.done / SLOWEST_BYTES_PER_SECOND
-        if time.monotonic() - self.progress.started > allowed_seconds:
+        allowed_seconds = TIMEOUT_SECONDS + self.done / SLOWEST_BYTES_PER_SECOND
+        if time.monotonic() - self.started > allowed_seconds:
             raise MirrorError(f"under {SLOWEST_BYTES_PER_SECOND:,} bytes a second")
         self.stream.write(chunk)

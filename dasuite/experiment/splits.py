@@ -38,7 +38,11 @@ class Split:
     rows: Indices  # where in the target's file the predicted rows are: all but the shots
     features: Matrix  # of those rows
     truth: Labels | None  # negative for a row that has no label
+    order: Indices  # of those rows, as the method is shown them
     known_rows: Indices | None = None  # where the shots are, if the user has labelled them
+
+    def in_file_order(self, shown: AnyArray) -> AnyArray:
+        return shown[np.argsort(self.order)]
 
     @property
     def labelled_rows(self) -> int | None:
@@ -106,11 +110,12 @@ def make_split(
     target, truth = pair.features[-1], pair.encoding.target
     is_shot, shot_labels = _shots(pair, protocol, given, rng(SHOT_STREAM))
     predicted = read_only(target[~is_shot] if is_shot.any() else target)
+    shuffled = np.random.default_rng([protocol.seed, 0, 0, 1]).permutation(len(predicted))
     task = Task(
         source=read_only(np.vstack(sources) if len(sources) > 1 else sources[0]),
         source_labels=np.concatenate(labels),
         origins=np.repeat(np.arange(len(labels)), [len(each) for each in labels]),
-        target=np.empty((0, target.shape[1])) if protocol.blind else predicted,
+        target=np.empty((0, target.shape[1])) if protocol.blind else read_only(predicted[shuffled]),
         shots=target[is_shot],
         shot_labels=shot_labels,
         seed=int(rng(METHOD_STREAM).integers(2**31)),
@@ -120,7 +125,7 @@ def make_split(
     )
     scored = None if truth is None or (truth[~is_shot] < 0).all() else truth[~is_shot]
     known_rows = pair.target_rows[is_shot] if protocol.known_labels else None
-    return Split(task, pair.target_rows[~is_shot], predicted, scored, known_rows)
+    return Split(task, pair.target_rows[~is_shot], predicted, scored, shuffled, known_rows)
 
 
 def _shots(

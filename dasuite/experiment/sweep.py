@@ -72,7 +72,7 @@ def run_sweep(config: Config) -> Sweep:
             if store and (record.status == "ok" or record.key not in finished):
                 store.save(record)
             finished[record.key] = record
-            progress.done += 1
+            progress.update()
 
         if pending and scheduler:
             from dasuite.experiment.execution.cluster import run_on_cluster

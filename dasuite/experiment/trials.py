@@ -64,11 +64,7 @@ def run_trials(
     divide_at = first_here if jobs > 1 and count > first_here + 1 else len(runs)
     here, elsewhere = runs[:divide_at], runs[divide_at:]
     with activity(entry.name, entry.method.step) as steps, spare_cores(jobs):
-
-        def on_iteration() -> None:
-            steps.done += 1
-
-        runner = Runner(on_iteration)
+        runner = Runner(steps.update)
         kept = runner.outcome(here[0]) if here else None
         records = [kept.record] if kept else []
         records += [runner.outcome(run).record for run in here[1:]]
@@ -86,7 +82,7 @@ def _in_workers(runs: list[Run], jobs: int) -> list[Record]:
             if record.status != "ok":
                 raise RunError(f"{record.method} failed: {record.error}")
             finished[record.key] = record
-            progress.done += 1
+            progress.update()
 
         run_locally(runs, jobs, finish)
     return [finished[run.record.key] for run in runs]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from dasuite.cli import console
-from dasuite.progress import activity
+import dasuite
+from dasuite import progress
 from support import COMMAND, TWO_FILES, invoke, wait_until, write
 
 NOISY = """
@@ -54,14 +54,12 @@ def test_closed_streams_do_no_harm(command):
     assert subprocess.run(["sh", "-c", 'exec "$@" >&- 2>&-', "sh", *command]).returncode == 0
 
 
-def test_without_a_terminal_a_line_tells_of_the_innermost_activity(monkeypatch, capsys):
-    monkeypatch.setattr(console, "LOG_SECONDS", 0.01)
-    with console.working(), activity("Sweeping", "run", 6) as runs:
-        with activity("Fetching", "B", 8_000_000) as download:
-            download.done = 2_000_000
-            wait_until(lambda: "Fetching:  25% 2.00M/8.00M" in capsys.readouterr().err)
-        runs.done = 3
-        wait_until(lambda: "Sweeping:  50% 3/6" in capsys.readouterr().err)
+def test_only_the_command_line_shows_progress(pair, monkeypatch, capsys):
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0)
+    write("c.yaml", TWO_FILES + "methods: [nn]")
+    assert "1/2" in invoke("sweep", "c.yaml").stderr
+    dasuite.sweep("c.yaml")
+    assert not capsys.readouterr().err
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

@@ -42,7 +42,7 @@ def test_when_every_mirror_fails_each_fault_is_named_and_nothing_is_cached(serve
     monkeypatch.setattr(downloads, "MAX_BYTES", 200_000)
     with pytest.raises(InputError, match=r"404.*checksum.*Timeout.*more than 200,000 bytes"):
         download(remote(server, "absent", "corrupt", "stalls", "endless"))
-    assert in_cache() == [] and progress.under_way == []
+    assert in_cache() == []
 
 
 def test_a_large_file_arrives_whole_and_its_progress_is_announced(server, monkeypatch):

@@ -26,11 +26,15 @@ def tasks_seen(*arrays, **options):
     return seen, result
 
 
+def in_order(rows):
+    return rows[np.lexsort(rows.T)]
+
+
 def test_shots_are_labelled_and_left_out_of_the_score():
     (task,), result = tasks_seen(shots=2, preprocess="none")
     shots = np.setdiff1d(range(36), result.rows)
     assert np.array_equal(task.shots, XT[shots]) and task.shot_labels.tolist() == [0, 0, 1, 1, 2, 2]
-    assert np.array_equal(task.target, XT[result.rows])
+    assert np.array_equal(in_order(task.target), in_order(XT[result.rows]))
     assert np.array_equal(task.labelled, np.vstack([XS, XT[shots]]))
 
 
@@ -103,7 +107,7 @@ def test_impossible_combinations(pair, arguments, reason):
 def test_target_classes_are_cut_before_preprocessing_and_rows_keep_their_places():
     (task,), result = tasks_seen(target_classes=[2, "0.0"], preprocess="zscore")
     assert np.array_equal(result.rows, np.flatnonzero(YT != 1)) and task.classes == 3
-    np.testing.assert_allclose(task.target, standardised(XT[YT != 1]))
+    np.testing.assert_allclose(in_order(task.target), in_order(standardised(XT[YT != 1])))
     assert result.accuracy == 50
 
 
@@ -135,7 +139,7 @@ def test_official_splits_give_each_trial_its_rows(official, shots):
     for task, (source, labelled) in zip(seen, official, strict=True):
         labelled = np.sort(labelled)[: 10 * shots]
         assert np.array_equal(task.source, xs[source]) and np.array_equal(task.shots, xt[labelled])
-        assert np.array_equal(task.target, np.delete(xt, labelled, axis=0))
+        assert np.array_equal(in_order(task.target), in_order(np.delete(xt, labelled, axis=0)))
 
 
 @pytest.mark.parametrize(

@@ -152,7 +152,7 @@ def _unpack(path: Path, inner: tuple[str, ...], destination: str) -> None:
         try:
             with path.open("rb") as stream, tarfile.open(fileobj=stream, mode="r|*") as members:
                 for count, member in enumerate(members):
-                    progress.done = stream.tell()
+                    progress.update(stream.tell() - progress.n)
                     unpacked_bytes += member.size
                     if count > MAX_MEMBERS or unpacked_bytes > MAX_BYTES:
                         raise MirrorError(f"more than {MAX_MEMBERS:,} files or {MAX_BYTES:,} bytes")

@@ -91,7 +91,7 @@ def _resized_images(name: str, listing: Listing, backbone: PlainPixels) -> Matri
     ):
         for finished in pool.map(row, listing.paths):
             rows.append(finished)
-            progress.done += 1
+            progress.update()
     return np.asarray(np.stack(rows) / 255)
 
 
@@ -146,7 +146,7 @@ def _check(images: dict[str, Path]) -> None:
         _threads(READING_THREADS) as pool,
     ):
         for checksum, found in zip(unseen, pool.map(fault, unseen), strict=True):
-            progress.done += 1
+            progress.update()
             if found:
                 faults[str(images[checksum])] = found
     if faults:
@@ -194,7 +194,7 @@ def _extract(
         ):
             for finished in pool.map(run, batches):
                 features |= finished
-                progress.done = len(features)
+                progress.update(len(features) - progress.n)
     return features
 
 

@@ -65,6 +65,8 @@ class Outcome:
         # A blind method's own arrays cannot hold the target, which it never saw.
         if embed and ("Zt" not in arrays or self.record.protocol.blind):
             arrays["Zt"] = embed(self.split.features)
+        elif np.shape(arrays.get("Zt"))[:1] == self.labels.shape:
+            arrays["Zt"] = self.split.in_file_order(np.asarray(arrays["Zt"]))
         return arrays
 
     def before(self, classes: Labels | None = None, cache: Cache | None = None) -> View:
@@ -218,15 +220,16 @@ def _answer(model: Model, run: Run, split: Split) -> tuple[Model, Labels]:
     if not task.open_set or run.method.answers_unknown:
         return model, _labels_of(model, split, blind, task.answers)
     labels = _labels_of(model, split, blind, task.classes)
-    model = thresholded(model, labels, _probabilities_of(model, split, run.record, task.classes))
-    return model, model.labels
+    found = _probabilities_of(model, split, run.record, task.classes)
+    model = thresholded(model, labels[split.order], found[split.order])
+    return model, split.in_file_order(model.labels)
 
 
 def _probabilities_of(model: Model, split: Split, record: Record, classes: int) -> Matrix:
     if model.probabilities and not record.protocol.blind:
         found = np.array(model.probabilities(), dtype=float)
     elif isinstance(model.predict, Classifier):
-        found = model.predict.probabilities(split.features)
+        found = model.predict.probabilities(split.features[split.order])
     else:
         raise InputError(f"{record.method} {NO_PROBABILITIES}")
     wanted = len(split.rows), classes
@@ -234,13 +237,13 @@ def _probabilities_of(model: Model, split: Split, record: Record, classes: int) 
         raise InputError(
             f"{record.method} gave probabilities of shape {found.shape}; give {wanted}"
         )
-    return found
+    return split.in_file_order(found)
 
 
 def _labels_of(model: Model, split: Split, blind: bool, classes: int) -> Labels:
-    given = model.predict(split.features) if blind else model.labels
+    given = model.predict(split.features[split.order]) if blind else model.labels
     unknown = split.task.unknown if split.task.open_set else None
-    return checked_labels(given, len(split.rows), classes, unknown)
+    return split.in_file_order(checked_labels(given, len(split.rows), classes, unknown))
 
 
 def _objective_of(model: Model) -> float | None:
