@@ -1,7 +1,7 @@
 """Work that runs on the same domains have in common, such as an eigenbasis."""
 
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from threading import Lock
@@ -9,8 +9,9 @@ from types import ModuleType
 from typing import Any, TypeVar, TypeVarTuple, cast
 
 import numpy as np
+from xxhash import xxh3_128_digest
 
-from dasuite.arrays import AnyArray, fingerprint, read_only
+from dasuite.arrays import AnyArray, Indices, Matrix, fingerprint, read_only
 
 Arguments = TypeVarTuple("Arguments")
 Value = TypeVar("Value")
@@ -58,12 +59,32 @@ class Cache:
         return sum(self._reused.values())
 
     def __call__(self, function: Callable[[*Arguments], Value], *arguments: *Arguments) -> Value:
-        start = time.perf_counter()
-        key = (function, *map(_checksum, arguments))
-        known = self._entries.get(key)
         # A result may hold its arguments, and the caller's own arrays must stay writable.
         views: Any = [read_only(x) if isinstance(x, np.ndarray) else x for x in arguments]
-        entry = known or _compute(key, lambda: function(*views))
+        key = (function, *map(fingerprint, arguments))
+        return self._result(key, lambda: function(*views), arguments)
+
+    def in_any_order(
+        self,
+        function: Callable[[Matrix, *Arguments], Value],
+        parts: Sequence[Matrix],
+        *options: *Arguments,
+    ) -> tuple[Value, Indices]:
+        """Apply `function` to the rows of all `parts`, sorted by their content.
+
+        So a task shares the work with its reverse, and with any shuffle of either domain. With the
+        result comes each row's place among the sorted ones.
+        """
+        rows = (row for part in parts for row in np.ascontiguousarray(part))
+        checksums = np.array([xxh3_128_digest(row) for row in rows])
+        order = np.argsort(checksums)
+        key = (function, fingerprint(checksums[order], *options))
+        result = self._result(key, lambda: function(np.vstack(parts)[order], *options), parts)
+        return result, np.argsort(order)
+
+    def _result(self, key: Hashable, work: Callable[[], Value], data: object) -> Value:
+        start, known = time.perf_counter(), self._entries.get(key)
+        entry = known or _compute(key, work)
         for array in _arrays_in(entry.value, set()):
             array.flags.writeable = False
         with self._lock:
@@ -71,7 +92,7 @@ class Cache:
             self._entries.pop(key, None)
             self._entries[key] = entry
             if not known:
-                self._data_bytes = max(self._data_bytes, _bytes_in(arguments))
+                self._data_bytes = max(self._data_bytes, _bytes_in(data))
                 self._evict()
         if outer := _being_computed.get():
             outer.seconds |= entry.seconds
@@ -102,13 +123,6 @@ def _compute(key: Hashable, work: Callable[[], object]) -> _Entry:
         _being_computed.reset(token)
     entry.seconds[key] = time.perf_counter() - start - entry.nested_seconds
     return entry
-
-
-def _checksum(argument: object) -> str:
-    """A column-major array is read as it lies: reordering it would cost more than its checksum."""
-    if isinstance(argument, np.ndarray) and not argument.flags.c_contiguous:
-        return fingerprint("transposed", argument.T)
-    return fingerprint(argument)
 
 
 def _bytes_in(value: object) -> int:

@@ -7,13 +7,13 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from dasuite.arrays import Labels, Matrix, fingerprint
+from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Map
 from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.models.classifiers import Classifier, Embedded
 from dasuite.models.training import ClassifierName, train, training_floats
 from dasuite.numerics.parallel import in_parallel
-from dasuite.numerics.spectra import Components, principal_components
+from dasuite.numerics.spectra import Components, centre_and_decompose
 
 CLASSIFIER = Meta(description="The classifier that the method ends in; nn is 1-NN.")
 Cost = Annotated[
@@ -84,22 +84,18 @@ def refine(step: Callable[[Labels], Model], pseudo_labels: Labels, times: int) -
         pseudo_labels = model.labels
 
 
-def undirected(source: Matrix, target: Matrix) -> tuple[Matrix, Matrix]:
-    """Both domains in an order that a task and its reverse agree on, so that they share work."""
-    first, second = sorted((source, target), key=fingerprint)
-    return first, second
-
-
 def components(task: Task, dim: int, *parts: Matrix, parameter: str = "dim") -> Components:
     """The first `dim` principal components of the stacked `parts`, or as many as there are."""
-    found = task.shared(principal_components, dim, *parts)
-    return found.first(task.limit(parameter, dim, len(found.scatter)))
+    found, _ = task.shared.in_any_order(centre_and_decompose, parts, dim)
+    task.limit(parameter, dim, len(found.scatter))
+    return found
 
 
 def paired_axes(task: Task, dim: int) -> tuple[Matrix, Matrix]:
     """The source's own principal axes and the target's, the same number of each."""
-    source, target = in_parallel(
-        lambda rows: task.shared(principal_components, dim, rows), (task.labelled, task.target)
+    (source, _), (target, _) = in_parallel(
+        lambda rows: task.shared.in_any_order(centre_and_decompose, [rows], dim),
+        (task.labelled, task.target),
     )
     dim = task.limit("dim", dim, min(len(source.scatter), len(target.scatter)))
     return source.axes[:, :dim], target.axes[:, :dim]

@@ -33,7 +33,7 @@ SMALL_PART = 0.1
 @dataclass(frozen=True, eq=False)
 class KernelBasis:
     eigenvalues: Vector  # of K, or its singular values for `primal`; falling in size
-    coordinates: tuple[Matrix, Matrix]  # each domain's rows of K, in the basis
+    coordinates: Matrix  # the rows of K, in the basis
     to_basis: Matrix  # takes a unit row, or else its kernel with the landmarks, to coordinates
     landmarks: Matrix | None  # the unit rows, for a non-linear kernel
     kernel: str
@@ -47,9 +47,7 @@ class KernelBasis:
     @cached_property
     def centring(self) -> Matrix:
         """The column u for which K'HK = K'K - uu'."""
-        first, second = self.coordinates
-        total: Matrix = (first.sum(axis=0) + second.sum(axis=0))[:, None]
-        return total / math.sqrt(len(first) + len(second))
+        return self.coordinates.sum(axis=0)[:, None] / math.sqrt(len(self.coordinates))
 
     @property
     def centred_rank(self) -> int:
@@ -58,11 +56,11 @@ class KernelBasis:
         return len(self.diagonal) - bool(spanned > 1 - CONSTANT_TOLERANCE)
 
     @cached_property
-    def _single_precision(self) -> tuple[Matrix, ...]:
-        return tuple(rows.astype(np.float32) for rows in self.coordinates)
+    def _single_precision(self) -> Matrix:
+        return self.coordinates.astype(np.float32)
 
-    def times(self, A: Matrix) -> list[Matrix]:
-        """Each domain's coordinates times A.
+    def times(self, A: Matrix) -> Matrix:
+        """The coordinates times A.
 
         The later coordinates add so little that single precision, which is twice as fast, leaves
         their part within the error of A itself.
@@ -70,41 +68,34 @@ class KernelBasis:
         bands = np.add.reduceat(self.diagonal[:, None] * A * A, np.arange(0, len(A), BAND))
         squares = np.cumsum(bands[::-1], axis=0)
         head = BAND * np.count_nonzero((squares > SMALL_PART**2 * squares[-1]).any(axis=1))
-        tail = A[head:].astype(np.float32)
-        products: list[Matrix] = [rows[:, :head] @ A[:head] for rows in self.coordinates]
-        for product, rows in zip(products, self._single_precision, strict=True):
-            product += rows[:, head:] @ tail
-        return products
+        product = self.coordinates[:, :head] @ A[:head]
+        product += self._single_precision[:, head:] @ A[head:].astype(np.float32)
+        return product
 
-    def original(self, vectors: Matrix) -> Matrix:
-        """The A for which KA equals the coordinates times `vectors`."""
+    def original(self, vectors: Matrix, places: Indices) -> Matrix:
+        """The A for which KA is the coordinates times `vectors`, K having the rows at `places`."""
         if self.kernel == "primal":
             return self.to_basis @ vectors
         # K is symmetric, so each basis vector is its column of coordinates over its eigenvalue.
-        scaled = vectors / self.eigenvalues[:, None]
-        return np.vstack([rows @ scaled for rows in self.coordinates])
+        return (self.coordinates @ (vectors / self.eigenvalues[:, None]))[places]
 
 
-def kernel_basis(kernel: str, gamma: float, first: Matrix, second: Matrix) -> KernelBasis:
-    """The basis for the unit rows of two domains. `primal` and `linear` hold no n x n matrix."""
-    first, second = unit_rows(first), unit_rows(second)
+def kernel_basis(rows: Matrix, kernel: str, gamma: float) -> KernelBasis:
+    """The basis for the unit rows, which overwrite `rows`. Only `rbf` and `sam` hold all of K."""
+    X = unit_rows(rows, out=rows)
     if kernel in KERNELS:
-        landmarks = np.vstack([first, second])
-        gram = KERNELS[kernel](landmarks, landmarks, gamma)
+        gram = KERNELS[kernel](X, X, gamma)
         values, vectors = eigh(gram.T, driver="evd", overwrite_a=True, check_finite=False)
         kept = _significant(values)
         values, vectors = values[kept], fix_signs(vectors[:, kept])
-        rows = vectors[: len(first)] * values, vectors[len(first) :] * values
-        return KernelBasis(values, rows, vectors, landmarks, kernel, gamma)
-    values, axes = gram_spectrum(first, second, count=first.shape[1])
+        return KernelBasis(values, vectors * values, vectors, X, kernel, gamma)
+    values, axes = gram_spectrum(X)
     if kernel == "linear":
         values = values[_significant(values)]
         axes = axes[:, : len(values)] * np.sqrt(values)
     else:
         values = np.sqrt(values)
-    first = first @ axes  # Taking one domain at a time frees each copy of the data early.
-    second = second @ axes
-    return KernelBasis(values, (first, second), axes, None, kernel, gamma)
+    return KernelBasis(values, X @ axes, axes, None, kernel, gamma)
 
 
 class LeadingBases:
@@ -117,12 +108,10 @@ class LeadingBases:
     # Eigenvectors beyond those needed shorten each Krylov space, which pays if there are many.
     MARGIN, PRODUCTS_IF_REUSED = 2, 16  # Both are per eigenvector that is needed.
 
-    def __init__(
-        self, kernel: str, gamma: float, first: Matrix, second: Matrix, needed: int, reused: bool
-    ) -> None:
+    def __init__(self, rows: Matrix, kernel: str, gamma: float, needed: int, reused: bool) -> None:
         """`needed` is the number of eigenvectors wanted, plus E's columns, plus one."""
-        self.kernel, self.gamma, self.split = kernel, gamma, len(first)
-        self.X = X = unit_rows(np.vstack([first, second]))
+        self.kernel, self.gamma = kernel, gamma
+        self.X = X = unit_rows(rows)
         if kernel in KERNELS:
             self.times = times_symmetric(KERNELS[kernel](X, X, gamma))
         else:
@@ -140,11 +129,10 @@ class LeadingBases:
             values, U = np.r_[values, tail.values], np.hstack([U, tail.vectors])
         kept = _significant(self._kernel_spectrum(values))
         values, U = self._kernel_spectrum(values)[kept], fix_signs(U[:, kept])
-        coordinates = U[: self.split] * values, U[self.split :] * values
         if self.kernel in KERNELS:
-            return KernelBasis(values, coordinates, U, self.X, self.kernel, self.gamma)
+            return KernelBasis(values, U * values, U, self.X, self.kernel, self.gamma)
         axes = self.X.T @ (U / values if self.kernel == "primal" else U)
-        return KernelBasis(values, coordinates, axes, None, self.kernel, self.gamma)
+        return KernelBasis(values, U * values, axes, None, self.kernel, self.gamma)
 
     def _kernel_spectrum(self, eigenvalues: Vector) -> Vector:
         """For `primal`, K is X, whose singular values are the roots of the eigenvalues of XX'."""

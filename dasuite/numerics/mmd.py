@@ -3,7 +3,7 @@
 import numpy as np
 
 from dasuite.arrays import Labels, Matrix, Vector
-from dasuite.numerics.rows import class_averager, class_sums, one_hot
+from dasuite.numerics.rows import class_averager
 
 
 def marginal(source_rows: int, target_rows: int) -> Vector:
@@ -26,30 +26,3 @@ def joint_factor(
         factor = np.hstack([np.sqrt(1 - mu) * factor, np.sqrt(mu) * by_class])
     scaled: Matrix = factor / np.sqrt(np.linalg.norm(factor.T @ factor))  # |EE'| = |E'E|
     return scaled
-
-
-class FactorProducts:
-    """X'E for one domain's rows X and its part of any E, which is constant within each class.
-
-    That needs only X's class sums. Few pseudo-labels change between iterations, so the sums are
-    kept, and corrected by the rows that have moved.
-    """
-
-    def __init__(self, rows: Matrix, classes: int) -> None:
-        self.rows, self.classes = rows, classes
-        self.labels: Labels = np.zeros(len(rows), np.intp)
-        self.sums: Matrix | None = None
-
-    def __call__(self, labels: Labels | None, factor: Matrix) -> Matrix:
-        labels = np.zeros_like(self.labels) if labels is None else labels
-        moved = np.flatnonzero(labels != self.labels)
-        if self.sums is None or 4 * len(moved) > len(labels):
-            self.sums = class_sums(self.rows, labels, self.classes)
-        elif len(moved):
-            change = one_hot(labels[moved], self.classes) - one_hot(
-                self.labels[moved], self.classes
-            )
-            self.sums += change.T @ self.rows[moved]
-        self.labels = labels
-        present, first_rows = np.unique(labels, return_index=True)
-        return self.sums[present].T @ factor[first_rows]

@@ -17,11 +17,10 @@ def squared_lengths(rows: Matrix) -> Vector:
     return lengths
 
 
-def unit_rows(rows: Matrix) -> Matrix:
+def unit_rows(rows: Matrix, out: Matrix | None = None) -> Matrix:
     """Each row divided by its length; an all-zero row stays as it is."""
     lengths = np.sqrt(squared_lengths(rows))
-    scaled: Matrix = rows / np.where(lengths > 0, lengths, 1.0)[:, None]
-    return scaled
+    return np.divide(rows, np.where(lengths > 0, lengths, 1.0)[:, None], out=out)
 
 
 def variances(rows: Matrix) -> Vector:

@@ -3,20 +3,21 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, cholesky, lapack, solve_triangular
 
 from dasuite.arrays import Matrix, Vector
-from dasuite.numerics.lanczos import Operator, lanczos
+from dasuite.numerics.lanczos import TOLERANCE, Operator, lanczos
 from dasuite.numerics.lanczos import Spectrum as Spectrum
-from dasuite.numerics.parallel import in_parallel, without_blas_threads
+from dasuite.numerics.parallel import in_parallel
+from dasuite.numerics.ridge import add_to_diagonal
 from dasuite.numerics.rows import blocks
-from dasuite.numerics.single_lanczos import none_is_missing, single_lanczos
 
 RANK_TOLERANCE = 1e-13  # Eigenvalues this far below the largest are rounding error.
 # The fastest solver depends on the matrix's size and on the fraction of its eigenpairs wanted.
 LARGE, BEYOND_CACHE = 400, 1200
 FEW_FRACTION = 1 / 8
 GRAM_FREE_FRACTION = 1 / 40  # For fewer eigenpairs, forming X'X costs more than products with X.
+CHECK_ERROR = 1e-6  # the rounding error of the check on ARPACK, relative to the largest eigenvalue
 
 
 def fix_signs(vectors: Matrix) -> Matrix:
@@ -26,40 +27,28 @@ def fix_signs(vectors: Matrix) -> Matrix:
 
 def leading_eigenpairs(matrix: Matrix, count: int | None = None) -> Spectrum:
     """The largest `count` eigenpairs of a positive semi-definite matrix, zeros left out."""
-    return SimilarMatrices(count).leading_eigenpairs(matrix)
-
-
-class SimilarMatrices:
-    """Solves a series of matrices that are made from the same rows.
-
-    An eigenvalue repeats only if the rows have a symmetry, which every matrix would share. So once
-    Lanczos's answer has been checked for a lost copy, it is not checked again.
-    """
-
-    def __init__(self, count: int | None) -> None:
-        self.count, self.may_repeat = count, True
-
-    def leading_eigenpairs(self, matrix: Matrix) -> Spectrum:
-        size, count = len(matrix), self.count
-        if count and few_of(count, size):
-            return without_zeros(lanczos(times_symmetric(matrix), size, count))
-        if count and size >= LARGE and count <= size * FEW_FRACTION:
-            found = single_lanczos(matrix, count)
-            if found and (not self.may_repeat or none_is_missing(matrix, found)):
-                self.may_repeat = False
-                return without_zeros(found)
-        values, vectors = all_eigenpairs(matrix)
-        return without_zeros(Spectrum(values[:count], vectors[:, :count]))
-
-
-def all_eigenpairs(matrix: Matrix) -> Spectrum:
-    """A whole orthonormal basis of a positive semi-definite matrix, its zeros included."""
+    size = len(matrix)
+    if count and use_block_lanczos(count, size):
+        return without_zeros(lanczos(times_symmetric(matrix), size, count))
+    if count and size >= LARGE and count <= size * FEW_FRACTION:
+        found = _by_arpack(matrix, count)
+        if found and _none_is_missing(matrix, found):
+            return found
     values, vectors = np.linalg.eigh(matrix.T)  # Unlike SciPy's, this lets other threads run.
-    return Spectrum(np.maximum(values[::-1], 0), np.ascontiguousarray(vectors[:, ::-1]))
+    return without_zeros(Spectrum(values[::-1][:count], vectors[:, ::-1][:, :count]))
 
 
-def few_of(count: int, size: int, fraction: float = FEW_FRACTION) -> bool:
-    """Whether block Lanczos is the fastest way to `count` eigenpairs of a matrix of this size."""
+def leading_against(gain: Matrix, cost: Matrix, count: int) -> Spectrum:
+    """The same for gain a = w cost a. `cost` is positive definite, and is overwritten."""
+    L = cholesky(cost.T, lower=True, overwrite_a=True, check_finite=False)
+    whitened = lapack.dsygst(gain.T, L, lower=True)[0]  # the lower triangle of L^-1 gain L^-T
+    whitened = np.where(np.tri(len(L), dtype=bool), whitened, whitened.T)
+    values, vectors = leading_eigenpairs(whitened, count)
+    return Spectrum(values, solve_triangular(L, vectors, "T", lower=True, check_finite=False))
+
+
+def use_block_lanczos(count: int, size: int, fraction: float = FEW_FRACTION) -> bool:
+    """Whether that is the fastest way to `count` eigenpairs of a matrix of this size."""
     return size >= BEYOND_CACHE and count <= size * fraction
 
 
@@ -73,31 +62,21 @@ def without_zeros(spectrum: Spectrum) -> Spectrum:
     return Spectrum(values[:rank], np.ascontiguousarray(vectors[:, :rank]))
 
 
-def gram(*parts: Matrix) -> Matrix:
-    """X'X for the stacked `parts`."""
-    total = parts[0].T @ parts[0]
-    for part in parts[1:]:
-        total += part.T @ part
-    return total
-
-
-def gram_operator(*parts: Matrix) -> Operator:
-    """A function that multiplies by X'X for the stacked `parts`, without forming it."""
+def gram_operator(X: Matrix) -> Operator:
+    """A function that multiplies by X'X, without forming it."""
     # Each block is used twice, and the second time it is still in the processor's cache.
-    cut = [part[block] for part in parts for block in blocks(*part.shape)]
-    return lambda V: np.sum(in_parallel(lambda rows: (rows @ V).T @ rows, cut), axis=0).T
+    parts = [X[block] for block in blocks(*X.shape)]
+    return lambda V: np.sum(in_parallel(lambda rows: (rows @ V).T @ rows, parts), axis=0).T
 
 
-def gram_spectrum(*parts: Matrix, count: int | None = None) -> Spectrum:
-    """Eigenpairs of X'X for the stacked `parts`, from the smaller of X'X and XX'."""
-    rows, width = sum(map(len, parts)), parts[0].shape[1]
-    if count and few_of(count, min(rows, width), GRAM_FREE_FRACTION):
-        with without_blas_threads():
-            values, axes = without_zeros(lanczos(gram_operator(*parts), width, count))
+def gram_spectrum(X: Matrix, count: int | None = None) -> Spectrum:
+    """Eigenpairs of X'X, from the smaller of X'X and XX'."""
+    rows, width = X.shape
+    if count and use_block_lanczos(count, min(rows, width), GRAM_FREE_FRACTION):
+        values, axes = without_zeros(lanczos(gram_operator(X), width, count))
     elif rows >= width:
-        values, axes = leading_eigenpairs(gram(*parts), count)
+        values, axes = leading_eigenpairs(X.T @ X, count)
     else:
-        X = np.vstack(parts)
         values, left = leading_eigenpairs(X @ X.T, count)
         axes = X.T @ (left / np.sqrt(values))
     return Spectrum(values, fix_signs(axes))
@@ -113,21 +92,57 @@ class Components(NamedTuple):
     def project(self, rows: Matrix) -> Matrix:
         return rows @ self.axes - self.mean @ self.axes
 
-    def first(self, count: int) -> "Components":
-        return Components(self.mean, self.scatter[:count], self.axes[:, :count])
-
 
 def principal_components(count: int | None, *parts: Matrix) -> Components:
     """At most `count` principal components of the stacked `parts`."""
-    mean = np.sum([part.sum(axis=0) for part in parts], axis=0) / sum(map(len, parts))
-    return Components(mean, *gram_spectrum(*(part - mean for part in parts), count=count))
+    return centre_and_decompose(np.vstack(parts, dtype=float), count)
+
+
+def centre_and_decompose(rows: Matrix, count: int | None) -> Components:
+    """The same for one matrix, which is centred in place."""
+    mean = rows.mean(axis=0)
+    rows -= mean
+    return Components(mean, *gram_spectrum(rows, count))
+
+
+def scatter(rows: Matrix) -> Matrix:
+    """X'HX, where H centres."""
+    centred = rows - rows.mean(axis=0)
+    return centred.T @ centred
 
 
 def scatter_factor(rows: Matrix) -> Matrix:
     """An F for which FF' is the scatter of `rows`, no wider than the data's shorter side."""
-    centred: Matrix = rows - rows.mean(axis=0)
     if len(rows) <= rows.shape[1]:
-        return centred.T
-    packed, pivots, rank, _ = lapack.dpstrf(gram(centred).T, lower=True, overwrite_a=True)
-    factor: Matrix = np.tril(packed)[np.argsort(pivots), :rank]
-    return factor
+        return (rows - rows.mean(axis=0)).T
+    packed, pivots, rank, _ = lapack.dpstrf(scatter(rows).T, lower=True, overwrite_a=True)
+    return np.tril(packed)[np.argsort(pivots), :rank]
+
+
+def _by_arpack(matrix: Matrix, count: int) -> Spectrum | None:
+    """The largest eigenpairs, or None if it fails. It can miss a copy of a repeated eigenvalue."""
+    from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+
+    # A symmetric product reads only half of the matrix.
+    times = LinearOperator(matrix.shape, lambda v: blas.dsymv(1.0, matrix.T, v), dtype=float)
+    start = np.random.default_rng(0).standard_normal(len(matrix))
+    try:
+        values, vectors = eigsh(times, count, which="LA", v0=start, tol=TOLERANCE)
+    except ArpackError:
+        return None
+    return Spectrum(values[::-1], np.ascontiguousarray(vectors[:, ::-1]))
+
+
+def _none_is_missing(matrix: Matrix, found: Spectrum) -> bool:
+    """Whether every eigenvalue that was not found is clearly below the least that was.
+
+    With the found pairs taken out of A, that is so if (least I - A) has a Cholesky factor.
+    """
+    values, vectors = found
+    if values[-1] <= CHECK_ERROR * values[0]:
+        return False
+    scaled = (vectors * np.sqrt(values / values[0])).astype(np.float32)
+    rest = np.divide(matrix, values[0], out=np.empty(matrix.shape, np.float32), casting="same_kind")
+    rest = blas.ssyrk(1.0, scaled.T, -1.0, rest.T, trans=True, lower=True, overwrite_c=True)
+    add_to_diagonal(rest, values[-1] / values[0] - CHECK_ERROR)
+    return lapack.spotrf(rest, lower=True, clean=False, overwrite_a=True)[1] == 0

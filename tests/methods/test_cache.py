@@ -1,6 +1,6 @@
 """Shared work: what is kept, and what it would have cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,6 +8,7 @@ import pytest
 
 from dasuite.methods import cache
 from dasuite.methods.cache import Cache
+from support import blob_task, last, quick_method
 
 
 @pytest.fixture
@@ -76,6 +77,33 @@ def test_the_room_grows_with_the_data(monkeypatch):
 def test_a_matrix_and_its_transpose_are_told_apart():
     shared, rows = Cache(), np.arange(9.0).reshape(3, 3)
     assert (shared(np.copy, rows) == rows).all() and (shared(np.copy, rows.T) == rows.T).all()
+
+
+def test_work_on_rows_is_shared_whatever_their_order():
+    rng, shared, calls = np.random.default_rng(0), Cache(), []
+    first, second = rng.normal(size=(5, 3)), rng.normal(size=(7, 3))[[*range(7), 2]]
+
+    def times(rows, factor):
+        calls.append(factor)
+        return factor * rows
+
+    for parts in (first, second), (np.asfortranarray(second), rng.permutation(first)):
+        found, places = shared.in_any_order(times, parts, 2)
+        assert np.array_equal(found[places], 2 * np.vstack(parts))
+    shared.in_any_order(times, (first, second), 3)
+    shared.in_any_order(times, (first, second[:-1]), 2)
+    assert calls == [2, 3, 2]
+
+
+@pytest.mark.parametrize("name", ["jda", "tjm", "dice", "pca", "spl", "tpn", "gfk", "easytl"])
+def test_a_task_and_its_reverse_share_their_work_though_the_targets_are_shuffled(name):
+    task, method, rng = blob_task(rows=(10, 10)), quick_method(name), np.random.default_rng(0)
+    last(method, replace(task, target=rng.permutation(task.target)))
+    reverse = replace(task, source=task.target, target=rng.permutation(task.source))
+    task.shared.begin_run()
+    cached, alone = last(method, reverse), last(method, replace(reverse, shared=Cache(0)))
+    assert task.shared.reused_seconds > 0
+    assert all(map(np.array_equal, cached.arrays().values(), alone.arrays().values()))
 
 
 @dataclass(slots=True)

@@ -129,7 +129,7 @@ def test_a_part_of_the_basis_gives_the_same_answer(shape, kernel, monkeypatch):
     task = random_task(np.random.default_rng(0), shape)
     methods = TCA(kernel=kernel, dim=5, lambda_=0.1), JDA(kernel=kernel, dim=4, iterations=3)
     whole = [last(method, task) for method in methods]
-    monkeypatch.setattr(jda, "few_of", lambda *_: True)
+    monkeypatch.setattr(jda, "use_block_lanczos", lambda *_: True)
     monkeypatch.setattr(LeadingBases, "PRODUCTS_IF_REUSED", 6)
     for method, expected in zip(methods, whole, strict=True):
         found = last(method, task)

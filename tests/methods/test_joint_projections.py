@@ -36,9 +36,9 @@ def assert_embeds_new_rows_as_the_target(model, task):
     assert np.array_equal(model.predict(task.target), model.labels)
 
 
-@pytest.mark.parametrize("large", [False, True], ids=["dense", "Davidson"])
+@pytest.mark.parametrize("large", [False, True], ids=["dense", "Lanczos"])
 def test_tjm_equals_its_equations_and_switches_source_rows_off(task, large, monkeypatch):
-    monkeypatch.setattr("dasuite.methods.matching.tjm.few_of", lambda *_: large)
+    monkeypatch.setattr("dasuite.methods.matching.tjm.use_block_lanczos", lambda *_: large)
     k, ns = literal.kernel_matrix(unit_stack(task), "linear", 0), len(task.source)
     g, source_weights = np.ones(len(k)), []
     gap = k @ literal.mmd(task.labels, None, len(task.target)) @ k

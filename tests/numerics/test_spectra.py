@@ -3,9 +3,7 @@ import pytest
 from scipy.linalg import eigvalsh
 
 from dasuite.numerics import spectra
-from dasuite.numerics.generalised import Thin, leading_against_thin
 from dasuite.numerics.lanczos import lanczos, resolvent_pairs
-from dasuite.numerics.single_lanczos import none_is_missing, single_lanczos
 
 SIZE = 150
 SPECTRA = {
@@ -68,7 +66,7 @@ def test_every_route_gives_the_singular_vectors(monkeypatch, shape, count, beyon
     monkeypatch.setattr(spectra, "BEYOND_CACHE", beyond_cache)
     rows = np.random.default_rng(0).normal(size=shape)
     _, singular, axes = np.linalg.svd(rows, full_matrices=False)
-    values, vectors = spectra.gram_spectrum(rows[:7], rows[7:], count=count)
+    values, vectors = spectra.gram_spectrum(rows, count)
     np.testing.assert_allclose(values, singular[:count] ** 2)
     np.testing.assert_allclose(vectors, spectra.fix_signs(axes[:count].T), atol=1e-7)
 
@@ -91,34 +89,23 @@ def test_a_few_of_many_equal_eigenvalues_are_found(size):
 
 @pytest.mark.parametrize("count", [1, 6, 15])
 @pytest.mark.parametrize("spectrum", [name for name in SPECTRA if name != "indefinite"])
-def test_single_lanczos_is_right_or_gives_up(spectrum, count):
-    matrix = with_spectrum(SPECTRA[spectrum])
-    found = single_lanczos(np.triu(matrix), count)
-    is_trusted = found and none_is_missing(np.triu(matrix), found)
-    assert is_trusted or spectrum != "power law"
-    if is_trusted:
-        np.testing.assert_allclose(found.values, SPECTRA[spectrum][:count], rtol=1e-9)
-        np.testing.assert_allclose(matrix @ found.vectors, found.vectors * found.values, atol=2e-9)
+def test_a_few_eigenpairs_are_right_whatever_the_spectrum(monkeypatch, spectrum, count):
+    monkeypatch.setattr(spectra, "LARGE", 50)
+    matrix, expected = with_spectrum(SPECTRA[spectrum]), SPECTRA[spectrum][:count]
+    values, vectors = spectra.leading_eigenpairs(matrix, count)
+    np.testing.assert_allclose(values, expected[expected > 1e-13], rtol=1e-9)
+    np.testing.assert_allclose(matrix @ vectors, vectors * values, atol=2e-9)
 
 
 def test_an_eigenvalue_that_one_vector_sees_only_once_is_found_twice():
     values = np.r_[np.linspace(2, 1, 6), np.linspace(0.5, 0.1, 494)]
     values[4] = values[3]
-    assert single_lanczos(np.diag(values), 5).values[4] == pytest.approx(values[5])
-    series = spectra.SimilarMatrices(5)
-    for scale in 1, 2:
-        found = series.leading_eigenpairs(np.diag(scale * values))
-        np.testing.assert_allclose(found.values, scale * values[:5])
+    np.testing.assert_allclose(spectra.leading_eigenpairs(np.diag(values), 5).values, values[:5])
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_thin_cost_gives_the_generalised_eigenpairs(seed):
-    rng = np.random.default_rng(seed)
-    gain, cost = np.r_[rng.uniform(size=25), np.zeros(5)], rng.uniform(1, 2, size=30)
-    thin = Thin(rng.normal(size=(30, 5)) / 6, np.array([50, 1, 0, -0.3, -0.5]))
-    whole = np.diag(cost) + thin.columns @ np.diag(thin.weights) @ thin.columns.T
-    values, vectors = leading_against_thin(gain, cost, thin, spectra.SimilarMatrices(4))
-    np.testing.assert_allclose(values, eigvalsh(np.diag(gain), whole)[::-1][:4])
-    np.testing.assert_allclose(gain[:, None] * vectors, whole @ vectors * values, atol=1e-12)
-    with pytest.raises(np.linalg.LinAlgError):
-        leading_against_thin(gain, cost, thin.times(20), spectra.SimilarMatrices(4))
+def test_the_generalised_eigenpairs_are_lapacks():
+    rng = np.random.default_rng(0)
+    gain, cost = np.cov(rng.normal(size=(30, 25))), np.cov(rng.normal(size=(30, 60)))
+    values, vectors = spectra.leading_against(gain, cost.copy(), 4)
+    np.testing.assert_allclose(values, eigvalsh(gain, cost)[::-1][:4])
+    np.testing.assert_allclose(gain @ vectors, cost @ vectors * values, atol=1e-12)

@@ -25,8 +25,9 @@ from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import CLASSIFIER, Embedding, embedded_model
 from dasuite.models.svm import libsvm, linear_svm, row_blocks, uses_gram
 from dasuite.models.training import ClassifierName, train
-from dasuite.numerics.covariance import WIDE, Covariance, covariance
+from dasuite.numerics.covariance import Covariance, covariance
 from dasuite.numerics.folds import stratified_folds
+from dasuite.numerics.parallel import in_parallel
 from dasuite.numerics.rows import variances
 
 COSTS = (0.001, 0.01, 0.1, 1.0, 10.0)  # the values of C that are tried, for columns of variance 1
@@ -120,10 +121,11 @@ def recolour(X: Matrix, C: Covariance) -> Matrix:
 
 
 def covariances(task: Task, shrinkage: float) -> list[Covariance]:
-    """Cs and Ct. Unless they are wide, a thread for each is faster than BLAS's own threads."""
-    with ThreadPoolExecutor(2 if task.target.shape[1] < WIDE else 1) as threads:
-        domains = (task.labelled, task.target)
-        return list(threads.map(lambda X: task.shared(covariance, X, shrinkage), domains))
+    """Cs and Ct."""
+    return in_parallel(
+        lambda X: task.shared.in_any_order(covariance, [X], shrinkage)[0],
+        (task.labelled, task.target),
+    )
 
 
 def covariances_floats(size: Size) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dasuite.methods.contract import Model, Size, Task
-from dasuite.methods.embedding import Embedding, components, components_floats, undirected
+from dasuite.methods.embedding import Embedding, components, components_floats
 from dasuite.methods.parameters import Dim
 from dasuite.models.maps import Linear
 
@@ -14,7 +14,7 @@ class PCA(Embedding):
     dim: Dim = 100
 
     def fit(self, task: Task) -> Iterator[Model]:
-        joint = components(task, self.dim, *undirected(task.labelled, task.target))
+        joint = components(task, self.dim, task.labelled, task.target)
         embed = Linear(joint.axes, -joint.mean @ joint.axes)
         source, target = embed(task.labelled), embed(task.target)
         yield self.classify(task, source, target, embed, lambda: joint.axes)

@@ -22,7 +22,7 @@ from msgspec import Meta
 from dasuite.arrays import Indices, Labels, Matrix
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Model, Size, Task
-from dasuite.methods.embedding import components, embedded_model, undirected
+from dasuite.methods.embedding import components, embedded_model
 from dasuite.methods.learned.tpn_losses import (
     POOLED,
     Batch,
@@ -113,7 +113,7 @@ class TPN(NetworkMethod):
     @keeping_lengths
     def fit_dense(self, task: Task) -> Iterator[Model]:
         joint = components(
-            task, self.components, *undirected(task.labelled, task.target), parameter="components"
+            task, self.components, task.labelled, task.target, parameter="components"
         )
         reduce = Linear(joint.axes, -joint.mean @ joint.axes)
         X, ns = np.vstack([reduce(task.labelled), reduce(task.target)]), len(task.labels)

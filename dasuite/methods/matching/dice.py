@@ -23,9 +23,7 @@ from dasuite.methods.embedding import Embedding, refine
 from dasuite.methods.matching.penalised import PenalisedProjection, projection_floats
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Iterations, Lambda
-from dasuite.numerics.generalised import Thin
 from dasuite.numerics.rows import class_means
-from dasuite.numerics.spectra import gram
 
 LEAST_DIM = 10  # the paper's setting for ten classes
 TARGET_PADDING = 1e-4  # added to the size of each target class
@@ -47,18 +45,21 @@ class DICE(Embedding):
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         problem = PenalisedProjection(task, self.dim_for(task.classes), self.lambda_)
-        Xs, Xt, mean = problem.Xs, problem.Xt, problem.mean
+        Xs, Xt = problem.Xs, problem.Xt
+        mean = (Xs.sum(axis=0) + Xt.sum(axis=0)) / (len(Xs) + len(Xt))
         source_terms, source_norm = class_terms(Xs, mean, task.labels, padding=0)
 
         def step(yt: Labels | None) -> Model:
             if yt is None:
-                XLX = gram(Xs - mean) + source_terms.dense()
-                found = problem.solve(XLX / (source_norm or 1), None)
+                centred = Xs - mean
+                XLX, norm = centred.T @ centred + source_terms, source_norm
             else:
-                target_terms, target_norm = class_terms(Xt, mean, yt, TARGET_PADDING)
-                weight = 1 / (np.hypot(source_norm, target_norm) or 1)
-                found = problem.solve_thin(weight, (source_terms + target_terms).times(weight), yt)
-            Zs, Zt, P, objective = found
+                XLX, target_norm = class_terms(Xt, mean, yt, TARGET_PADDING)
+                XLX += source_terms
+                XLX += problem.XHX
+                norm = np.hypot(source_norm, target_norm)
+            XLX /= norm or 1
+            Zs, Zt, P, objective = found = problem.solve(XLX, yt)
             return self.classify(task, Zs, Zt, found.embed, lambda: P, objective)
 
         first = step(None)
@@ -70,7 +71,7 @@ class DICE(Embedding):
         return super().extra_floats(size) + own
 
 
-def class_terms(X: Matrix, centre: Vector, labels: Labels, padding: float) -> tuple[Thin, float]:
+def class_terms(X: Matrix, centre: Vector, labels: Labels, padding: float) -> tuple[Matrix, float]:
     """What turns the rows' scatter about `centre` into X'LX, and |L|, for L = (I - Q)^2.
 
     On a class of m rows, L is the identity except along the constant, where it is `kept`.
@@ -78,5 +79,6 @@ def class_terms(X: Matrix, centre: Vector, labels: Labels, padding: float) -> tu
     _, groups, m = np.unique(labels, return_inverse=True, return_counts=True)
     kept = (padding / (m + padding)) ** 2
     means = class_means(X, groups, len(m))
-    terms = Thin((means - centre).T, -1.0 * m) + Thin(means.T, kept * m)
+    points = np.vstack([means - centre, means])
+    terms = (points.T * np.r_[-m, kept * m]) @ points
     return terms, float(np.sqrt(np.sum(m - 1 + kept**2)))

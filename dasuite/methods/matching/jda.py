@@ -16,10 +16,10 @@ Departure: the paper's constraint is A'K'HKA = I, but its table comes from eigen
 length. That is the default; `scaling: variance` is the constraint as printed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -28,16 +28,16 @@ from msgspec import Meta
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain, Map
 from dasuite.methods.contract import Model, Size, Task
-from dasuite.methods.embedding import Embedding, refine, undirected
+from dasuite.methods.embedding import Embedding, refine
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations, Lambda
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.basis import KernelBasis, LeadingBases, kernel_basis
 from dasuite.numerics.kernels import KERNELS
-from dasuite.numerics.mmd import FactorProducts, joint_factor
+from dasuite.numerics.mmd import joint_factor
 from dasuite.numerics.pencil import Pencil
 from dasuite.numerics.rows import blocks, squared_lengths, unit_columns
-from dasuite.numerics.spectra import few_of
+from dasuite.numerics.spectra import use_block_lanczos
 
 # If a smaller fraction of K's eigenvectors is needed, only those are computed.
 LEADING_FRACTION = 1 / 28
@@ -77,7 +77,7 @@ class MMDProjection(Embedding):
         if self.joint and self.kernel not in KERNELS:
             return None  # The whole basis repays its cost over the iterations.
         needed = self.dim + self.thin_columns(size.classes)
-        return needed if few_of(needed, self.rank(size), LEADING_FRACTION) else None
+        return needed if use_block_lanczos(needed, self.rank(size), LEADING_FRACTION) else None
 
     def extra_floats(self, size: Size) -> int:
         n, rank, needed = size.rows, self.rank(size), self.eigenvectors_needed(size)
@@ -116,36 +116,31 @@ class Eigenproblem:
         self.method, self.task, self.finish = method, task, finish
         kernel, gamma = method.kernel, method.gamma
         size = Size(len(task.labels), len(task.target), task.target.shape[1], task.classes)
+        domains = task.labelled, task.target
+        self.basis: Callable[[Matrix], KernelBasis]
         if needed := method.eigenvectors_needed(size):
-            bases = LeadingBases(kernel, gamma, task.labelled, task.target, needed, method.joint)
-            self.basis = bases.containing
+            bases = LeadingBases(np.vstack(domains), kernel, gamma, needed, method.joint)
+            self.basis, self.places = bases.containing, np.arange(size.rows)
         else:
-            first, second = undirected(task.labelled, task.target)
-            whole = task.shared(kernel_basis, kernel, gamma, first, second)
-            if first is not task.labelled:
-                whole = replace(whole, coordinates=whole.coordinates[::-1])
+            whole, self.places = task.shared.in_any_order(kernel_basis, domains, kernel, gamma)
             self.basis = lambda E: whole
-        # The products are kept from one iteration to the next for as long as the basis is the same.
-        self._products = lru_cache(maxsize=1)(
-            lambda basis: [FactorProducts(rows, task.classes) for rows in basis.coordinates]
-        )
 
     def solve(self, pseudo_labels: Labels | None = None, mu: float = 0.5) -> Model:
         """Without pseudo-labels, M is the marginal term alone."""
-        task, lambda_, ns = self.task, self.method.lambda_, len(self.task.labels)
+        task, method, places = self.task, self.method, self.places
         E = joint_factor(task.labels, pseudo_labels, len(task.target), task.classes, mu)
+        E = E[np.argsort(places)]  # The basis has the rows in its own order.
         basis = self.basis(E)
-        (KsE, KtE), u = self._products(basis), basis.centring  # K'HK = K'K - uu'
-        G = KsE(task.labels, E[:ns]) + KtE(pseudo_labels, E[ns:])  # K'E
-        dim = task.limit("dim", self.method.dim, basis.centred_rank)
-        w, A = Pencil(basis.diagonal, u, lambda_, G).leading(dim)
+        G = (E.T @ basis.coordinates).T  # K'E
+        dim = task.limit("dim", method.dim, basis.centred_rank)
+        w, A = Pencil(basis.diagonal, basis.centring, method.lambda_, G).leading(dim)
         A = unit_columns(A)
-        if self.method.scaling == "variance":  # a'K'HKa = w a'(K'MK + lambda I)a
-            A /= np.sqrt(w * (lambda_ + squared_lengths(A.T @ G)))
-        Zs, Zt = map(self.finish, basis.times(A))
+        if method.scaling == "variance":  # a'K'HKa = w a'(K'MK + lambda I)a
+            A /= np.sqrt(w * (method.lambda_ + squared_lengths(A.T @ G)))
+        Zs, Zt = np.split(self.finish(basis.times(A))[places], [len(task.labels)])
         embed = Chain((UnitRows(), ThroughBasis(_to_basis(basis), A), self.finish))
         objective = float(np.sum(1 / w))
-        return self.method.classify(task, Zs, Zt, embed, lambda: basis.original(A), objective)
+        return method.classify(task, Zs, Zt, embed, lambda: basis.original(A, places), objective)
 
 
 class KernelProjection(Map, tag="KernelProjection"):

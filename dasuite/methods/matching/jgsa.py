@@ -26,12 +26,12 @@ from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.lanczos import Spectrum
-from dasuite.numerics.mmd import FactorProducts, joint_factor
+from dasuite.numerics.mmd import joint_factor
 from dasuite.numerics.neighbours import nearest
 from dasuite.numerics.pencil import Pencil, shrinkage
 from dasuite.numerics.ridge import add_to_diagonal, inverse_root, times_triangle
 from dasuite.numerics.rows import class_means, unit_columns, unit_rows
-from dasuite.numerics.spectra import gram, leading_eigenpairs, scatter_factor
+from dasuite.numerics.spectra import leading_eigenpairs, scatter_factor
 
 
 class JGSA(Embedding):
@@ -49,22 +49,22 @@ class JGSA(Embedding):
         first_guess = ys[nearest(unit_rows(task.target), unit_rows(task.labelled))]
         Xs, Xt, _ = span = unit_span(task)
         means = class_means(Xs, ys, C)
+        residuals = Xs - means[ys]  # Sw is their Gram matrix.
         Fb = (means - Xs.mean(axis=0)).T * np.sqrt(np.bincount(ys))  # Sb = Fb Fb'
         pencil = CoupledPencil(
             np.sqrt(self.beta) * Fb,
             np.sqrt(self.mu) * scatter_factor(Xt),
-            top=add_to_diagonal(self.beta * gram(Xs - means[ys]), self.lambda_),
+            top=add_to_diagonal(self.beta * (residuals.T @ residuals), self.lambda_),
             coupling=self.lambda_,
             bottom=self.lambda_ + self.mu,
         )
         # Beyond the width, the eigenvectors set A against B, which pulls the domains apart.
         dim = task.limit("dim", self.dim, min(pencil.rank, Xs.shape[1]))
-        XsE, XtE = FactorProducts(Xs, C), FactorProducts(Xt, C)
 
         def step(yt: Labels) -> Model:
             E = joint_factor(ys, yt, len(Xt), C)
             E /= np.linalg.norm(E[:, 0])
-            w, AB = pencil.leading(XsE(ys, E[:ns]), XtE(yt, E[ns:]), dim)
+            w, AB = pencil.leading(Xs.T @ E[:ns], Xt.T @ E[ns:], dim)
             A, B = np.split(unit_columns(AB), 2)
             embed = Chain((UnitRows(), Linear(span.lift(B))))
             return self.classify(

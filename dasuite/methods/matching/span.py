@@ -9,7 +9,6 @@ import numpy as np
 
 from dasuite.arrays import Matrix
 from dasuite.methods.contract import Task, require_variation
-from dasuite.methods.embedding import undirected
 from dasuite.numerics.basis import kernel_basis
 from dasuite.numerics.rows import unit_rows
 
@@ -32,9 +31,9 @@ def unit_span(task: Task) -> Span:
     if len(task.labels) + len(task.target) >= task.target.shape[1]:
         span = Span(unit_rows(task.labelled), unit_rows(task.target), None)
     else:
-        first, second = undirected(task.labelled, task.target)
-        basis = task.shared(kernel_basis, "primal", 1.0, first, second)
-        source, target = basis.coordinates[:: 1 if first is task.labelled else -1]
+        domains = task.labelled, task.target
+        basis, places = task.shared.in_any_order(kernel_basis, domains, "primal", 1.0)
+        source, target = np.split(basis.coordinates[places], [len(task.labels)])
         span = Span(source, target, basis.to_basis)
     require_directions(span.source, span.target)
     return span

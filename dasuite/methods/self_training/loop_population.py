@@ -69,7 +69,7 @@ def unexplained_offset(Xs: Matrix, ys: Labels, Xt: Matrix, components: int, step
     """
     gap = Xt.mean(axis=0) - Xs.mean(axis=0)
     Xs, Xt = Xs - Xs.mean(axis=0), Xt - Xt.mean(axis=0)
-    scatter, axes = gram_spectrum(Xs, Xt, count=components)
+    scatter, axes = gram_spectrum(np.vstack([Xs, Xt]), components)
     require_variation(len(scatter))
     S, g = np.diag(scatter / (len(Xs) + len(Xt))), gap @ axes
     means = class_means(Xs, ys, ys.max() + 1) @ axes

@@ -143,7 +143,7 @@ def _embedding(Xs: Matrix, ys: Labels, Xt: Matrix, classes: int) -> tuple[Matrix
     """The source as whitened unit rows, and the map that takes the target's rows beside them."""
     source_mean, target_mean = Xs.mean(axis=0), Xt.mean(axis=0)
     Xs, Xt = Xs - source_mean, Xt - target_mean
-    scatter, axes = gram_spectrum(Xs, Xt, count=max(COMPONENTS, classes))
+    scatter, axes = gram_spectrum(np.vstack([Xs, Xt]), max(COMPONENTS, classes))
     require_variation(len(scatter))
     residuals = (Xs - class_means(Xs, ys, classes)[ys]) @ axes
     within = residuals.T @ residuals / len(Xs)

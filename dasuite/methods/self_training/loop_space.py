@@ -153,4 +153,4 @@ def _compression(X: Matrix, constants: Constants) -> Map:
 
 
 def _spectrum(Xs: Matrix, Xt: Matrix, count: int) -> tuple[Vector, Matrix]:
-    return gram_spectrum(Xs, Xt, count=count)
+    return gram_spectrum(np.vstack([Xs, Xt]), count)

@@ -19,7 +19,7 @@ from scipy.linalg import eigh
 from dasuite.arrays import Indices, Labels, Matrix, Vector
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Method, Model, Size, Task
-from dasuite.methods.embedding import undirected
+from dasuite.methods.embedding import components
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations
 from dasuite.models.calibrated import SAMPLE_ROWS, Calibrated
@@ -28,7 +28,7 @@ from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.kernels import squared_distances
 from dasuite.numerics.rows import class_means, class_sums, softmax, squared_lengths, unit_rows
-from dasuite.numerics.spectra import fix_signs, principal_components
+from dasuite.numerics.spectra import fix_signs
 
 K_MEANS_STEPS = 100
 
@@ -71,12 +71,12 @@ class SPL(Method):
 
 
 def reduce_to_principal_axes(
-    task: Task, components: int, dim: int
+    task: Task, count: int, dim: int
 ) -> tuple[Matrix, Matrix, Matrix, int]:
     """Each domain's unit rows on the principal axes of both, those axes, and a `dim` that fits."""
     Xs, Xt = unit_rows(task.labelled), unit_rows(task.target)
-    axes = task.shared(principal_components, components, *undirected(Xs, Xt)).axes
-    dim = task.limit("dim", dim, task.limit("components", components, axes.shape[1]))
+    axes = components(task, count, Xs, Xt, parameter="components").axes
+    dim = task.limit("dim", dim, axes.shape[1])
     return unit_rows(Xs @ axes), unit_rows(Xt @ axes), axes, dim
 
 
