@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dasuite import report
     from dasuite.api import Result, load, run, suggest, sweep
     from dasuite.errors import InputError
     from dasuite.estimator import Estimator
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     )
     from dasuite.models.maps import Linear, UnitRows
     from dasuite.predictor import Predictor, load_model
+    from dasuite.report.check import check
 
 __version__ = "0.4.0"
 __all__ = [
@@ -40,8 +42,10 @@ __all__ = [
     "Size",
     "Task",
     "UnitRows",
+    "check",
     "load",
     "load_model",
+    "report",
     "run",
     "suggest",
     "sweep",
@@ -53,6 +57,10 @@ _LIGHTEST_FIRST = (
 
 
 def __getattr__(name: str) -> Any:
+    if name == "report":  # The subpackage can be called.
+        return import_module("dasuite.report")
+    if name == "check":
+        return import_module("dasuite.report.check").check
     if name in __all__:
         for module in _LIGHTEST_FIRST:
             if found := getattr(import_module(f"dasuite.{module}"), name, None):

@@ -34,6 +34,7 @@ from dasuite.methods.registry import MethodSpec, find_method
 from dasuite.metrics import METRICS
 from dasuite.predictor import Predictor
 from dasuite.report.exports import write_outputs
+from dasuite.report.notebook import SweepResults, result_html, result_text
 from dasuite.spec import Domains, Execution, FileOptions, LoadingOptions, Outputs, Side, keys_of
 
 RUN_KEYS = {*keys_of(Domains, FileOptions, LoadingOptions, Outputs), "jobs"} - {"src", "tgt"}
@@ -61,6 +62,12 @@ class Result:
         if name not in METRICS:
             raise AttributeError(f"'Result' object has no attribute '{name}'")
         return self.scores[name]
+
+    def __repr__(self) -> str:
+        return result_text(self.records)
+
+    def _repr_html_(self) -> str | None:
+        return result_html(self.records)
 
     @cached_property
     def probabilities(self) -> Matrix:
@@ -209,7 +216,7 @@ def sweep(
     out: str | Path | None = None,
     scheduler: str | None = None,
     **keys: Any,
-) -> list[Record]:
+) -> SweepResults:
     """Run a config's methods over its tasks.
 
     Args:
@@ -232,7 +239,7 @@ def sweep(
     done = run_sweep(loaded)
     if loaded.outputs.files:
         write_outputs(loaded.outputs, done.chosen())
-    return done.records
+    return SweepResults(done.records)
 
 
 def _with_sources(keys: dict[str, Any]) -> dict[str, Any]:

@@ -12,9 +12,10 @@ import dasuite
 from dasuite.data.benchmarks import DEFAULT, Benchmark, Published, feature_benchmarks
 from dasuite.data.named import NotFoundError, find
 from dasuite.experiment.records import Record
-from dasuite.report.published import printed, quote_for, quoted_mean
+from dasuite.report.grid import by_task
+from dasuite.report.options import ReportOptions
+from dasuite.report.published import quote_for, quoted_mean
 from dasuite.report.references import cite_quoted, references
-from dasuite.report.sections import make_sections
 
 Figures = dict[str, tuple[list[float], Published | None]]  # by method: ours, and the paper's
 
@@ -102,13 +103,13 @@ The quoted figures are stored in `dasuite/data/benchmarks/`, each with its preci
 
 def figures(records: list[Record], benchmark: Benchmark) -> Figures:
     found = {}
-    for section in make_sections(records):
-        for line in section.lines:
-            scores = line.scores(section.tasks)
-            if not scores or len(scores) != len(benchmark.tasks):
+    for grid in by_task(records, ReportOptions()):
+        for line in grid.lines:
+            *scores, mean = grid.scores(line)
+            if isinstance(mean, str) or len(scores) != len(benchmark.tasks):
                 reason = next((each.error for each in line.records if each.error), "no result")
                 raise SystemExit(f"{line.name} did not finish {benchmark.name}: {reason}")
-            quote = quote_for(line.records[0])
+            quote = quote_for(line.first)
             found[line.name] = [score.mean for score in scores], quote.published if quote else None
     return dict(sorted(found.items(), key=lambda item: -fmean(item[1][0])))
 
@@ -145,7 +146,7 @@ def section(benchmark: Benchmark, splits: str, found: Figures) -> Iterator[str]:
             cells.append(
                 [
                     f"quoted, {cite_quoted(paper.table)}",
-                    *(printed(paper, cell) for cell in paper.cells),
+                    *(f"{cell:.{paper.decimals}f}" for cell in paper.cells),
                 ]
             )
     yield table(["Method", "Ours", "Quoted", "Tasks equal", "Tolerance", "Why they differ"], means)
@@ -192,7 +193,7 @@ def page(methods: list[str], out: Path | None) -> str:
                 title = benchmark.title + (", official splits" if splits == "official" else "")
                 not_run.append([f"`{benchmark.name}`", title, list_means(quoted)])
     scalings = {"methods": [{"jda": {"scaling": ["variance", "unit"]}}]}
-    variance, unit = make_sections(dasuite.sweep(scalings))[0].lines
+    variance, unit = by_task(dasuite.sweep(scalings), ReportOptions())[0].lines
     return PAGE.format(
         benchmarks="\n\n".join(parts),
         papers=quoted_papers(),

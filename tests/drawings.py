@@ -13,6 +13,10 @@ def plot(records, kind, *options):
     return invoke("report", saved(records), *arguments)
 
 
+def panels(figure):
+    return [panel for row in figure.subfigs for panel in row.subfigs if panel.axes]
+
+
 def texts(figure):
     return [text.get_text() for text in figure.findobj(Text) if text.get_text()]
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
-from dasuite.cli import figures, options, tables
+from dasuite.cli import options
 from dasuite.cli.console import note, working
 from dasuite.errors import InputError, RunError
+from dasuite.report.options import RUN_OPTIONS, RunOptions
 from dasuite.spec import RUN_GROUPS, Execution, Outputs, Protocol
 
 METHOD_OPTIONS = "dasuite.method_options"
@@ -49,35 +50,26 @@ class RunCommand(options.GroupedCommand):
     type=options.OutputFile(".mat", ".npz"),
     help="Write the embeddings.",
 )
-@figures.run_options
-@tables.decimals_option
-@options.format_option
+@options.from_spec(RunOptions, only=RUN_OPTIONS)
 @options.from_spec(Execution, only=("jobs",))
-def command(
-    method_name: str, save: Path | None, plot: Path | None, style: str, **keys: Any
-) -> None:
+def command(method_name: str, save: Path | None, **keys: Any) -> None:
     """Run one method on one task.
 
     METHOD is a name from `dasuite methods`, or file.py:ClassName; `dasuite run METHOD --help` adds
     its parameters. DOMAIN is caltech, amazon, webcam, dslr, another name from `dasuite data list`,
     a file of features or a folder of images.
     """
-    import msgspec
-
     from dasuite.experiment.config.entries import single_entry
     from dasuite.experiment.config.sweep_config import single_config
     from dasuite.experiment.diagnostics import diagnose
     from dasuite.experiment.execution.threads import cores
-    from dasuite.experiment.records import document
     from dasuite.experiment.trials import run_trials
     from dasuite.methods.registry import find_method
     from dasuite.report import exports
-    from dasuite.report.formats import format_results
-    from dasuite.report.layout import TableOptions
-    from dasuite.report.run_tables import run_tables, run_tables_for_a_paper
+    from dasuite.report.outputs import draw_run, run_text
 
-    figure_keys = figures.take_run_keys(plot, keys)
-    decimals = keys.pop("decimals", None)  # It is absent if the method has such a parameter.
+    shown = RunOptions.take(keys, RUN_OPTIONS)
+    plot, style = shown.plot, shown.format
     prefix = options.PARAMETER_PREFIX
     parameters = {
         key.removeprefix(prefix): value
@@ -107,21 +99,14 @@ def command(
         note(["give --predictions FILE.csv to keep the target's predicted labels"])
     if len(records) > 1:
         note(f"{file} holds the first trial" for file in (save, outputs.save_model) if file)
-    results = document(records, trials.baseline)
-    results.diagnostics = msgspec.to_builtins(diagnostics)
-    make_tables = run_tables_for_a_paper if style == "latex" else run_tables
-    made = make_tables(
-        records, trials.baseline, diagnostics, TableOptions(outputs.metric, decimals)
-    )
-    text = format_results(results, made, style)
+    text = run_text(trials, diagnostics, shown)
     # Files are written first, in case stdout is closed. The results print even if that fails.
     try:
         with working(), blaming(entry.name):
             exports.write_outputs(outputs, trials)
             if save:
                 exports.write_run(save, trials)
-            if plot:
-                figures.draw_run(plot, trials, **figure_keys)
+            draw_run(trials, shown)
     finally:
         click.echo(text)
 

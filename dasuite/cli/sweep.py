@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
-from dasuite.cli import options, tables
+from dasuite.cli import options
 from dasuite.cli.console import note, working
 from dasuite.cli.run import blaming
 from dasuite.errors import InputError, RunError
+from dasuite.report.options import SWEEP_OPTIONS, ReportOptions
 from dasuite.spec import SWEEP_GROUPS
 
 
@@ -27,41 +28,27 @@ from dasuite.spec import SWEEP_GROUPS
     "reverse-validation or oracle.",
 )
 @options.from_spec(*SWEEP_GROUPS)
-@tables.kinds_option
-@tables.iterations_option
-@tables.decimals_option
-@options.format_option
-def command(
-    config: str,
-    methods: tuple[str, ...],
-    kinds: tuple[str, ...],
-    iterations: bool,
-    decimals: int | None,
-    style: str,
-    **keys: Any,
-) -> None:
+@options.from_spec(ReportOptions, only=SWEEP_OPTIONS)
+def command(config: str, methods: tuple[str, ...], **keys: Any) -> None:
     """Run a config's methods over its tasks.
 
     CONFIG is a YAML file, or the name of a shipped one such as all12, leaderboard, choose or demo.
     An option replaces the config's key of the same name. --src and --tgt replace its tasks.
     """
     from dasuite.experiment.config.sweep_config import load_config
-    from dasuite.experiment.records import document
     from dasuite.experiment.sweep import run_sweep
-    from dasuite.report.formats import format_tables
-    from dasuite.report.layout import TableOptions
-    from dasuite.report.tables import sweep_tables
+    from dasuite.report.outputs import sweep_text
 
+    shown = ReportOptions.take(keys, SWEEP_OPTIONS)
     with working():
         loaded = load_config(config, methods, **keys)
         loaded.check_outputs()
-        if "distances" in kinds and not loaded.execution.embeddings:
+        if "distances" in shown.table and not loaded.execution.embeddings:
             raise InputError("--table distances needs the distances; give --embeddings as well")
         done = run_sweep(loaded)
     records, outputs = done.records, loaded.outputs
     note(remark for record in records for remark in record.remarks)
-    wanted = TableOptions(outputs.metric, decimals, kinds, iterations)
-    text = format_tables(document(records), sweep_tables, wanted, style)
+    text = sweep_text(records, shown)
     # Files are written first, in case stdout is closed. The results print even if that fails.
     try:
         if failed := [record for record in records if record.status != "ok"]:

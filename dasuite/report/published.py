@@ -4,13 +4,14 @@ from functools import cache
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from dasuite.data.benchmarks import Benchmark, Published, class_splits_of, feature_benchmarks
+from dasuite.data.benchmarks import Benchmark, Published, feature_benchmarks
 from dasuite.declarations import configure, settings
 from dasuite.experiment.identity import changed_settings
 from dasuite.experiment.records import Record
-from dasuite.methods.registry import BUILT_IN, find_method
+from dasuite.methods.registry import find_method
+from dasuite.report.domains import altered_domains, papers_task
 from dasuite.report.references import cite_quoted
-from dasuite.report.wording import altered_domains, built_in_benchmark, built_in_domains
+from dasuite.report.table import Number
 from dasuite.spec import NAMED_SPLITS
 
 OFFICIAL_TRIALS = 20  # A published figure on the official splits is the mean over all of them.
@@ -32,74 +33,73 @@ class Quote(NamedTuple):
         return "hos" if self.published.splits in NAMED_SPLITS else "accuracy"
 
     @property
+    def is_checked(self) -> bool:
+        return self.published.tolerance is not None
+
+    @property
     def has_been_run(self) -> bool:
         """Whether dasuite has been run on the benchmark's files, and so knows their checksums."""
         return all(domain.checksum for domain in self.benchmark.domains)
-
-    @property
-    def caveat(self) -> str:
-        """Why this figure is never checked, or nothing if it is."""
-        if self.published.tolerance is not None:
-            return ""
-        return "other settings" if self.has_been_run else "unchecked"
 
     @property
     def citation(self) -> str:
         return cite_quoted(self.published.table)
 
 
-def printed(published: Published, value: float, most_decimals: int | None = None) -> str:
-    """A figure as its paper printed it. It may be shortened, but is never given more decimals."""
-    return _shortened(value, published.decimals, most_decimals)
+def quoted(value: float, printed: int, most: int | None = None) -> Number:
+    """A figure with the decimals that its paper printed. It may lose some, but never gains any."""
+    return Number(value, f".{printed if most is None else min(printed, most)}f")
 
 
-def quoted_mean(published: Published, most_decimals: int | None = None) -> str:
-    """The paper's mean as it was printed, or the mean of its figures if it gave none."""
-    mean = fmean(published.cells) if published.mean is None else published.mean
+def quoted_mean(published: Published, most_decimals: int | None = None) -> Number:
+    """The paper's mean, or the mean of its figures if it gave none."""
+    mean = published.mean or fmean(published.cells)
     is_as_printed = round(mean, published.decimals) == published.mean
-    return _shortened(mean, published.decimals if is_as_printed else 2, most_decimals)
-
-
-def _shortened(value: float, decimals: int, most: int | None) -> str:
-    return f"{value:.{decimals if most is None else min(decimals, most)}f}"
+    return quoted(mean, published.decimals if is_as_printed else 2, most_decimals)
 
 
 def quote_for(record: Record) -> Quote | None:
     """The figure to quote beside `record`, if its data, protocol and settings are the paper's."""
-    members = built_in_domains(record)
-    if not members[0] or record.method not in BUILT_IN:
+    if not (task := papers_task(record)):
         return None
-    benchmark, pair = members[0].benchmark, tuple(members)
+    benchmark, place = task
     kind = record.method, record.protocol.splits
-    published = next(
-        (each for each in benchmark.published if (each.method, each.splits) == kind), None
-    )
-    if not published or pair not in benchmark.pairs:
-        return None
-    theirs = paper_settings(benchmark, record.method, record.protocol.splits)
-    same_settings = not changed_settings(record.params, theirs, record.inactive)
-    if same_settings and not altered_domains(record) and _has_protocol_of(benchmark, record):
-        return Quote(benchmark, published, benchmark.pairs.index(pair))
+    for published in benchmark.published:
+        if (published.method, published.splits) == kind and _is_papers_run(benchmark, record):
+            return Quote(benchmark, published, place)
     return None
 
 
-def split_notes(record: Record) -> list[str]:
-    """What the literature reports on the record's open-set split, if it has a named one."""
-    benchmark = built_in_benchmark(record)
-    split = class_splits_of(benchmark).get(record.protocol.splits) if benchmark else None
-    if not split or not split.quoted:
-        return []
-    return [f"Quoted mean HOS on this split with ResNet-50, not measured here: {split.quoted}."]
+def _is_papers_run(benchmark: Benchmark, record: Record) -> bool:
+    protocol = record.protocol
+    theirs = paper_settings(benchmark, record.method, protocol.splits)
+    is_official = protocol.splits == "official"
+    departures = [
+        changed_settings(record.params, theirs, record.inactive),
+        record.select,
+        record.backbone,
+        altered_domains(record),
+        {*record.preprocessing.values()} != {benchmark.preprocess},
+        protocol.shots,
+        protocol.known_labels,
+        protocol.blind,
+        protocol.source_classes,
+        protocol.target_classes,
+        protocol.label_shift,
+        protocol.open_set and protocol.splits not in NAMED_SPLITS,
+        protocol.trials != OFFICIAL_TRIALS if is_official else protocol.source_per_class,
+    ]
+    return not any(departures)
 
 
-def checkable_methods() -> dict[tuple[str, str], list[str]]:
-    """For each benchmark and kind of splits, the methods whose figures can be checked."""
-    found: dict[tuple[str, str], list[str]] = {}
-    for benchmark in feature_benchmarks():
-        for published in benchmark.published:
-            if published.tolerance is not None:
-                found.setdefault((benchmark.name, published.splits), []).append(published.method)
-    return found
+def checkable_methods() -> list[tuple[str, str, str]]:
+    """The benchmark, the kind of splits and the method of each line that can be checked."""
+    return [
+        (benchmark.name, published.splits, published.method)
+        for benchmark in feature_benchmarks()
+        for published in benchmark.published
+        if published.tolerance is not None
+    ]
 
 
 @cache
@@ -108,18 +108,3 @@ def paper_settings(benchmark: Benchmark, method: str, splits: str) -> dict[str, 
     if splits == "official" and benchmark.splits:
         by_method = by_method | benchmark.splits.settings
     return settings(configure(find_method(method), by_method.get(method, {})))
-
-
-def _has_protocol_of(benchmark: Benchmark, record: Record) -> bool:
-    protocol = record.protocol
-    has_labels = protocol.shots or protocol.known_labels
-    if has_labels or protocol.blind or protocol.target_classes or record.select:
-        return False
-    is_open = protocol.open_set and protocol.splits not in NAMED_SPLITS
-    if is_open or protocol.source_classes or protocol.label_shift:
-        return False
-    if record.backbone or {*record.preprocessing.values()} != {benchmark.preprocess}:
-        return False
-    if protocol.splits == "official":
-        return protocol.trials == OFFICIAL_TRIALS
-    return not protocol.source_per_class

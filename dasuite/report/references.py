@@ -1,6 +1,5 @@
 """The papers behind methods, data and quoted figures: as citations, and as BibTeX."""
 
-from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from string import ascii_lowercase
@@ -21,6 +20,7 @@ class QuotedSource(msgspec.Struct, forbid_unknown_fields=True):
 class References(msgspec.Struct, forbid_unknown_fields=True):
     """The content of references.toml, which explains each part."""
 
+    tests: list[str]
     methods: dict[str, list[str]]
     benchmarks: dict[str, list[str]]
     backbones: dict[str, list[str]]
@@ -34,6 +34,7 @@ def references() -> References:
     return msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=References)
 
 
+@cache
 def cite_quoted(table: str) -> str:
     """Where a quoted figure comes from, such as "Zhang et al. 2017" for JGSA17."""
     quoted = references().quoted
@@ -52,9 +53,8 @@ def author_and_year(paper: str) -> str:
     return f"{authors} {fields['year']}"
 
 
-def bibtex_entries(papers: Iterable[str]) -> Iterator[str]:
-    for paper in papers:
-        fields = references().papers[paper]
-        kind = next((kind for field, kind in ENTRY_TYPES.items() if field in fields), "misc")
-        lines = (f"  {name} = {{{value}}}," for name, value in fields.items())
-        yield "\n".join([f"@{kind}{{{paper},", *lines, "}"])
+def bibtex_entry(paper: str) -> str:
+    fields = references().papers[paper]
+    kind = next((kind for field, kind in ENTRY_TYPES.items() if field in fields), "misc")
+    lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
+    return f"@{kind}{{{paper},\n{lines}}}"

@@ -315,6 +315,6 @@ def test_each_published_row_agrees_with_its_own_mean():
 def test_the_script_sweeps_every_row_that_can_be_checked():
     script = (ROOT / "scripts/check_published.sh").read_text()
     listed = re.findall(r"^ +sweep (\S+) (\S+) (.*)", script, re.MULTILINE)
-    assert {(name, splits): set(methods.split()) for name, splits, methods in listed} == {
-        key: set(methods) for key, methods in checkable_methods().items()
-    }
+    assert {(name, splits, x) for name, splits, methods in listed for x in methods.split()} == set(
+        checkable_methods()
+    )

@@ -9,9 +9,6 @@ from msgspec.structs import replace
 from sklearn.metrics import balanced_accuracy_score
 
 import dasuite
-from dasuite.experiment.identity import line_of
-from dasuite.report.layout import TableOptions
-from dasuite.report.tables import sweep_tables
 from made_up import as_published, cells, record, row, saved, swept, unfinished
 from support import ROOT, TWO_FILES, blobs, invoke, records, refusal, save_mat, write
 
@@ -208,9 +205,7 @@ def test_candidates_of_a_consensus_are_ranked_together():
         record("A", params={"a": a}, grid={"a": [1, 2]}, select="consensus", selection_score=a)
         for a in (1, 2)
     ]
-    assert len({line_of(each) for each in runs}) == 2
-    (table,) = sweep_tables(runs, TableOptions())
-    assert [line[0] for line in table.body] == ["A a=2", "A a=1"]
+    assert [line[0] for line in cells(dasuite.report(runs), "A")] == ["a=2", "a=1"]
 
 
 def test_a_trace_has_no_mean_while_a_task_is_missing():

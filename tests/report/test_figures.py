@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from drawings import along, plot, texts
+from drawings import along, panels, plot, texts
 from made_up import record, row, saved, unfinished
 from support import invoke, refusal
 
@@ -80,7 +80,7 @@ def test_the_critical_difference_figure_puts_each_name_at_its_rank(drawn):
 def test_titles_can_be_left_off_and_a_legend_covers_no_data(drawn):
     plot(iterative(), "iterations")
     plot(iterative(), "iterations", "--no-titles", "--width", 3.2)
-    titled, plain = (figure.subfigs[0] for figure in drawn)
+    titled, plain = (panels(figure)[0] for figure in drawn)
     assert "Protocol" in titled.get_suptitle() and "Protocol" not in plain.get_suptitle()
     drawn[1].draw_without_rendering()
     legend = plain.legends[0].get_window_extent()
@@ -99,10 +99,10 @@ def looks(figure):
     """For each panel, the colour and marker of each name in its legend."""
     return [
         {
-            text.get_text(): (line.get_color(), line.get_marker())
+            text.get_text().strip(): (line.get_color(), line.get_marker())
             for text, line in zip(panel.legends[0].get_texts(), panel.axes[0].lines, strict=True)
         }
-        for panel in figure.subfigs
+        for panel in panels(figure)
     ]
 
 
@@ -136,14 +136,15 @@ def test_a_method_keeps_its_look_in_every_panel_and_however_the_results_are_narr
 
 
 def headings(figure):
-    return [panel.get_suptitle() for panel in figure.subfigs]
+    return [panel.get_suptitle() for panel in panels(figure)]
 
 
 def test_without_titles_a_panel_says_what_tells_it_from_the_others(drawn):
     plot(two_benchmarks(), "iterations", "--no-titles")
     plot(two_benchmarks(), "convergence", "--no-titles", "--benchmark", "two", "--task", "t->s")
     assert headings(drawn[0]) == ["one", "two"]
-    assert headings(drawn[1]) == ["two: t→s, B", "two: t→s, C"]
+    assert headings(drawn[1]) == ["two: t→s"]
+    assert [axes.get_title() for axes in drawn[1].axes] == ["B", "C"]
 
     protocols = [{}, {"blind": True}, {"preprocess": ("l2",)}]
     plot([record(protocol=each) for each in protocols], "heatmap", "--no-titles")
@@ -189,4 +190,4 @@ def test_an_axis_that_is_not_linear_says_so(drawn, values, positions, scale):
 def test_a_narrow_heat_map_is_split_and_keeps_every_number(drawn):
     plot(row("A", range(10, 40)) + row("B", range(50, 80)), "heatmap", "--width", 3.2)
     assert len(drawn[0].axes) > 1
-    assert {*map(str, [*range(10, 40), *range(50, 80)])} <= set(texts(drawn[0]))
+    assert {f"{x}.0" for x in [*range(10, 40), *range(50, 80)]} <= set(texts(drawn[0]))

@@ -42,7 +42,8 @@ def test_a_label_is_latex_only_on_purpose():
     runs = [record("$x$"), record("Ours", latex="$O$", **chosen), record("Ours too")]
     for table in ("results", "summary", "ranks", "runtime"):
         source = latex(runs, "--table", table)
-        assert all(f"\n{each} " in source for each in (r"\$x\$", "{$O$} {[}oracle]", "Ours too"))
+        assert all(f"\n{each} " in source for each in (r"\$x\$", "{$O$}", "Ours too"))
+        assert "oracle]" not in source and "{$O$}: selected by oracle." in source
     assert "$O$" not in invoke("report", "r.json").stdout
 
 

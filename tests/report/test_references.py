@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from dasuite.data.benchmarks import NAMES, find_benchmark
 from dasuite.data.images.backbone import TIMM_NAMES
 from dasuite.methods.registry import BUILT_IN, find_method
-from dasuite.report.references import author_and_year, bibtex_entries, cite_quoted, references
+from dasuite.report.references import author_and_year, bibtex_entry, cite_quoted, references
 from made_up import as_published, record, saved, words
 from support import invoke, write
 
@@ -33,7 +33,10 @@ def test_all_that_is_built_in_has_its_references_or_is_declared_to_have_none():
     assert {(name, split) for name, own in known.splits.items() for split in own} == quoted
     parts = [known.methods, known.benchmarks, known.backbones, *known.splits.values()]
     used = {paper for part in parts for papers in part.values() for paper in papers}
-    assert used | {each.paper for each in known.quoted.values()} == known.papers.keys()
+    assert (
+        used | {*known.tests} | {each.paper for each in known.quoted.values()}
+        == known.papers.keys()
+    )
 
 
 def test_the_references_agree_with_the_methods_help_and_the_benchmarks_credits():
@@ -63,6 +66,7 @@ def test_tables_and_checks_cite_by_author_and_year_under_the_users_label():
 def test_a_bibliography_has_what_was_used_once_each():
     runs = as_published(method="tca") + as_published("digits", "jda")
     assert sorted(keys(bibtex(runs))) == [
+        "demsar2006statistical",
         "gong2012geodesic",
         "griffin2007caltech",
         "hull1994database",
@@ -84,13 +88,13 @@ def test_a_bibliography_has_what_was_used_once_each():
 def test_a_comment_says_what_has_no_reference():
     source = bibtex([record("Mine"), record("Loop", method="loop")])
     assert "% Method Mine: no reference" in source and "% Method Loop: nothing to cite" in source
-    assert not keys(source)
+    assert keys(source) == ["demsar2006statistical"] and not keys(bibtex([record()]))
 
 
 @pytest.mark.skipif(not shutil.which("bibtex"), reason="no bibtex")
 def test_every_reference_compiles_without_a_warning():
     comments = bibtex([record("me@home {")])
-    write("all.bib", "\n".join([comments, *bibtex_entries(references().papers)]))
+    write("all.bib", "\n".join([comments, *map(bibtex_entry, references().papers)]))
     body = r"\nocite{*}\bibliographystyle{plain}\bibliography{all}"
     write("paper.tex", rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}")
     latex = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "paper"]

@@ -1,13 +1,12 @@
 import re
+from itertools import product
 
 import numpy as np
 import pytest
-from scipy.stats import chi2, wilcoxon
+from scipy.stats import chi2, rankdata, wilcoxon
 
-from dasuite.report.rank_plot import indistinguishable
-from dasuite.report.sections import make_sections, make_suites
-from dasuite.report.statistics import holm, rank
-from made_up import cells, record, row, saved
+from dasuite.report.statistics import holm, indistinguishable
+from made_up import cells, record, row, saved, words
 from support import invoke, refusal
 
 FIGURES = np.random.default_rng(0).normal([[50], [51], [53], [50.5]], 1, (4, 14))
@@ -27,8 +26,26 @@ def test_ranks_and_friedmans_test_follow_their_definitions():
 
 
 def test_the_critical_difference_is_demsars():
-    (suite,) = make_suites(make_sections(RUNS))
-    assert rank(suite, "accuracy").critical_difference == pytest.approx(1.25, abs=0.005)
+    assert "Mean ranks 1.25 or more apart differ" in words(ranks_table(RUNS))
+
+
+def test_nemenyis_test_is_run_only_if_friedmans_is_significant():
+    output = ranks_table(row("A", [1, 2, 3]) + row("B", [2, 3, 1]) + row("C", [3, 1, 0]))
+    assert "Friedman" in output and "do not differ" in output and "Nemenyi" not in output
+
+
+def test_wilcoxons_test_splits_ties_between_wins_and_losses():
+    differences = np.array([0, 0, 0, 0, 1, 2, 3, 4, 5, 6])
+    ranks = rankdata(np.abs(differences))
+    signs = np.array(list(product([1, -1], repeat=len(ranks)))) * np.sign(differences)
+    wins = (signs > 0) @ ranks + (signs == 0) @ ranks / 2
+    output = ranks_table(row("A", differences) + row("B", [0] * 10), "--baseline", "B")
+    assert cells(output, "A")[0][2:4] == ["6/4/0", f"{2 * np.mean(wins >= wins[0]):.3g}"]
+    # On many tasks, dropping the ties would give another p.
+    many = np.r_[np.zeros(12), np.arange(1, 9), -3]
+    output = ranks_table(row("A", many) + row("B", 0 * many), "--baseline", "B")
+    split, dropped = (f"{wilcoxon(many, zero_method=x).pvalue:.3g}" for x in ("zsplit", "wilcox"))
+    assert cells(output, "A")[0][3] == split != dropped
 
 
 def test_wins_are_the_rows_and_p_is_corrected():

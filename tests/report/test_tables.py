@@ -38,7 +38,7 @@ def test_a_quoted_figure_is_shortened_but_gains_no_decimals():
 def test_run_and_sweep_take_decimals(pair, command):
     output = invoke(*command, *pair, "--decimals", 3).stdout
     assert {len(digits) for digits in re.findall(r" \d+\.(\d+)\b", output)} == {3}
-    assert "--decimals" in refusal(*command, *pair, "--decimals", -1)
+    assert "decimals" in refusal(*command, *pair, "--decimals", -1)
 
 
 def test_a_sweep_of_many_methods_prints_iterations_only_on_request(pair):

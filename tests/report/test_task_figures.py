@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dasuite.experiment import views
-from drawings import packed, plot, texts, view
+from drawings import packed, panels, plot, texts, view
 from made_up import as_published, record, saved
 from support import blobs, invoke, refusal, write
 
@@ -33,16 +33,16 @@ def points(axes):
 
 
 def key(figure):
-    (legend,) = figure.subfigs[0].legends
+    (legend,) = panels(figure)[0].legends
     entries = zip(legend.get_texts(), legend.legend_handles, strict=True)
-    return {text.get_text(): handle.get_color() for text, handle in entries}
+    return {text.get_text().strip(): handle.get_color() for text, handle in entries}
 
 
 def test_embeddings_begin_with_the_features_and_share_a_legend_of_names(drawn):
     result = plot(embedded(), "embedding", "--no-titles")
     (figure,) = drawn
     assert [axes.get_title() for axes in figure.axes] == ["Before adaptation", "B", "A"]
-    assert "not drawn: plain" in result.stderr and "s→t" in figure.subfigs[0].get_suptitle()
+    assert "not drawn: plain" in result.stderr and "s→t" in panels(figure)[0].get_suptitle()
     colours = key(figure)
     assert list(colours) == ["source", "target", "bike", "mug"]
     for axes, x in zip(figure.axes, (0, 20, 10), strict=True):
@@ -81,7 +81,7 @@ def test_a_benchmarks_task_has_two_spellings(drawn, task):
     records = as_published(classes=CLASSES, packed_confusion=packed(np.eye(2)))
     plot(records, "confusion", "--task", task)
     plot(records, "confusion")
-    (chosen,), (first,) = (figure.subfigs for figure in drawn)
+    (chosen,), (first,) = (panels(figure) for figure in drawn)
     assert "C→W" in chosen.get_suptitle() and "C→A" in first.get_suptitle()
 
 
@@ -198,5 +198,5 @@ def test_a_target_without_labels_is_coloured_by_its_predictions(drawn, run_last)
     assert {colour for colour, filled in points(drawn[0].axes[0]).values() if filled} == {
         colours["cow"]
     }
-    assert "target (predicted)" in colours and len(drawn[0].subfigs) == 1
+    assert "target (predicted)" in colours and len(panels(drawn[0])) == 1
     assert "target's labels" in run_last("--figure", "confusion", blank=99, status=2).stderr

@@ -1,0 +1,1 @@
+"""Each kind of figure, drawn from a grid."""

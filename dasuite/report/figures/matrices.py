@@ -1,0 +1,163 @@
+"""Shaded cells: the table of methods by tasks, and confusion matrices. Lengths are in inches."""
+
+from collections.abc import Iterator
+from functools import partial
+from math import ceil
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from dasuite.arrays import AnyArray, Indices, Matrix
+from dasuite.report.domains import in_reading_order
+from dasuite.report.figures.panels import (
+    LINE,
+    SMALL,
+    SMALLEST,
+    Panel,
+    Plot,
+    figure_width,
+    folded,
+    text_height,
+    text_width,
+    without_points,
+)
+from dasuite.report.figures.styles import Style, Styles
+from dasuite.report.grid import Grid, Score
+from dasuite.report.wording import joined, method_notes
+
+MAX_LINES = 60
+MAX_VECTOR_CELLS = 10_000  # More would make a PDF slow to open.
+PADDING = 0.04  # between the texts of two cells
+LEAST_SIDE, ROOMY_SIDE = 1.0, 2.6  # of a confusion matrix, which gains nothing by being larger
+LONGEST_NAME = 1.3  # on an axis
+AXIS_LABEL = 0.25  # the room for "True class" or "Predicted class"
+MAX_CLASSES = 200  # in a legend
+
+
+def heat_map_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
+    """A table that is too wide is split."""
+    lines, width = grid.ranked[:MAX_LINES], figure_width(grid.options)
+    values = np.ma.masked_invalid(
+        [[x.mean if isinstance(x, Score) else np.nan for x in grid.scores(line)] for line in lines]
+    )
+    if not values.count():
+        return
+    # Tasks differ in difficulty far more than methods do, so each column has its own scale.
+    lowest, highest = values.min(axis=0), values.max(axis=0)
+    shades = 0.05 + 0.8 * ((values - lowest) / (highest - lowest)).filled(0)
+    texts = np.where(values.mask, "-", np.char.mod("%.1f", values.data))
+    names = [folded(line.title, 0.3 * width, SMALL) for line in lines]
+    headings = np.char.replace(grid.headings, "->", "→")
+    room = width - text_width(names, SMALL) - 0.15
+    across = int(room / (text_width(texts.flat, SMALL) + PADDING))
+    blocks = np.array_split(np.arange(len(headings)), ceil(len(headings) / across))
+    longest = text_width(headings, SMALL)
+    is_upright = 1.1 * longest > room / len(blocks[0])
+
+    def draw(block: Indices, axes: Axes, width: float) -> None:
+        _draw_cells(axes, shades[:, block], texts[:, block], SMALL)
+        axes.set_xticks(range(len(block)), headings[block], rotation=90 if is_upright else 0)
+        axes.set_xlim(-0.5, len(blocks[0]) - 0.5)
+        axes.set_yticks(range(len(names)), names)
+        axes.spines[:].set_visible(False)
+
+    shown = f"first {MAX_LINES} of {len(grid.lines)} methods" if grid.lines[MAX_LINES:] else ""
+    subject = joined(grid.metric_heading, shown)
+    title = [
+        grid.caption(subject),
+        "Darker is better within a column.",
+        *method_notes(grid.records),
+    ]
+    height = (
+        len(lines) * (text_height(names, SMALL) + PADDING) + 0.2 + (longest if is_upright else 0)
+    )
+    plots = [Plot("", partial(draw, block)) for block in blocks]
+    yield Panel(grid, " ".join(title), subject, plots, width, lambda width: height)
+
+
+def confusion_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
+    """The grid has one task. A method's trials are added together."""
+    (task,), matrices, absent = grid.tasks, {}, []
+    for line in without_points(grid.ranked):
+        records, score = line.counted(task), line.score(task, grid.measure)
+        if isinstance(score, Score) and all(record.packed_confusion for record in records):
+            names = in_reading_order(records[0].classes, records[0])
+            order = [records[0].classes.index(name) for name in names]
+            total = np.array([each.confusion for each in records]).sum(axis=0)[np.ix_(order, order)]
+            shares = total / np.maximum(total.sum(axis=1, keepdims=True), 1)
+            matrices[f"{line.title} ({score.mean:.1f}%)"] = shares
+        else:
+            absent.append(line.title)
+    if not matrices:
+        return
+
+    # Names go on the axes if they fit. If not, the axes have numbers, and a legend the names.
+    longest, least = (
+        text_width(names, SMALLEST),
+        max(LEAST_SIDE, len(names) * SMALLEST * LINE + 0.2),
+    )
+    margin = AXIS_LABEL + longest
+    legend: list[tuple[str, Style]] = []
+    is_named = longest <= LONGEST_NAME and margin + least <= figure_width(grid.options)
+    if not is_named:
+        margin, least = 2 * AXIS_LABEL, min(least, ROOMY_SIDE)
+        legend = [(f"{number} {name}", {}) for number, name in enumerate(names, start=1)]
+
+    def side(width: float) -> float:
+        return min(width, max(least, ROOMY_SIDE))
+
+    def draw(shares: Matrix, axes: Axes, width: float) -> None:
+        cell, percentages = side(width) / len(names), np.rint(100 * shares).astype(int)
+        is_written = (percentages > 0) & (cell > text_width(["100"], SMALLEST) + 0.02)
+        _draw_cells(axes, shares, np.where(is_written, percentages.astype(str), ""), SMALLEST)
+        step = 1 if is_named else 5 * ceil(0.05 / cell)
+        places = range(step - 1, len(names), step)
+        ticks = names if is_named else [str(place + 1) for place in places]
+        rotation = 90 if is_named and longest + PADDING > cell else 0
+        axes.set_xticks(places, ticks, size=SMALLEST, rotation=rotation)
+        axes.set_yticks(places, ticks, size=SMALLEST)
+        axes.set(xlabel="Predicted class", ylabel="True class")
+        if side(width) < width:  # Otherwise it fills its place, which is about square.
+            axes.set_box_aspect(1)
+        axes.spines[:].set(visible=True, color="0.6")
+
+    key = f"{grid.metric_heading.removesuffix(' (%)')} in brackets"
+    title = [
+        grid.caption(f"Confusion matrices of {grid.scope}"),
+        f"{key}.",
+        *method_notes(grid.records),
+    ]
+    yield Panel(
+        grid,
+        " ".join(title),
+        "" if grid.metric == "accuracy" else key,
+        [Plot(heading, partial(draw, shares)) for heading, shares in matrices.items()],
+        least,
+        side,
+        legend if len(names) <= MAX_CLASSES else [],
+        margin,
+        colour_bar="Share of the true class",
+        left_out={"that lack a run's counts": absent},
+    )
+
+
+def _draw_cells(axes: Axes, shades: Matrix, texts: AnyArray, size: float) -> None:
+    """Cells shaded from 0 to 1, with the first row at the top and a text in each."""
+    # A mesh stays sharp in a PDF, where viewers blur a small image.
+    rows, columns = (np.arange(count + 1) - 0.5 for count in shades.shape)
+    too_many = shades.size > MAX_VECTOR_CELLS
+    axes.pcolormesh(columns, rows, shades, cmap="Blues", vmin=0, vmax=1, rasterized=too_many)
+    axes.invert_yaxis()
+    axes.tick_params(length=0, pad=2)
+    for y, x in np.argwhere(texts != ""):
+        colour = "white" if shades[y, x] > 0.6 else "black"
+        axes.text(
+            x,
+            y,
+            texts[y, x],
+            color=colour,
+            size=size,
+            ha="center",
+            va="center_baseline",
+            in_layout=False,
+        )

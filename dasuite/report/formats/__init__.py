@@ -1,0 +1,1 @@
+"""Tables as text, Markdown, LaTeX, HTML, CSV and JSON. Users' text stays text in each."""

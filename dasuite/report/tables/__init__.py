@@ -1,0 +1,1 @@
+"""Each kind of table, made from a grid."""

@@ -1,0 +1,86 @@
+"""Mean ranks over the tasks, and each method's tests against a baseline."""
+
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+import numpy as np
+
+from dasuite.arrays import Matrix
+from dasuite.errors import InputError, some, unknown
+from dasuite.report.grid import Grid, Line
+from dasuite.report.table import Cell, Number, Table, cell
+from dasuite.report.wording import method_notes, without_source
+
+
+def ranks_tables(grid: Grid) -> Iterator[Table]:
+    from dasuite.report.statistics import LEVEL, Ranking  # SciPy's statistics are slow to import.
+
+    ranking, baseline = Ranking(grid), grid.options.baseline
+    lines = ranking.lines
+    if len(lines) < 2:
+        return
+    cells: list[list[Cell]] = [["Method", "Mean", "Mean rank"]]
+    for line, figures, rank in zip(lines, ranking.figures, ranking.mean_ranks, strict=True):
+        cells.append([line.title, cell(figures.mean(), grid.options), Number(rank, ".2f")])
+    notes = [f"{line.title} is left out, as it lacks a task." for line in ranking.left_out]
+    friedman, difference = ranking.tests()
+    if friedman and difference:
+        friedman += (
+            f" Mean ranks {difference:.2f} or more apart differ at the {LEVEL:.0%} level (Nemenyi)."
+        )
+    if friedman:
+        notes.append(friedman)
+    named = _lines_named(lines + ranking.left_out, baseline) if baseline else []
+    if named and named[0] in lines:
+        title = named[0].title
+        header = [f"Win/tie/loss vs {title}", "p", "Holm p"]
+        tests = [header, *_tests(ranking.figures, lines.index(named[0]))]
+        cells = [[*own, *more] for own, more in zip(cells, tests, strict=True)]
+        notes.append(
+            f"Win/tie/loss: the tasks on which the method is above, level with and below "
+            f"{title}. p: two-sided Wilcoxon signed-rank test, paired by task; Holm p corrects it "
+            f"for the number of methods tested, {len(lines) - 1}."
+        )
+    elif baseline:
+        notes.append(f"No test: {baseline} has no figure for every task under this protocol.")
+    if friedman or named:
+        notes.append("Tasks that share a domain are not independent.")
+    caption = grid.caption(f"{grid.metric_heading} and rank over {grid.scope}")
+    yield Table(f"ranks-{grid.name}", caption, cells, notes + method_notes(grid.records))
+
+
+def _tests(figures: Matrix, baseline: int) -> list[Sequence[Cell]]:
+    """For each method, its wins, ties and losses against the baseline, its p and its Holm p."""
+    from dasuite.report.statistics import DECIMALS, holm, wilcoxon
+
+    differences = (np.delete(figures, baseline, axis=0) - figures[baseline]).round(DECIMALS)
+    p_values = np.array([*map(wilcoxon, differences)])
+    cells: list[Sequence[Cell]] = [
+        [
+            f"{sum(own > 0)}/{sum(own == 0)}/{sum(own < 0)}",
+            Number(p, ".3g"),
+            Number(corrected, ".3g"),
+        ]
+        for own, p, corrected in zip(differences, p_values, holm(p_values), strict=True)
+    ]
+    cells.insert(baseline, ["-"] * 3)
+    return cells
+
+
+def check_baseline(grids: Sequence[Grid], baseline: str) -> None:
+    fitting = max((_lines_named(grid.lines, baseline) for grid in grids), key=len, default=[])
+    if not fitting:
+        known = (without_source(line.title) for grid in grids for line in grid.lines)
+        raise unknown("--baseline", baseline, known)
+    if len(fitting) > 1:
+        titles = some([without_source(line.title) for line in fitting])
+        raise InputError(f"--baseline {baseline} fits several lines; name one of {titles}")
+
+
+def _lines_named(lines: Sequence[Line], name: str) -> list[Line]:
+    """The lines with this title, or else this label, or else this method. Case breaks a tie."""
+    for attribute in ("title", "first.name", "first.method"):
+        names = {line: without_source(attrgetter(attribute)(line)) for line in lines}
+        if alike := [line for line in lines if names[line].lower() == name.lower()]:
+            return [line for line in alike if names[line] == name] or alike
+    return []

@@ -1,0 +1,153 @@
+"""The tables of one method on one task."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from dasuite.experiment.diagnostics import Diagnostics
+from dasuite.experiment.records import Record, at_step
+from dasuite.metrics import METRICS, OPEN_SET_METRICS
+from dasuite.report import domains, wording
+from dasuite.report.grid import Grid, score_of
+from dasuite.report.published import quote_for, quoted
+from dasuite.report.table import Cell, Table, cell, cells, contest, transposed
+from dasuite.report.tables import intervals
+from dasuite.report.tables.iterations import steps_to_show, traced, traced_metrics
+
+MAX_ITERATIONS = 20
+MAX_CLASSES = 70
+NO_LABELS_NOTE = (
+    "The target has no labels, so accuracy is unavailable, and no figure here estimates it. "
+    "`dasuite suggest --random` picks rows to label for that."
+)
+
+
+def run_tables(grid: Grid, baseline: list[Record], found: Diagnostics) -> list[Table]:
+    """The iterations, then the result beside the baseline's, or diagnostics without labels."""
+    first, iterations = grid.first, _iterations_table(grid)
+    if first.accuracy is None:
+        classes, result = [_class_table(grid, found)], _diagnostics_table(grid, baseline, found)
+    elif found.unbalanced or first.protocol.open_set or grid.metric != "accuracy":
+        classes, result = [_class_table(grid, found)], result_table(grid, baseline)
+    else:
+        classes, result = [], result_table(grid, baseline, every_metric=False)
+    if grid.options.format != "latex":
+        header = run_header(grid)
+        return [replace(iterations, caption=header), *classes, replace(result, caption="Result")]
+
+    # Floats drift apart, so each has a whole caption, and the result comes first.
+    details = [f"{name}: {text}." for name, text in _details(grid).items() if text]
+    tables = [replace(result, notes=[*details, *result.notes]), *classes]
+    if len(iterations.cells) > 2:
+        tables.append(iterations)
+    run = f"for {first.name} ({first.source} -> {first.target})"
+    return [
+        replace(
+            each, name=f"{each.name}-{first.name}", caption=grid.caption(f"{each.caption} {run}")
+        )
+        for each in tables
+    ]
+
+
+def _details(grid: Grid) -> dict[str, str]:
+    first = grid.first
+    used = {k: v for k, v in (first.params | first.limited).items() if k not in first.inactive}
+    finding = "Finding" if len(grid.records) == 1 else "Finding in the first trial"
+    return {"Settings": wording.describe_settings(used), finding: first.finding}
+
+
+def run_header(grid: Grid) -> str:
+    first = grid.first
+    (_, settings), finding = _details(grid).items()
+    lines = [
+        ("Method", first.method),
+        ("Settings", settings or "none"),
+        ("Traits", ", ".join(first.traits)),
+        ("Task", f"{first.source} -> {first.target}"),
+        ("Data", domains.benchmark_title(first)),
+        ("Backbone", wording.describe_backbone(first)),
+        *first.roles.items(),
+        ("Preprocessing", wording.describe_preprocessing(grid.records)),
+        ("Protocol", grid.protocol),
+        finding,
+    ]
+    return "\n".join(f"{name}: {value}" for name, value in lines if value)
+
+
+def _iterations_table(grid: Grid) -> Table:
+    records, step_name = grid.records, grid.first.step
+    steps = steps_to_show(records, MAX_ITERATIONS)
+    columns: list[list[Cell]] = [[step_name.capitalize(), *(str(step + 1) for step in steps)]]
+    if grid.first.accuracy is None:
+        # A trial that stopped early changes no more rows.
+        changes = (fmean(at_step([*r.changed, 0], step - 1) for r in records) for step in steps[1:])
+        columns.append(["Rows changed (%)", "-", *cells(changes, grid.options)])
+    else:
+        for metric in traced_metrics(grid.first):
+            scores = (score_of(map(traced(metric, step), records)) for step in steps)
+            columns.append([METRICS[metric].heading, *cells(scores, grid.options)])
+    return Table("iterations", f"{columns[1][0]} by {step_name}", transposed(columns))
+
+
+def result_table(grid: Grid, baseline: list[Record], every_metric: bool = True) -> Table:
+    first, options, metrics = grid.first, grid.options, [grid.metric]
+    if every_metric:
+        metrics += [x for x in (*OPEN_SET_METRICS, *METRICS) if getattr(first, x) is not None]
+    runs = {first.name: grid.records}
+    if baseline:
+        runs[f"{baseline[0].name} (no adaptation)"] = baseline
+    columns: dict[str, list[Cell]] = {"Method": [*runs]}
+    for metric in metrics:
+        scores = (score_of(getattr(each, metric) for each in trials) for trials in runs.values())
+        columns[METRICS[metric].heading] = contest(scores, options)
+    notes = wording.method_notes(grid.records) + wording.trait_notes(baseline)
+    if intervals.labelled_rows(grid.records):
+        columns["95% interval of accuracy"] = [
+            intervals.interval(x, options) for x in runs.values()
+        ]
+        notes.insert(0, intervals.interval_note(grid.records))
+    lines: list[Sequence[Cell]] = [[*columns], *transposed(columns.values())]
+    if quote := quote_for(first):
+        source = quote.citation
+        if not quote.is_checked:
+            source += ", other settings" if quote.has_been_run else ", unchecked"
+        line: dict[str, Cell] = {
+            "Method": f"{quote.published.name} (quoted from {source})",
+            METRICS[quote.metric].heading: quoted(
+                quote.value, quote.published.decimals, options.decimals
+            ),
+        }
+        lines.append([line.get(heading, "") for heading in columns])
+    return Table("results", grid.metric_heading, lines, notes)
+
+
+def _class_table(grid: Grid, found: Diagnostics) -> Table:
+    """Each class's recall, or without labels its predicted share. Of many, the worst are shown."""
+    # Numbers come before text.
+    classes = sorted(found.classes, key=lambda x: (isinstance(x.label, str), x.label))
+    if grid.first.accuracy is None:
+        caption, worst = "Class proportions", "largest difference"
+        header = ["Class", "Source (%)", "Predicted for the target (%)"]
+        rows = [(-abs(x.predicted - x.source), x.name, x.source, x.predicted) for x in classes]
+    else:
+        caption, worst = "Each class of the target", "lowest recall"
+        header = ["Class", "Target rows (%)", "Recall (%)"]
+        rows = [(x.recall or 0, x.name, x.target, x.recall or 0) for x in classes if x.target]
+    notes = []
+    if len(rows) > MAX_CLASSES:
+        notes = [
+            f"The {MAX_CLASSES} classes of {worst}, of {len(rows)}; --format json has them all."
+        ]
+        rows = sorted(rows, key=lambda row: row[0])[:MAX_CLASSES]
+    return Table("classes", caption, [header, *(cells(x[1:], grid.options) for x in rows)], notes)
+
+
+def _diagnostics_table(grid: Grid, baseline: list[Record], found: Diagnostics) -> Table:
+    measures = {"Cross-validated accuracy of logistic within the source": found.source_accuracy}
+    if baseline:
+        agreement = f"Agreement with {baseline[0].name} (no adaptation) on the target"
+        measures[agreement] = found.agreement_with_baseline
+    lines = ([name, cell(score_of([x], "-"), grid.options)] for name, x in measures.items())
+    notes = [NO_LABELS_NOTE, *wording.method_notes(grid.records)]
+    caption = "Measures that need no target labels"
+    return Table("results", caption, [["Measure", "%"], *lines], notes)
