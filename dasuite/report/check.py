@@ -21,7 +21,7 @@ from dasuite.report.formats.data import as_json
 from dasuite.report.formats.text import one_line
 from dasuite.report.grid import Line, Score, by_task, metric_of
 from dasuite.report.options import CheckOptions, ReportOptions
-from dasuite.report.published import Quote, checkable_methods, paper_settings, quote_for
+from dasuite.report.published import paper_settings, quote_for
 from dasuite.report.reading import check_metric, read_results, with_metric
 from dasuite.report.wording import joined
 
@@ -111,9 +111,11 @@ def check(results: object, against: object = "published", **keywords: Any) -> Ch
         _against_published(found, ours)
     else:
         _against_results(found, ours.results, _read(against, found, to_check=False).results)
-    if isinstance(results, str | PathLike) and isinstance(against, str | PathLike):  # noqa: SIM102
-        if Path(results).resolve() == Path(against).resolve():
-            found.notes.append(f"{results} is compared with itself")
+    paths = [
+        Path(each).resolve() for each in (results, against) if isinstance(each, str | PathLike)
+    ]
+    if len(set(paths)) < len(paths):
+        found.notes.append(f"{results} is compared with itself")
     found.notes = list(dict.fromkeys(found.notes))
     return found
 
@@ -258,86 +260,61 @@ def _against_published(found: Check, results: Results) -> None:
             "published figures are accuracies; leave --metric out, or check against results"
         )
     records = with_metric(results.results, lambda record: "accuracy")
-    checked: list[Record] = []
-    unchecked = [each for each in records if each.select in RULES_ACROSS_METHODS]
+    unchecked = [record for record in records if record.select in RULES_ACROSS_METHODS]
     for grid in by_task(records, ReportOptions()):
         for line in grid.lines:
-            (checked if _check_line(found, line, results) else unchecked).append(line.first)
+            if not _check_line(found, line, results):
+                unchecked.append(line.first)
     if not found.compared:
         raise InputError(
             "there is nothing to compare: no run has the data, protocol and settings of a "
             "published figure that can be checked; sweep all12 or leaderboard on the real data"
         )
-    lost = results.planned.keys() - {record.name for record in records}
-    for name in sorted(lost & {method for _, _, method in checkable_methods()}):
-        message = f"{name}: planned, but every run is missing"
-        found.differences.append(Difference(message=message, status="missing", label=name))
-
-    several_benchmarks = len({record.benchmark for record in records}) > 1
-
-    def title(record: Record) -> str:
-        return joined(record.name, record.benchmark if several_benchmarks else "", separator=" on ")
-
-    in_part = set(map(title, checked))
-    titles = (f"{x} (in part)" if x in in_part else x for x in sorted(map(title, unchecked)))
+    recorded = {(record.name, record.task) for record in records}
+    found.differences += [
+        Difference(message=f"{name} {task}: missing", status="missing", label=name, task=task)
+        for name, tasks in results.planned.items()
+        for task in tasks
+        if (name, task) not in recorded
+    ]
     if unchecked:
+        titles = (joined(each.name, each.benchmark, separator=" on ") for each in unchecked)
         found.notes.append(
             "not checked, having no published figure with the same data, protocol and settings: "
-            + joined(*titles)
+            f"runs of {joined(*titles)}"
         )
 
 
 def _check_line(found: Check, line: Line, results: Results) -> bool:
     """Compare the line with its published figures. Return whether it has any that can be."""
-    quotes = []
+    figures: dict[int, Record | float | None] = {}  # by the task's place in the benchmark
     for task, runs in line.runs.items():
         if (quote := quote_for(runs[0])) and quote.is_checked:
             score = line.score(task, attrgetter("accuracy"))
             unscored = next((record for record in runs if record.accuracy is None), None)
-            _check_quote(found, line, quote, score.mean if isinstance(score, Score) else unscored)
-            quotes.append(quote)
-    if not quotes:
+            figures[quote.place] = score.mean if isinstance(score, Score) else unscored
+            benchmark, published, citation = quote.benchmark, quote.published, quote.citation
+    if not figures:
         return False
-    first, benchmark = line.first, quotes[0].benchmark
-    for place in sorted(_lost_places(line, quotes[0], results) - {x.place for x in quotes}):
-        _check_quote(found, line, quotes[0]._replace(place=place), None)
-    theirs = paper_settings(benchmark, first.method, first.protocol.splits)
+    tolerance, first = found.options.tolerance, line.first
+    for place in figures if first.name in results.planned else range(len(published.cells)):
+        cell = Difference(
+            label=line.title,
+            benchmark=benchmark.name,
+            task="->".join(domain.name for domain in benchmark.pairs[place]),
+            expected=published.cells[place],
+            tolerance=published.tolerance if tolerance is None else tolerance,
+        )
+        title = [line.title, benchmark.name, benchmark.tasks[place]]
+        if benchmark.name == DEFAULT:
+            del title[1]
+        if published.splits == "official":
+            title.append("on the official splits")
+        found.compare(" ".join(title), cell, figures.get(place), f"quoted from {citation}")
+    theirs = paper_settings(benchmark, first.method, published.splits)
     if added_or_removed := first.params.keys() ^ theirs.keys():
         found.notes.append(
             f"the settings of {first.name} differ from this version's, as only one has "
             f"{', '.join(sorted(added_or_removed))}"
         )
     return True
-
-
-def _check_quote(found: Check, line: Line, quote: Quote, ours: Record | float | None) -> None:
-    benchmark, published, tolerance = quote.benchmark, quote.published, found.options.tolerance
-    cell = Difference(
-        label=line.title,
-        benchmark=benchmark.name,
-        task="->".join(domain.name for domain in benchmark.pairs[quote.place]),
-        expected=quote.value,
-        tolerance=published.tolerance if tolerance is None else tolerance,
-    )
-    place = benchmark.tasks[quote.place]
-    if benchmark.name != DEFAULT:
-        place = f"{benchmark.name} {place}"
-    if published.splits == "official":
-        place += " on the official splits"
-    found.compare(f"{line.title} {place}", cell, ours, f"quoted from {quote.citation}")
-
-
-def _lost_places(line: Line, quote: Quote, results: Results) -> set[int]:
-    """The benchmark's places of the tasks that were planned for the line, and have no record."""
-    name, pairs = line.first.name, quote.benchmark.pairs
-    if not results.planned.get(name):
-        return set(range(len(pairs)))
-    lost = set(results.planned[name]) - {r.task for r in results.results if r.name == name}
-    if not lost:
-        return set()
-    # The user may have names of their own for the domains.
-    known = {domain.name: domain for domain in quote.benchmark.members}
-    for record in results.results:
-        known |= domains.built_in_domains(record)
-    planned = [tuple(map(known.get, task.split("->"))) for task in lost]
-    return {place for place, pair in enumerate(pairs) if pair in planned}

@@ -202,6 +202,10 @@ class Grid:
         scores = [line.score(task, measure) for task in self.tasks]
         return [*scores, mean_of(scores)]
 
+    def has(self, line: Line, measure: Measure) -> bool:
+        """Whether the line has this figure on every task."""
+        return isinstance(line.mean(self.tasks, measure), Score)
+
     @property
     def keeps_order(self) -> bool:
         """Whether the lines stay as the config lists them, as the points of a search always do."""

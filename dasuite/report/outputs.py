@@ -60,7 +60,7 @@ def report(results: object, **keywords: Any) -> Report:
     if options.plot:
         from dasuite.report.figures.catalogue import save_figure
 
-        save_figure(options.plot, shown.results, everything.results, options)
+        save_figure(shown.results, everything.results, options)
     return _of_results(shown, everything.results, options, (*SWEEP_TABLES, "ranks"))
 
 
@@ -84,13 +84,10 @@ def draw_run(trials: "Trials", options: ReportOptions) -> None:
     """Draw the run's figure, if the options ask for one."""
     if options.plot:
         from dasuite.report.figures.catalogue import save_figure
-        from dasuite.report.figures.embedding import embedding_panels, with_views
+        from dasuite.report.figures.embedding import with_views
 
-        records, target = trials.records, "target"
-        if "embedding" in options.figures:
-            records, target = with_views(trials)
-        embedding = partial(embedding_panels, target=target)
-        save_figure(options.plot, records, records, options, embedding=embedding)
+        records = with_views(trials) if "embedding" in options.figures else trials.records
+        save_figure(records, records, options)
 
 
 def _of_results(

@@ -4,7 +4,7 @@ from functools import cache
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from dasuite.data.benchmarks import Benchmark, Published, feature_benchmarks
+from dasuite.data.benchmarks import Benchmark, Published
 from dasuite.declarations import configure, settings
 from dasuite.experiment.identity import changed_settings
 from dasuite.experiment.records import Record
@@ -90,16 +90,6 @@ def _is_papers_run(benchmark: Benchmark, record: Record) -> bool:
         protocol.trials != OFFICIAL_TRIALS if is_official else protocol.source_per_class,
     ]
     return not any(departures)
-
-
-def checkable_methods() -> list[tuple[str, str, str]]:
-    """The benchmark, the kind of splits and the method of each line that can be checked."""
-    return [
-        (benchmark.name, published.splits, published.method)
-        for benchmark in feature_benchmarks()
-        for published in benchmark.published
-        if published.tolerance is not None
-    ]
 
 
 @cache

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 
 from dasuite.arrays import Vector
-from dasuite.report.grid import Grid, Score
+from dasuite.report.grid import Grid, Line, Score
 
 DECIMALS = 9  # so that rounding error neither makes nor breaks a tie
 LEVEL = 0.05
@@ -14,15 +14,14 @@ class Ranking:
     """The lines of a grid that have a figure on every task, with their ranks."""
 
     def __init__(self, grid: Grid) -> None:
-        found = {}
-        for line in grid.ranked:
+        def figures(line: Line) -> list[float]:
             scores = (line.score(task, grid.measure) for task in grid.tasks)
-            found[line] = [score.mean for score in scores if isinstance(score, Score)]
-        self.left_out = [line for line in found if len(found[line]) < len(grid.tasks)]
-        self.lines = [line for line in found if line not in self.left_out]
+            return [score.mean for score in scores if isinstance(score, Score)]
+
+        self.lines = [line for line in grid.ranked if grid.has(line, grid.measure)]
         if not grid.keeps_order:
-            self.lines.sort(key=lambda line: -sum(found[line]))
-        self.figures = np.array([found[line] for line in self.lines], ndmin=2)  # methods x tasks
+            self.lines.sort(key=lambda line: -sum(figures(line)))
+        self.figures = np.array([*map(figures, self.lines)])  # methods x tasks
 
     @property
     def mean_ranks(self) -> Vector:

@@ -2,11 +2,10 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from io import BytesIO
 from itertools import islice
-from pathlib import Path
 from typing import TypeAlias
 
 from dasuite.errors import InputError, unknown
@@ -20,11 +19,22 @@ from dasuite.report.figures.panels import Panel, figure_width, make_figure, own_
 from dasuite.report.figures.ranks import rank_panels
 from dasuite.report.figures.styles import Styles, method_styles
 from dasuite.report.grid import Grid, Task, by_benchmark, by_task, by_value
-from dasuite.report.options import TASK_FIGURES, ReportOptions
+from dasuite.report.options import ReportOptions
 from dasuite.report.wording import joined
 
 NARROW_SCREEN = 3.4  # inches
 Maker: TypeAlias = Callable[[Grid, Styles], Iterator[Panel]]
+
+
+def _task_by_task(make: Maker) -> Maker:
+    """Unless the user asks for more, only the first task that has something to draw."""
+
+    def panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
+        found = (x for task in grid.tasks for x in make(replace(grid, tasks=[task]), styles))
+        return found if grid.options.task or grid.options.per_task else islice(found, 1)
+
+    return panels
+
 
 # For each kind of figure: how the grids by task are joined, what draws it, and what it needs.
 KINDS: dict[str, tuple[Callable[[list[Grid]], list[Grid]], Maker, str]] = {
@@ -53,13 +63,13 @@ KINDS: dict[str, tuple[Callable[[list[Grid]], list[Grid]], Maker, str]] = {
     ),
     "embedding": (
         list,
-        embedding_panels,
+        _task_by_task(embedding_panels),
         "the embeddings, so repeat the sweep with --embeddings added: "
         "`dasuite sweep CONFIG --out FOLDER --embeddings`",
     ),
     "confusion": (
         list,
-        confusion_panels,
+        _task_by_task(confusion_panels),
         "the target's labels; if an early version stored these results, repeat "
         "`dasuite sweep CONFIG --out FOLDER`",
     ),
@@ -68,20 +78,14 @@ KINDS: dict[str, tuple[Callable[[list[Grid]], list[Grid]], Maker, str]] = {
 log = logging.getLogger(__name__)
 
 
-def save_figure(
-    path: Path,
-    records: list[Record],
-    everything: list[Record],
-    options: ReportOptions,
-    **makers: Maker,
-) -> None:
-    """`makers` replace the usual ones of those kinds."""
-    if not (panels := _panels(records, everything, options, makers)):
+def save_figure(records: list[Record], everything: list[Record], options: ReportOptions) -> None:
+    assert options.plot
+    if not (panels := _panels(records, everything, options)):
         raise InputError("--plot: these results hold nothing for a figure; it needs scored runs")
-    _note_left_out(panels)
+    _give_notes(panels)
     texts = {each: _heading(each, panels) if options.no_titles else each.title for each in panels}
-    with own_style(), replacing(path) as stream:
-        make_figure(texts, figure_width(options)).savefig(stream, format=path.suffix[1:].lower())
+    with own_style(), replacing(options.plot) as stream:
+        make_figure(texts, figure_width(options)).savefig(stream, format=options.plot.suffix[1:])
 
 
 def page_figures(
@@ -90,27 +94,19 @@ def page_figures(
     """Each panel's title, and its SVG for a wide screen and for a narrow one."""
 
     def svg(panel: Panel) -> bytes:
-        figure = make_figure({panel: ""}, figure_width(panel.grid.options))
+        figure, stream = make_figure({panel: ""}, figure_width(panel.grid.options)), BytesIO()
         # Without a date, the same results give the same page.
-        figure.savefig(stream := BytesIO(), format="svg", metadata={"Date": None})
+        figure.savefig(stream, format="svg", metadata={"Date": None})
         return stream.getvalue()
 
-    wide, narrow = (
-        _panels(records, everything, each, {})
-        for each in (options, replace(options, width=NARROW_SCREEN))
-    )
-    _note_left_out(wide)
+    wide = _panels(records, everything, options)
+    narrow = _panels(records, everything, replace(options, width=NARROW_SCREEN))
+    _give_notes(wide)
     with own_style():
         return [(x.title, svg(x), svg(y)) for x, y in zip(wide, narrow, strict=True)]
 
 
-def _panels(
-    records: list[Record],
-    everything: list[Record],
-    options: ReportOptions,
-    makers: Mapping[str, Maker],
-) -> list[Panel]:
-    """A kind that was asked for must have a panel."""
+def _panels(records: list[Record], everything: list[Record], options: ReportOptions) -> list[Panel]:
     grids = by_task(records, options)
     # Styles are given out before any method is left out, so each has the same one in every view.
     styles = method_styles(by_task(everything, ReportOptions()) + grids)
@@ -119,20 +115,10 @@ def _panels(
     every_kind = []
     for kind in dict.fromkeys(options.figures):
         arranged, make, needs = KINDS[kind]
-        make = makers.get(kind, make)
-        panels: list[Panel] = []
-        for grid in arranged(grids):
-            if kind in TASK_FIGURES:
-                found = (
-                    x for task in grid.tasks for x in make(replace(grid, tasks=[task]), styles)
-                )
-                # Unless the user asks for more, it is the first task that has something to draw.
-                panels += islice(found, None if options.task or options.per_task else 1)
-            else:
-                panels += make(grid, styles)
-        every_kind += panels
+        panels = [panel for grid in arranged(grids) for panel in make(grid, styles)]
         if options.figure and not panels:
             raise InputError(f"these results hold nothing for the {kind} figure; it needs {needs}")
+        every_kind += panels
     return every_kind
 
 
@@ -168,7 +154,7 @@ def _heading(panel: Panel, panels: Sequence[Panel]) -> str:
         benchmark = ", ".join(grid.headings) + (" (DEMO DATA)" if is_demo else "")
     elif len({each.name for each in grid.tasks}) == 1:
         task = grid.scope
-    parts = [joined(benchmark, joined(task, panel.subject), separator=": ")]
+    parts = [joined(benchmark, joined(task, panel.short_subject), separator=": ")]
     if any(other.protocol != grid.protocol for other in others):
         parts.append(grid.protocol)
     if any(other.name == grid.name and other.features != grid.features for other in others):
@@ -176,9 +162,6 @@ def _heading(panel: Panel, panels: Sequence[Panel]) -> str:
     return joined(*parts, separator="; ")
 
 
-def _note_left_out(panels: Sequence[Panel]) -> None:
-    reasons = (
-        (why, joined(*titles)) for x in panels for why, titles in x.left_out.items() if titles
-    )
-    for why, titles in dict.fromkeys(reasons):
-        log.info("methods %s are not drawn: %s", why, titles)
+def _give_notes(panels: Sequence[Panel]) -> None:
+    for note in dict.fromkeys(panel.note for panel in panels if panel.note):
+        log.info("%s", note)

@@ -14,38 +14,33 @@ from dasuite.report.domains import in_reading_order
 from dasuite.report.figures.panels import Panel, Plot, without_points
 from dasuite.report.figures.styles import CLASS_COLOURS, MAX_CLASSES, Style, Styles, nth_style
 from dasuite.report.grid import Grid
+from dasuite.report.options import RunOptions
 from dasuite.report.wording import joined
 
 if TYPE_CHECKING:
     from dasuite.experiment.trials import Trials
 
 LEAST_SIDE, MOST_SIDE = 1.45, 3.0  # inches
-HOLLOW: Style = {"markerfacecolor": "none", "markeredgewidth": 0.45}
-FILLED: Style = {"markeredgewidth": 0}
+HOLLOW: Style = {"linestyle": "", "markerfacecolor": "none", "markeredgewidth": 0.45}
+FILLED: Style = {"linestyle": "", "markeredgewidth": 0}
 SOURCE: Style = {"color": "#0072B2", "marker": "o"}
 TARGET: Style = {"color": "#E69F00", "marker": "^"}
+BLACK: Style = {"color": "black", "marker": "o"}
 NO_LABEL = "no label"
 
 
-def with_views(trials: "Trials") -> tuple[list[Record], str]:
-    """A run's records with their points, and what the legend is to call the target.
-
-    A target row without a label takes the colour of the class that was predicted for it.
-    """
+def with_views(trials: "Trials") -> list[Record]:
+    """A run's records with their points. A row without a label has its predicted class."""
     outcome = trials.first
-    truth, classes, target = outcome.split.truth, outcome.labels, "target (predicted)"
-    if truth is not None:
-        classes = np.where(truth < 0, outcome.labels, truth)
-        target = "target (some predicted)" if truth.min() < 0 else "target"
+    truth = outcome.split.truth
+    classes = outcome.labels if truth is None else np.where(truth < 0, outcome.labels, truth)
     first, *others = trials.records
-    viewed = replace(first, before=outcome.before(classes), after=outcome.after(classes))
-    return [viewed, *others], target
+    return [replace(first, before=outcome.before(classes), after=outcome.after(classes)), *others]
 
 
-def embedding_panels(grid: Grid, styles: Styles, target: str = "target") -> Iterator[Panel]:
+def embedding_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
     """The grid has one task. Only a first trial has points."""
-    (task,) = grid.tasks
-    lines = without_points(grid.ranked)
+    (task,), lines = grid.tasks, without_points(grid.ranked)
     records = {x.title: r for x in lines for r in x.counted(task)[:1] if r.trial == 0}
     first = next((record for record in records.values() if record.before), None)
     if not first or not first.before:
@@ -55,15 +50,13 @@ def embedding_panels(grid: Grid, styles: Styles, target: str = "target") -> Iter
     def draw(view: View, classes: list[str], axes: Axes, width: float) -> None:
         # Markers cover about the same share of any plot, within what can be seen.
         size = np.clip(45 * min(width, MOST_SIDE) / np.sqrt(len(view.points)), 2.4, 4.5)
-        points, names = view.points, np.array([*classes, NO_LABEL])[view.classes]  # -1 is no label.
+        names = np.array([*classes, NO_LABEL])[view.classes]  # No label is class -1.
         # The source is drawn last, since its hollow markers hide less.
-        for domain, plain, fill in [
-            (view.is_target, TARGET, FILLED),
-            (~view.is_target, SOURCE, HOLLOW),
-        ]:
-            groups = [(domain & (names == name), style) for name, style in by_class.items()]
-            for chosen, style in groups or [(domain, plain)]:
-                axes.plot(*points[chosen].T, linestyle="", markersize=size, **style | fill)
+        domains = [(view.is_target, TARGET, FILLED), (~view.is_target, SOURCE, HOLLOW)]
+        for rows, plain, fill in domains:
+            groups = [(rows & (names == name), style) for name, style in by_class.items()]
+            for chosen, style in groups or [(rows, plain)]:
+                axes.plot(*view.points[chosen].T, markersize=size, **style | fill)
         axes.set(xticks=[], yticks=[], box_aspect=1)
         axes.spines[:].set(visible=True, color="0.6")
 
@@ -71,20 +64,31 @@ def embedding_panels(grid: Grid, styles: Styles, target: str = "target") -> Iter
     plots += [Plot(x, partial(draw, r.after, r.classes)) for x, r in records.items() if r.after]
     legend = [("source", SOURCE | HOLLOW), ("target", TARGET | FILLED)]
     if by_class:
-        black = {"color": "black", "marker": "o"}
-        legend = [("source", black | HOLLOW), (target, black | FILLED), *by_class.items()]
-    left_out = {
-        "with no embedding of their own": [
-            x for x, r in records.items() if r.before and not r.after
-        ],
-        "that were swept without --embeddings": [x for x, r in records.items() if not r.before],
-    }
-    trial = "first trial" if task.trials > 1 else ""
-    title = grid.caption(joined(f"t-SNE of {grid.scope}", trial))
-    height = partial(min, MOST_SIDE)
+        legend = [("source", BLACK | HOLLOW), (_target_name(grid), BLACK | FILLED)]
+        legend += [(name, style | FILLED) for name, style in by_class.items()]
+    absent = joined(*(title for title, record in records.items() if not record.after))
+    note = f"methods with no embedding, or swept without --embeddings, are not drawn: {absent}"
+    subject = "t-SNE in the first trial" if task.trials > 1 else "t-SNE"
     yield Panel(
-        grid, title, joined(trial, "t-SNE"), plots, LEAST_SIDE, height, legend, left_out=left_out
+        grid,
+        f"{subject} of {grid.scope}",
+        subject,
+        plots,
+        LEAST_SIDE,
+        partial(min, MOST_SIDE),
+        legend,
+        note=note if absent else "",
     )
+
+
+def _target_name(grid: Grid) -> str:
+    """Only a run's points have predicted classes."""
+    if isinstance(grid.options, RunOptions):
+        if grid.first.accuracy is None:
+            return "target (predicted)"
+        if grid.first.labelled_rows:
+            return "target (some predicted)"
+    return "target"
 
 
 def _class_styles(record: Record, view: View, colour_by: str | None) -> dict[str, Style]:
@@ -98,7 +102,7 @@ def _class_styles(record: Record, view: View, colour_by: str | None) -> dict[str
     if too_many or colour_by == "domain":
         return {}
     names = in_reading_order(record.classes, record)
-    found = {name: nth_style(index, CLASS_COLOURS) for index, name in enumerate(names)}
-    return (
-        found | {NO_LABEL: {"color": "black", "marker": "."}} if view.classes.min() < 0 else found
-    )
+    styles = {name: nth_style(index, CLASS_COLOURS) for index, name in enumerate(names)}
+    if view.classes.min() < 0:
+        styles[NO_LABEL] = BLACK | {"marker": "."}
+    return styles

@@ -23,7 +23,7 @@ from dasuite.report.figures.panels import (
 )
 from dasuite.report.figures.styles import Style, Styles
 from dasuite.report.grid import Grid, Score
-from dasuite.report.wording import joined, method_notes
+from dasuite.report.wording import joined
 
 MAX_LINES = 60
 MAX_VECTOR_CELLS = 10_000  # More would make a PDF slow to open.
@@ -63,16 +63,11 @@ def heat_map_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
 
     shown = f"first {MAX_LINES} of {len(grid.lines)} methods" if grid.lines[MAX_LINES:] else ""
     subject = joined(grid.metric_heading, shown)
-    title = [
-        grid.caption(subject),
-        "Darker is better within a column.",
-        *method_notes(grid.records),
-    ]
-    height = (
-        len(lines) * (text_height(names, SMALL) + PADDING) + 0.2 + (longest if is_upright else 0)
-    )
+    row = text_height(names, SMALL) + PADDING
+    height = len(lines) * row + 0.2 + (longest if is_upright else 0)
     plots = [Plot("", partial(draw, block)) for block in blocks]
-    yield Panel(grid, " ".join(title), subject, plots, width, lambda width: height)
+    key = "Darker is better within a column."
+    yield Panel(grid, subject, subject, plots, width, lambda width: height, key=key)
 
 
 def confusion_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
@@ -92,16 +87,16 @@ def confusion_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
         return
 
     # Names go on the axes if they fit. If not, the axes have numbers, and a legend the names.
-    longest, least = (
-        text_width(names, SMALLEST),
-        max(LEAST_SIDE, len(names) * SMALLEST * LINE + 0.2),
-    )
+    longest = text_width(names, SMALLEST)
+    least = max(LEAST_SIDE, len(names) * SMALLEST * LINE + 0.2)
     margin = AXIS_LABEL + longest
     legend: list[tuple[str, Style]] = []
     is_named = longest <= LONGEST_NAME and margin + least <= figure_width(grid.options)
     if not is_named:
         margin, least = 2 * AXIS_LABEL, min(least, ROOMY_SIDE)
-        legend = [(f"{number} {name}", {}) for number, name in enumerate(names, start=1)]
+        legend = [
+            (f"{number} {name}", {"linestyle": ""}) for number, name in enumerate(names, start=1)
+        ]
 
     def side(width: float) -> float:
         return min(width, max(least, ROOMY_SIDE))
@@ -121,23 +116,19 @@ def confusion_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
             axes.set_box_aspect(1)
         axes.spines[:].set(visible=True, color="0.6")
 
-    key = f"{grid.metric_heading.removesuffix(' (%)')} in brackets"
-    title = [
-        grid.caption(f"Confusion matrices of {grid.scope}"),
-        f"{key}.",
-        *method_notes(grid.records),
-    ]
+    key = f"{grid.metric_heading} in brackets"
     yield Panel(
         grid,
-        " ".join(title),
+        f"Confusion matrices of {grid.scope}",
         "" if grid.metric == "accuracy" else key,
         [Plot(heading, partial(draw, shares)) for heading, shares in matrices.items()],
         least,
         side,
         legend if len(names) <= MAX_CLASSES else [],
-        margin,
+        key=f"{key}.",
+        margin=margin,
         colour_bar="Share of the true class",
-        left_out={"that lack a run's counts": absent},
+        note=f"methods that lack a run's counts are not drawn: {joined(*absent)}" if absent else "",
     )
 
 
@@ -149,15 +140,6 @@ def _draw_cells(axes: Axes, shades: Matrix, texts: AnyArray, size: float) -> Non
     axes.pcolormesh(columns, rows, shades, cmap="Blues", vmin=0, vmax=1, rasterized=too_many)
     axes.invert_yaxis()
     axes.tick_params(length=0, pad=2)
+    write = partial(axes.text, size=size, ha="center", va="center_baseline", in_layout=False)
     for y, x in np.argwhere(texts != ""):
-        colour = "white" if shades[y, x] > 0.6 else "black"
-        axes.text(
-            x,
-            y,
-            texts[y, x],
-            color=colour,
-            size=size,
-            ha="center",
-            va="center_baseline",
-            in_layout=False,
-        )
+        write(x, y, texts[y, x], color="white" if shades[y, x] > 0.6 else "black")

@@ -9,7 +9,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
 from math import ceil
 from textwrap import fill
@@ -26,14 +26,13 @@ from dasuite.errors import InputError
 from dasuite.report.figures.styles import Style
 from dasuite.report.grid import Grid, Line
 from dasuite.report.options import ReportOptions
-from dasuite.report.wording import joined
+from dasuite.report.wording import joined, method_notes
 
 NORMAL, SMALL, SMALLEST = 8, 7, 6  # sizes of type, in points
 CHARACTER, LINE = 0.6 / 72, 1.25 / 72  # their width and height, for each point of size
 WIDTH = 7.0  # a two-column page
 PANEL_WIDTH = 3.2  # the least, for panels that share a row
 COLOUR_BAR = 0.5
-MARKER_ALONE: Style = {"linestyle": ""}
 MAX_HEIGHT = 200  # as in PDF
 STYLE: dict[Any, Any] = {
     "font.size": NORMAL,
@@ -74,15 +73,24 @@ class Plot(NamedTuple):
 @dataclass(eq=False)
 class Panel:
     grid: Grid
-    title: str
-    subject: str  # for the short heading that may replace the title
+    subject: str  # with which its title begins
+    short_subject: str  # for the heading that may replace the title
     plots: Sequence[Plot]
     least_width: float  # of a plot
     height: Callable[[float], float]  # of a plot of that width
     legend: Sequence[tuple[str, Style]] = ()
+    key: str = ""  # how to read it
+    has_curves: bool = False  # Only they show the spread over the trials.
     margin: float = 0  # for names that the plots share, at their left and beneath them
     colour_bar: str = ""  # its label
-    left_out: Mapping[str, list[str]] = field(default_factory=dict)  # methods, by the reason
+    note: str = ""  # for the user, and not for the figure's reader
+
+    @property
+    def title(self) -> str:
+        caption = self.grid.caption(self.subject)
+        if not self.has_curves:
+            caption = caption.replace(f" (mean ± {self.grid.options.spread_name})", "")
+        return joined(caption, self.key, *method_notes(self.grid.records), separator=" ")
 
 
 @contextmanager
@@ -146,8 +154,7 @@ class _Layout:
         if panel.colour_bar:
             self.height += COLOUR_BAR
         if panel.legend:
-            has_lines = any(style.get("linestyle") for _, style in panel.legend)
-            self.handle = 2.8 if has_lines else 0.8  # in ems
+            self.handle = 2.8 if panel.has_curves else 0.8  # in ems, for a curve or a marker
             beside = (self.handle + 1.4) * SMALL / 72
             # The space keeps matplotlib from hiding a name that starts with an underscore.
             self.names = [f" {folded(name, width - beside, SMALL)}" for name, _ in panel.legend]
@@ -176,7 +183,7 @@ class _Layout:
                 label=panel.colour_bar,
             )
         if panel.legend:
-            handles = [Line2D([], [], **MARKER_ALONE | style) for _, style in panel.legend]
+            handles = [Line2D([], [], **style) for _, style in panel.legend]
             place.legend(
                 handles,
                 self.names,

@@ -9,7 +9,6 @@ from matplotlib.ticker import MaxNLocator
 from dasuite.report.figures.panels import SMALL, Panel, Plot, figure_width, folded, text_height
 from dasuite.report.figures.styles import Style, Styles
 from dasuite.report.grid import Grid
-from dasuite.report.wording import joined, method_notes
 
 MAX_METHODS = 40
 BAR_SPACING = 0.06  # inches, as are all distances down from the axis
@@ -64,7 +63,10 @@ def rank_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
         axes.spines[:].set_visible(False)
         axes.spines.top.set(visible=True, position="zero", bounds=(1, count))
 
-    key = f"A bar joins methods that the tests cannot tell apart at the {LEVEL:.0%} level."
-    caption = grid.caption(f"Mean rank over {grid.scope}")
-    title = joined(caption, key, friedman, *method_notes(grid.records), separator=" ")
-    yield Panel(grid, title, "mean rank", [Plot("", draw)], width, lambda width: bottom + 0.45)
+    key = (
+        f"A bar joins methods that the tests cannot tell apart at the {LEVEL:.0%} level. {friedman}"
+    )
+    subject, plots = f"Mean rank over {grid.scope}", [Plot("", draw)]
+    yield Panel(
+        grid, subject, "mean rank", plots, width, lambda width: bottom + 0.45, key=key.strip()
+    )

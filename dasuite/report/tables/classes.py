@@ -33,7 +33,7 @@ def _recalls(grid: Grid, line: Line) -> dict[str, Score]:
 
     It is empty unless every run has its counts.
     """
-    if isinstance(line.mean(grid.tasks, attrgetter("accuracy")), str):
+    if not grid.has(line, attrgetter("accuracy")):
         return {}
     # Classes are matched by name, since each task numbers them in its own order.
     found: dict[str, dict[object, list[float]]] = defaultdict(lambda: defaultdict(list))

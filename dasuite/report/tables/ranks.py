@@ -22,7 +22,7 @@ def ranks_tables(grid: Grid) -> Iterator[Table]:
     cells: list[list[Cell]] = [["Method", "Mean", "Mean rank"]]
     for line, figures, rank in zip(lines, ranking.figures, ranking.mean_ranks, strict=True):
         cells.append([line.title, cell(figures.mean(), grid.options), Number(rank, ".2f")])
-    notes = [f"{line.title} is left out, as it lacks a task." for line in ranking.left_out]
+    notes = [f"{x.title} is left out, as it lacks a task." for x in grid.ranked if x not in lines]
     friedman, difference = ranking.tests()
     if friedman and difference:
         friedman += (
@@ -30,7 +30,7 @@ def ranks_tables(grid: Grid) -> Iterator[Table]:
         )
     if friedman:
         notes.append(friedman)
-    named = _lines_named(lines + ranking.left_out, baseline) if baseline else []
+    named = _lines_named(grid.lines, baseline) if baseline else []
     if named and named[0] in lines:
         title = named[0].title
         header = [f"Win/tie/loss vs {title}", "p", "Holm p"]
