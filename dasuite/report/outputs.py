@@ -71,23 +71,29 @@ def sweep_text(records: list[Record], options: ReportOptions) -> Report:
 
 
 def run_text(trials: "Trials", diagnostics: Diagnostics, options: ReportOptions) -> Report:
-    results = document(trials.records, trials.baseline)
+    records = _to_draw(trials, options) if options.format == "html" else trials.records
+    results = document(records, trials.baseline)
     results.diagnostics = msgspec.to_builtins(diagnostics)
 
     def tables(records: list[Record], options: ReportOptions) -> list[Table]:
         return run_tables(by_task(records, options)[0], trials.baseline, diagnostics)
 
-    return _formatted(results, trials.records, options, tables)
+    return _formatted(results, records, options, tables)
 
 
 def draw_run(trials: "Trials", options: ReportOptions) -> None:
     """Draw the run's figure, if the options ask for one."""
     if options.plot:
         from dasuite.report.figures.catalogue import save_figure
-        from dasuite.report.figures.embedding import with_views
 
-        records = with_views(trials) if "embedding" in options.figures else trials.records
+        records = _to_draw(trials, options)
         save_figure(records, records, options)
+
+
+def _to_draw(trials: "Trials", options: ReportOptions) -> list[Record]:
+    from dasuite.report.figures.embedding import with_views
+
+    return with_views(trials) if "embedding" in options.figures else trials.records
 
 
 def _of_results(

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from dasuite.data.benchmarks import feature_benchmarks, find_benchmark
-from dasuite.report.published import checkable_methods, paper_settings
+from dasuite.report.published import paper_settings
 from made_up import as_published, cells, record, row, saved, swept
 from support import ROOT, TWO_FILES, invoke, refusal, write
 
@@ -195,6 +195,30 @@ def test_a_worse_choice_in_a_grid_is_a_difference():
     assert "chooses A a=1 in place of A a=2" in check(grid(1), grid(2), status=3).stdout
 
 
+def test_the_reported_figure_is_compared_whichever_rule_chooses_it():
+    def grid(rule, chosen, values=(1, 2)):
+        fields = {"grid": {"a": list(values)}, "select": rule}
+        return [
+            record("A", 10.0 * a, params={"a": a}, selected=a == chosen, **fields) for a in values
+        ]
+
+    reference = grid("oracle", 2)
+    said = check(grid("source-cv", 1), reference, status=3).stdout
+    assert "source-cv chooses A a=1 in place of A a=2: 10.00 against 20.00" in said
+    check(grid("source-cv", 2), reference)
+    check(grid("source-cv", 1), reference, "--tolerance", 10)
+    check(grid("source-cv", 0.5, (0.5, 1, 2)), reference, status=3)
+    assert "chooses nothing" in check(grid(None, None), reference, status=3).stdout
+
+
+def test_an_open_set_is_checked_by_hos_beside_a_closed_one():
+    def both(hos):
+        return [record(), record(hos=hos, metric="hos", protocol={"open_set": True})]
+
+    check(both(40.0), both(40.0))
+    assert "30.00 against 40.00" in check(both(30.0), both(40.0), status=3).stdout
+
+
 def test_other_data_other_libraries_and_unchecked_runs_are_noted():
     ours = record(checksums={"s": "s", "t": "edited"}, libraries={"numpy": "2"})
     notes = check([ours, record("New", method="N")], [record(libraries={"numpy": "1"})]).stderr
@@ -216,10 +240,10 @@ def edited(change):
             3,
             "nn C->A: 23.72 against 23.70 (quoted",
         ),
-        (lambda d: d["results"].pop(), 3, "nn D->W: missing"),
+        (lambda d: d["results"].pop(), 3, "nn dslr->webcam: missing"),
         (lambda d: (d["results"].pop(), d.pop("planned")), 3, "nn D->W: missing"),
         (lambda d: (d["results"].pop(), d["planned"]["nn"].pop()), 0, "11 compared"),
-        (lambda d: d["planned"].update(jda=["caltech->amazon"]), 3, "jda: planned"),
+        (lambda d: d["planned"].update(jda=["caltech->amazon"]), 3, "jda caltech->amazon: missing"),
         (lambda d: d["results"].clear(), 2, "holds no results"),
         (lambda d: [r["params"].update(added=1) for r in d["results"]], 0, "only one has added"),
         (
@@ -267,7 +291,7 @@ def test_a_lost_record_is_noticed_under_the_users_own_names():
     document = json.loads(text.replace('"post":"post"', '"post":"usps"'))
     document["results"].pop()
     lost = write("lost.json", json.dumps(document))
-    assert "nn digits M->U: missing" in check(lost, "published", status=3).stdout
+    assert "nn mnist->post: missing" in check(lost, "published", status=3).stdout
 
 
 def test_a_parameter_without_effect_keeps_a_row_checkable():
@@ -292,7 +316,7 @@ def test_the_official_splits_have_their_own_settings():
 def test_a_row_without_a_tolerance_is_shown_and_never_checked():
     wrong = [replace(each, accuracy=1.0) for each in as_published("pie")]
     results = saved(as_published("coil") + wrong)
-    assert "settings: nn on pie" in check(results, "published").stderr
+    assert "runs of nn on pie" in check(results, "published").stderr
     assert cells(invoke("report", results, "--benchmark", "pie").stdout, "nn")[-1][-1] == "34.76"
 
 
@@ -315,6 +339,9 @@ def test_each_published_row_agrees_with_its_own_mean():
 def test_the_script_sweeps_every_row_that_can_be_checked():
     script = (ROOT / "scripts/check_published.sh").read_text()
     listed = re.findall(r"^ +sweep (\S+) (\S+) (.*)", script, re.MULTILINE)
-    assert {(name, splits, x) for name, splits, methods in listed for x in methods.split()} == set(
-        checkable_methods()
-    )
+    assert {(name, splits, x) for name, splits, methods in listed for x in methods.split()} == {
+        (benchmark.name, published.splits, published.method)
+        for benchmark in feature_benchmarks()
+        for published in benchmark.published
+        if published.tolerance is not None
+    }

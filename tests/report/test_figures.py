@@ -1,8 +1,11 @@
+import re
 from itertools import product
 from pathlib import Path
 
+import matplotlib as mpl
 import numpy as np
 import pytest
+from PIL import Image
 
 from drawings import along, panels, plot, texts
 from made_up import record, row, saved, unfinished
@@ -35,8 +38,8 @@ def grid():
 def test_curves_are_means_or_one_for_each_task(drawn):
     plot(iterative(), "iterations")
     plot(iterative(), "iterations", "--per-task")
-    assert curves(drawn[0]) == [[[30, 40, 45], [6, 6]]]
-    assert curves(drawn[1]) == [[[10, 20, 30], [5, 5]], [[50, 60], [7, 7]]]
+    assert curves(drawn[0]) == [[[30, 40, 45], [6, 6, 6]]]
+    assert curves(drawn[1]) == [[[10, 20, 30], [5, 5, 5]], [[50, 60, 60], [7, 7, 7]]]
     assert [axes.get_title() for axes in drawn[1].axes] == ["s→t", "t→s"]
 
 
@@ -91,7 +94,7 @@ def test_titles_can_be_left_off_and_a_legend_covers_no_data(drawn):
 
 def test_one_file_holds_every_kind():
     invoke("report", saved(iterative() + grid()), "--plot", "all.svg")
-    kinds = ("Accuracy by iteration", "objective by", "grid point", "Darker is", "Mean rank over")
+    kinds = ("(%) by iteration", "objective by", "grid point", "Darker is", "Mean rank over")
     assert all(text in Path("all.svg").read_text() for text in kinds)
 
 
@@ -154,7 +157,7 @@ def test_without_titles_a_panel_says_what_tells_it_from_the_others(drawn):
 
 def test_a_task_is_chosen_by_its_name(drawn):
     plot(iterative(), "iterations", "--task", "T → S")
-    assert curves(drawn[0]) == [[[50, 60], [7, 7]]]
+    assert curves(drawn[0]) == [[[50, 60, 60], [7, 7, 7]]]
     asked = ["report", saved(iterative()), "--plot", "f.png", "--task"]
     assert "known: s->t, t->s" in invoke(*asked, "x->y", status=2).stderr
     assert "in quotes" in invoke(*asked, "s-", status=2).stderr
@@ -191,3 +194,73 @@ def test_a_narrow_heat_map_is_split_and_keeps_every_number(drawn):
     plot(row("A", range(10, 40)) + row("B", range(50, 80)), "heatmap", "--width", 3.2)
     assert len(drawn[0].axes) > 1
     assert {f"{x}.0" for x in [*range(10, 40), *range(50, 80)]} <= set(texts(drawn[0]))
+
+
+def three_trials():
+    """Every figure is 0, 3 or 6 above its base, so its standard deviation is 3."""
+    return [
+        record(
+            "G",
+            10.0 * a + 3 * trial,
+            iterations=[3.0 * trial, 10.0 * a + 3 * trial],
+            objectives=[3.0 * trial + 1, 3.0 * trial],
+            params={"a": a},
+            grid={"a": [1, 2]},
+            trial=trial,
+            protocol={"trials": 3},
+        )
+        for a in (1, 2)
+        for trial in range(3)
+    ]
+
+
+@pytest.mark.parametrize("kind", ["iterations", "convergence", "sensitivity"])
+@pytest.mark.parametrize(("spread", "half"), [("error", 3**0.5), ("deviation", 3)])
+def test_a_curve_has_the_bars_that_its_title_names(drawn, kind, spread, half):
+    plot(three_trials(), kind, "--spread", f"standard-{spread}")
+    bars = drawn[0].axes[0].collections[0].get_segments()
+    np.testing.assert_allclose([np.ptp(bar[:, 1]) for bar in bars], [2 * half] * 2)
+    assert f"± standard {spread}" in " ".join(headings(drawn[0])[0].split())
+
+
+def test_a_figure_without_bars_claims_none(drawn):
+    plot(three_trials(), "heatmap")
+    assert (
+        "3 trials" in " ".join(headings(drawn[0])[0].split()) and "±" not in headings(drawn[0])[0]
+    )
+
+
+@pytest.mark.parametrize(("methods", "benchmarks"), [(8, 1), (1, 6), (2, 4)])
+def test_many_curves_are_laid_out_in_a_grid_that_fits_a_page(drawn, methods, benchmarks):
+    runs = [
+        record(f"m{method}", benchmark=f"b{benchmark}", objectives=[2.0, 1.0])
+        for method in range(methods)
+        for benchmark in range(benchmarks)
+    ]
+    plot(runs, "convergence")
+    assert len(drawn[0].axes) == methods * benchmarks and drawn[0].get_figheight() < 9
+
+
+def test_only_the_font_comes_from_a_users_matplotlibrc():
+    def picture(settings):
+        with mpl.rc_context(settings):
+            plot(iterative(), "iterations", "--width", 3)
+        return np.asarray(Image.open("f.png"))
+
+    plain = picture({})
+    unruly = {
+        "text.usetex": True,
+        "axes.formatter.use_mathtext": True,
+        "savefig.bbox": "tight",
+        "savefig.dpi": 50,
+        "font.size": 30,
+        "axes.facecolor": "black",
+    }
+    assert plain.shape[1] == 900 and np.array_equal(picture(unruly), plain)
+    assert not np.array_equal(picture({"font.family": "serif"}), plain)
+
+
+@pytest.mark.filterwarnings("error")
+def test_characters_that_the_font_lacks_get_one_note():
+    said = plot(row("儿童", [1, 2]) + row("≥65 童", [3, 4]), "heatmap").stderr
+    assert re.fullmatch("note: the figure's font lacks (儿童|童儿);.*matplotlibrc.*\n", said)

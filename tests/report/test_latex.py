@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from dasuite.report.formats.latex import BEYOND_PDFLATEX
 from made_up import as_published, confused, record, row, saved
 from support import invoke, write
 
@@ -102,3 +103,36 @@ def test_tables_compile_and_fit_a_two_column_page():
         min(map(int, re.findall(r"\\fontsize\{(\d+)", source))) >= 7 and "resizebox" not in source
     )
     assert source.count("\nWMW 69 ") >= 2 and "Continued." in source
+
+
+def test_each_line_has_its_own_latex_name_even_under_one_label():
+    chosen = {"selected": True, "grid": {"a": [1]}, "params": {"a": 1}}
+    runs = [
+        record("A", 20.0, select="oracle", latex="A$^*$", **chosen),
+        record("A", 10.0, select="source-cv", selection_score=1.0, latex="Plain", **chosen),
+    ]
+    source = latex(runs, "--table", "results", "--table", "ranks", "--baseline", "A [oracle]")
+    assert re.findall(r"^(\{.*?\}) +& +(?:\\textbf\{)?(\d+)", source, re.MULTILINE)[:2] == [
+        ("{A$^*$}", "20"),
+        ("{Plain}", "10"),
+    ]
+    assert "{A$^*$}: selected by oracle." in source and "vs {A$^*$} " in source
+
+
+def test_characters_that_pdflatex_lacks_get_one_note():
+    result = invoke("report", saved([record("儿童"), record("童 é")]), "--format", "latex")
+    (note,) = result.stderr.splitlines()
+    assert "儿童 with" in note and "xelatex" in note
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
+def test_every_character_that_gets_no_note_compiles():
+    candidates = "".join(map(chr, [*range(0xA1, 0x400), *range(0x2010, 0x2270)]))
+    noteless = re.sub(BEYOND_PDFLATEX, "", candidates) + "≥≤≠≈−αω"  # noqa: RUF001
+    result = invoke("report", saved([record(noteless)]), "--format", "latex")
+    assert not result.stderr
+    preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    write("paper.tex", preamble + result.stdout + r"\end{document}")
+    command = ["pdflatex", "-interaction=nonstopmode", "-draftmode", "paper.tex"]
+    log = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+    assert not re.findall("^!.*", log, re.MULTILINE)

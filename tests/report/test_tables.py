@@ -123,3 +123,31 @@ def test_intervals_of_partly_labelled_targets_are_a_table():
     assert cells(output, "Labelled rows") == [["25", "25"]]
     candidate = record("A", 60.0, labelled_rows=25, select="consensus", selection_score=1.0)
     assert "60.00 (41 to 77)" in words(invoke("report", saved([candidate])).stdout)
+
+
+def test_each_table_has_its_own_default_metric():
+    scores = {"hos": 30.0, "known_accuracy": 20.0, "unknown_accuracy": 60.0}
+    opened = record(benchmark="open", metric="hos", protocol={"open_set": True}, **scores)
+    results = saved([record(benchmark="closed"), opened])
+    closed, opened, *_ = cells(invoke("report", results).stdout, "A")
+    assert (closed, opened) == (["50.00"] * 2, ["30.00", "30.00", "20.00", "60.00"])
+    assert "HOS" not in invoke("report", results, "--metric", "accuracy").stdout
+
+
+def test_tables_that_differ_only_in_their_known_labels_have_other_captions():
+    known = [{"0": "a", "1": "b"}, {"0": "a", "2": "b"}, {"0": "b", "1": "a"}]
+    runs = [record(protocol={"known_labels": each}) for each in known]
+    output = invoke("report", saved(runs), "--format", "markdown").stdout
+    assert len(set(re.findall("^Accuracy.*", output, re.MULTILINE))) == 3
+
+
+@pytest.mark.parametrize(("scores", "shown"), [((50.0, 90.0), "50.00"), ((None, None), "-")])
+def test_candidates_of_known_labels_keep_their_order_and_show_their_score(scores, shown):
+    runs = [
+        record(label, select="known-labels", selection_score=score, selected=label == "First")
+        for label, score in zip(("First", "Second"), scores, strict=True)
+    ]
+    output = invoke("report", saved(runs)).stdout
+    assert cells(output, "First") == [["sum,zscore", shown, "50.00", "selected"]]
+    assert output.index("First") < output.index("Second")
+    assert "sign test" in words(output) and "Agreement" not in output

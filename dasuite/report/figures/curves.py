@@ -199,7 +199,7 @@ def _draw(chart: Chart, tasks: list[TaskName], axes: Axes, width: float) -> None
         # A method without iterations is a level.
         heights, spreads = np.transpose(points * count if len(points) == 1 else points)
         errors = spreads if spreads.any() else None
-        marks = {"markevery": every, "errorevery": every, "elinewidth": 0.7, "capsize": 2}
+        marks: Style = {"markevery": every, "errorevery": every, "elinewidth": 0.7, "capsize": 2}
         axes.errorbar(places[: len(heights)], heights, errors, **curve.style | marks)
     if chart.ticks:
         gap = 0.9 * room * np.diff(places).min() / np.ptp(places) if count > 1 else room
