@@ -26,14 +26,18 @@ figcaption { margin-bottom: .6rem; }
 small { display: block; margin-top: .4rem; color: #555; }
 table { border-collapse: separate; border-spacing: 0; border-block: 1.5px solid;
   font-variant-numeric: tabular-nums; }
-th, td { padding: .2rem .55rem; white-space: nowrap; text-align: right; background: white; }
+th, td { padding: .2rem .55rem; white-space: nowrap; text-align: right; }
 th { font-weight: normal; }
 thead th { font-weight: 600; border-bottom: 1px solid; }
-tbody tr:nth-child(even) > * { background: #f3f5f7; }
-tr > :first-child { position: sticky; left: 0; }
+tbody tr:nth-child(even) { background: #0000000b; }
+tr > :first-child { position: sticky; left: 0; background: white; }
+tbody tr:nth-child(even) > :first-child { background: #f4f4f4; }
+/* A shadow at the edge says that a table goes on. The white moves with the table and hides it. */
+figure > div { background: linear-gradient(white, white) right / 2rem 100% no-repeat local,
+  linear-gradient(to left, #0005, transparent) right / 1.2rem 100% no-repeat; }
 .label { text-align: left; white-space: normal; }
 .label > div { width: max-content; max-width: 40vw; }
-img { max-width: 100%; }
+img { width: 100%; max-width: 54rem; }
 </style>
 </head>
 <body>
