@@ -13,10 +13,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from dasuite.arrays import AnyArray, Matrix, is_sparse
-from dasuite.data.cells import FEWEST_ROWS
 from dasuite.data.domain import Domain
-from dasuite.data.readers.frames import is_frame
+from dasuite.data.readers import is_frame
 from dasuite.data.sources import Loading
+from dasuite.data.tables.thresholds import FEWEST_ROWS
 from dasuite.declarations import configure, declared, find_parameter
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import single_entry

@@ -10,10 +10,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dasuite.arrays import AnyArray, Labels, Matrix
-from dasuite.data.domain import Domain
-from dasuite.data.labels import UNKNOWN
-from dasuite.data.schema import Schema
-from dasuite.data.sources import DomainSource, Loading, as_images, locate
+from dasuite.data.batches import Batch, read_batches
+from dasuite.data.labels import UNKNOWN, UNLABELLED
+from dasuite.data.sources import Loading, as_images, locate
+from dasuite.data.tables.drift import Drift
+from dasuite.data.tables.questions import ask
+from dasuite.data.tables.schema import Schema
 from dasuite.errors import InputError
 from dasuite.fitted import Fitted, Map
 from dasuite.models.classifiers import Classifier
@@ -46,20 +48,19 @@ class Predictor(Fitted, tag="Predictor"):
         return np.array([*self.classes.tolist(), UNKNOWN], dtype=object)
 
     def predict(self, rows: object, accept_drift: bool = False) -> AnyArray:
-        """Each row's label, as the source's labels were written.
+        """Each row's label, as the source's were written; None if it has lost most of its values.
 
         Args:
             rows: An array, a DataFrame, or the path of a file or a folder of images.
-            accept_drift: Warn, and do not refuse, if a column has mostly left the fitted range or
-                categories, or holds a mark such as -999.
+            accept_drift: Label every row, and only warn if a column is unlike the fitted ones.
         """
-        labels = [self.classifier(block) for block, _ in self.blocks(rows, accept_drift)]
-        return self.answers[np.concatenate(labels).astype(np.intp)]
+        numbers = np.concatenate([self.classify(x) for x, _ in self.blocks(rows, accept_drift)])
+        labels = self.answers[numbers]
+        return np.where(numbers < 0, np.array(None), labels) if numbers.min() < 0 else labels
 
     def predict_proba(self, rows: object, accept_drift: bool = False) -> Matrix:
         """Rows x `answers`. Each row's largest is its label. The arguments are `predict`'s."""
-        blocks = self.blocks(rows, accept_drift)
-        return np.vstack([self.probabilities(block) for block, _ in blocks])
+        return np.vstack([self.probabilities(x) for x, _ in self.blocks(rows, accept_drift)])
 
     def check(self) -> None:
         """Label one made-up row, which shows whether the parts fit together."""
@@ -69,10 +70,16 @@ class Predictor(Fitted, tag="Predictor"):
         if found.shape != (1, *self.answers.shape) or not np.isfinite(found).all():
             raise ValueError("its classifier does not give one probability for each class")
 
-    def probabilities(self, preprocessed: Matrix) -> Matrix:
+    def classify(self, block: Matrix) -> Labels:
+        """The class numbers of preprocessed rows, with UNLABELLED for a row of NaN."""
+        numbers = self.classifier(np.nan_to_num(block))
+        return np.where(np.isnan(block[:, 0]), UNLABELLED, numbers).astype(np.intp)
+
+    def probabilities(self, block: Matrix) -> Matrix:
         if not isinstance(self.classifier, Classifier):
             raise InputError(f"{self.about['method']} {NO_PROBABILITIES}")
-        return self.classifier.probabilities(preprocessed)
+        found = self.classifier.probabilities(np.nan_to_num(block))
+        return np.where(np.isnan(block[:, :1]), np.nan, found)
 
     def blocks(
         self,
@@ -84,23 +91,24 @@ class Predictor(Fitted, tag="Predictor"):
     ) -> Iterator[tuple[Matrix, AnyArray | None]]:
         """The preprocessed rows with their ids, a few thousand at a time.
 
-        Drift is refused after the last block. What was filled or has drifted is `report`ed.
+        A row that has lost most of its values is NaN throughout, unless drift is accepted. Drift
+        is refused after the last block. What was filled or has drifted is `report`ed.
         """
-        from dasuite.data.drift import Drift
-
-        name = Path(rows).name if isinstance(rows, str | Path) else "X"
-        drift = None if self.columns.sparse else Drift(name, self.columns, self.preprocessing)
-        for raw, ids in self._read(rows, options or FileOptions(), loading or Loading()):
-            for start in range(0, raw.shape[0], BLOCK_ROWS):
-                block = slice(start, start + BLOCK_ROWS)
-                part = drift.count_and_fill(raw[block]) if drift else raw[block]
-                yield self.preprocessing(part), None if ids is None else ids[block]
-        # A backbone's features are not columns that the user could correct.
-        if drift and not self.about["backbone"]:
-            if not accept_drift:
-                drift.refuse()
-            for note in drift.notes:
-                report(note)
+        drift = Drift(Path(rows).name if isinstance(rows, str | Path) else "X", self.columns)
+        # Neither a backbone's features nor wide sparse ones are columns that a user could correct.
+        is_checked = not (self.columns.sparse or self.about["backbone"])
+        for raw, ids, unknown in self._read(rows, options or FileOptions(), loading or Loading()):
+            lost = np.zeros(raw.shape[0], bool)
+            if is_checked:
+                raw, lost = drift.count_and_fill(raw, unknown, keeps_lost=accept_drift)
+            for start in range(0, len(lost), BLOCK_ROWS):
+                at = slice(start, start + BLOCK_ROWS)
+                block = np.where(lost[at, None], np.nan, self.preprocessing(raw[at]))
+                yield block, None if ids is None else ids[at]
+        if not accept_drift:
+            ask(drift.questions())
+        for note in (*(question.doubt for question in drift.questions()), *drift.notes()):
+            report(note)
 
     def save(self, path: str | Path) -> None:
         from dasuite.models import saving
@@ -110,45 +118,29 @@ class Predictor(Fitted, tag="Predictor"):
         except saving.UnsavableError as error:
             raise InputError(f"{self.about['method']} holds {error}: it {NOT_SAVABLE}") from None
 
-    def _read(
-        self, rows: object, options: FileOptions, loading: Loading
-    ) -> Iterator[tuple[Matrix, AnyArray | None]]:
-        from dasuite.data.new_rows import as_new_rows, read_new_rows
+    def _read(self, rows: object, options: FileOptions, loading: Loading) -> Iterator[Batch]:
+        from dasuite.data import images
 
         if not isinstance(rows, str | Path):
-            yield as_new_rows(rows, self.columns)
-            return
-        from dasuite.data.images import is_image_file
-
-        source = replace(locate(str(rows)), options=options)
-        is_image = bool(source.path and is_image_file(source.path))
-        if self.about["backbone"]:
-            domain = self._extracted(source, is_image, loading)
-        elif is_image or source.holds_images:
-            kind = "an image" if is_image else "a folder"
-            raise InputError(
-                f"{rows} is {kind}, and the model was not fitted on images; give a file of features"
-            )
-        elif source.path:
-            yield from read_new_rows(
-                source.path, self.columns, options, set(map(str, self.classes))
-            )
-            return
+            return read_batches(rows, self.columns, options)
+        source, backbone = replace(locate(str(rows)), options=options), self.about["backbone"]
+        if backbone:
+            source = as_images(source)
+        if source.holds_images or (source.path and images.is_image_file(source.path)):
+            if not backbone:
+                raise InputError(
+                    f"{rows} holds images, and the model was not fitted on images; "
+                    "give a file of features"
+                )
+            network = images.backbone_of(backbone, loading.device, loading.weights)
+            domain = images.load_folder(source.name, source.image_folder(loading), network)
+        elif source.path and not backbone:
+            return read_batches(source.path, self.columns, options)
         else:
             domain = source.load("target", loading)
-        yield as_new_rows(domain.features, self.columns).features, domain.ids
-
-    def _extracted(self, source: DomainSource, is_image: bool, loading: Loading) -> Domain:
-        """Features from the model's own backbone: made now from images, or earlier into a file."""
-        from dasuite.data.images import backbone_of, load_folder, require_one_backbone
-
-        source, fitted = as_images(source), self.about["backbone"]
-        if is_image or source.holds_images:
-            backbone = backbone_of(fitted, loading.device, loading.weights)
-            return load_folder(source.name, source.image_folder(loading), backbone)
-        domain = source.load("target", loading)
-        require_one_backbone({"the model": fitted, domain.name: domain.backbone})
-        return domain
+            images.require_one_backbone({"the model": backbone, domain.name: domain.backbone})
+        batches = read_batches(domain.features, self.columns, FileOptions())
+        return (batch._replace(ids=domain.ids) for batch in batches)
 
 
 def load_model(path: str | Path) -> Predictor:

@@ -18,8 +18,9 @@ class Mirror(BaseHTTPRequestHandler):
             self.serve(behaviour, self.server.content)
 
     def serve(self, behaviour, content):
-        if behaviour == "absent":
-            self.send_error(404)
+        is_busy = behaviour == "down" or (behaviour == "busy" and len(self.server.requests) < 3)
+        if is_busy or behaviour == "absent":
+            self.send_error(503 if is_busy else 404)
             return
         length = "" if behaviour == "endless" else f"Content-Length: {len(content)}\r\n"
         head = f"HTTP/1.0 200 OK\r\n{length}\r\n".encode()
@@ -27,13 +28,9 @@ class Mirror(BaseHTTPRequestHandler):
         # The slow ones do serve the right bytes in the end, so only giving up on them is a fault.
         time.sleep({"stalls": 2, "late": 3.5}.get(behaviour, 0))
         self.wfile.write(head)
-        start = 3000 if behaviour == "trickles" else 0
-        for at in range(0, start, 100):
-            time.sleep(0.1)
-            self.wfile.write(body[at : at + 100])
         if behaviour == "pauses":
             time.sleep(2)
-        self.wfile.write(body[start:])
+        self.wfile.write(body)
         for _ in range(1000 if behaviour == "endless" else 0):
             self.wfile.write(content)
 
@@ -50,6 +47,7 @@ def serving(content, monkeypatch, timeout=0.5):
     Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     if timeout:
         monkeypatch.setattr(download, "TIMEOUT_SECONDS", timeout)
+    monkeypatch.setattr(download, "BACKOFF_SECONDS", 0)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("DASUITE_OFFLINE")
     try:

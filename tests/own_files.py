@@ -1,16 +1,19 @@
 """Generated tables, and reading two files as a task would without running a method."""
 
+from collections import defaultdict
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from dasuite import InputError
-from dasuite.data.sources import DomainSource, Loading
-from dasuite.experiment.class_choice import ClassChoice
-from dasuite.experiment.pairs import Preparer
-from dasuite.experiment.tasks import Transfer, load_transfers
+from dasuite.data.classes import encode_domains
+from dasuite.data.overlap import check_overlap
+from dasuite.data.sources import DomainSource, Loading, load_domains
+from dasuite.data.tables.questions import OpenQuestionsError
+from dasuite.experiment.columns import column_report, fill_gaps
 from dasuite.spec import FileOptions
 
 ROWS = 60
@@ -32,21 +35,42 @@ def frames(before=None, after=None):
     ]
 
 
-def load(source, target, src=None, tgt=None, header=True, **shared):
+def load(source, target, src=None, tgt=None, headed=True, **shared):
     """The two domains. Frames are saved as CSV first; `src` and `tgt` are their own options."""
     sources = []
     for name, given, own in (("s.csv", source, src), ("t.csv", target, tgt)):
         if isinstance(given, pd.DataFrame):
-            given.to_csv(name, index=False, header=header)
+            given.to_csv(name, index=False, header=headed)
         path = Path(name if isinstance(given, pd.DataFrame) else given)
         sources.append(DomainSource(path.name, path, FileOptions(**shared | (own or {}))))
-    return load_transfers([Transfer((sources[0],), sources[1])], Loading())[0]
+    return load_domains([sources], Loading())[0]
 
 
-def prepare(source, target, steps=(), classes=(), **options):
-    return Preparer().pair(
-        load(source, target, **options), steps, False, None, ClassChoice(target=classes)
+def prepare(source, target, confirmed=False, **options):
+    """The two domains as a method would get them before preprocessing, and what is said of them."""
+    domains = source, target = load(source, target, **options)
+    encoding, notes = encode_domains([source], target, confirmed)
+    notes += check_overlap([source], target, encoding, np.arange(target.rows))
+    report, (filled, schema) = column_report(domains, encoding), fill_gaps(tuple(domains), False)
+    return SimpleNamespace(
+        **report._asdict() | {"notes": [*report.notes, *source.notes, *target.notes, *notes]},
+        features=[each.features for each in filled],
+        widths=[each.width for each in domains],
+        checksums=[each.checksum for each in domains],
+        encoding=encoding,
+        columns=schema,
+        ids=target.ids,
     )
+
+
+def asked(source, target, **options):
+    """The options that answer each kind of question that the tables raise."""
+    with pytest.raises(OpenQuestionsError) as caught:
+        load(source, target, **options)
+    answers = defaultdict(list)
+    for question in caught.value.questions:
+        answers[question.kind] += question.options
+    return dict(answers)
 
 
 def refused(source, target, **options):

@@ -107,7 +107,7 @@ def test_the_predictions_cover_every_row(command):
     [
         "row,label\n7,worn\n2,007\n",
         "Label;ID\nWorn;0107\n007;0102\n;0103\n",
-        "row,id,label\n0,0107,worn\n1,102,007\n",  # The target has been sorted since.
+        "row,id,label\n0,0107,worn\n1,0102,007\n",  # The target has been sorted since.
         "row,label\n7,worn\nrow,label\n2,007\n7,worn\n",
     ],
 )
@@ -121,11 +121,13 @@ def test_any_table_with_a_label_and_a_row_or_an_id(text):
     ("text", "options", "cause"),
     [
         ("row,label\n1,cracked\n", [], "the source has no class 'cracked'"),
-        ("row,label\n90,worn\n", [], "no row '90'"),
-        ("id,label\n0999,worn\n", [], "0 rows with the id '0999'"),
+        ("row,label\n90,worn\n", [], "the row 90"),
+        ("id,label\n0999,worn\n", [], "the id '0999'"),
         ("row,label\n1,worn\n1,007\n", [], "two labels"),
         ("row,prediction,label\n1,worn,\n", [], "nothing in its column label"),
-        ("row,prediction\n1,worn\n", [], "a column headed label"),
+        ("row,prediction,mine\n1,worn,007\n", [], "which of"),
+        ("id,label\n102,worn\n", [], "the id '102'"),
+        ("label\nworn\n007\n", [], "headed row or id"),
         ("row,label\n1,worn\n", ["--shots", 1], "neither shots"),
         ("row,label\n1,worn\n", ["--blind"], "blind hides"),
         ("row,label\n1,worn\n", ["--predictions", "ask.csv"], "is an input"),

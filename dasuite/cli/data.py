@@ -192,16 +192,24 @@ def inspect(source: str | None, target: str | None, **keys: Any) -> None:
     """
     from tabulate import tabulate
 
-    from dasuite.data.inspection import inspect_domains
+    from dasuite.data.assembly import fit_tables, require_named_columns, with_matrices
+    from dasuite.data.domain import Domain
     from dasuite.data.sources import Loading, read_tasks
+    from dasuite.data.tables.inspection import column_lines
     from dasuite.experiment.config.task_list import domains_to_inspect
 
     with working():
-        (items,) = read_tasks([domains_to_inspect(source, target, keys)], Loading())
-        found = inspect_domains(items)
-    for headings, lines in found.tables:
-        click.echo(tabulate(lines, headings, disable_numparse=True) + "\n")
-    click.echo("\n".join(found.remarks))
+        (given,) = read_tasks([domains_to_inspect(source, target, keys)], Loading())
+        require_named_columns(given)
+        items = with_matrices(given)
+        fits = fit_tables(items)
+    for fit in fits:
+        click.echo(tabulate(column_lines(fit), "firstrow", disable_numparse=True) + "\n")
+    for item in items:
+        if isinstance(item, Domain):
+            click.echo(f"{item.name}: {item.rows} rows, {item.width} features; {item.roles}")
+    questions = dict.fromkeys(f"Question: {each}" for fit in fits for each in fit.questions)
+    click.echo("\n".join(questions) or "No questions.")
 
 
 def _sources(domains: tuple[str, ...], benchmarks: tuple[str, ...]) -> list["DomainSource"]:

@@ -1,5 +1,6 @@
 """`dasuite predict`: a saved model on new rows."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,20 +9,24 @@ from typing import Any
 import click
 
 from dasuite.cli import options
-from dasuite.cli.console import note, working
+from dasuite.cli.console import working
 from dasuite.spec import FileOptions, LoadingOptions, Outputs
+
+log = logging.getLogger(__name__)
 
 
 @click.command("predict")
 @click.argument("model", type=click.Path(path_type=Path))
 @click.argument("file")
 @options.from_spec(Outputs, only=("predictions", "probabilities"))
-@options.from_spec(FileOptions, only=("tgt_features", "id", "drop", "missing", "encoding"))
+@options.from_spec(
+    FileOptions, only=("tgt_features", "id", "drop", "missing", "encoding", "header", "decimal")
+)
 @options.from_spec(LoadingOptions, only=("data", "weights", "device"))
 @click.option(
     "--accept-drift",
     is_flag=True,
-    help="Label the rows even if a column has left the fitted range or categories.",
+    help="Label every row, even if a column is unlike those that the model was fitted on.",
 )
 @click.option(
     "--plugin",
@@ -64,28 +69,24 @@ def command(
         run_file(plugin)
     predictor = load_model(model)
     in_file = FileOptions(**FileOptions.for_side(keys, "target"))
-    notes: list[str] = []
 
     def blocks() -> Iterator[tuple[int, Predicted, Any]]:
         done = 0
         with activity("Predicting", "row") as progress:
-            for rows, ids in predictor.blocks(file, accept_drift, in_file, loading, notes.append):
+            for rows, ids in predictor.blocks(file, accept_drift, in_file, loading, log.info):
                 found = predictor.probabilities(rows) if probabilities else None
-                labels = predictor.classifier(rows) if found is None else found.argmax(axis=1)
+                labels = predictor.classify(rows)
                 yield 0, Predicted(done + np.arange(len(rows)), labels, found), ids
                 done += len(rows)
                 progress.update(len(rows))
 
     lines = prediction_lines(blocks(), predictor.answers.tolist())
-    if predictions:
-        with working():
+    stdout = sys.stdout  # `working` sends what else is printed to stderr.
+    with working():
+        if predictions:
             write_text(predictions, lines)
-        note(notes)
-        return
-    # A bad row late in the file must not leave a reader with what looks like a whole answer.
-    with TemporaryFile("w+", encoding="utf-8", newline="") as held:
-        with working():
-            held.writelines(lines)
-        note(notes)
-        held.seek(0)
-        shutil.copyfileobj(held, sys.stdout)
+        else:  # A bad row late in the file must not leave a reader with what looks like an answer.
+            with TemporaryFile("w+", encoding="utf-8", newline="") as held:
+                held.writelines(lines)
+                held.seek(0)
+                shutil.copyfileobj(held, stdout)

@@ -7,7 +7,7 @@ import numpy as np
 from dasuite.arrays import AnyArray, Indices
 from dasuite.data.domain import Domain
 from dasuite.data.labels import MAX_CLASSES, UNKNOWN, UNLABELLED, Encoding, encode, identity
-from dasuite.data.questions import how_to_name
+from dasuite.data.tables.questions import how_to_name
 from dasuite.errors import InputError, some, unknown
 
 MOST_FRACTIONAL_CLASSES = 20
@@ -137,7 +137,7 @@ def _check_minus_one(source: str, target: str, encoding: Encoding) -> list[str]:
                 f"{source} has the label -1 beside {some(others)}, which often marks rows with no "
                 "label; remove those rows, or if -1 is a class, give it another number or a name"
             )
-        return [f"{source}: the label -1 is taken as a class"] * (len(others) > 1)
+        return [f"{source}: the label -1 is taken as a class"] if len(others) > 1 else []
     if theirs == {-1, 1} and len(ours) == 2:
         raise InputError(
             f"{source} has the labels {some(sorted(ours))} and {target} has -1, 1; "
@@ -192,9 +192,7 @@ def _notes_on_scoring(source: str, target: str, encoding: Encoding, open_set: bo
             f"{source} ({some(known)}) and {target} ({some(unseen)}) have no label in common; "
             "use the same labels in both, or give the target's labels as none"
         )
-    if open_set and not wrong:
-        notes.append(f"{target} has no class that {source} lacks, so there is no HOS")
-    elif wrong and not open_set:
+    if wrong and not open_set:
         lacking = f"{target} has classes that {source} lacks ({some(unseen)})"
         notes.append(f"{lacking}; their {wrong} rows count as wrong")
     if labelled < rows:

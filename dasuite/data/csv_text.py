@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 # Apostrophes are part of the pattern so that a cell which began with one also reads back whole.
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
+GUARDED = f"^'({FORMULA.pattern})"  # how a cell starts once `as_csv` has guarded it
 PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
@@ -16,13 +17,8 @@ def as_csv(lines: Iterable[Sequence[object]]) -> str:
 
 def _written(cell: object) -> str:
     if not isinstance(cell, str):
-        return "" if cell is None else str(cell)
+        return "" if cell is None or cell != cell else str(cell)
     if FORMULA.match(cell) and not PLAIN_NUMBER.fullmatch(cell):
         cell = f"'{cell}"
     # Before Python 3.13, the csv module leaves a lone carriage return unquoted.
     return '"' + cell.replace('"', '""') + '"' if NEEDS_QUOTES.search(cell) else cell
-
-
-def unguarded(cell: str) -> str:
-    """The cell without the apostrophe that `as_csv` may have put before it."""
-    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell

@@ -1,6 +1,7 @@
 """A domain: checked features, with labels if it has them."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,10 +13,12 @@ from scipy.sparse import csr_array
 from dasuite import memory
 from dasuite.arrays import AnyArray, Indices, Matrix, fingerprint, is_sparse, read_only
 from dasuite.data.labels import clean_labels
-from dasuite.data.schema import LARGEST_VALUE, Schema, Summary, summarise
+from dasuite.data.tables.schema import Schema, Summary, summarise
+from dasuite.data.tables.thresholds import LARGEST_VALUE
 from dasuite.errors import InputError
 from dasuite.numerics.rows import squared_lengths
 
+MOST_SHOWN = 12
 SMALL_CELLS = 1_000_000
 WORKING_COPIES = 3  # as read, as floats, and preprocessed
 WIDEST_MADE_DENSE = 4096  # a sparse matrix with more columns stays sparse
@@ -83,6 +86,15 @@ class Domain:
     def has_gaps(self) -> bool:
         return not is_sparse(self.features) and bool(self.summary.gap_shares.any())
 
+    @property
+    def gap_counts(self) -> Counter[str]:
+        """How many gaps each feature has, of those that have any."""
+        counts = Counter(self.text_gaps)
+        if self.has_gaps:
+            gaps = np.isnan(self.features).sum(axis=0)[self.schema.starts[:-1]]
+            counts.update({self.schema.name(at): int(gaps[at]) for at in np.flatnonzero(gaps)})
+        return counts
+
     @cached_property
     def has_negatives(self) -> bool:
         return bool(self.features.min() < 0)
@@ -110,7 +122,7 @@ def make_domain(name: str, features: object, labels: object = None, exact: bool 
                 "give one label per row"
             )
         matrix = matrix.T
-    return Domain(name, checked(name, matrix, allow_gaps=True), cleaned)
+    return Domain(name, checked(name, matrix), cleaned)
 
 
 def as_matrix(name: str, features: Any) -> Any:
@@ -143,11 +155,8 @@ def _is_flat(array: AnyArray) -> bool:
     return all(length == 1 for length in array.shape[2:]) and array.shape[1] > 1
 
 
-def checked(name: str, matrix: Any, allow_gaps: bool = False) -> Matrix:
-    """`matrix` as read-only float64 rows, refused if a value is not finite.
-
-    With `allow_gaps`, NaN may stand for a missing value, unless the rows stay sparse.
-    """
+def checked(name: str, matrix: Any) -> Matrix:
+    """`matrix` as read-only float64 rows. NaN may stand for a gap, unless the rows stay sparse."""
     rows: Any
     if is_sparse(matrix) and matrix.shape[1] > WIDEST_MADE_DENSE:
         rows = csr_array(matrix, dtype=float, copy=True)
@@ -161,23 +170,29 @@ def checked(name: str, matrix: Any, allow_gaps: bool = False) -> Matrix:
         rows = read_only(np.ascontiguousarray(matrix).astype(float, copy=False))
     if matrix.dtype.kind == "f" and not max(-rows.min(), rows.max()) <= LARGEST_VALUE:
         cells = csr_array(rows).tocoo()
-        usable = np.abs(cells.data) <= LARGEST_VALUE
-        if allow_gaps and not is_sparse(rows):
-            usable |= np.isnan(cells.data)
-        if usable.all():
-            return rows  # type: ignore[no-any-return]
-        bad = np.argmin(usable)
-        value = cells.data[bad]
-        what = (
-            "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else f"{value:g}, too large"
-        )
-        raise InputError(
-            f"{name}: row {cells.row[bad] + 1}, column {cells.col[bad] + 1} "
-            f"(counting from 1) is {what}; correct it or remove the row"
-        )
+        unusable = (np.abs(cells.data) > LARGEST_VALUE) | (np.isnan(cells.data) & is_sparse(rows))
+        for bad in np.flatnonzero(unusable)[:1]:
+            value = cells.data[bad]
+            what = f"{value:g}, too large" if np.isfinite(value) else "NaN or infinity"
+            raise InputError(
+                f"{name}: row {cells.row[bad] + 1}, column {cells.col[bad] + 1} "
+                f"(counting from 1) is {what}; correct it or remove the row"
+            )
     return rows  # type: ignore[no-any-return]
 
 
 def require_room(name: str, cells: int) -> None:
     needed = WORKING_COPIES * memory.FLOAT_BYTES * cells
     memory.require(needed, f"reading {name}", "use fewer rows or columns")
+
+
+def by_reason(left_out: Mapping[str, str]) -> str:
+    """Such as `'born', 'seen' (dates), 'site' (constant within each domain)`."""
+    titles: dict[str, list[str]] = {}
+    for name, reason in left_out.items():
+        titles.setdefault(reason, []).append(name if name.startswith("column ") else f"'{name}'")
+    return ", ".join(f"{shortened(each)} ({reason})" for reason, each in titles.items())
+
+
+def shortened(titles: list[str]) -> str:
+    return ", ".join([*titles[:3], "...", *titles[-2:]] if len(titles) > MOST_SHOWN else titles)

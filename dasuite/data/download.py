@@ -3,19 +3,19 @@
 import hashlib
 import logging
 import os
-import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from dasuite.data.benchmarks import RemoteFile
 from dasuite.errors import InputError
-from dasuite.files import scratch_file
 from dasuite.progress import activity
 
 TIMEOUT_SECONDS = 30.0  # for a mirror's first byte, and for any pause after it
-SLOWEST_BYTES_PER_SECOND = 4000
 MAX_BYTES = 2_000_000_000  # for a file whose size is not declared
+BUSY_STATUSES = (429, 500, 502, 503, 504)
+RETRIES, BACKOFF_SECONDS = 3, 1.0
 
 Kept = TypeVar("Kept")
 log = logging.getLogger(__name__)
@@ -81,41 +81,40 @@ def from_mirrors(file: RemoteFile, keep: Callable[[Path], Kept]) -> Kept:
     faults = []
     for url in [f"{folder.rstrip('/')}/{file.name}" for folder in folders] or addresses(file):
         try:
-            with scratch_file(cache_folder()) as received:
-                _fetch(url, file, received)
-                return keep(received)
+            with TemporaryDirectory(prefix=".", dir=cache_folder()) as scratch:
+                return keep(_fetch(url, file, Path(scratch, file.name)))
         except MirrorError as fault:
             faults.append(str(fault))
     raise InputError(f"the download failed from every mirror ({'; '.join(faults)})")
 
 
-def _fetch(url: str, file: RemoteFile, path: Path) -> None:
-    from pooch import HTTPDownloader
-    from requests import HTTPError, RequestException
+def _fetch(url: str, file: RemoteFile, path: Path) -> Path:
+    from requests import HTTPError, RequestException, Session
+    from requests.adapters import HTTPAdapter
+    from urllib3 import Retry, exceptions
 
-    with activity(f"downloading {file.name}", "B", file.bytes) as progress, path.open("wb") as out:
-        try:
-            HTTPDownloader(timeout=TIMEOUT_SECONDS)(url, _MeteredFile(out, progress), None)
-        except HTTPError as error:
-            raise MirrorError(str(error).partition(" for url")[0]) from None
-        except RequestException as error:  # Its own message would run to several lines.
-            raise MirrorError(type(error).__name__) from None
-
-
-class _MeteredFile:
-    """Reports a download's progress, and stops one that is too large or too slow to finish."""
-
-    def __init__(self, stream: BinaryIO, progress: Any) -> None:
-        self.done, self.started = 0, time.monotonic()
-        self.stream, self.progress, self.flush = stream, progress, stream.flush
-
-    def write(self, chunk: bytes) -> None:
-        self.done += len(chunk)
-        self.progress.update(len(chunk))
-        limit = self.progress.total or MAX_BYTES
-        if self.done > limit:
-            raise MirrorError(f"more than {limit:,} bytes")
-        allowed_seconds = TIMEOUT_SECONDS + self.done / SLOWEST_BYTES_PER_SECOND
-        if time.monotonic() - self.started > allowed_seconds:
-            raise MirrorError(f"under {SLOWEST_BYTES_PER_SECOND:,} bytes a second")
-        self.stream.write(chunk)
+    # Only a busy server is asked again. After any other fault, the next mirror is a better hope.
+    retry = Retry(
+        RETRIES,
+        connect=0,
+        read=False,
+        status_forcelist=BUSY_STATUSES,
+        backoff_factor=BACKOFF_SECONDS,
+        raise_on_status=False,
+        respect_retry_after_header=False,
+    )
+    limit, progress = file.bytes or MAX_BYTES, activity(f"downloading {file.name}", "B", file.bytes)
+    try:
+        with Session() as session, progress, path.open("wb") as out:
+            session.adapters.update(dict.fromkeys(session.adapters, HTTPAdapter(max_retries=retry)))
+            response = session.get(url, stream=True, timeout=TIMEOUT_SECONDS)
+            response.raise_for_status()
+            for chunk in response.iter_content(1 << 16):
+                progress.update(out.write(chunk))
+                if out.tell() > limit:
+                    raise MirrorError(f"more than {limit:,} bytes")
+    except HTTPError as error:
+        raise MirrorError(str(error).partition(" for url")[0]) from None
+    except (RequestException, exceptions.HTTPError, ValueError) as error:
+        raise MirrorError(type(error).__name__) from None  # Its message would run to many lines.
+    return path

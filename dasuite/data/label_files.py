@@ -1,83 +1,103 @@
-"""Labels that came apart from their features: in a file of their own, or as an array."""
+"""Labels in a file of their own. A table of them is joined by id, by row, or by position."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from dasuite.arrays import AnyArray
-from dasuite.data.cells import Column
-from dasuite.data.contents import Input, Table
-from dasuite.data.headings import is_id_heading, match
-from dasuite.data.label_column import headed_as_labels
-from dasuite.data.labels import identity
-from dasuite.data.variables import VariablePicker
+from dasuite.arrays import AnyArray, Indices
+from dasuite.data.inputs import Input, Table
+from dasuite.data.labels import identity, labels_from_text
+from dasuite.data.tables.headings import is_id_heading, is_label_heading, words
+from dasuite.data.variables import find_labels
 from dasuite.errors import InputError, some
 
+PREDICTIONS_HEADING = re.compile("trial|row|prediction|id|p_.*", re.DOTALL)
 
-def separate_labels(
-    given: Input, features: str, lengths: Sequence[int], ids: Column | None = None
-) -> AnyArray:
-    """The labels for the variable `features`, whose number of rows is one of `lengths`.
 
-    A table of labels is joined to the rows by their `ids`, if both have them.
-    """
-    file: Any = given.labels
+def labels_apart(
+    given: Input,
+    ids: AnyArray | None,
+    id_heading: str = "",
+    features: str = "",
+    shape: Sequence[int] = (),
+) -> Any:
+    """The labels of a table, or of the variable `features` that has this `shape`."""
+    file = given.labels
     if not isinstance(file, Input):
-        return file  # type: ignore[no-any-return]
+        return file
+    rows = np.arange(shape[0]) if shape else given.file_rows
     if isinstance(file.contents, Table):
-        return _from_table(file.name, file.contents, lengths, ids)
-    picker, arrays = VariablePicker(file, file.contents), file.contents.arrays
-    key = next(iter(arrays)) if len(arrays) == 1 else picker.labels(features, lengths)
+        return labels_from_text(
+            join_labels(file, ids, id_heading, rows), file.contents.decimal or "."
+        )
+    arrays = file.contents.arrays
+    key = (
+        next(iter(arrays)) if len(arrays) == 1 else find_labels(file, features, [len(rows), *shape])
+    )
     if key is None:
         raise InputError(
             f"{file.name} holds no labels for {given.name} among {some(list(arrays))}; "
             "save them alone, or as y"
         )
-    return arrays[key]  # type: ignore[no-any-return]
+    return arrays[key]
 
 
-def _from_table(name: str, table: Table, lengths: Sequence[int], ids: Column | None) -> AnyArray:
-    columns = list(table.columns)
-    if len(table.lines) == 1 and not table.is_headed:  # The labels were saved as one row.
-        cells = np.array([column.text[0] for column in columns], dtype=object)
-        return replace(columns[0], cells=cells).labels
-    by_heading = dict(zip(table.headings, columns, strict=True))
-    keys = [x for x in columns[:-1] if is_id_heading(x.heading) or not x.repeats]
-    if ids and ids.heading and len(columns) > 1:
-        place = match([ids.heading], table.headings)[0]
-        keys = keys if place is None else [columns[place], *keys]
-    rest = [column for column in columns if column not in keys]
-    found = rest if len(rest) == 1 else headed_as_labels(rest)
-    if {"row", "prediction"} <= by_heading.keys():  # This program's own predictions.
-        labels = (found[0] if found else by_heading["prediction"]).labels
-        if ids and "id" in by_heading and ids.distinct == len(ids.cells):
-            return _joined(name, labels, by_heading["id"], ids.text)
-        rows = lengths[-1] if lengths[-1] == len(table.lines) else lengths[0]
-        return _joined(name, labels, by_heading["row"], np.arange(rows))
+def join_labels(file: Input, ids: AnyArray | None, id_heading: str, rows: Indices) -> AnyArray:
+    """The text of the label of each of a domain's `rows`, which is empty where the file has none.
+
+    If the file has neither ids nor rows, its labels are returned as they stand.
+    """
+    columns = file.columns
+    if len(file.file_rows) == 1 and not any(file.headings):  # The labels were saved as one line.
+        return np.array([column.text[0] for column in columns], object)
+    by_heading = {words(column.heading): column for column in columns}
+    row, id = by_heading.get("row"), None
+    if ids is not None and len(columns) > 1 and not (row and len(set(ids)) < len(ids)):
+        id = (id_heading and by_heading.get(words(id_heading))) or by_heading.get("id")
+        first = columns[0]
+        if not id and first is not row and not first.repeats and set(first.text) <= set(ids):
+            id = first
+    labels = _label_text(file, [x for x in columns if x not in (id, row)])
+    if id and ids is not None:
+        return _joined(file.name, "id", id.text.tolist(), labels, ids.tolist())
+    if row:
+        return _joined(file.name, "row", list(map(identity, row.text)), labels, rows.tolist())
+    return labels
+
+
+def _label_text(file: Input, columns: list[Any]) -> AnyArray:
+    found = [column for column in columns if is_label_heading(column.heading)]
+    if not found and "prediction" in file.headings:
+        # Beside a column of the user's own, the predictions would be scored against themselves.
+        if all(map(PREDICTIONS_HEADING.fullmatch, file.headings)):
+            found = [file.column("prediction")]
+    elif not found:
+        found = [x for x in columns if x.repeats and not is_id_heading(x.heading)] or columns[-1:]
+        marks = np.array([column.numbers for column in found])
+        if len(found) > 1 and np.isin(marks, (0, 1)).all() and (marks.sum(axis=0) == 1).all():
+            return np.asarray(marks.argmax(axis=0).astype(str).astype(object))  # one-hot
     if len(found) != 1:
-        if rest and not any(column.is_text for column in rest):
-            return np.column_stack([column.numbers for column in rest])  # They may be one-hot.
-        raise InputError(f"{name} has {len(rest)} columns of labels; keep only one")
-    if ids and keys and (match([ids.heading], [keys[0].heading]) == [0] or _overlap(ids, keys[0])):
-        return _joined(name, found[0].labels, keys[0], ids.text)
-    return found[0].labels
+        raise InputError(
+            f"{file.name}: cannot tell which of {some([x.name for x in columns])} holds the "
+            "labels; head that column, and no other, `label`"
+        )
+    return np.asarray(found[0].text)
 
 
-def _overlap(ids: Column, keys: Column) -> bool:
-    return ids.is_text == keys.is_text and bool(set(ids.text) & set(keys.text))
-
-
-def _joined(name: str, labels: AnyArray, keys: Column, ids: AnyArray) -> AnyArray:
-    """Each row's label by its id, since the two files need not be in one order."""
-    if np.array_equal(keys.text, ids):
+def _joined(name: str, what: str, keys: list[Any], labels: AnyArray, wanted: list[Any]) -> AnyArray:
+    if keys == wanted:
         return labels
-    by_id: dict[object, object] = {}
-    for key, label in zip(map(identity, keys.text), labels.tolist(), strict=True):
-        if by_id.setdefault(key, label) is not label and by_id[key] != label:
-            raise InputError(f"{name} gives {keys.title} {key} two labels; keep one")
-    found = [by_id.get(identity(id)) for id in ids.tolist()]
-    if not any(label is not None for label in found):
-        raise InputError(f"{name} has none of the rows' ids in {keys.title}; give their labels")
-    return np.array(found, dtype=object)
+    by_key: dict[object, str] = {}
+    for key, label in zip(keys, labels, strict=True):
+        if label and identity(by_key.setdefault(key, label)) != identity(label):
+            raise InputError(f"{name} gives the {what} {key!r} two labels; keep one")
+    # A file may cover more than the domain. If it covers less too, a stray key is a mistake.
+    stray = sorted(by_key.keys() - set(wanted), key=str)
+    if stray and not set(wanted) <= set(keys):
+        raise InputError(
+            f"{name} has the {what} {some(stray)}, and the domain has only {some(wanted, 3)}; "
+            "correct or remove those lines"
+        )
+    return np.array([by_key.get(key, "") for key in wanted], object)

@@ -7,99 +7,107 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from dasuite.arrays import is_sparse
-from dasuite.data.cells import FEWEST_ROWS, Column
-from dasuite.data.contents import Input, Variables, find_place
+from dasuite.arrays import AnyArray, is_sparse
+from dasuite.data import variables
 from dasuite.data.domain import AS_ASKED, Domain, as_matrix, checked, make_domain
+from dasuite.data.inputs import Input, Variables
+from dasuite.data.label_files import labels_apart
 from dasuite.data.labels import clean_labels, encode
-from dasuite.data.schema import Schema
-from dasuite.data.variables import VariablePicker
+from dasuite.data.tables.headings import find_place
+from dasuite.data.tables.numbers import without_marks
+from dasuite.data.tables.schema import Schema
+from dasuite.data.tables.thresholds import FEWEST_ROWS
 from dasuite.errors import InputError
-
-BACKBONE = "backbone"
 
 
 def is_place(word: str | None) -> bool:
     return bool(word and (word.lower() in ("first", "last") or word.isdecimal()))
 
 
-def from_variables(given: Input, first_index: int = 1) -> Domain:
-    variables, options = given.contents, given.options
-    assert isinstance(variables, Variables)
-    picker = VariablePicker(given, variables)
-    key = picker.features()
-    features = variables.arrays[key]
+def from_variables(given: Input, indices: range | None = None) -> Domain:
+    """`indices` are those of a libsvm file's features, since it omits those it never uses."""
+    contents, options = given.contents, given.options
+    assert isinstance(contents, Variables)
+    if options.categorical:
+        raise InputError(f"{given.name} is a matrix, and --categorical needs a table; give one")
+    key = variables.find_features(given)
+    features = contents.arrays[key]
+    if indices:
+        features = features.copy()
+        features.resize((features.shape[0], indices.stop))
+        features = features[:, indices.start :]
     if given.from_file and features.ndim == 1:  # The labels settle whether it is a row or a column.
         features = features[None]
-    name = f"{given.name}:{key}" if picker.holds_both_sides() else given.name
+    name = f"{given.name}:{key}" if variables.holds_both_sides(contents) else given.name
     features = as_matrix(name, features)
-    label_word = options.labels if is_place(options.labels) else None
-    labels, origin, found = None, "", None
-    if given.labels is not None:
-        from dasuite.data.label_files import separate_labels
 
-        labels, origin = separate_labels(given, key, features.shape), "given apart"
-    elif label_word and not picker.find(label_word):
-        origin = f"in column {label_word}"
-    elif not options.unlabelled:
-        named = options.labels and picker.named(options.labels)
-        found = named or picker.labels(key, features.shape)
-        labels, origin = (variables.arrays[found], f"'{found}'") if found else (None, "")
+    labels, found, origin = None, None, f"in column {options.labels}"
+    if given.labels is not None:
+        ids = _ids(given, features.shape[0])
+        labels, origin = labels_apart(given, ids, "", key, features.shape), "given apart"
+    elif given.seeks_labels:
+        found = variables.find_labels(given, key, features.shape)
+    elif not options.unlabelled and not is_place(options.labels):
+        found = variables.find_named(given, str(options.labels))
+    if found:
+        labels, origin = contents.arrays[found], f"'{found}'"
     domain = make_domain(name, features, labels, exact=not given.from_file)
     schema = Schema(
         domain.width,
-        variables.headings,
+        contents.headings,
         label_heading=found or "",
         variable=key if given.from_file else "",
-        first_index=first_index,
+        first_index=indices.start if indices else 1,
+        marks=options.missing,
     )
-    ids = picker.ids(domain.rows)
     domain = replace(
-        domain,
-        schema=schema,
-        ids=Column(0, "", variables.arrays[ids].ravel()).text.astype(str) if ids else None,
-        backbone=_backbone(variables),
+        domain, schema=schema, ids=_ids(given, domain.rows), backbone=_backbone(contents)
     )
-    domain = _without_named_columns(given, domain, None if found else label_word)
-    parts = [
-        "no labels" if domain.labels is None else f"labels {origin}",
-        *([f"id '{ids}'"] if ids else []),
-        f"{domain.width} features '{key}'",
-    ]
-    return replace(domain, roles="; ".join(parts) if given.from_file else "")
+    domain = _without_named_columns(given, domain)
+    labelled = "no labels" if domain.labels is None else f"labels {origin}"
+    return replace(domain, roles=f"{labelled}; features '{key}'" if given.from_file else "")
 
 
-def _without_named_columns(given: Input, domain: Domain, label_word: str | None) -> Domain:
+def _ids(given: Input, rows: int) -> AnyArray | None:
+    key = variables.find_ids(given, rows)
+    return _as_ids(given.contents.arrays[key]) if key else None  # type: ignore[union-attr]
+
+
+def _as_ids(cells: Any) -> AnyArray:
+    cells = _vector(cells)
+    is_float = cells.dtype.kind == "f"
+    return np.array([x.removesuffix(".0") if is_float else x.strip() for x in cells.astype(str)])
+
+
+def _vector(cells: Any) -> AnyArray:
+    return np.ravel(cells.toarray() if is_sparse(cells) else cells)
+
+
+def _without_named_columns(given: Input, domain: Domain) -> Domain:
     """Take out the columns that the user names by their places: labels, an id, or to drop."""
-    options, rows = given.options, domain.features
-    blank = [""] * domain.width
-
-    def place(word: str | None) -> int | None:
-        return find_place(word, blank) if word else None
-
-    label, id = place(label_word), place(options.id)
-    named = {label, id, *map(place, options.drop)} - {None}
+    options, schema = given.options, domain.schema
+    rows: Any = domain.features
     if options.missing and not is_sparse(rows):
-        marked = Column(0, "", rows, marks=options.missing).numbers
-        domain = replace(domain, features=(rows := marked))
-    if not named:
+        domain = replace(domain, features=(rows := without_marks(rows, options.missing)))
+    label, id, *dropped = (
+        find_place(word, [""] * domain.width) if word and is_place(word) else None
+        for word in (options.labels, options.id, *options.drop)
+    )
+    if label is None and is_place(options.labels):
+        raise InputError(f"{domain.name} has no column {options.labels}; it has {domain.width}")
+    if not (named := {label, id, *dropped} - {None}):
         return domain
-    cells: Any = rows
     places = tuple(each for each in range(domain.width) if each not in named)
-
-    def column(at: int) -> Any:
-        return cells[:, [at]].toarray().ravel() if is_sparse(cells) else cells[:, at]
-
     return replace(
         domain,
-        features=checked(domain.name, as_matrix(domain.name, cells[:, places]), allow_gaps=True),
-        labels=domain.labels if label is None else clean_labels(domain.name, column(label)),
-        ids=domain.ids if id is None else Column(id, "", column(id)).text.astype(str),
+        features=checked(domain.name, as_matrix(domain.name, rows[:, places])),
+        labels=domain.labels if label is None else clean_labels(domain.name, rows[:, [label]]),
+        ids=domain.ids if id is None else _as_ids(rows[:, [id]]),
         left_out={f"column {at + 1}": AS_ASKED for at in named - {label} if at is not None},
         schema=replace(
-            domain.schema,
+            schema,
             width=len(places),
-            headings=tuple(domain.schema.headings[at] for at in places if domain.schema.headings),
+            headings=tuple(schema.headings[at] for at in places if schema.headings),
             count=domain.width,
             places=places,
             label_place=label,
@@ -108,66 +116,57 @@ def _without_named_columns(given: Input, domain: Domain, label_word: str | None)
     )
 
 
-def _backbone(variables: Variables) -> dict[str, str]:
+def _backbone(contents: Variables) -> dict[str, str]:
     """The description of the network that `data extract` stores beside the features."""
-    stored = variables.arrays.get(BACKBONE)
     try:
-        return dict(msgspec.json.decode(stored.item())) if stored is not None else {}
-    except (AttributeError, TypeError, ValueError):  # It is someone else's variable of that name.
+        return dict(msgspec.json.decode(contents.arrays["backbone"].item()))
+    except (KeyError, AttributeError, TypeError, ValueError):  # It has none, or someone else's.
         return {}
 
 
 def refuse_label_copy(given: Input, domain: Domain) -> None:
     """Refuse features that hold the labels, as when a whole table was saved as the features."""
-    from dasuite.data.identifiers import label_copies
-
     rows, schema = domain.features, domain.schema
-    if domain.labels is None or is_sparse(rows) or domain.rows < FEWEST_ROWS:
+    if domain.labels is None or is_sparse(rows):
         return
-    classes = encode([domain.labels], None).sources[0]
+    encoding = encode([domain.labels], None)
+    classes = encoding.sources[0]
+    if domain.rows < max(FEWEST_ROWS, 3 * encoding.classes) or encoding.classes < 2:
+        return
     # The rows of one class rule out nearly every column.
-    alike = rows[np.flatnonzero(classes == classes.max())[: 5 * FEWEST_ROWS]]
-    places = schema.places or range(domain.width)
+    alike = rows[np.flatnonzero(classes == 0)[: 5 * FEWEST_ROWS]]
     kept = {find_place(word, [""] * (schema.count or domain.width)) for word in given.options.keep}
     for at in np.flatnonzero((alike == alike[0]).all(axis=0)):
-        column = Column(places[at], "", rows[:, at])
-        if column.place not in kept and label_copies([column], classes):
+        place = schema.places[at] if schema.places else at
+        pairs = set(zip(classes[classes >= 0], rows[classes >= 0, at], strict=True))
+        if (
+            len(pairs) == len({value for _, value in pairs}) == encoding.classes
+            and place not in kept
+        ):
             raise InputError(
-                f"{domain.name}: {column.title} of the features holds the labels; leave it out "
-                f"with --drop {column.name}, or make it a feature with --keep {column.name}"
+                f"{domain.name}: column {place + 1} of the features holds the labels; leave it out "
+                f"with --drop {place + 1}, or make it a feature with --keep {place + 1}"
             )
 
 
 def index_range(files: Sequence[Variables], width: int | None) -> range:
     """The indices of libsvm files' features. `width` is that of another kind of domain."""
-    matrices = [variables.arrays["features"] for variables in files]
+    matrices = [contents.arrays["features"] for contents in files]
     first = 0 if any((matrix.indices == 0).any() for matrix in matrices) else 1
     return range(first, max(first + (width or 1), *(matrix.shape[1] for matrix in matrices)))
 
 
-def from_libsvm(given: Input, indices: range) -> Domain:
-    """The domain with just those features. A libsvm file omits the ones that it never uses."""
-    variables = given.contents
-    assert isinstance(variables, Variables)
-    features: Any = variables.arrays["features"].copy()
-    features.resize((features.shape[0], indices.stop))
-    arrays = {**variables.arrays, "features": features[:, indices.start :]}
-    return from_variables(replace(given, contents=variables._replace(arrays=arrays)), indices.start)
-
-
 def oriented(domain: Domain, width: int) -> Domain:
     """Transpose a domain that has no labels to tell its rows by, if only that gives `width`."""
-    if domain.labels is not None or not domain.width != width == domain.rows:
+    is_transposed = domain.rows == width and domain.width != width
+    if domain.labels is not None or not is_transposed:
         return domain
+    note = f"{domain.name}: read as features x rows, to match the source's width"
     return replace(
         domain,
-        features=checked(domain.name, domain.features.T, allow_gaps=True),
+        features=checked(domain.name, domain.features.T),
         schema=replace(domain.schema, width=width),
         ids=None,
         file_rows=np.arange(domain.width),
-        roles=domain.roles.replace(f"{domain.width} features", f"{width} features"),
-        notes=(
-            *domain.notes,
-            f"{domain.name}: read as features x rows, to match the source's width",
-        ),
+        notes=(*domain.notes, note),
     )

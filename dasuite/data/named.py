@@ -18,8 +18,7 @@ from dasuite.data.benchmarks import (
 )
 from dasuite.data.domain import Domain
 from dasuite.data.matrices import from_variables
-from dasuite.data.readers import read_input
-from dasuite.data.readers.text import Request
+from dasuite.data.readers import Request, read_input
 from dasuite.errors import InputError
 from dasuite.spec import FileOptions
 

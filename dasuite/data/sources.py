@@ -20,20 +20,18 @@ from dasuite.data.benchmarks import (
     find_benchmark,
     find_domain,
 )
-from dasuite.data.cells import Column
-from dasuite.data.contents import Input, Table
 from dasuite.data.domain import Domain
-from dasuite.data.labels import with_one_spelling
+from dasuite.data.inputs import Input, Table
+from dasuite.data.labels import identity, with_one_spelling
 from dasuite.data.named import candidates, load_named
-from dasuite.data.questions import OpenQuestionsError
-from dasuite.data.readers import read_input
-from dasuite.data.readers.text import Request
-from dasuite.data.schema import category
+from dasuite.data.readers import Request, held_input, read_input, with_label_file
+from dasuite.data.tables.questions import OpenQuestionsError
 from dasuite.errors import InputError, some, unknown
 from dasuite.spec import FileOptions, LoadingOptions, Side
 
 if TYPE_CHECKING:
     from dasuite.data.images import Backbone
+    from dasuite.data.tables.columns import Column
 
 MOST_DOMAINS = 100
 
@@ -97,27 +95,22 @@ class DomainSource:
         if self.holds_images:
             from dasuite.data.images import load_folder
 
-            backbone = loading.network
-            domain = load_folder(self.name, self.image_folder(loading), backbone)
-            if domain.labels is not None:
-                domain = replace(domain, labels=with_one_spelling(domain.labels))
+            domain = load_folder(self.name, self.image_folder(loading), loading.network)
         else:
             assert self.named
             domain = load_named(self.named, loading.data)
         return replace(domain, labels=None) if self.options.unlabelled else domain
 
-    def read(self, name: str, side: Side, headings: tuple[str, ...] | None = None) -> Input:
-        """All that the file or the array holds. `headings` are those of its partner."""
+    def read(self, name: str, side: Side) -> Input:
+        """All that the file or the array holds."""
         options = self.options
         if self.domain_column:
             options = replace(options, drop=(*options.drop, self.domain_column))
         if self.held:
-            from dasuite.data.readers.objects import given_input
-
-            labels = options.labels if self.held.labels is None else self.held.labels
-            return given_input(name, self.held.rows, labels, side, options)
+            given = held_input(name, self.held.rows, self.held.labels, side, options)
+            return with_label_file(given, self.base)
         assert self.path
-        return read_input(Request(name, self.path, side, options, headings=headings), self.base)
+        return read_input(Request(name, self.path, side, options), self.base)
 
     def image_folder(self, loading: Loading) -> Path:
         from dasuite.data.images import benchmark_folder
@@ -147,7 +140,7 @@ def load_domains(listed: Sequence[Sequence[DomainSource]], loading: Loading) -> 
         tasks = assemble(items)
     except OpenQuestionsError as error:
         if first.domain_column:  # The questions name only the domains.
-            raise OpenQuestionsError(f"in {file_name(first)}, {error}") from None
+            raise OpenQuestionsError(f"in {file_name(first)}, {error}", error.questions) from None
         raise
     schemas = [source.schema for source, *_ in tasks if source.schema.label_place is not None]
     labels = sorted({each.label_heading or str((each.label_place or 0) + 1) for each in schemas})
@@ -166,7 +159,7 @@ def read_tasks(tasks: Sequence[Sequence[DomainSource]], loading: Loading) -> lis
     load, read = cache(DomainSource.load), cache(DomainSource.read)
 
     @cache
-    def item(source: DomainSource, side: Side, headings: tuple[str, ...] | None = None) -> Item:
+    def item(source: DomainSource, side: Side) -> Item:
         if not source.is_own_data:
             return load(source, "source", loading)
         if source.domain_column:
@@ -174,61 +167,22 @@ def read_tasks(tasks: Sequence[Sequence[DomainSource]], loading: Loading) -> lis
         name, variable = source.name, source.options.features
         if files_called[name] > 1:
             name = f"{source.path}:{variable}" if variable else str(source.path)
-        return read(source, name, side, headings)
+        return read(source, name, side)
 
     everything = [source for task in tasks for source in task]
-    if everything and not any(source.is_own_data for source in everything):
-        for word in everything[0].options.columns:
-            raise no_headings(everything[0].name, word)
-    found = []
-    for task in tasks:
-        sides: list[Side] = [
-            "target" if 0 < at == len(task) - 1 else "source" for at in range(len(task))
+    if everything and everything[0].options.columns and not any(x.is_own_data for x in everything):
+        raise no_headings(everything[0].name, everything[0].options.columns[0])
+    return [
+        [
+            item(each, "target" if 0 < at == len(task) - 1 else "source")
+            for at, each in enumerate(task)
         ]
-        items = list(map(item, task, sides))
-        for index, headings in _overlooked_headers(items).items():
-            items[index] = item(task[index], sides[index], headings)
-        found.append(items)
-    return found
+        for task in tasks
+    ]
 
 
 def file_name(source: DomainSource) -> str:
     return source.path.name if source.path else "the table"
-
-
-def _overlooked_headers(items: Sequence[Item]) -> dict[int, tuple[str, ...]]:
-    """The tables whose first line passed for data, but which another table shows to be a header.
-
-    Either that table has those headings, or both start with the same line, which has a word above
-    a column of numbers or of other words.
-    """
-    tables = {
-        index: each.contents
-        for index, each in enumerate(items)
-        if isinstance(each, Input) and isinstance(each.contents, Table) and each.from_file
-    }
-    first_lines = {
-        index: tuple(x.text[0] if x.is_written else f"{x.cells[0]:g}" for x in table.columns)
-        for index, table in tables.items()
-        if not any(table.headings)
-    }
-    if not first_lines:
-        return {}
-    from dasuite.data.readers.header import repeats_headings
-
-    known = [tuple(table.headings) for table in tables.values() if any(table.headings)]
-    for index, line in first_lines.items():
-        others = (other for at, other in first_lines.items() if at != index)
-        if any(x[: len(line) - 1] == line[:-1] for x in others) and len(line) > 2:
-            last = tables[index].columns[-1]
-            if last.is_written and line[-1][:1].isalpha() and line[-1] not in last.cells[1:]:
-                known.append(line)
-    return {
-        index: headings
-        for index, line in first_lines.items()
-        for headings in known
-        if repeats_headings(line, headings)
-    }
 
 
 def split_by_column(whole: DomainSource, column: str) -> list[DomainSource]:
@@ -246,24 +200,17 @@ def split_by_column(whole: DomainSource, column: str) -> list[DomainSource]:
     return [replace(whole, name=name, options=FileOptions()) for name in names]
 
 
-def _domain_column(given: Input, word: str) -> Column:
-    if not isinstance(given.contents, Table) or given.labels is not None:
-        raise InputError(f"--file takes a table with its labels, and {given.name} is not; give one")
-    if not (column := given.contents.find(word)):
-        raise given.contents.unknown_column(given.name, word)
-    return column
+def _domain_column(given: Input, word: str) -> "Column":
+    if not isinstance(given.contents, Table):
+        raise InputError(f"--file takes a table, and {given.name} is not one; give one")
+    return given.column(word)
 
 
 def _rows_of_domain(whole: Input, source: DomainSource) -> Input:
-    cells = _domain_column(whole, source.domain_column).text
-    spellings = [cell for cell in set(cells.tolist()) if category(cell) == category(source.name)]
-    return replace(
-        whole,
-        name=source.name,
-        part_of=whole.name,
-        file_rows=np.flatnonzero(np.isin(cells, spellings)),
-        contents=whole.table.with_rows(np.isin(cells, spellings)),
-    )
+    column = _domain_column(whole, source.domain_column)
+    spellings = [cell for cell in column.spellings if identity(cell) == identity(source.name)]
+    rows = np.flatnonzero(np.isin(column.text, spellings))
+    return replace(whole, name=source.name, part_of=whole.name, rows=rows)
 
 
 def locate(

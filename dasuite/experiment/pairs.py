@@ -13,7 +13,7 @@ from dasuite.data.domain import Domain
 from dasuite.data.labels import Encoding
 from dasuite.data.overlap import check_overlap
 from dasuite.data.preprocessing import Prepared, has_standard_units, preprocess, steps_for
-from dasuite.data.schema import Schema
+from dasuite.data.tables.schema import Schema
 from dasuite.errors import InputError
 from dasuite.experiment.class_choice import ALL_CLASSES, ClassChoice
 from dasuite.experiment.columns import column_report, fill_gaps

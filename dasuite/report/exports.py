@@ -41,7 +41,7 @@ def prediction_lines(
         columns: list[tuple[str, list[Any]]] = [
             ("trial", [trial] * len(predicted.rows)),
             ("row", predicted.rows.tolist()),
-            ("prediction", [classes[label] for label in predicted.labels.tolist()]),
+            ("prediction", [classes[x] if x >= 0 else None for x in predicted.labels.tolist()]),
         ]
         if ids is not None:
             columns.append(("id", ids.tolist()))

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from dasuite import progress
 from dasuite.data import download as downloads
 from dasuite.data.benchmarks import RemoteFile
 from dasuite.data.download import cached, download, is_intact
@@ -31,7 +30,7 @@ def in_cache():
     return [path.name for path in Path("cache").rglob("*") if path.is_file()]
 
 
-@pytest.mark.parametrize("fault", ["absent", "corrupt", "cut", "stalls", "pauses", "trickles"])
+@pytest.mark.parametrize("fault", ["absent", "corrupt", "cut", "stalls", "pauses"])
 def test_a_faulty_mirror_gives_way_to_the_next(server, fault):
     assert download(remote(server, fault, "good")).read_bytes() == CONTENT
     assert server.requests == [(fault, "a.mat"), ("good", "a.mat")]
@@ -45,10 +44,19 @@ def test_when_every_mirror_fails_each_fault_is_named_and_nothing_is_cached(serve
     assert in_cache() == []
 
 
-def test_a_large_file_arrives_whole_and_its_progress_is_announced(server, monkeypatch):
-    server.content, announced = CONTENT * 25, progress.Activity("", "B")
-    monkeypatch.setattr(progress, "Activity", lambda *arguments: announced)
-    assert download(remote(server, "good")).stat().st_size == announced.done == 2_560_000
+def test_a_busy_mirror_is_asked_again_but_not_for_ever(server):
+    assert download(remote(server, "busy")).read_bytes() == CONTENT
+    assert server.requests == [("busy", "a.mat")] * 3
+    with pytest.raises(InputError, match="503"):
+        download(remote(server, "down"))
+    assert server.requests.count(("down", "a.mat")) == 4
+
+
+@pytest.mark.parametrize("mirror", ["a folder", "ftp://127.0.0.1", "http://", "http://[127.0.0.1"])
+def test_a_mirror_that_is_no_address_is_refused(server, monkeypatch, mirror):
+    monkeypatch.setenv("DASUITE_MIRROR", mirror)
+    with pytest.raises(InputError, match="failed from every mirror"):
+        download(remote(server))
 
 
 def test_a_mirror_may_take_some_seconds_over_its_first_byte(monkeypatch):

@@ -207,7 +207,7 @@ def test_hidden_sheets_are_passed_over_and_failed_formulas_are_named():
         book.sheets["lookup"].sheet_state = "hidden"
     assert_plain(prepare("f.xlsx", TARGET))
     SOURCE.assign(mass="#DIV/0!").to_excel("f.xlsx", index=False)
-    assert "('mass') holds '#DIV/0!'" in refused("f.xlsx", TARGET.assign(mass="#DIV/0!"))
+    assert "'mass' holds '#DIV/0!'" in refused("f.xlsx", TARGET.assign(mass="#DIV/0!"))
 
 
 def test_any_other_suffix_is_text_in_the_encoding_that_is_named():
@@ -224,3 +224,28 @@ def test_wide_sparse_arff_stays_sparse():
         arff("f.arff", ["topic {a,b}", *words], ["{1 2}", "{0 b,5000 3}"])
     )
     assert features.nnz == 2 and features[1, 4999] == 3 and labels.tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "form", ["{}\t{}\t{}\t{}", "{},\t{}, {},{} % felled", "{},{},{},'{}', {{2.5}}"]
+)
+def test_arff_rows_may_have_tabs_comments_and_weights(form):
+    kinds = [*(f"{name} numeric" for name in MEASURES), "tree {ash,elm,oak}"]
+    rows = [form.format(*row, name) for row, name in zip(XS, SPECIES, strict=True)]
+    assert_plain(prepare(arff("s.arff", kinds, rows), measures(1).assign(tree=SPECIES)))
+
+
+def test_parquet():
+    pytest.importorskip("pyarrow")
+    SOURCE.to_parquet("s.parquet")
+    assert_plain(prepare("s.parquet", TARGET))
+
+
+def test_a_binary_file_is_called_that_and_text_in_utf_16_is_not():
+    SOURCE.to_pickle("s.pkl")
+    message = refused("s.pkl", TARGET)
+    assert "binary" in message and "--encoding" not in message
+    for encoding in ("utf-16", "utf-16-le"):
+        SOURCE.to_csv("s.txt", index=False, encoding=encoding)
+        assert "--encoding" in refused("s.txt", TARGET)
+        assert_plain(prepare("s.txt", TARGET, src={"encoding": encoding}))

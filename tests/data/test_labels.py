@@ -1,5 +1,6 @@
 """Labels of a source and a target, taken together."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,8 +8,9 @@ import pandas as pd
 import pytest
 
 import dasuite
-from dasuite.experiment.pairs import Preparer
-from dasuite.experiment.tasks import transfer_from_arrays
+from dasuite.data.known_labels import encode_known_labels, read_known_labels
+from dasuite.data.labels import encode
+from dasuite.data.sources import DomainSource, Loading, load_domains, split_by_column
 from dasuite.spec import FileOptions
 from own_files import CLASSES, ROWS, SPECIES, assert_plain, frames, load, measures, prepare, refused
 from support import save_mat
@@ -91,14 +93,15 @@ def test_labels_that_only_look_mistaken():
     assert prepare(*labelled(CLASSES / 2, CLASSES / 2)).encoding.classes == 3
     gallery = np.arange(ROWS)
     assert prepare(*labelled(gallery, gallery // 2)).encoding.classes == ROWS
-    pair = prepare(*labelled(CLASSES, CLASSES + 1), classes=("1", "2", "3"))
+    pair = prepare(*labelled(CLASSES, CLASSES + 1), confirmed=True)
     assert "20 rows count as wrong" in pair.notes[0]
 
 
 def test_the_same_content_under_two_names():
     source = frames({}, {"label": CLASSES})[0]
     assert "both source and target" in refused(source, source.sample(frac=1, random_state=0))
-    assert "both source and target" in refused(source, source, classes=("0", "2"))
+    with pytest.raises(dasuite.InputError, match="both source and target"):
+        dasuite.run("nn", source, None, source, target_classes="0,2")
     assert "also in s.csv" in prepare(source, source[::2]).notes[0]
     assert prepare(source, source.drop(columns="label")).encoding.target is None
 
@@ -143,12 +146,39 @@ def test_predictions_can_be_given_back_as_labels(ids):
     assert dasuite.run("nn", "t.csv", "p.csv", "source.csv", "none").classes[0] == "+ve"
 
 
-def test_shots_become_the_targets_first_and_only_labelled_rows():
-    source, target = frames()
-    shots = target[::20].iloc[:, ::-1]
-    transfer = transfer_from_arrays(
-        source, SPECIES, target, None, FileOptions(), shots, SPECIES[::20]
-    )
-    pair = Preparer().pair(transfer, (), False)
-    np.testing.assert_array_equal(pair.features[1], np.vstack([target[::20], target]))
-    assert pair.encoding.target.tolist() == [0, 1, 2] + [-1] * ROWS
+IDS = [f"{'ab' if i % 2 else 'AB'}{i // 2}" for i in range(ROWS)]
+ASK = pd.DataFrame({"row": range(ROWS), "id": IDS, "label": SPECIES}).iloc[[41, 2, 23]]
+
+
+@pytest.mark.parametrize("columns", ["row label", "id label", "row id label", "id actual"])
+def test_some_labels_are_joined_by_exact_id_or_by_row(columns):
+    ASK.assign(actual=ASK.label)[columns.split()].to_csv("y.csv", index=False)
+    source, target = frames({"id": IDS})
+    _, target = load(source.assign(label=SPECIES), target, tgt={"labels": "y.csv"})
+    expected = {2: "ash", 23: "elm", 41: "oak"}
+    assert target.labels.tolist() == [expected.get(row) for row in range(ROWS)]
+    assert read_known_labels(Path("y.csv"), target) == {str(k): x for k, x in expected.items()}
+
+
+def test_predictions_are_not_the_labels_beside_a_column_of_the_users_own():
+    ASK.rename(columns={"label": "actual"}).assign(prediction="ash").to_csv("y.csv", index=False)
+    source, target = frames({"id": IDS})
+    assert "'actual'" in refused(source.assign(label=SPECIES), target, tgt={"labels": "y.csv"})
+
+
+def test_under_one_file_a_row_is_a_row_of_that_file():
+    source, target = frames({}, {"label": SPECIES})
+    pd.concat([source.assign(site=0.0), target.assign(site=1.0)]).to_csv("all.csv", index=False)
+    ASK.assign(row=ASK.row + ROWS)[["row", "label"]].to_csv("y.csv", index=False)
+    lab, field = split_by_column(DomainSource("all.csv", Path("all.csv")), "site")
+    field = replace(field, options=FileOptions(labels="y.csv"))
+    ((_, target),) = load_domains([[lab, field]], Loading())
+    assert np.flatnonzero(target.labels).tolist() == [2, 23, 41] and target.width == 3
+    assert list(read_known_labels(Path("y.csv"), target)) == ["62", "83", "101"]
+
+
+def test_in_an_open_set_a_known_label_may_be_of_no_known_class():
+    known, encoding = {"1": "oak", "2": "Unknown", "3": "yew"}, encode([SPECIES], None)
+    assert encode_known_labels(known, encoding, np.arange(9), True)[1].tolist() == [2, 3, 3]
+    with pytest.raises(dasuite.InputError, match="no class 'Unknown', 'yew'"):
+        encode_known_labels(known, encoding, np.arange(9))

@@ -225,11 +225,11 @@ def test_tables_in_their_many_forms(form):
     ("text", "cause"),
     [
         (table(header=None, features=np.c_[YS[::-1] % 2, XS[:, 1:]]), "column 1 or column 13"),
-        (table(header=None).replace(str(XS[0, 0]), "#DIV/0!", 1), "line 1, column 1"),
-        (table() + "1,2,3\n", "line 47 has 3 cells"),
+        (table(header=None).replace(str(XS[0, 0]), "#DIV/0!", 1), "line 1 of column 1"),
+        (table() + "1,2,3\n", "line 47 does not have"),
         (table(";", features=COUNTS).replace(f"\n{COUNTS[0, 0]};", "\n1,234;", 1), "thousands"),
         (table(labels=[*YS[:-1], "Total"]), "summary"),
-        (",".join(HEADER), "no rows of numbers"),
+        (",".join(HEADER), "no rows of data"),
     ],
     ids=lambda value: value if len(value) < 35 else "",
 )

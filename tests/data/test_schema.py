@@ -1,5 +1,8 @@
 """Which column is the label, which identifies the row, and which are features."""
 
+import shlex
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +14,7 @@ from own_files import (
     MEASURES,
     ROWS,
     SPECIES,
+    asked,
     assert_plain,
     frames,
     load,
@@ -30,7 +34,7 @@ DAYS = pd.date_range("2024-01-01", periods=ROWS)
 
 NEVER_FEATURES = {
     "patient_id": RNG.integers(0, 10**5, ROWS),
-    "PatientID": COUNT // 4,
+    "rownames": COUNT,
     "Unnamed: 0": COUNT // 2,
     "code": [f"S{i:04}" for i in COUNT],
     "photo": [f"{i}.jpg" for i in COUNT],
@@ -47,13 +51,21 @@ LIKE_IDENTIFIERS = {
     "counted": COUNT + 1001,
     "counted down": -COUNT,
     "with gaps": np.cumsum(RNG.integers(1, 900, ROWS)),
-    "per owner": 101 + COUNT // 4,
-    "logged": 1.7e9 + np.cumsum(RNG.random(ROWS) * 50),
-    "dose": COUNT / 4,
+    "PatientID": COUNT // 4,
 }
-GROUPS = {
-    "scattered": np.repeat(RNG.permutation(900)[:15], 4),
-    "subject": [f"P{i // 4}" for i in COUNT],
+ALWAYS_ASKED = {
+    "logged": ("sorted", 1.7e9 + np.cumsum(RNG.random(ROWS) * 50)),
+    "dose": ("sorted", COUNT / 4),
+    "batch": ("sorted", 101 + COUNT // 4),
+    "remark": ("prose", [f"the tree at post {i} was leaning" for i in COUNT]),
+    "review": ("prose", [f"这棵树向东倾斜{i}" for i in COUNT]),
+    "status": ("leak", [f"{i % 2}/{c}" for i, c in zip(COUNT, "ab" * 30, strict=True)]),
+}
+ALWAYS_FEATURES = {
+    "hour": COUNT % 24,
+    "grade": np.resize(["10-26-26", "20-20-20", "12-12-17"], ROWS),
+    "month": np.resize(["May", "June", "March"], ROWS),
+    "answer": np.resize(["I agree with all of this", "I do not agree at all", "No"], ROWS),
 }
 
 
@@ -67,19 +79,55 @@ def test_what_is_left_out_without_asking_is_named(heading):
     )
 
 
-@pytest.mark.parametrize("heading", LIKE_IDENTIFIERS | GROUPS)
-def test_an_identifier_that_tells_the_label_is_asked_about(heading):
-    tables = frames({heading: (LIKE_IDENTIFIERS | GROUPS)[heading]}, LABEL)
-    message = refused(*tables)
-    assert heading in message and "--drop" in message and "--keep" in message
-    assert_plain(prepare(*tables, drop=(heading,)))
+def assert_drop_or_keep(tables, heading, kind):
+    assert asked(*tables) == {kind: [f"--{x} {shlex.quote(heading)}" for x in ("drop", "keep")]}
+    assert prepare(*tables, drop=(heading,)).columns.headings == tuple(MEASURES)
     assert prepare(*tables, keep=(heading,)).columns.headings == (heading, *MEASURES)
+
+
+@pytest.mark.parametrize("heading", LIKE_IDENTIFIERS)
+def test_an_identifier_that_tells_the_label_is_asked_about(heading):
+    tables = frames({heading: LIKE_IDENTIFIERS[heading]}, {"label": COUNT > 29})
+    assert_drop_or_keep(tables, heading, "identifier")
+
+
+@pytest.mark.parametrize("heading", ALWAYS_ASKED)
+def test_what_is_always_a_question(heading):
+    kind, cells = ALWAYS_ASKED[heading]
+    assert_drop_or_keep(frames({heading: cells}, {"label": COUNT % 2}), heading, kind)
+
+
+@pytest.mark.parametrize("heading", ALWAYS_FEATURES)
+def test_what_only_resembles_a_date_or_a_row_number_is_a_feature(heading):
+    assert not prepare(*frames({heading: ALWAYS_FEATURES[heading]}, LABEL)).left_out
+
+
+def test_a_finer_copy_of_the_label_is_neither_the_label_nor_a_feature():
+    status = np.where(FLAG, np.where(COUNT % 2, "cancelled", "no show"), "stayed")
+    tables = frames({}, {"is_cancelled": FLAG, "status": status})
+    assert asked(*tables)["label"] == ["--src-labels is_cancelled", "--src-labels status"]
+    assert list(asked(*tables, labels="is_cancelled")) == ["leak"]
 
 
 @pytest.mark.parametrize("heading", LIKE_IDENTIFIERS)
 def test_an_identifier_that_tells_nothing_is_left_out(heading):
     tables = frames({heading: LIKE_IDENTIFIERS[heading]}, {"label": COUNT % 2})
     assert list(prepare(*tables).left_out) == [heading]
+
+
+KINDS = [
+    lambda signal: signal,
+    lambda signal: signal.round(),
+    lambda signal: (1e7 + 1e6 * signal).round(),
+    lambda signal: np.where(signal > 1, "hi", "lo"),
+    lambda signal: np.where(signal > 1, "Aa", "AA"),
+    lambda signal: np.where(signal > 1, "10-26-26", "20-20-20"),
+    lambda signal: np.where(signal > 1, 1, np.nan),
+    lambda signal: signal > 1,
+    lambda signal: [f"{x:.2f} kg" for x in signal],
+    lambda signal: [f"{100 + 9 * x:.0f}/{i % 50 + 50}" for i, x in enumerate(signal)],
+    lambda signal: [f"it was {x > 1}, on the day {i}" for i, x in enumerate(signal)],
+]
 
 
 def random_task(seed):
@@ -89,11 +137,11 @@ def random_task(seed):
     for _ in range(2):
         labels = rng.integers(0, 2, rows)
         signal = 2 * labels + rng.normal(size=rows)
-        kinds = [signal, signal.round(), (1e5 * signal).round(), np.where(signal > 1, "hi", "lo")]
-        table = pd.DataFrame({"a": kinds[seed % 4], "b": rng.random(rows), "label": labels})
+        columns = {"a": KINDS[seed % len(KINDS)](signal), "b": rng.random(rows).round(6)}
+        table = pd.DataFrame(columns | {"label": labels}).round({"a": 6})
         table = table.iloc[np.argsort(signal)] if seed % 3 == 0 else table
         tables.append(table.assign(c=np.arange(rows))[["c", "a", "b", "label"]])
-    return tables
+    return [table.reset_index(drop=True) for table in tables]
 
 
 def outcome(tables):
@@ -122,13 +170,104 @@ def test_renaming_a_column_changes_nothing(seed):
     assert outcome([each.rename(columns=renamed) for each in tables]) == outcome(tables)
 
 
-@pytest.mark.parametrize("seed", range(24))
-def test_a_column_that_helps_is_never_left_out_without_the_users_word(seed):
-    tables = random_task(seed)
+@pytest.mark.parametrize("heading", ["a", "a_id"])
+@pytest.mark.parametrize("seed", range(3 * len(KINDS)))
+def test_a_column_that_helps_is_never_left_out_or_merged_without_the_users_word(seed, heading):
+    tables = [table.rename(columns={"a": heading}) for table in random_task(seed)]
+    if heading == "a_id" and tables[0][heading].nunique() > 100:
+        tables = [pd.concat([table] * 2) for table in tables]  # Otherwise it is an id, by rule 2.
     try:
-        assert "a" in prepare(*tables, drop=("c",)).columns.headings
+        pair = prepare(*tables, drop=("c",))
     except InputError as error:
-        assert "--keep a" in str(error)
+        assert any(each.column == heading for each in error.questions)
+    else:
+        encoded = pair.features[0][:, :-1]
+        assert len(np.unique(encoded, axis=0)) >= tables[0][heading].nunique(dropna=False) - 1
+        assert encoded.std(axis=0).all()
+        assert heading in pair.columns.headings
+
+
+class Spy(dasuite.Method):
+    def fit(self, task):
+        seen = np.sort(np.vstack([task.source, task.target]), axis=0)
+        Path("seen").write_bytes(seen.tobytes())
+        yield dasuite.Model(np.zeros(len(task.target), int), lambda rows: np.zeros(len(rows), int))
+
+
+@pytest.mark.filterwarnings("ignore:.*(left out|filled)")
+@pytest.mark.parametrize("seed", range(9))
+def test_files_frames_sweep_and_estimator_give_the_same_features(seed):
+    source, target = (table.drop(columns="c") for table in random_task(3 * (5 * seed % 9) + 1))
+    source["a"], target["a"] = (KINDS[seed](table.b * 2) for table in (source, target))
+    source.loc[3, "b"], target = np.nan, target.drop(columns="label")
+    source, target = source.round(6), target.round(6)
+    source.to_csv("s.csv", index=False), target.to_csv("t.csv", index=False)
+    options = {"preprocess": "none", "keep": "a"}
+    X = source.drop(columns="label")
+    seen = set()
+    for fit in (
+        lambda: dasuite.run(Spy, "s.csv", None, "t.csv", **options),
+        lambda: dasuite.run(Spy, source, None, target, **options),
+        lambda: dasuite.sweep({"methods": [Spy]}, src=source, tgt="t.csv", jobs=1, **options),
+        lambda: dasuite.Estimator(Spy).fit(X, source.label, target=target, keep="a"),
+    ):
+        fit()
+        seen.add(Path("seen").read_bytes())
+        Path("seen").unlink()
+    assert len(seen) == 1
+
+
+def test_spellings_are_one_category_unless_each_is_common():
+    genotypes = np.resize(["AA", "Aa", "aa"], ROWS)
+    assert prepare(*frames({"g": genotypes}, LABEL)).columns.categories[0] == ("AA", "Aa", "aa")
+    typed = np.where(COUNT == 7, "MALE ", SEX)
+    assert prepare(*frames({"sex": typed}, LABEL)).columns.categories[0] == ("female", "male")
+
+
+def test_numbers_may_be_named_as_categories():
+    codes = np.resize([220, 430, 110, 220.0], ROWS)
+    pair = prepare(*frames({"code": codes}, LABEL), categorical=("code",))
+    np.testing.assert_array_equal(pair.features[1][:, :3], codes[:, None] == [110, 220, 430])
+
+
+def test_a_point_that_may_separate_thousands_is_asked_about():
+    prices = np.r_[4584, RNG.integers(40, 3000, ROWS - 1)]
+    cells = [f"{x:,}".replace(",", ".") for x in prices]
+    table = pd.DataFrame({"price": cells, "weight": WHOLE} | LABEL)
+    table.to_csv("f.csv", sep=";", index=False), table[::2].to_csv("g.csv", sep=";", index=False)
+    assert asked("f.csv", "f.csv") == {"decimal": ["--decimal .", "--decimal ,"]}
+    np.testing.assert_array_equal(load("f.csv", "g.csv", decimal=",")[0].features[:, 0], prices)
+    assert load("f.csv", "g.csv", decimal=".")[0].features[0, 0] == 4.584
+
+
+def test_a_heading_that_occurs_twice_needs_the_same_order():
+    source, target = (x.set_axis(["a", "a", "b", "label"], axis=1) for x in frames({}, LABEL))
+    assert_plain(prepare(source, target))
+    assert list(asked(source, target.iloc[:, [2, 0, 1, 3]])) == ["heading"]
+
+
+def test_a_column_that_the_target_did_not_record_is_not_thereby_the_label():
+    source, target = frames({"result": SPECIES, "referee": SEX})
+    order = ["length", "result", "referee", "girth", "mass"]
+    answers = asked(source[order], target[order].assign(referee=None))
+    assert answers["label"] == ["--src-labels result", "--src-labels referee"]
+
+
+def test_a_column_that_the_target_mostly_leaves_empty_is_the_label():
+    source, target = frames({"died": FLAG, "diagnosis": SPECIES})
+    pair = prepare(source, target.assign(died=target.died.where(COUNT < 12)))
+    assert pair.columns.label_heading == "died"
+
+
+def test_the_question_about_the_label_says_how_many_columns_it_leaves_out():
+    flags = {f"flag{i}": RNG.integers(0, 2, ROWS) for i in range(12)}
+    assert "one of 3 more" in refused(*frames(flags))
+
+
+def test_a_class_called_na_is_named_in_a_note():
+    tables = frames({}, {"label": np.array(["NA", "EU", "SA"])[CLASSES]})
+    assert any("'NA'" in note and "--missing none" in note for note in prepare(*tables).notes)
+    assert_plain(prepare(*tables, missing=("none",)))
 
 
 def test_one_refusal_holds_every_question():
@@ -169,7 +308,7 @@ def test_gaps_are_filled_with_the_median_which_the_model_keeps(blind):
     result = dasuite.run("nn", source, "label", target, blind=blind, preprocess="none")
     median = (source if blind else pd.concat([source, target])).mass.median()
     assert result.filled == {"mass": 7} == result.records[0].filled
-    with pytest.warns(UserWarning, match="2 missing values were filled"):
+    with pytest.warns(UserWarning, match="2 missing value"):
         ((rows, _),) = result.predictor.blocks(target)
         assert result.predict(target).tolist() == result.predictions.tolist()
     np.testing.assert_allclose(rows[:, 2], target.mass.fillna(median))
@@ -198,15 +337,19 @@ def test_a_row_of_dashes_is_no_sample():
     assert_plain(prepare(write("long.csv", "\n".join([header, "-,-,-,", *rows])), target))
 
 
-def test_a_header_is_decided_with_the_partners():
+def test_a_first_line_of_numbers_is_a_sample_unless_it_is_unlike_the_rest():
     source, target = frames({}, {"kind": SPECIES})
     target.loc[0, "kind"] = "fraud"
-    assert len(prepare(source, target, header=False).features[1]) == ROWS
+    assert len(prepare(source, target, headed=False).features[1]) == ROWS
     target.loc[0] = [np.nan, np.nan, np.nan, "ash"]
-    assert len(prepare(source, target, header=False).features[1]) == ROWS
+    assert len(prepare(source, target, headed=False).features[1]) == ROWS
     numbered = dict(zip(MEASURES, ("450", "532", "1064"), strict=True))
     source, target = (x.rename(columns=numbered) for x in frames({}, {"kind": SPECIES}))
-    assert_plain(prepare(source, target.drop(columns="kind")), labelled=False)
+    unlabelled = target.drop(columns="kind")
+    with pytest.raises(InputError, match="--header yes or --header no"):
+        load(source, unlabelled)
+    assert_plain(prepare(source, unlabelled, header="yes"), labelled=False)
+    assert load(source, target, header="no", labels="last")[1].rows == ROWS + 1
 
 
 def test_ids_stay_as_written_however_late_they_differ():
@@ -268,9 +411,9 @@ def test_inspect_shows_roles_values_and_questions():
     source.assign(mass=source.mass.where(COUNT > 1)).to_csv("s.csv", index=False)
     target.drop(columns="label").to_csv("t.csv", index=False)
     shown = " ".join(invoke("data", "inspect", "s.csv", "t.csv").stdout.split())
-    assert "label label the target lacks it 0 to 2 absent" in shown and "; 2 missing" in shown
+    assert "label label headed as a label 0 to 2 absent" in shown and "; 2 missing" in shown
     assert "sex feature categories 2 different: 'female', 'male'" in shown
-    assert "Question: s.csv: 'n' looks like a serial number" in shown
+    assert "Question: s.csv: 'n' tells the label" in shown
 
 
 def test_id_and_drop_apply_wherever_they_are_found():
@@ -300,7 +443,6 @@ def test_ids_stay_as_written_and_a_headed_one_is_preferred():
         ({}, {"label": CLASSES, "label_name": SPECIES}),
         ({}, {"species": SPECIES, "species_id": CLASSES}),
         ({}, {f"label_{c}": (c == CLASSES).astype(int) for c in range(3)}),
-        ({}, LABEL | {f"label_{c}": (c == CLASSES).astype(int) for c in range(3)}),
     ],
     ids=lambda columns: ",".join(columns),
 )
@@ -333,6 +475,7 @@ def test_the_label_is_found_among_rivals(before, after, label):
         ({}, {"label": CLASSES, "target": FLAG}, ["'label' or 'target'"]),
         ({"sex": SEX}, {"outcome": [None] * ROWS}, ["'outcome' is empty"]),
         ({}, {name: (name == SPECIES) * 1 for name in ("ash", "elm", "oak")}, ["'oak'"]),
+        ({name: (name == SPECIES) * 1 for name in ("ash", "elm")}, LABEL, ["--drop elm"]),
         ({"leak": 7 - CLASSES}, LABEL, ["gives the label away", "--drop leak"]),
         ({"flag": FLAG}, {"target": RNG.normal(size=ROWS)}, ["continuous"]),
         ({"fee": [f"USD {x:.2f}" for x in RNG.random(ROWS)]}, LABEL, ["--drop fee"]),
@@ -368,8 +511,8 @@ def test_tables_of_counts_and_pixels(header, label_first):
     tables = [each.copy() for each in counts]
     for table in tables:
         table.insert(0 if label_first else 9, "drawn", CLASSES)
-    assert "--src-labels" in refused(*tables, header=header)
-    pair = prepare(*tables, header=header, labels="first" if label_first else "last")
+    assert "--src-labels" in refused(*tables, headed=header)
+    pair = prepare(*tables, headed=header, labels="first" if label_first else "last")
     np.testing.assert_array_equal(pair.features[1], counts[1])
     np.testing.assert_array_equal(pair.encoding.target, CLASSES)
 
@@ -395,7 +538,7 @@ def test_text_features_are_encoded_alike_in_both():
 def test_categories_that_the_domains_do_not_share():
     source, target = frames({"sex": SEX}, LABEL)
     telling = source.assign(sex=np.where(COUNT < 27, "male", "female"))
-    assert "only values in the target" in refused(telling, target.assign(sex=FLAG))
+    assert list(asked(telling, target.assign(sex=FLAG))) == ["identifier"]
     assert_plain(prepare(source.assign(sex=np.where(FLAG, "A1", "A2")), target.assign(sex="B1")))
 
 
@@ -439,14 +582,14 @@ def test_headings_that_differ_are_named():
 def test_a_table_without_headings_follows_the_source():
     source, target = frames({"id": COUNT}, LABEL)
     source.to_csv("source.csv", index=False)
-    assert_plain(prepare("source.csv", target, header=False))
+    assert_plain(prepare("source.csv", target, headed=False))
     for columns in (["id", *MEASURES], MEASURES):
-        assert_plain(prepare("source.csv", target[columns], header=False), labelled=False)
+        assert_plain(prepare("source.csv", target[columns], headed=False), labelled=False)
     source[[*MEASURES, "label"]].to_csv("plain.csv", index=False, header=False)
-    assert "column 1" in refused("plain.csv", frames({"subject": CLASSES})[1], header=False)
-    assert_plain(prepare("source.csv", target.drop(columns="id"), header=False))
+    assert "column 1" in refused("plain.csv", frames({"subject": CLASSES})[1], headed=False)
+    assert_plain(prepare("source.csv", target.drop(columns="id"), headed=False))
     short = target[["girth", "mass", "label"]]
-    assert "the labels could be column 3" in refused("source.csv", short, header=False)
+    assert "the labels could be column 3" in refused("source.csv", short, headed=False)
 
 
 def test_the_header_states_the_roles_and_the_class_counts():
@@ -480,10 +623,9 @@ def test_numbered_columns_are_matched_unless_they_were_counted_afresh():
     assert_plain(prepare(source, target[[1, 2, 3]].set_axis(range(3), axis=1)), labelled=False)
 
 
-def test_the_columns_of_plain_arrays_are_features_unless_one_is_the_label():
+def test_the_columns_of_plain_arrays_are_features_unless_they_are_dropped():
     rows = np.c_[COUNT, FLAG, 2 * CLASSES]
-    with pytest.raises(InputError, match="--drop 3"):
-        dasuite.run("nn", rows, SPECIES, rows + 0.1)
+    assert dasuite.run("nn", rows, SPECIES, rows + 0.1).records[0].widths == [3, 3]
     result = dasuite.run("nn", rows, SPECIES, rows + 0.1, drop=3)
     assert result.records[0].widths == [2, 2]
     assert result.predict(rows + 0.1).tolist() == result.predictions.tolist()

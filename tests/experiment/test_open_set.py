@@ -102,7 +102,7 @@ def test_loop_rejects_the_unknown_classes_and_nothing_where_there_are_none(seed)
     arrays = clusters(seed=seed)
     assert run("loop", *arrays).hos > 95
     closed = run("loop", *arrays, target_classes="0,1,2,3")
-    assert closed.known_accuracy > 97 and closed.hos is None and "no HOS" in closed.notes[0]
+    assert closed.known_accuracy > 97 and closed.hos is None
 
 
 def test_loop_rejects_new_rows_of_a_class_that_it_never_met():

@@ -3,7 +3,7 @@
 import shutil
 import tarfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -14,17 +14,8 @@ from dasuite.data.download import MAX_BYTES, MirrorError, cache_folder, from_mir
 from dasuite.data.images.listing import list_images
 from dasuite.data.named import NotFoundError, search_folders
 from dasuite.errors import InputError, describe
-from dasuite.progress import activity
 
 MAX_MEMBERS = 200_000
-ARCHIVE_ERRORS = (
-    tarfile.TarError,
-    EOFError,
-    zlib.error,
-    FileExistsError,
-    IsADirectoryError,
-    NotADirectoryError,
-)
 
 
 def find_folder(domain: NamedDomain, data: Path | None) -> Path | None:
@@ -75,18 +66,20 @@ def _top_folder(archive: Archive) -> str:
 
 
 def _verified_folder(domain: NamedDomain, data: Path | None, faults: list[str]) -> Path | None:
-    """The first folder that holds the domain's images. Why others do not is added to `faults`."""
     patterns = ["*/", "*/*/", "*/*/*/", *(f"{a.folder}/*/" for a in domain.benchmark.archives)]
-    for path in _matching(patterns, data):
-        if _is_named_for(domain.entry, path):
-            if not (fault := _mismatch(domain.entry, path)):
-                return path
-            faults.append(f"{path} {fault}")
+    if folder := _first_intact(domain.entry, _matching(patterns, data), faults):
+        return folder
     return None if _mismatch(domain.entry, _in_cache(domain)) else _in_cache(domain)
 
 
-def _is_named_for(entry: DomainEntry, folder: Path) -> bool:
-    return folder.name.lower() in {name.lower() for name in (entry.name, *entry.aliases)}
+def _first_intact(entry: DomainEntry, folders: Iterable[Path], faults: list[str]) -> Path | None:
+    """The first that is named for the domain and holds its images. `faults` gains the others'."""
+    for folder in folders:
+        if folder.name.lower() in map(str.lower, (entry.name, *entry.aliases)):
+            if not (fault := _mismatch(entry, folder)):
+                return folder
+            faults.append(f"{folder} {fault}")
+    return None
 
 
 def _local_archives(benchmark: Benchmark, data: Path | None) -> Iterator[tuple[Path, Archive]]:
@@ -127,37 +120,33 @@ def _install(benchmark: Benchmark, archive: Archive, path: Path) -> None:
     destination = _in_cache(benchmark.members[0]).parent
     destination.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".", suffix=".partial", dir=destination) as scratch:
+        _unpack(path, scratch)
         inner = PurePosixPath(archive.folder).parts[1:]
-        _unpack(path, inner, scratch)
         folders = sorted(Path(scratch).glob("/".join(["*", *inner, "*"])))
-        verified = []
-        for member in benchmark.members:
-            folder = next((each for each in folders if _is_named_for(member.entry, each)), None)
-            if folder is None:
-                raise MirrorError(f"it has no folder for {member.name}")
-            if fault := _mismatch(member.entry, folder):
-                raise MirrorError(f"its {folder.name} {fault}")
-            verified.append((member, folder))
-        for member, folder in verified:
-            if _mismatch(member.entry, _in_cache(member)):
+        faults: list[str] = []
+        verified = {each: _first_intact(each.entry, folders, faults) for each in benchmark.members}
+        for member, folder in verified.items():
+            if not folder:
+                raise MirrorError(faults[0] if faults else f"it has no folder for {member.name}")
+        for member, folder in verified.items():
+            if folder and _mismatch(member.entry, _in_cache(member)):
                 shutil.rmtree(_in_cache(member), ignore_errors=True)
                 with suppress(OSError):  # Another process has just put the same images there.
                     folder.rename(_in_cache(member))
 
 
-def _unpack(path: Path, inner: tuple[str, ...], destination: str) -> None:
-    """Extract the plain files that lie under `inner`, a path within the archive's top folder."""
-    unpacked_bytes = 0
-    with activity(f"unpacking {path.name}", "B", path.stat().st_size) as progress:
-        try:
-            with path.open("rb") as stream, tarfile.open(fileobj=stream, mode="r|*") as members:
-                for count, member in enumerate(members):
-                    progress.update(stream.tell() - progress.n)
-                    unpacked_bytes += member.size
-                    if count > MAX_MEMBERS or unpacked_bytes > MAX_BYTES:
-                        raise MirrorError(f"more than {MAX_MEMBERS:,} files or {MAX_BYTES:,} bytes")
-                    below_top = PurePosixPath(member.name).parts[1:]
-                    if member.isfile() and below_top[: len(inner)] == inner:
-                        members.extract(member, destination, filter="data")
-        except ARCHIVE_ERRORS as error:
-            raise MirrorError(f"a damaged archive ({describe(error)})") from None
+def _unpack(path: Path, destination: str) -> None:
+    """Extract the plain files. Python's own filter keeps them within the destination."""
+    sizes = [0]  # the total after each member
+
+    def wanted(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
+        sizes.append(sizes[-1] + member.size)
+        if len(sizes) > MAX_MEMBERS or sizes[-1] > MAX_BYTES:
+            raise MirrorError(f"more than {MAX_MEMBERS:,} files or {MAX_BYTES:,} bytes")
+        return tarfile.data_filter(member, folder) if member.isfile() else None
+
+    try:
+        with tarfile.open(path) as archive:
+            archive.extractall(destination, filter=wanted)
+    except (tarfile.TarError, EOFError, zlib.error, OSError) as error:
+        raise MirrorError(f"it cannot be unpacked ({describe(error)})") from None

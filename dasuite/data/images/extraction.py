@@ -16,15 +16,14 @@ from dasuite.data.domain import Domain, checked
 from dasuite.data.download import cache_folder
 from dasuite.data.images.backbone import Backbone, PlainPixels, Pretrained
 from dasuite.data.images.listing import Listing, list_images, read_image_file
-from dasuite.errors import InputError
+from dasuite.data.labels import clean_labels
+from dasuite.errors import InputError, some
 from dasuite.files import replacing
 from dasuite.progress import activity
 
 BATCH = 8
 READING_THREADS = 4
 CACHE_VERSION = "2"  # Raise it whenever the same file would be decoded to other pixels.
-
-_readable: set[str] = set()  # checksums of the images that this process has decoded
 
 
 class FeatureCache:
@@ -50,12 +49,8 @@ class FeatureCache:
 
 
 def check_folder(folder: Path, backbone: Backbone) -> None:
-    """Refuse a bad folder now, before a network spends hours on this one or on another."""
-    listing = list_images(folder)
-    if isinstance(backbone, Pretrained):
-        _, new = _cached_and_new(listing, FeatureCache(backbone))
-        if new:
-            _check(new)
+    """Refuse a folder that is badly laid out now, before a network spends hours on another."""
+    list_images(folder)
 
 
 def load_folder(name: str, folder: Path, backbone: Backbone) -> Domain:
@@ -65,13 +60,12 @@ def load_folder(name: str, folder: Path, backbone: Backbone) -> Domain:
         features = _resized_images(name, listing, backbone)
     else:
         features = _network_features(name, listing, backbone)
-    others = listing.left_out
-    notes = [f"{name}: files left out as not images: {_some(others)}"] if others else []
+    others, classes = listing.left_out, listing.classes
     return Domain(
         name,
         checked(name, features),
-        None if listing.classes is None else _as_text(listing.classes),
-        notes=tuple(_as_text(notes).tolist()),
+        None if classes is None else clean_labels(name, _as_text(classes), marks=()),
+        notes=(f"{name}: files left out as not images: {some(others, 3)}",) if others else (),
         ids=_as_text(listing.names),
         backbone=backbone.description,
     )
@@ -97,61 +91,21 @@ def _resized_images(name: str, listing: Listing, backbone: PlainPixels) -> Matri
 
 def _network_features(name: str, listing: Listing, backbone: Pretrained) -> Matrix:
     cache = FeatureCache(backbone)
-    known, new = _cached_and_new(listing, cache)
-    if new:
-        _check(new)
-        known |= _extract(name, new, backbone, cache)
-    return np.stack([known[checksum] for checksum in listing.checksums])
-
-
-def _some(names: list[str], shown: int = 3) -> str:
-    rest = f" and {len(names) - shown:,} more" if names[shown:] else ""
-    return ", ".join(names[:shown]) + rest
-
-
-def _as_text(names: list[str]) -> AnyArray:
-    """A file's name may hold bytes that are not UTF-8, which could not be written to a table."""
-    return np.array([os.fsencode(name).decode(errors="backslashreplace") for name in names], str)
-
-
-def _cached_and_new(
-    listing: Listing, cache: FeatureCache
-) -> tuple[dict[str, Vector], dict[str, Path]]:
-    """The features that are cached, and the images whose features are not, both by checksum."""
-    known, new = {}, {}
+    known: dict[str, Vector] = {}
+    new: dict[str, Path] = {}  # Both are by checksum.
     for checksum, path in zip(listing.checksums, listing.paths, strict=True):
         if (features := cache.get(checksum)) is None:
             new[checksum] = Path(path)
         else:
             known[checksum] = features
-    return known, new
+    if new:
+        known |= _extract(name, new, backbone, cache)
+    return np.stack([known[checksum] for checksum in listing.checksums])
 
 
-def _check(images: dict[str, Path]) -> None:
-    """Decode every image, so that one error can name all that are damaged."""
-    from dasuite.data.images.pixels import check_image
-
-    def fault(checksum: str) -> str | None:
-        try:
-            check_image(images[checksum], read_image_file(images[checksum]))
-        except InputError as error:
-            return str(error)
-        _readable.add(checksum)
-        return None
-
-    faults = {}
-    unseen = [checksum for checksum in images if checksum not in _readable]
-    with (
-        activity("checking images", "image", len(unseen)) as progress,
-        _threads(READING_THREADS) as pool,
-    ):
-        for checksum, found in zip(unseen, pool.map(fault, unseen), strict=True):
-            progress.update()
-            if found:
-                faults[str(images[checksum])] = found
-    if faults:
-        first, *others = faults
-        raise InputError(faults[first] + (f" (also at fault: {_some(others)})" if others else ""))
+def _as_text(names: list[str]) -> AnyArray:
+    """A file's name may hold bytes that are not UTF-8, which could not be written to a table."""
+    return np.array([os.fsencode(name).decode(errors="backslashreplace") for name in names], str)
 
 
 def _extract(
@@ -194,7 +148,7 @@ def _extract(
         ):
             for finished in pool.map(run, batches):
                 features |= finished
-                progress.update(len(features) - progress.n)
+                progress.update(len(finished))
     return features
 
 

@@ -1,5 +1,6 @@
 """Which files in a folder are its images, and which class each belongs to."""
 
+import hashlib
 import os
 import stat
 from collections import defaultdict
@@ -53,11 +54,8 @@ class Listing:
 
 
 def content_checksum(path: Path) -> str:
-    digest = xxh3_128()
-    with FileIO(path) as stream:
-        while chunk := stream.read(1 << 16):
-            digest.update(chunk)
-    return digest.hexdigest()
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, xxh3_128).hexdigest()
 
 
 def is_image_file(path: Path) -> bool:
@@ -113,7 +111,7 @@ def _is_image(parts: Parts) -> bool:
 
 
 def _classes(folder: Path, images: list[Parts]) -> list[str] | None:
-    """The name of each image's class folder, or None if they are all loose."""
+    """The name of each image's class folder, which is empty for a loose one; None if all are."""
     if all(len(parts) == 1 for parts in images):
         return None
     top = images[0][0]
@@ -121,14 +119,8 @@ def _classes(folder: Path, images: list[Parts]) -> list[str] | None:
         holds_only_folders = all(_subfolders(parts) for parts in images)
         if holds_only_folders or top.lower() in NOT_CLASSES | SPLITS:
             return _classes(folder / top, [parts[1:] for parts in images])
-    if loose := next((parts[0] for parts in images if len(parts) == 1), None):
-        subfolder = next(parts[0] for parts in images if len(parts) > 1)
-        raise InputError(
-            f"{folder} holds both loose images ({loose}) and folders of images ({subfolder}); "
-            "put every image in its class's folder, or none if they are unlabelled"
-        )
-    _refuse_a_level_above_the_classes(folder, images)
-    return [parts[0] for parts in images]
+    _refuse_a_level_above_the_classes(folder, [parts for parts in images if len(parts) > 1])
+    return [parts[0] if len(parts) > 1 else "" for parts in images]
 
 
 def _subfolders(parts: Parts) -> list[str]:

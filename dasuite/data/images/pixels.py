@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Lock
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, TiffImageFile
 
@@ -22,24 +22,7 @@ OTHER_FORMATS = ("PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "JPEG2000", "AVIF")
 # A JPEG is decoded at a fraction of its size if that still leaves this many times what is needed.
 OVERSAMPLING = 3
 
-# How to turn an image upright, by the value of its EXIF orientation.
-UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-
 _one_at_a_time = Lock()  # Without it, every core could hold a gigabyte for a large image.
-
-
-def check_image(path: Path, content: bytes) -> None:
-    """Refuse the file's `content` unless it decodes to its end."""
-    with _decoded(path, content, smallest_side=1):
-        pass
 
 
 def read_pixels(path: Path, content: bytes, backbone: Backbone) -> AnyArray:
@@ -76,7 +59,12 @@ def _decoded(path: Path, content: bytes, smallest_side: int) -> Iterator[Image.I
             image.draft(None, (smallest_side, smallest_side))
             with _one_at_a_time if image.width * image.height > MANY_PIXELS else nullcontext():
                 image.load()
-                yield _upright_rgb(image)
+                # Once the tags are read, their bytes must go, or Pillow would write them again and
+                # fail on one that is mistyped.
+                image.getexif()
+                image.info.pop("exif", None)
+                ImageOps.exif_transpose(image, in_place=True)
+                yield _as_rgb(image)
     except Image.DecompressionBombError:
         raise InputError(
             f"{path} has more than {MAX_PIXELS:,} pixels; scale it down or remove it"
@@ -89,13 +77,6 @@ def _decoded(path: Path, content: bytes, smallest_side: int) -> Iterator[Image.I
         raise InputError(
             f"{path} cannot be read ({describe(error)}); replace or remove it"
         ) from None
-
-
-def _upright_rgb(image: Image.Image) -> Image.Image:
-    """Pillow's `exif_transpose` also rewrites the other tags, and fails if one is mistyped."""
-    turn = UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    rgb = _as_rgb(image)
-    return rgb if turn is None else rgb.transpose(turn)
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:

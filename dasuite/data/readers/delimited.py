@@ -4,35 +4,30 @@ import csv
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from functools import cache
 from itertools import islice, zip_longest
+from statistics import mode
 from typing import Any, TextIO
 
-import numpy as np
 import pandas as pd
 
-from dasuite.arrays import AnyArray
-from dasuite.data.cells import NUMBER, Column, parse_number
-from dasuite.data.contents import Table, find_place
-from dasuite.data.csv_text import unguarded
+from dasuite.data.csv_text import GUARDED
 from dasuite.data.domain import require_room
-from dasuite.data.headings import is_id_heading, is_label_heading
+from dasuite.data.inputs import Table
 from dasuite.data.labels import MISSING
-from dasuite.data.readers.frames import cells_of
-from dasuite.data.readers.header import Cells, find_header
-from dasuite.data.readers.text import COMPRESSIONS, Request, open_text
+from dasuite.data.readers import COMPRESSIONS, Request
+from dasuite.data.readers.header import Line, find_layout
+from dasuite.data.tables.headings import find_place, is_id_heading, is_label_heading
+from dasuite.data.tables.numbers import MISSING_NUMBERS, decimal_mark
 from dasuite.errors import InputError
 
 FEWEST_SAMPLE_LINES, MOST_SAMPLE_LINES, SAMPLE_CELLS = 20, 200, 20_000
 USUAL_COMPRESSION = 3
 WIDEST_IN_CHUNKS = 1000  # pandas' own chunks make the time grow with the square of the width.
-SEPARATORS = "\t;|, "  # in order of preference: commas may be decimal, and spaces mere padding
-# The comma in 1,234 may be decimal or may mark thousands, so such a cell shows neither.
-DECIMAL_COMMA = re.compile(r"(?!\D*[1-9]\d{0,2},\d{3}\D*$)[^\w,]*[\d.]*\d,\d+([eE][+-]?\d+|\D*)")
-DECIMAL_POINT = re.compile(r"[^\w.]*[\d,]*\.\d+([eE][+-]?\d+|\D*)|[$£]\d.*")
-LOST_AS_NUMBER = re.compile(r"0\d+|\d{16,}")
-REMARK = re.compile(r"#.*|\D.* .*")
+SEPARATORS = "\t;|,"  # in order of preference, since commas may be decimal
+# Leading zeros and a sixteenth digit would be lost from a whole number.
+LOSSLESS_NUMBER = re.compile(r"(?!0\d+$|\d{16,}$)[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+REMARK = r"#.*|\D.* .*"
 
 
 def read(request: Request) -> Iterator[Table]:
@@ -41,72 +36,88 @@ def read(request: Request) -> Iterator[Table]:
             f"{request.name}: a table's features are all its other columns; name only the labels, "
             "and leave columns out with --drop"
         )
-    yield from read_table(request, partial(open_text, request))
+    with request.open() as stream:
+        separator = _separator(stream, request.only_labels)
+    yield from read_table(request, request.open, separator)
 
 
 def read_table(
-    request: Request, open_stream: Callable[[], TextIO], sheet: str | None = None
+    request: Request, open_text: Callable[[], TextIO], separator: str
 ) -> Iterator[Table]:
-    """The table in the requested file, or in one `sheet` of it whose text is tab-separated."""
-    with open_stream() as stream:
-        separator = _separator(stream, request.only_labels) if sheet is None else "\t"
-
-    def lines() -> Iterator[Cells]:
-        with open_stream() as stream:
-            padded = (line.strip() for line in stream) if separator == " " else stream
-            yield from csv.reader(padded, delimiter=separator, skipinitialspace=True)
+    def lines() -> Iterator[tuple[int, Line]]:
+        """Each line's number and cells."""
+        with open_text() as stream:
+            padded = (
+                (line.strip().removeprefix("# ") for line in stream) if separator == " " else stream
+            )
+            yield from enumerate(csv.reader(padded, delimiter=separator, skipinitialspace=True), 1)
 
     sample = _sample(lines())
     numbers, rows = list(sample), list(sample.values())
-    headings, header, start = find_header(request.name, rows, request.headings)
-    body = rows[start:]
-    if sheet is None and not request.part_cells:
+    usual = mode(map(len, rows[len(rows) // 2 :] or [[]]))
+    width = max(
+        (_filled_length(row) for row in rows[len(rows) // 2 :] if len(row) == usual), default=0
+    )
+    header, start = find_layout(request, rows, width) if rows else (None, 0)
+    if not (body := rows[start:]):
+        raise InputError(f"{request.name} has no rows of data; give a table with a row per sample")
+    headings = [] if header is None else rows[header]
+    if len(headings) == width - 1:  # R leaves out the heading of its row names.
+        headings = ["", *headings] if headings else []
+    width = max(width, _filled_length(headings))
+    headings = (headings + [""] * width)[:width]
+    if not request.part_cells:
         _require_room(request, body)
-    decimal, count = _decimal_mark(body), max(len(headings), *map(len, body))
-    written = _text_columns(request, headings, body, decimal)
-    options: dict[str, Any] = {
+
+    cells = {cell for row in body for cell in row}
+    decimal = request.options.decimal or decimal_mark(cells)
+    if not decimal and separator == "," and not any("," in cell for cell in cells):
+        decimal = "."
+    count = max(width, *map(len, body))
+    written = _written_columns(request, headings, body, decimal)
+    options = {
         "sep": r"\s+" if separator == " " else separator,
         "decimal": decimal or ".",
         "skipinitialspace": True,
         "header": None,
         "names": range(count),
-        "skiprows": numbers[start],
+        "skiprows": numbers[start] - 1,
         "skip_blank_lines": False,  # so that a row's index tells its line
         "dtype": dict.fromkeys(written, str) or None,
         "keep_default_na": False,
         "na_values": {place: [""] if place in written else MISSING for place in range(count)},
-        "encoding": request.encoding,
         "low_memory": count <= WIDEST_IN_CHUNKS,
     }
-    usual = min(len(headings), int(np.median([len(row) for row in body])))
-    lengths = ((number, len(cells)) for number, cells in enumerate(lines(), start=1))
-    units = (
-        tuple(number + 1 for number in numbers[header + 1 : start]) if header is not None else ()
-    )
-    part = request.part_cells and max(1, request.part_cells // count)
-    for frame in _frames(request, request.path if sheet is None else open_stream(), part, options):
-        columns = [
-            Column(place, heading or "", _unguarded(cells_of(series)), decimal)
-            for heading, (place, series) in zip_longest(headings, frame.items())
-        ]
-        unit = "line" if sheet is None else "row"
-        table = Table(columns, frame.index.to_numpy() + numbers[start] + 1, unit, None, sheet or "")
-        table = _only_samples(replace(table, skipped=units), rows[:start])
-        if len(table.lines):
-            _refuse_short_lines(request.name, table, usual, lengths)
-            _refuse_long_lines(request.name, table, len(headings))
-            yield replace(table, columns=table.columns[: len(headings)])
+
+    @cache
+    def short_lines() -> list[int]:
+        return [number for number, line in lines() if len(line) < min(usual, width)]
+
+    above = [number for at, number in enumerate(numbers[:start]) if at != header]
+    for frame in _frames(request, open_text, options):
+        frame.index = (frame.index + numbers[start]).rename("line")
+        frame, skipped = _only_samples(frame, rows[:start] if header is not None else [])
+        # pandas pads a short line with gaps, though its cells may be in the wrong columns.
+        is_long = frame.iloc[:, width:].notna().any(axis=1)
+        may_be_short = frame[min(usual, width) - 1].isna().any()
+        for line in frame.index[is_long | frame.index.isin(short_lines() if may_be_short else [])]:
+            raise InputError(
+                f"{request.name}: line {line} does not have the table's {width} cells; "
+                "correct or remove it"
+            )
+        if len(frame):
+            frame = frame.iloc[:, :width].set_axis(headings, axis=1)
+            yield Table(frame, decimal, skipped=(*above, *skipped))
 
 
-def _frames(request: Request, source: Any, part: int | None, options: Any) -> Iterator[Any]:
+def _frames(request: Request, open_text: Callable[[], TextIO], options: Any) -> Iterator[Any]:
+    rows = request.part_cells and max(1, request.part_cells // len(options["names"]))
     try:
-        with pd.read_csv(source, iterator=True, **options) as reader:
+        with open_text() as stream, pd.read_csv(stream, iterator=True, **options) as reader:
             while True:
                 with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                    frame = reader.read(part)
+                    frame = reader.read(rows)
                 yield frame
-                if not part:
-                    return
     except StopIteration:
         return
     except pd.errors.ParserError as error:
@@ -116,131 +127,88 @@ def _frames(request: Request, source: Any, part: int | None, options: Any) -> It
         ) from None
 
 
-def _separator(stream: TextIO, one_column: bool) -> str:
-    """The first separator that most lines hold, outside quotes."""
-    filled = (re.sub('"[^"]*"', "", line).strip("\r\n ") for line in stream if line.strip())
+def _separator(stream: TextIO, only_labels: bool) -> str:
+    """The first separator that most lines hold outside quotes, or else spaces if they are even."""
+    filled = (re.sub('"[^"]*"', "x", line).strip("\r\n ") for line in stream if line.strip())
     lines = list(islice(filled, MOST_SAMPLE_LINES))
     later = lines[len(lines) // 2 :]  # beneath any title
-    for separator in SEPARATORS.strip(" ") if one_column and len(lines) > 1 else SEPARATORS:
+    for separator in SEPARATORS:
         if 2 * sum(separator in line for line in later) > len(later):
             return separator
-    return ","
+    counts = [len(line.split()) for line in later]
+    is_even = counts and mode(counts) > 1 and 2 * counts.count(mode(counts)) > len(counts)
+    # A class's name may hold a space.
+    return " " if is_even and not (only_labels and len(lines) > 1) else ","
 
 
-def _sample(lines: Iterator[Cells]) -> dict[int, Cells]:
-    """The first lines that hold anything, each under the number of lines that come before it."""
-    sample: dict[int, Cells] = {}
-    for index, cells in enumerate(lines):
-        if any(trimmed := [cell.strip() for cell in cells]):
-            sample[index] = trimmed
-        enough = len(sample) >= FEWEST_SAMPLE_LINES and len(sample) * len(cells) > SAMPLE_CELLS
-        if enough or len(sample) >= MOST_SAMPLE_LINES:
+def _sample(lines: Iterator[tuple[int, Line]]) -> dict[int, Line]:
+    """The first lines that hold anything, by number, without the # that may precede a header."""
+    sample: dict[int, Line] = {}
+    for number, cells in lines:
+        if any(line := [cell.strip() for cell in cells]):
+            first = line[0].lstrip("# ") or line[0]
+            sample[number] = [first, *line[1:]]
+        is_enough = len(sample) >= FEWEST_SAMPLE_LINES and len(sample) * len(cells) > SAMPLE_CELLS
+        if is_enough or len(sample) >= MOST_SAMPLE_LINES:
             break
     return sample
 
 
-def _require_room(request: Request, body: Sequence[Cells]) -> None:
+def _filled_length(line: Line) -> int:
+    return next((at for at in range(len(line), 0, -1) if line[at - 1]), 0)
+
+
+def _require_room(request: Request, body: Sequence[Line]) -> None:
     size = request.path.stat().st_size
     size *= USUAL_COMPRESSION if request.path.suffix.lower() in COMPRESSIONS else 1
-    require_room(request.name, int(size / np.mean([len(x) + 1 for row in body for x in row])))
+    require_room(request.name, size * len(body[0]) // len(",".join(body[0])))
 
 
-def _decimal_mark(body: Sequence[Cells]) -> str:
-    """The decimal mark that the cells show, or nothing if they show none."""
-    cells = {cell for row in body for cell in row}
-    if any(map(DECIMAL_POINT.fullmatch, cells)):
-        return "."
-    return "," if any(map(DECIMAL_COMMA.fullmatch, cells)) else ""
-
-
-def _text_columns(request: Request, headings: Cells, body: list[Cells], decimal: str) -> set[int]:
-    """The columns to read as written: words, and any ids or labels, in which 007 is not 7."""
+def _written_columns(request: Request, headings: Line, body: list[Line], decimal: str) -> set[int]:
+    """The columns to read as text: words, and possible ids or labels, in which 007 is not 7."""
     options = request.options
-    words = filter(None, (options.labels, *options.columns))
-    found = {place for word in words if (place := find_place(word, headings)) is not None}
+    named = filter(None, (options.labels, *options.columns, request.model.id_heading))
+    found = {place for word in named if (place := find_place(word, headings)) is not None}
     columns = zip_longest(*body, fillvalue="")
     for place, (heading, column) in enumerate(zip(headings, columns, strict=False)):
         cells = set(column) - MISSING
-        numbers = [cell.replace(decimal or ".", ".") for cell in cells]
-        is_discrete = all(map(str.isdecimal, cells)) or 2 * len(cells) < len(body)
+        may_be_labels = place in (0, len(headings) - 1) or is_label_heading(heading)
+        # Beside 969, the point in 4.584 may separate thousands.
+        may_be_thousands = not decimal and len({"." in cell for cell in cells}) > 1
         if (
-            not all(map(NUMBER.fullmatch, numbers))
-            or any(map(LOST_AS_NUMBER.fullmatch, cells))
-            or (is_discrete and place in (0, len(headings) - 1))
-            or (is_discrete and len(set(map(float, numbers))) < len(cells))  # as in 1.1 and 1.10
+            not all(map(LOSSLESS_NUMBER.fullmatch, cells))
             or is_id_heading(heading)
-            or (is_discrete and is_label_heading(heading))
+            or (may_be_labels and 2 * len(cells) < len(body))
+            or may_be_thousands
+            or request.only_labels
         ):
             found.add(place)
     return found
 
 
-def _unguarded(cells: AnyArray) -> AnyArray:
-    return np.array(list(map(unguarded, cells)), object) if cells.dtype.kind == "O" else cells
+def _only_samples(frame: pd.DataFrame, above: Sequence[Line]) -> tuple[pd.DataFrame, list[int]]:
+    """The frame without blank lines, lone remarks and repeats of the lines `above` its samples.
 
-
-def _blanks(column: Column) -> AnyArray:
-    return np.asarray(column.cells == "" if column.is_written else np.isnan(column.cells))
-
-
-def _only_samples(table: Table, above: Sequence[Cells]) -> Table:
-    """The table without blank lines, lone remarks, and repeats of the lines `above` its data."""
-    first, *others = table.columns
-    alone = np.arange(len(table.lines))  # the rows that have nothing beyond their first cell
-    for column in others:
-        if len(alone := alone[_blanks(column)[alone]]) == 0:
-            break
-    blank = alone[_blanks(first)[alone]]
-    skipped = set()
-    if first.is_written and len(others) > 1:
-        skipped |= {row for row in alone.tolist() if REMARK.fullmatch(first.cells[row])}
-    for line in above:
-        if sum(map(bool, line)) > 1 and not all(map(NUMBER.fullmatch, filter(None, line))):
-            skipped |= set(_rows_like(table, line).tolist())
-    if not skipped and not len(blank):
-        return table
-    lines = (*table.skipped, *table.lines[sorted(skipped)].tolist())
-    kept = np.delete(np.arange(len(table.lines)), [*skipped, *blank])
-    return replace(table.with_rows(kept), skipped=lines)
-
-
-def _rows_like(table: Table, line: Cells) -> AnyArray:
-    rows = np.arange(len(table.lines))
-    for column, cell in zip(table.columns, line, strict=False):
-        if column.is_written:
-            rows = rows[column.cells[rows] == cell]
-        elif cell not in MISSING:
-            rows = rows[column.cells[rows] == parse_number(cell, column.decimal)]
-        else:
-            rows = rows[np.isnan(column.cells[rows])]
-        if not len(rows):
-            break
-    return rows
-
-
-def _refuse_short_lines(
-    name: str, table: Table, usual: int, lengths: Iterator[tuple[int, int]]
-) -> None:
-    """pandas pads a short line with gaps, though its cells may be in the wrong columns.
-
-    `lengths` gives the number and the length of each line in turn.
+    The numbers of the lines that held text are returned too.
     """
-    doubtful = set(table.lines[_blanks(table.columns[usual - 1])].tolist())
-    last = max(doubtful, default=0)
-    for number, length in lengths if doubtful else ():
-        if number in doubtful and length < usual:
-            raise InputError(
-                f"{name}: line {number} has {length} cells where {usual} are expected; "
-                "correct or remove it"
-            )
-        if number == last:
-            return
-
-
-def _refuse_long_lines(name: str, table: Table, width: int) -> None:
-    for column in table.columns[width:]:
-        if not column.is_empty:
-            raise InputError(
-                f"{name}: {table.where(np.argmin(column.gaps), column)} is past the "
-                f"table's {width} columns; correct or remove that {table.unit}"
-            )
+    text = {
+        at: frame[at].astype(str).str.strip() for at, x in frame.dtypes.items() if x.kind == "O"
+    }
+    for place, cells in text.items():
+        if cells.str.startswith("'").any():
+            cells = cells.str.replace(GUARDED, r"\1", regex=True)
+        frame[place] = cells.mask(cells == "")
+    skipped = pd.Series(False, frame.index)
+    for line in above:
+        words = {at: x for at, x in enumerate(line) if x.lower() not in MISSING_NUMBERS}
+        words = {at: x for at, x in words.items() if not LOSSLESS_NUMBER.fullmatch(x)}
+        if words and words.keys() <= text.keys() and len(line) > 1:
+            skipped |= pd.DataFrame({at: text[at] == x for at, x in words.items()}).all(axis=1)
+    blank = frame[frame.columns[-1]].isna()
+    if blank.any():
+        alone = frame.iloc[:, 1:].isna().all(axis=1)
+        if 0 in text and frame.shape[1] > 2:
+            skipped |= alone & text[0].str.fullmatch(REMARK)
+        blank = alone & frame[0].isna()
+    unwanted = skipped | blank
+    return frame[~unwanted] if unwanted.any() else frame, frame.index[skipped].tolist()

@@ -1,44 +1,31 @@
-"""Data frames, from pandas or from any library whose frames have named columns."""
+"""Data frames, from pandas, from a Parquet file, or from any library that names their columns."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from dasuite.arrays import AnyArray
-from dasuite.data.cells import Column
-from dasuite.data.contents import Table
+from dasuite.data.inputs import Table
+from dasuite.data.readers import Request
 from dasuite.errors import InputError
 
 
-def is_frame(value: object) -> bool:
-    return hasattr(value, "columns") and not isinstance(value, np.ndarray)
+def read(request: Request) -> Iterator[Table]:
+    try:
+        frame = pd.read_parquet(request.path)
+    except ImportError:
+        raise InputError(f"{request.name} is Parquet, which needs pyarrow; install that") from None
+    yield frame_table(request.name, frame)
 
 
 def frame_table(name: str, frame: Any) -> Table:
-    import pandas as pd
-
     if not isinstance(frame, pd.DataFrame):
         headings = getattr(frame, "column_names", frame.columns)
         frame = pd.DataFrame({heading: np.asarray(frame[heading]) for heading in headings})
     if 0 in frame.shape:
-        raise InputError(f"{name} is a data frame of shape {frame.shape}; give a row per sample")
-    columns = [
-        Column(place, str(heading).strip(), cells_of(series), nominal=series.dtype == "category")
-        for place, (heading, series) in enumerate(frame.items())
-    ]
-    counted = frame.index.equals(pd.RangeIndex(len(frame)))
-    index = None if counted else np.array(list(map(str, frame.index)))
-    return Table(columns, np.arange(1, len(frame) + 1), "row", index)
-
-
-def cells_of(series: Any) -> AnyArray:
-    """A pandas column as numbers, or else as trimmed text."""
-    cells: AnyArray
-    if series.dtype.kind not in "biuf":
-        text = series.astype(str).to_numpy(object, na_value="")
-        cells = np.fromiter(map(str.strip, text), object, len(text))
-    elif isinstance(series.dtype, np.dtype):
-        cells = series.to_numpy()
-    else:
-        cells = series.to_numpy(float, na_value=np.nan)
-    return np.asarray(cells)
+        raise InputError(f"{name} has the shape {frame.shape}; give a row per sample")
+    is_counted = frame.index.equals(pd.RangeIndex(len(frame)))
+    names = None if is_counted else np.array(list(map(str, frame.index)))
+    frame = frame.set_axis([str(heading).strip() for heading in frame.columns], axis=1)
+    return Table(frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row")), row_names=names)

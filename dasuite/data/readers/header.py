@@ -1,160 +1,116 @@
-"""Telling, from a table's first lines, where its data starts and which line heads the columns."""
+"""Which of a text table's first lines is its header, and at which its samples start.
 
-import math
-from collections import Counter
+A cell's *shape* is its text with each number replaced by 9. The header is the line whose cells
+have shapes that their columns do not otherwise have.
+"""
+
+import re
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from dasuite.data.cells import FEWEST_ROWS, MISSING_NUMBERS, parse_number
-from dasuite.data.headings import is_id_heading, is_label_heading, match
-from dasuite.errors import InputError
+import numpy as np
 
-Cells: TypeAlias = list[str]
+from dasuite.data.labels import MISSING
+from dasuite.data.readers import Request
+from dasuite.data.tables.headings import is_id_heading, is_label_heading, match
+from dasuite.data.tables.questions import Question, ask
+from dasuite.data.tables.thresholds import FEWEST_ROWS
 
-
-class Header(NamedTuple):
-    headings: list[str]  # one for each column; blank if there is no header
-    line: int | None  # which of the lines holds them
-    start: int  # how many of the lines come before the data
-
-
-def find_header(name: str, lines: Sequence[Cells], known: Sequence[str] | None = None) -> Header:
-    """`lines` are those that hold anything. `known` are the headings of a partner or a model."""
-    later = lines[len(lines) // 2 :]
-    lengths = Counter(map(_length, later))
-    usual = max(lengths, key=lambda length: (lengths[length], length), default=0)
-    numeric = [place for place in range(usual) if _holds_numbers(later, place)]
-    start = next((i for i, x in enumerate(lines) if _is_data(x, usual, numeric)), len(lines))
-    if start < len(lines) and _is_header(lines[start], lines[start + 1 :], numeric, known):
-        start += 1
-    above = {i: _uncommented(cells, usual) for i, cells in enumerate(lines[:start])}
-    above = {i: cells for i, cells in above.items() if _could_head(cells, usual)}
-
-    def merit(line: int) -> tuple[bool, int, bool, int]:
-        """A row of units or of groups has fewer different cells. A comment heads only if last."""
-        is_comment = lines[line][0].startswith("#") and line < max(above)
-        cells = set(above[line][:usual]) - {""}
-        return not is_comment, len(cells), any(map(is_label_heading, cells)), -line
-
-    line = max(above, key=merit, default=None)
-    header = [] if line is None else above[line]
-    if line is not None and line + 1 < len(lines):
-        # Only a row of units lies between the header and the data. Any other line is a sample.
-        start = line + 1 + int(_holds_units(lines[line + 1], lines[line + 2 :], numeric))
-    while line is None and start and _is_sample_with_gaps(lines[start - 1], lines[start:], usual):
-        start -= 1
-    if start >= len(lines):
-        raise InputError(f"{name} has no rows of numbers; give a table with a row per sample")
-    width = max(_length(header), usual if header else max(map(_length, lines[start:])))
-    if header and len(header) == width - 1:
-        header = ["", *header]  # R leaves out the heading of its row names.
-    return Header((header + [""] * width)[:width], line, start)
+Line: TypeAlias = list[str]
+DIGITS = re.compile(r"[<>≤≥+\-\N{MINUS SIGN}]*[.,]?\d([\d.,' ]*\d)?\.?([eE][+-]?\d+)?")
+MOST_LINES_ABOVE = 50
 
 
-def as_number(cell: str) -> float:
-    """With either decimal mark, and after any sign of a bound or a currency."""
-    return parse_number(cell.lstrip("<>≤≥=$€£¥₹ ").replace(",", "."))
+class Layout(NamedTuple):
+    header: int | None  # which of the lines it is
+    start: int  # how many of the lines come before the samples
 
 
-def repeats_headings(cells: Sequence[str], known: Sequence[str]) -> bool:
-    filled = [cell for cell in cells if cell]
-    found = sum(place is not None for place in match(filled, known))
-    return 2 * found > min(len(filled), len(known)) > 0 and len(set(filled)) == len(filled)
+def find_layout(request: Request, lines: Sequence[Line], width: int) -> Layout:
+    """`lines` are the first that hold anything, and `width` is the table's number of columns."""
+    shapes = [["" if x in MISSING else DIGITS.sub("9", x) for x in line] for line in lines]
+    if len(lines) == 1 and "9" not in shapes[0] and not request.only_labels:
+        return Layout(0, 1)
+    above = range(min(len(lines) - 1, MOST_LINES_ABOVE))
+    start = next((at for at in above if _is_sample(shapes[at:], width)), len(lines) - 1)
+    # A title or a remark fills no more than half of the columns.
+    full = [at for at in range(start) if 2 * sum(map(bool, lines[at])) > width]
+    if request.options.header == "no":
+        return Layout(None, min(full, default=start))
+    if full:  # A row of units or of groups has fewer different cells than the header.
+        header = max(
+            full, key=lambda at: (len(lines[at]) <= len(lines[-1]), len({*lines[at]} - {""}))
+        )
+    elif request.options.header or _passes_for_a_sample(request, lines[start:]):
+        header = start
+    else:
+        return Layout(None, start)
+    return Layout(header, header + 1 + _holds_units(shapes[header + 1 :]))
 
 
-def _is_word(cell: str) -> bool:
-    return cell.lower() not in MISSING_NUMBERS and math.isnan(as_number(cell))
+def _columns_below(lines: Sequence[Line]) -> list[list[str]]:
+    """The filled cells beneath each cell of the first line. A header may be repeated there."""
+    first, *below = lines
+    below = [line for line in below if line != first or len(first) == 1 or "9" in first]
+    return [[x[at] for x in below if at < len(x) and x[at]] for at in range(len(first))]
 
 
-def _length(cells: Cells) -> int:
-    """The number of cells, up to the last that is not blank."""
-    return next((i for i in range(len(cells), 0, -1) if cells[i - 1]), 0)
+def _is_sample(shapes: Sequence[Line], width: int) -> bool:
+    """Whether the first line is like those below. A column of names or prose shows nothing."""
+    like = unlike = 0
+    for shape, column in zip(shapes[0], _columns_below(shapes), strict=True):
+        like += shape in column
+        unlike += bool(shape) and shape not in column and 2 * len(set(column)) <= len(column) + 1
+    return len(shapes[0]) >= width and 2 * like >= (width if unlike else 1)
 
 
-def _column(lines: Sequence[Cells], place: int) -> Cells:
-    return [line[place] for line in lines if place < len(line)]
-
-
-def _holds_numbers(lines: Sequence[Cells], place: int) -> bool:
-    cells = [cell for cell in _column(lines, place) if cell.lower() not in MISSING_NUMBERS]
-    return bool(cells) and 2 * sum(map(_is_word, cells)) <= len(cells)
-
-
-def _is_data(cells: Cells, usual: int, numeric: list[int]) -> bool:
-    if cells[0].split()[:1] == ["#"] or (2 * _length(cells) <= usual and len(cells) < usual):
+def _holds_units(shapes: Sequence[Line]) -> bool:
+    """Whether the first line has words above numbers, and no cell that is like those below."""
+    if len(shapes) < 2 or "9" in shapes[0]:
         return False
-    if not numeric:
-        return _could_head(cells, usual)
-    own = [cells[place] for place in numeric if place < len(cells)]
-    numbers, words = sum(not math.isnan(as_number(cell)) for cell in own), sum(map(_is_word, own))
-    return (numbers > words or (any(own) and not words)) and 2 * _length(cells) > usual
+    pairs = [pair for pair in zip(shapes[0], _columns_below(shapes), strict=True) if pair[0]]
+    return any("9" in below for _, below in pairs) and not any(x in below for x, below in pairs)
 
 
-def _is_sample_with_gaps(cells: Cells, below: Sequence[Cells], usual: int) -> bool:
-    """A title may be padded to the table's width too, but its words do not come again."""
-    words = [place for place, cell in enumerate(cells) if _is_word(cell)]
-    return len(cells) >= usual and all(cells[place] in _column(below, place) for place in words)
-
-
-def _could_head(cells: Cells, usual: int) -> bool:
-    return _length(cells) >= usual - 1 and 2 * sum(map(bool, cells)) > usual
-
-
-def _holds_units(cells: Cells, below: Sequence[Cells], numeric: list[int]) -> bool:
-    """Whether the line has no number, and has words over numbers that do not come again."""
-    if not "".join(cells).strip("-"):  # A dash stands for no unit.
+def _passes_for_a_sample(request: Request, lines: Sequence[Line]) -> bool:
+    """Whether the first line is a header, although it is mostly like the lines below."""
+    first, columns = lines[0], _columns_below(lines)
+    if 2 * len(match(first, request.model.headings)) > len(first):
         return True
-    words = [place for place in numeric if place < len(cells) and _is_word(cells[place])]
-    if not words or not all(math.isnan(as_number(cell)) for cell in cells):
-        return False
-    others = [line for line in below if line != cells]
-    return not any(cell and cell in _column(others, place) for place, cell in enumerate(cells))
-
-
-def _uncommented(cells: Cells, usual: int) -> Cells:
-    """`numpy.savetxt` puts # before its header. On its own, # heads a column of row numbers."""
-    if cells[0] == "#":
-        return cells[1:] if _length(cells) > usual else cells
-    return [cells[0].lstrip("#").strip(), *cells[1:]]
-
-
-def _is_header(
-    cells: Cells, below: Sequence[Cells], numeric: list[int], known: Sequence[str] | None
-) -> bool:
-    """Whether a line that passes for data is a header: words over words, or numbers."""
-    if known and repeats_headings(cells, known):
-        return True
-    others = [line for line in below if line != cells]
-    unrepeated = [
-        place for place, x in enumerate(cells) if _is_word(x) and x not in _column(others, place)
-    ]
-    if not numeric:
-        enough_rows = known is None or len(below) >= FEWEST_ROWS
-        return enough_rows and 2 * len(unrepeated) > _length(cells)
-    for place in unrepeated if below else ():
+    for cell, column in zip(first, columns, strict=True):
         # A lone Y may be a yes.
-        if is_id_heading(cells[place]) or (is_label_heading(cells[place]) and cells[place] != "Y"):
+        if (is_id_heading(cell) or is_label_heading(cell)) and cell not in ("Y", *column):
             return True
-    return bool(below) and _is_scale(cells, others)
+    signs = _signs_of_a_scale(lines)
+    if signs == 1:
+        doubt = f"{request.name}: its first line of numbers may be a header"
+        ask([Question("header", doubt, ("--header yes", "--header no"))])
+    return signs > 1
 
 
-def _is_scale(cells: Cells, below: Sequence[Cells]) -> bool:
-    """Column numbers, years or wavelengths run one way, as the rows beneath them do not."""
+def _signs_of_a_scale(lines: Sequence[Line]) -> int:
+    """Years, wavelengths and the numbers of columns run one way, as samples seldom do."""
+    places = [at for at, cell in enumerate(lines[0]) if _number(cell) == _number(cell)]
+    rows = np.array([[_number(x[at]) for at in places] for x in lines if len(x) >= len(lines[0])])
+    steps = np.diff(rows).round(6)
+    one_way = np.abs(np.sign(steps).sum(axis=1)) == len(places) - 1
+    if len(places) < 3 or len(rows) < 2 or not one_way[0] or one_way[1:].mean() > 0.5:
+        return 0
+    first, below = rows[0], rows[1:]
+    is_even = one_way & (steps == steps[:, :1]).all(axis=1)
+    stands_out = (below < first).all(axis=0) | (below > first).all(axis=0)
+    stands_out |= (first % 1 == 0) & ((below % 1 > 0).mean(axis=0) > 0.9)
+    many_rows = len(below) >= FEWEST_ROWS
+    signs = (
+        len(places) >= 10,
+        is_even[0] and not is_even[1:].any(),
+        many_rows and stands_out.mean() > 0.5,
+    )
+    return sum(map(bool, signs))
 
-    def numbers(line: Cells) -> list[float]:
-        return [number for number in map(as_number, line) if not math.isnan(number)]
 
-    def steps(line: Cells) -> set[float]:
-        return {round(after - before, 6) for before, after in pairwise(numbers(line))}
-
-    def runs_one_way(line: Cells) -> bool:
-        own = steps(line)
-        return len({step > 0 for step in own}) == 1 and 0 not in own
-
-    own, even = numbers(cells), len(steps(cells)) == 1
-    if len(own) > 2 and sorted(own) in (list(range(len(own))), list(range(1, len(own) + 1))):
-        fractions = all(any(number % 1 for number in numbers(line)) for line in below)
-        return fractions or (len(own) >= 5 and own == sorted(own))
-    long_enough = len(own) >= (5 if even else 10)
-    return long_enough and runs_one_way(cells) and not any(map(runs_one_way, below))
+def _number(cell: str) -> float:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return np.nan

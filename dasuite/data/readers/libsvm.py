@@ -9,9 +9,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.datasets import load_svmlight_file
 
-from dasuite.data.contents import Variables
+from dasuite.data.inputs import Variables
 from dasuite.data.labels import labels_from_text
-from dasuite.data.readers.text import Request, open_text
+from dasuite.data.readers import Request
 from dasuite.errors import InputError
 
 LABEL = re.compile(r"[^\s:]*(?=\s|$)")
@@ -19,7 +19,7 @@ PART_ROWS = 4096  # however short a line is, its row may be made dense
 
 
 def read(request: Request) -> Iterator[Variables]:
-    with open_text(request) as stream:
+    with request.open() as stream:
         rows = filter(None, (line.partition("#")[0].strip() for line in stream))
         if not (part := list(islice(rows, request.part_cells and PART_ROWS))):
             raise InputError(f"{request.name} has no rows; give a row per sample")

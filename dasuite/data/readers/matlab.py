@@ -11,9 +11,9 @@ import numpy as np
 from scipy.io import matlab
 
 from dasuite.arrays import is_sparse
-from dasuite.data.contents import Variables
 from dasuite.data.domain import require_room
-from dasuite.data.readers.text import Request
+from dasuite.data.inputs import Variables
+from dasuite.data.readers import Request
 
 SMALL_FILE_BYTES = 200_000  # zlib expands this to 200 MB at most, so it needs no look ahead
 MOST_CELLS_LISTED = 1000

@@ -7,9 +7,9 @@ from zipfile import ZipFile
 import numpy as np
 from scipy.sparse import load_npz
 
-from dasuite.data.contents import Variables
 from dasuite.data.domain import require_room
-from dasuite.data.readers.text import Request
+from dasuite.data.inputs import Variables
+from dasuite.data.readers import Request
 from dasuite.errors import InputError
 from dasuite.memory import FLOAT_BYTES
 

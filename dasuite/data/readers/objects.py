@@ -7,11 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from dasuite.arrays import is_sparse
-from dasuite.data.contents import Input, Variables
-from dasuite.data.domain import Domain, as_matrix, checked
-from dasuite.data.readers.frames import frame_table, is_frame
+from dasuite.data.domain import Domain, checked
+from dasuite.data.inputs import Input
+from dasuite.data.readers import held_input, is_frame
 from dasuite.errors import InputError
-from dasuite.spec import NOTHING, FileOptions, Side
+from dasuite.spec import NOTHING, FileOptions
 
 
 def given_inputs(
@@ -32,25 +32,12 @@ def given_inputs(
             raise InputError("there are several sources; give a list with the labels of each")
         numbered = enumerate(zip(source, source_labels, strict=True), start=1)
         sources = [(f"source{number}", rows, labels) for number, (rows, labels) in numbered]
-    inputs = [given_input(*each, "source", options) for each in sources]
+    inputs = [held_input(*each, "source", options) for each in sources]
     if shots is not None:
-        inputs.append(given_input("shots", shots, shot_labels, "target", options))
+        inputs.append(held_input("shots", shots, shot_labels, "target", options))
     if target_labels is None and inputs[0].labels is not None and is_frame(target):
         target_labels = NOTHING  # The source's labels came apart, so the target's would too.
-    return [*inputs, given_input("target", target, target_labels, "target", options)]
-
-
-def given_input(name: str, rows: Any, labels: Any, side: Side, options: FileOptions) -> Input:
-    """A data frame's labels may be the heading of one of its columns."""
-    heading = labels if isinstance(labels, str) else None
-    options, apart = replace(options, labels=heading, features=None), None if heading else labels
-    if is_frame(rows):
-        table = frame_table(name, rows).with_marks(options.missing)
-        return Input(name, table, side, options, apart, from_file=False)
-    if heading and not options.unlabelled:
-        raise InputError(f"{name} has no headings, so no column '{heading}'; give its labels")
-    variables = Variables({"X": as_matrix(name, rows)})
-    return Input(name, variables, side, options, apart, from_file=False)
+    return [*inputs, held_input("target", target, target_labels, "target", options)]
 
 
 def shots_first(shots: Domain, target: Domain) -> Domain:
@@ -65,6 +52,4 @@ def shots_first(shots: Domain, target: Domain) -> Domain:
     parts: list[Any] = [shots.features, target.features]
     rows = vstack(list(map(csr_array, parts))) if any(map(is_sparse, parts)) else np.vstack(parts)
     labels = np.array([*shots.labels.tolist(), *[None] * target.rows], dtype=object)
-    return replace(
-        target, features=checked(target.name, rows, allow_gaps=True), labels=labels, ids=None
-    )
+    return replace(target, features=checked(target.name, rows), labels=labels, ids=None)

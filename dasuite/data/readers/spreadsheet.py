@@ -2,17 +2,16 @@
 
 import csv
 from collections.abc import Iterator
-from dataclasses import replace
 from io import StringIO
 from typing import Any
 
 from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 
-from dasuite.data.contents import Table
-from dasuite.data.headings import match, words
-from dasuite.data.questions import how_to_name
+from dasuite.data.inputs import Table
+from dasuite.data.readers import Request
 from dasuite.data.readers.delimited import read_table
-from dasuite.data.readers.text import Request
+from dasuite.data.tables.headings import match, words
+from dasuite.data.tables.questions import how_to_name
 from dasuite.errors import InputError, some, unknown
 
 FEWEST_NUMBERS = 4  # a sheet with fewer holds notes
@@ -40,16 +39,16 @@ def read(request: Request) -> Iterator[Table]:
             f"name one {how_to_name('features', request.side)}"
         )
     text = StringIO()
-    csv.writer(text, delimiter="\t").writerows(map(_written, row) for row in sheets[tables[0]])
-    plain = request._replace(options=replace(request.options, features=None))
+    csv.writer(text).writerows(map(_written, row) for row in sheets[tables[0]])
     sheet = tables[0] if len(book.sheet_names) > 1 else ""
-    yield from read_table(plain, lambda: StringIO(text.getvalue()), sheet)
+    for table in read_table(request, lambda: StringIO(text.getvalue()), ","):
+        yield table._replace(frame=table.frame.rename_axis("row"), sheet=sheet)
 
 
 def _wanted_sheets(sheets: list[str], request: Request) -> list[str]:
     """The sheet that is named, or else one called `source` or `target`, or else all of them."""
     if request.options.features:
-        return [sheets[at] for at in match([request.options.features], sheets) if at is not None]
+        return [sheets[at] for at in match([request.options.features], sheets).values()]
     return [sheet for sheet in sheets if words(sheet) == request.side] or sheets
 
 

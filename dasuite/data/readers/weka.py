@@ -6,19 +6,22 @@ from typing import Any
 
 import arff
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
-from dasuite.data.cells import Column
-from dasuite.data.contents import Table, Variables
 from dasuite.data.domain import WIDEST_MADE_DENSE, require_room
+from dasuite.data.inputs import Table, Variables
 from dasuite.data.labels import labels_from_text
-from dasuite.data.readers.text import Request, open_text
+from dasuite.data.readers import Request
 from dasuite.errors import InputError
 
 ATTRIBUTE = re.compile(
     r"""(?im)^[ \t]*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)[ \t]*(\{[^\n]*\}|[^\s%]+).*$"""
 )
-NOMINAL_VALUE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,\s][^,]*""")
+QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+NOMINAL_VALUE = re.compile(rf"{QUOTED}|[^,\s][^,]*")
+WEIGHT_OR_COMMENT = re.compile(rf"({QUOTED})|[\s,]+\{{\s*[\d.]+\s*\}}|\s+%.*")
+TAB = re.compile(rf"({QUOTED})|\s*,\s*\t\s*|\s*\t[\s,]*")
 RELATION = re.compile(r"(?im)^[ \t]*@relation\b.*$")
 # The library has no type for dates, and rounds any value of the type integer.
 RETYPED = {"date": "string", "integer": "numeric"}
@@ -26,8 +29,8 @@ SPARSE_ROWS = re.compile(r"(?im)^\s*@data\s*(%.*\s*)*\{")
 
 
 def read(request: Request) -> Iterator[Table | Variables]:
-    with open_text(request) as stream:
-        text = "\n".join(line.strip() for line in stream)
+    with request.open() as stream:
+        text = "\n".join(_plain_row(line.strip()) for line in stream)
     text = ATTRIBUTE.sub(_plain_attribute, RELATION.sub("@relation data", text))
     width = len(re.findall(r"(?im)^\s*@attribute\s", text))
     wide = width > WIDEST_MADE_DENSE and SPARSE_ROWS.search(text)
@@ -36,7 +39,9 @@ def read(request: Request) -> Iterator[Table | Variables]:
     try:
         loaded = arff.loads(text, encode_nominal=True, return_type=arff.LOD if wide else arff.DENSE)
     except arff.ArffException as error:
-        raise InputError(f"{request.name} is not valid ARFF ({error}); correct it") from None
+        raise InputError(
+            f"{request.name} cannot be read as ARFF ({error}); correct it, or save it as CSV"
+        ) from None
     attributes, rows = loaded["attributes"], loaded["data"]
     if not rows:
         raise InputError(f"{request.name} has no rows under @data; give a row per sample")
@@ -44,11 +49,18 @@ def read(request: Request) -> Iterator[Table | Variables]:
         yield _sparse(request.name, attributes, rows)
     else:
         columns = zip(attributes, zip(*rows, strict=True), strict=True)
-        yield Table(
-            [_column(place, attribute, cells) for place, (attribute, cells) in enumerate(columns)],
-            np.arange(1, len(rows) + 1),
-            "data row",
-        )
+        frame = pd.concat([_column(kind, cells) for (_, kind), cells in columns], axis=1)
+        frame.index = pd.RangeIndex(1, len(rows) + 1, name="data row")
+        yield Table(frame.set_axis([heading for heading, _ in attributes], axis=1))
+
+
+def _plain_row(line: str) -> str:
+    """Weka allows tabs in a row, and a weight or a comment after it. The library does not."""
+    if line.startswith(("@", "%")) or not re.search(r"[\t%]|.\{", line):
+        return line
+    separator = " " if line.startswith("{") else ","
+    line = WEIGHT_OR_COMMENT.sub(r"\1", line)
+    return TAB.sub(lambda found: found[1] or ("," if "," in found[0] else separator), line)
 
 
 def _plain_attribute(found: re.Match[str]) -> str:
@@ -59,13 +71,10 @@ def _plain_attribute(found: re.Match[str]) -> str:
     return f"@attribute {name} {RETYPED.get(kind.lower(), kind)}"
 
 
-def _column(place: int, attribute: tuple[str, Any], cells: Any) -> Column:
-    heading, kind = attribute
-    if kind in ("NUMERIC", "REAL"):
-        return Column(place, heading, np.array(cells, dtype=float))
-    nominal = isinstance(kind, list)
-    text = ["" if cell is None else kind[cell] if nominal else str(cell) for cell in cells]
-    return Column(place, heading, np.array(text, dtype=object), nominal=nominal)
+def _column(kind: Any, cells: Any) -> "pd.Series[Any]":
+    if isinstance(kind, list):
+        return pd.Series([None if code is None else kind[code] for code in cells], dtype="category")
+    return pd.Series(cells, dtype=float if kind in ("NUMERIC", "REAL") else str)
 
 
 def _sparse(name: str, attributes: list[Any], rows: list[dict[int, Any]]) -> Variables:
@@ -83,7 +92,9 @@ def _sparse(name: str, attributes: list[Any], rows: list[dict[int, Any]]) -> Var
     arrays = {}
     for place in others:
         cells = [row.pop(place, 0) for row in rows]
-        arrays["class"] = labels_from_text(_column(place, attributes[place], cells).cells)
+        arrays["class"] = labels_from_text(
+            _column(attributes[place][1], cells).astype(object).fillna("").to_numpy()
+        )
     values = np.array([value for row in rows for value in row.values()], dtype=float)
     places = np.array([place for row in rows for place in row], dtype=np.intp)
     starts = np.cumsum([0, *map(len, rows)])

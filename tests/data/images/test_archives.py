@@ -105,7 +105,7 @@ def test_nothing_is_kept_of_an_archive_with_one_wrong_image():
     lab = declare()
     save_image(f"repo-1a2b/pictures/field/{NAMES[2]}", noise(99))
     pack()
-    with pytest.raises(InputError, match="its field holds other images"):
+    with pytest.raises(InputError, match="field holds other images"):
         benchmark_folder(lab, None)
     assert not files("cache")
 

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import dasuite
 from dasuite.data.images import backbone_of, check_folder, choose_backbone, load_folder, lookup
 from dasuite.data.images.listing import list_images
 from dasuite.errors import InputError
@@ -48,7 +49,7 @@ def test_strays_are_left_out_and_any_extension_in_any_case_is_kept():
     Path("pets/empty").mkdir()
     domain = load("pets")
     assert domain.ids.tolist() == kept
-    assert domain.notes == ("pets: files left out as not images: README.txt, cat/Thumbs.db",)
+    assert domain.notes == ("pets: files left out as not images: 'README.txt', 'cat/Thumbs.db'",)
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,7 @@ def test_strays_are_left_out_and_any_extension_in_any_case_is_kept():
         ("pets/images/cat/a.png pets/images/dog/a.png", ["cat", "dog"]),
         ("cat/images/a.png dog/images/a.png", ["cat", "dog"]),
         ("cat/images/a.png", ["cat"]),
+        ("a.png cat/b.png dog/c.png", ["", "cat", "dog"]),
         ("cat/a.png cat/old/b.png", ["cat", "cat"]),
     ],
 )
@@ -75,7 +77,6 @@ def test_the_level_that_holds_the_classes(names, classes):
     [
         ("", "No such file"),
         (".hidden/a.png", "holds no images"),
-        ("a.png cat/b.png", r"loose images \(a.png\)"),
         ("lab/cat/a.png field/cat/a.png", "splits or domains"),
         ("train/a.png test/a.png", "splits or domains"),
         ("train/cat/a.png train/dog/a.png extra/a.png", "splits or domains"),
@@ -168,13 +169,26 @@ def test_a_name_that_is_not_utf8_can_be_written():
     assert load(save_images("pets", os.fsdecode(b"caf\xe9.png"))).ids.tolist() == [r"caf\xe9.png"]
 
 
-@pytest.mark.parametrize("step", [load, lambda folder: check_folder(folder, choose_backbone(None))])
-def test_bad_images_are_named_before_any_is_extracted(network, step):
+def test_a_bad_image_is_named_and_extraction_resumes_without_it(network):
     folder = save_images("pets", *TWENTY)
-    write("pets/dog/y.jpg", "<html>"), write("pets/dog/z.heic", "a phone's photograph")
-    with pytest.raises(InputError, match=r"y\.jpg is not an image.*z\.heic"):
-        step(folder)
-    assert network.images == 0
+    write("pets/dog/y.jpg", "<html>")
+    with pytest.raises(InputError, match=r"y\.jpg is not an image"):
+        load(folder)
+    Path("pets/dog/y.jpg").unlink()
+    assert load(folder).rows == network.images == 20
+
+
+def test_a_bad_layout_is_refused_before_any_extraction(network):
+    with pytest.raises(InputError, match="splits or domains"):
+        check_folder(save_images("pets", "train/a.png", "test/a.png"), choose_backbone(None))
+
+
+def test_loose_images_beside_class_folders_are_a_partly_labelled_target():
+    save_images("lab", "cat/a.png", "cat/b.png", "dog/a.png", "dog/b.png")
+    save_images("field", "a.png", "cat/a.png", "dog/a.png", "z.png", seed=9)
+    result = dasuite.run("nn", "lab", None, "field", backbone="pixels-4x4x1")
+    assert len(result.predictions) == 4
+    assert result.accuracy == 100 * np.mean(result.predictions[1:3] == ["cat", "dog"])
 
 
 def test_the_cache_follows_content_and_not_names(network):

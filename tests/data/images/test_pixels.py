@@ -22,10 +22,6 @@ def shown(path, crop=16, interpolation="bicubic"):
     return pixels.read_pixels(path, path.read_bytes(), backbone)
 
 
-def check_image(path):
-    pixels.check_image(path, path.read_bytes())
-
-
 def directory(*entries):
     """A TIFF header and its tags, each a number, a type, a count and at most four bytes."""
     tags = b"".join(struct.pack("<HHI4s", *entry) for entry in sorted(entries))
@@ -117,12 +113,12 @@ def test_a_file_cut_short_is_refused_by_name(name, kept):
     content = save_image(name, noise(shape=(64, 64, 3))).read_bytes()
     Path(name).write_bytes(content[: int(kept * len(content))])
     with pytest.raises(InputError, match=name):
-        check_image(Path(name))
+        shown(Path(name))
 
 
 def test_too_many_pixels_or_an_unknown_range_are_refused(monkeypatch):
     with pytest.raises(InputError, match=r"float\.tif.*8 or 16 bits"):
-        check_image(save_image("float.tif", GREY / np.float32(255)))
+        shown(save_image("float.tif", GREY / np.float32(255)))
     monkeypatch.setattr(pixels, "MAX_PIXELS", 255)
     with pytest.raises(InputError, match=r"large\.png has more than 255 pixels"):
-        check_image(save_image("large.png", RGB))
+        shown(save_image("large.png", RGB))
