@@ -2,11 +2,9 @@
 
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextvars import ContextVar
-from dataclasses import dataclass, field
 from threading import Lock
 from types import ModuleType
-from typing import Any, TypeVar, TypeVarTuple, cast
+from typing import Any, TypeVar, TypeVarTuple
 
 import numpy as np
 from xxhash import xxh3_128_digest
@@ -25,17 +23,6 @@ def capacity(data_bytes: int) -> int:
     return min(max(COPIES_OF_THE_DATA * data_bytes, LEAST_BYTES), MOST_BYTES)
 
 
-@dataclass
-class _Entry:
-    value: object = None
-    # The seconds that this entry took to compute, and those of each entry that it used, by key.
-    seconds: dict[Hashable, float] = field(default_factory=dict)
-    nested_seconds: float = 0.0  # the part of its time that went on its own calls to the cache
-
-
-_being_computed: ContextVar[_Entry | None] = ContextVar("being_computed", default=None)
-
-
 class Cache:
     """Results of pure functions, keyed on their arguments' content.
 
@@ -46,7 +33,8 @@ class Cache:
     def __init__(self, limit: int | None = None) -> None:
         self._limit = limit
         self._data_bytes = 0
-        self._entries: dict[Hashable, _Entry] = {}  # least recent first
+        # Each result and the seconds that it took, the least recently used first.
+        self._entries: dict[Hashable, tuple[Any, float]] = {}
         self._reused: dict[Hashable, float] = {}  # seconds saved by key; 0 for this run's own work
         self._lock = Lock()  # a method may work on its two domains in two threads
 
@@ -84,26 +72,23 @@ class Cache:
 
     def _result(self, key: Hashable, work: Callable[[], Value], data: object) -> Value:
         start, known = time.perf_counter(), self._entries.get(key)
-        entry = known or _compute(key, work)
-        for array in _arrays_in(entry.value, set()):
+        value, seconds = entry = known or (work(), time.perf_counter() - start)
+        for array in _arrays_in(value, set()):
             array.flags.writeable = False
         with self._lock:
-            self._reused = entry.seconds | self._reused | ({} if known else {key: 0.0})
+            self._reused.setdefault(key, seconds if known else 0.0)
             self._entries.pop(key, None)
             self._entries[key] = entry
             if not known:
                 self._data_bytes = max(self._data_bytes, _bytes_in(data))
                 self._evict()
-        if outer := _being_computed.get():
-            outer.seconds |= entry.seconds
-            outer.nested_seconds += time.perf_counter() - start
-        return cast(Value, entry.value)
+        return value
 
     def _evict(self) -> None:
         """Keep the most recent entries that fit, measuring each again as it may have grown."""
         room = capacity(self._data_bytes) if self._limit is None else self._limit
-        for key, entry in reversed(list(self._entries.items())):
-            size = _bytes_in(entry.value)
+        for key, (value, _) in reversed(list(self._entries.items())):
+            size = _bytes_in(value)
             if size <= room:
                 room -= size
             else:
@@ -112,17 +97,6 @@ class Cache:
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickled model that refers to its task does not take the cache with it."""
         return Cache, (self._limit,)
-
-
-def _compute(key: Hashable, work: Callable[[], object]) -> _Entry:
-    entry, start = _Entry(), time.perf_counter()
-    token = _being_computed.set(entry)
-    try:
-        entry.value = work()
-    finally:
-        _being_computed.reset(token)
-    entry.seconds[key] = time.perf_counter() - start - entry.nested_seconds
-    return entry
 
 
 def _bytes_in(value: object) -> int:

@@ -17,6 +17,9 @@ from dasuite.methods.cache import Cache
 
 PLUGIN_PREFIX = "dasuite.methods.plugins.file_"  # begins the module name of a user's file
 
+# What any built-in method may hold at once. `scripts/benchmark.py memory` measures their peaks.
+COPIES_OF_ROWS, COPIES_OF_SCORES, FLOATS_PER_ROW, GRAM_MATRICES = 6, 20, 200, 10
+
 
 @dataclass(frozen=True)
 class Task:
@@ -185,11 +188,12 @@ class Method(ABC):
         """Yield one fitted model per iteration. The last one is the result."""
 
     def extra_floats(self, size: Size) -> int:
-        """The most floats that `fit` holds at once, beyond three copies of the rows."""
+        """The floats in any matrices of rows by rows, or of rows by hidden units."""
         return 0
 
     @final
     def memory(self, size: Size) -> int:
-        """An estimate of the peak bytes of `fit`. A method adds to it through `extra_floats`."""
-        rows_and_scores = size.rows * (size.width + 2 * size.classes)
-        return FLOAT_BYTES * (3 * rows_and_scores + self.extra_floats(size))
+        """An upper estimate of the peak bytes of `fit`, to which a method adds `extra_floats`."""
+        per_row = COPIES_OF_ROWS * size.width + COPIES_OF_SCORES * size.classes + FLOATS_PER_ROW
+        floats = size.rows * per_row + GRAM_MATRICES * size.rank**2 + self.extra_floats(size)
+        return FLOAT_BYTES * floats

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import numpy as np
 from msgspec import Meta
@@ -11,15 +11,19 @@ from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Map
 from dasuite.methods.contract import Method, Model, Size, Task
 from dasuite.models.classifiers import Classifier, Embedded
-from dasuite.models.training import ClassifierName, train, training_floats
+from dasuite.models.maps import Linear
+from dasuite.models.svm import svm_floats
+from dasuite.models.training import ClassifierName, train
 from dasuite.numerics.parallel import in_parallel
-from dasuite.numerics.spectra import Components, centre_and_decompose
+from dasuite.numerics.spectra import centre_and_decompose
 
 CLASSIFIER = Meta(description="The classifier that the method ends in; nn is 1-NN.")
 Cost = Annotated[
     Annotated[float, Meta(gt=0)] | None,
     Meta(description="C of svm and logistic; auto is 8 over the rows' total variance."),
 ]
+# The matrix that --save writes as A, or a function that gives it if it is costly.
+Projection: TypeAlias = Matrix | Callable[[], Matrix] | None
 
 
 class Embedding(Method):
@@ -33,7 +37,7 @@ class Embedding(Method):
         return {"c"} if self.classifier == "nn" else set()
 
     def extra_floats(self, size: Size) -> int:
-        return training_floats(self.classifier, size.labelled, size.width, size.classes)
+        return svm_floats(size.labelled, size.width) if self.classifier == "svm" else 0
 
     def classify(
         self,
@@ -41,7 +45,7 @@ class Embedding(Method):
         source: Matrix,
         target: Matrix,
         embed: Map,
-        projection: Callable[[], Matrix] | None = None,
+        projection: Projection = None,
         objective: float | None = None,
     ) -> Model:
         """Train the classifier on the embedded `source`, and label the embedded `target`."""
@@ -49,28 +53,22 @@ class Embedding(Method):
         return embedded_model(classifier, source, target, embed, projection, objective)
 
 
-def components_floats(rows: int, size: Size, dim: int) -> int:
-    """The floats needed to find `dim` principal components of `rows` rows, and to project."""
-    rank = min(rows, size.width)
-    return 6 * rank**2 + 4 * min(dim, rank) * (size.rows + size.width)
-
-
 def embedded_model(
     classifier: Classifier,
     source: Matrix,
     target: Matrix,
     embed: Map,
-    projection: Callable[[], Matrix] | None = None,
+    projection: Projection = None,
     objective: float | None = None,
 ) -> Model:
     """`source` and `target` are embedded already; `embed` does the same for new target rows."""
-    return Model(
-        labels=classifier(target),
-        predict=Embedded(embed, classifier),
-        embed=embed,
-        arrays=lambda: {"Zs": source, "Zt": target} | ({"A": projection()} if projection else {}),
-        objective=objective,
-    )
+
+    def arrays() -> dict[str, Matrix]:
+        A = projection() if callable(projection) else projection
+        return {"Zs": source, "Zt": target} | ({} if A is None else {"A": A})
+
+    predict = Embedded(embed, classifier)
+    return Model(classifier(target), predict, embed, arrays, objective=objective)
 
 
 def refine(step: Callable[[Labels], Model], pseudo_labels: Labels, times: int) -> Iterator[Model]:
@@ -84,11 +82,11 @@ def refine(step: Callable[[Labels], Model], pseudo_labels: Labels, times: int) -
         pseudo_labels = model.labels
 
 
-def components(task: Task, dim: int, *parts: Matrix, parameter: str = "dim") -> Components:
-    """The first `dim` principal components of the stacked `parts`, or as many as there are."""
-    found, _ = task.shared.in_any_order(centre_and_decompose, parts, dim)
-    task.limit(parameter, dim, len(found.scatter))
-    return found
+def components(task: Task, dim: int, *parts: Matrix, parameter: str = "dim") -> Linear:
+    """The map to the first `dim` principal components of the stacked `parts`, or to all of them."""
+    (mean, scatter, axes), _ = task.shared.in_any_order(centre_and_decompose, parts, dim)
+    task.limit(parameter, dim, len(scatter))
+    return Linear(axes, -mean @ axes)
 
 
 def paired_axes(task: Task, dim: int) -> tuple[Matrix, Matrix]:

@@ -38,8 +38,7 @@ class OntoSphere(Map, tag="OntoSphere"):
     def __call__(self, rows: Matrix) -> Matrix:
         z = rows / self.radius
         squares = squared_lengths(z)[:, None]
-        mapped: Matrix = np.hstack([2 * z, 1 - squares]) / (1 + squares)
-        return mapped
+        return np.hstack([2 * z, 1 - squares]) / (1 + squares)
 
 
 def keeping_lengths(fit: Fit[AnyMethod], centred: bool = False) -> Fit[AnyMethod]:

@@ -38,7 +38,7 @@ def thresholded(model: Model, labels: Labels, probabilities: Matrix) -> Model:
         model,
         labels=extended.argmax(axis=1),
         predict=Thresholded(predict) if isinstance(predict, Classifier) else _cannot_reject,
-        probabilities=extended.copy,
+        probabilities=lambda: extended,
     )
 
 

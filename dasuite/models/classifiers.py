@@ -9,9 +9,9 @@ import numpy as np
 from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.fitted import Fitted, Map
 from dasuite.numerics.calibration import evenly_spaced, fitted_sharpness
-from dasuite.numerics.kernels import rbf_times
+from dasuite.numerics.kernels import kernel_times
 from dasuite.numerics.neighbours import nearest, squared_distances_to_classes
-from dasuite.numerics.rows import blocks, softmax
+from dasuite.numerics.rows import in_blocks, softmax
 
 BLOCK_COLUMNS = 128  # a nominal width, which makes a block about a thousand rows
 EMBEDDED_ROWS = 4096  # Rows are embedded this many at a time, as an embedding can be very wide.
@@ -19,6 +19,7 @@ LEFT_OUT_ROWS = 1000  # the most references that are left out in turn to calibra
 # This fraction of a typical squared distance between neighbours is added to every squared distance,
 # so that a duplicate of a reference does not get a probability of 1.
 DISTANCE_FLOOR = 0.02
+LEAST_PROBABILITY = 1e-12  # in a mixture, so that its logarithm is finite
 
 
 class Classifier(Fitted, ABC):
@@ -29,11 +30,14 @@ class Classifier(Fitted, ABC):
         """Rows x classes: the log-probabilities, up to a constant in each row."""
 
     def __call__(self, rows: Matrix) -> Labels:
-        return np.concatenate([self.scores(part).argmax(axis=1) for part in _in_blocks(rows)])
+        return np.concatenate(
+            [self.scores(part).argmax(axis=1) for part in in_blocks(rows, BLOCK_COLUMNS)]
+        )
 
     def probabilities(self, rows: Matrix) -> Matrix:
         return led_by(
-            np.vstack([softmax(self.scores(part)) for part in _in_blocks(rows)]), self(rows)
+            np.vstack([softmax(self.scores(part)) for part in in_blocks(rows, BLOCK_COLUMNS)]),
+            self(rows),
         )
 
 
@@ -46,10 +50,6 @@ def led_by(probabilities: Matrix, labels: Labels) -> Matrix:
     return probabilities
 
 
-def _in_blocks(rows: Matrix, least: int = 1) -> list[Matrix]:
-    return [rows[block] for block in blocks(len(rows), BLOCK_COLUMNS, least)] or [rows]
-
-
 class Embedded(Classifier, tag="Embedded"):
     """Applies `embed` to the rows, and then `classify`."""
 
@@ -60,11 +60,11 @@ class Embedded(Classifier, tag="Embedded"):
         return self.classify.scores(self.embed(rows))
 
     def __call__(self, rows: Matrix) -> Labels:
-        parts = _in_blocks(rows, EMBEDDED_ROWS)
+        parts = in_blocks(rows, BLOCK_COLUMNS, EMBEDDED_ROWS)
         return np.concatenate([self.classify(self.embed(part)) for part in parts])
 
     def probabilities(self, rows: Matrix) -> Matrix:
-        parts = _in_blocks(rows, EMBEDDED_ROWS)
+        parts = in_blocks(rows, BLOCK_COLUMNS, EMBEDDED_ROWS)
         return np.vstack([self.classify.probabilities(self.embed(part)) for part in parts])
 
 
@@ -87,7 +87,30 @@ class KernelScores(Classifier, tag="KernelScores"):
     sharpness: float = 1.0
 
     def scores(self, rows: Matrix) -> Matrix:
-        return self.sharpness * rbf_times(rows, self.landmarks, self.gamma, self.weights)
+        return self.sharpness * kernel_times("rbf", rows, self.landmarks, self.gamma, self.weights)
+
+
+class SummedScores(Classifier, tag="SummedScores"):
+    """`sharpness` times the sum of the parts' scores, plus `intercepts`."""
+
+    parts: tuple[Classifier, ...]
+    sharpness: float
+    intercepts: Vector
+
+    def scores(self, rows: Matrix) -> Matrix:
+        return self.sharpness * sum(part.scores(rows) for part in self.parts) + self.intercepts
+
+
+class Mixture(Classifier, tag="Mixture"):
+    """The mean of two classifiers' probabilities, in which the first has `weight`."""
+
+    first: Classifier
+    second: Classifier
+    weight: float
+
+    def scores(self, rows: Matrix) -> Matrix:
+        first, second = self.first.probabilities(rows), self.second.probabilities(rows)
+        return np.log(self.weight * first + (1 - self.weight) * second + LEAST_PROBABILITY)
 
 
 class NearestRow(Classifier, tag="NearestRow"):
@@ -128,5 +151,4 @@ class NearestRow(Classifier, tag="NearestRow"):
 
 
 def log_closeness(squared_distances: Matrix) -> Matrix:
-    closeness: Matrix = -np.log(squared_distances + np.finfo(float).tiny)
-    return closeness
+    return -np.log(squared_distances + np.finfo(float).tiny)

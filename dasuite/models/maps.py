@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+import numpy as np
+
 from dasuite.arrays import Matrix, Vector
 from dasuite.fitted import Map
 from dasuite.numerics.rows import unit_rows
@@ -23,3 +25,21 @@ class Linear(Map, tag="Linear"):
     def __call__(self, rows: Matrix) -> Matrix:
         mapped = rows @ self.matrix
         return mapped if self.offset is None else mapped + self.offset
+
+
+class JoinedViews(Map, tag="JoinedViews"):
+    """The unit rows of [xA, lift] for each view, side by side, as one unit row.
+
+    Each A multiplies the leading columns of x. The bias coordinate `lift` lets a unit row keep a
+    trace of its length, which rows of few dimensions need.
+    """
+
+    matrices: tuple[Matrix, ...]
+    lifts: tuple[float, ...]
+
+    def __call__(self, rows: Matrix) -> Matrix:
+        views = [
+            unit_rows(np.c_[rows[:, : len(A)] @ A, np.full(len(rows), lift)])
+            for A, lift in zip(self.matrices, self.lifts, strict=True)
+        ]
+        return unit_rows(np.hstack(views))

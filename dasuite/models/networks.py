@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from dasuite.arrays import Matrix, Vector
 from dasuite.fitted import Map
-from dasuite.numerics.rows import blocks, squared_lengths
+from dasuite.numerics.rows import in_blocks, squared_lengths
 
 LEAST_SQUARED_LENGTH = 1e-100  # keeps a zero output, and its gradient, finite
 
@@ -40,8 +40,8 @@ class ConvolutionalLayer(Map, tag="ConvolutionalLayer"):
     shift: Vector
 
     def __call__(self, rows: Matrix) -> Matrix:
-        parts = blocks(len(rows), rows.shape[1] * self.filters.shape[1] ** 2, least=1)
-        return np.vstack([self._apply(rows[part]) for part in parts])
+        parts = in_blocks(rows, rows.shape[1] * self.filters.shape[1] ** 2, least=1)
+        return np.vstack([self._apply(part) for part in parts])
 
     def _apply(self, rows: Matrix) -> Matrix:
         channels, side = self.filters.shape[:2]
@@ -86,5 +86,4 @@ class UnitNetwork(Map, tag="UnitNetwork"):
 
 
 def _lengths(rows: Matrix) -> Matrix:
-    lengths: Matrix = np.sqrt(squared_lengths(rows) + LEAST_SQUARED_LENGTH)[:, None]
-    return lengths
+    return np.sqrt(squared_lengths(rows) + LEAST_SQUARED_LENGTH)[:, None]

@@ -8,7 +8,6 @@ from dasuite.arrays import Matrix, Vector
 from dasuite.fitted import Fitted
 from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.neighbours import k_nearest
-from dasuite.numerics.parallel import without_blas_threads
 from dasuite.numerics.rows import distinct_rows, squared_lengths
 from dasuite.numerics.spectra import principal_components
 
@@ -45,7 +44,6 @@ class Remoteness(Fitted, tag="Remoteness"):
         return _distances(rows @ self.axes, self.source) / self.limit
 
 
-@without_blas_threads()
 def far_group_share(source: Matrix, target: Matrix) -> float:
     """The share of target rows that are far and lie together, or 0 if they are too few to count.
 

@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 from dasuite.arrays import AnyArray, Indices, Matrix, Vector, is_sparse
 from dasuite.errors import InputError
 from dasuite.fitted import Map
-from dasuite.numerics.columns import cached_blocks
 from dasuite.numerics.rows import blocks, squared_lengths
 
 COMMON_COLUMN = 0.05  # the fraction of rows beyond which a dense product is the faster
@@ -48,22 +47,8 @@ class Asinh(Map, tag="Asinh"):
     def __call__(self, rows: Any) -> Matrix:
         if is_sparse(rows):
             return _with_values(rows, lambda values: np.arcsinh(values / self.sizes[rows.indices]))
-        mapped, reciprocals = np.empty(rows.shape), 1 / self.sizes
-        for block in cached_blocks(rows):
-            _asinh_in_place(np.multiply(rows[block], reciprocals, out=mapped[block]))
-        return mapped
-
-
-def _asinh_in_place(t: Matrix) -> None:
-    """As sign(t) log(|t| + sqrt(t^2 + 1)), which takes a third of the time of `np.arcsinh`."""
-    signed, work = t.min() < 0, t * t
-    work += 1
-    np.sqrt(work, out=work)
-    work += np.abs(t) if signed else t
-    if signed:
-        np.copysign(np.log(work, out=work), t, out=t)
-    else:
-        np.log(work, out=t)
+        scaled = rows / self.sizes
+        return np.arcsinh(scaled, out=scaled)
 
 
 class DividedColumns(Map, tag="DividedColumns"):
@@ -74,8 +59,7 @@ class DividedColumns(Map, tag="DividedColumns"):
     def __call__(self, rows: Any) -> Matrix:
         if is_sparse(rows):
             return _with_values(rows, lambda values: values / self.spread[rows.indices])
-        divided: Matrix = rows / self.spread
-        return divided
+        return rows / self.spread
 
 
 class Standardised(Map, tag="Standardised"):
@@ -99,7 +83,7 @@ class KeptColumns(Map, tag="KeptColumns"):
 
     def __call__(self, rows: Matrix) -> Matrix:
         kept: Any = csr_array(rows)[:, self.places]
-        return kept if self.sparse else kept.toarray()  # type: ignore[no-any-return]
+        return kept if self.sparse else kept.toarray()
 
 
 class SpanCoordinates(Map, tag="SpanCoordinates"):
@@ -132,23 +116,19 @@ def inner_products(rows: Any, others: Any) -> Matrix:
 
 
 def row_lengths(rows: Any) -> Vector:
-    lengths: Vector = np.sqrt(
-        (rows * rows).sum(axis=1) if is_sparse(rows) else squared_lengths(rows)
-    )
-    return lengths
+    return np.sqrt((rows * rows).sum(axis=1) if is_sparse(rows) else squared_lengths(rows))
 
 
 def _divide_rows(rows: Any, divisors: Vector) -> Matrix:
     safe = np.where(divisors > 0, divisors, 1)
     if is_sparse(rows):
         return _with_values(rows, lambda values: values / np.repeat(safe, np.diff(rows.indptr)))
-    divided: Matrix = rows / safe[:, None]
-    return divided
+    return rows / safe[:, None]
 
 
 def _with_values(rows: Any, change: Callable[[AnyArray], AnyArray]) -> Matrix:
     changed: Any = csr_array((change(rows.data), rows.indices, rows.indptr), shape=rows.shape)
-    return changed  # type: ignore[no-any-return]
+    return changed
 
 
 def _require_histograms(rows: Matrix, step: str) -> None:

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations_with_replacement
 from typing import Annotated
 
 import numpy as np
@@ -17,8 +16,9 @@ from dasuite.numerics.rows import blocks
 
 # Up to these sizes libsvm is given the rows' products, which BLAS computes far faster than it does.
 GRAM_ROWS, GRAM_ROWS_PER_COLUMN = 12_000, 100
+LIBSVM_CACHE_FLOATS = 25_000_000  # its default, 200 MB
 SVM_STEPS = 10_000_000  # libsvm's own limit, which scikit-learn lifts by default
-TILE = 16  # classes whose margins against as many others stay in the processor's cache
+LEAST_BLOCK_ROWS = 16  # With fewer, the time goes on the loop over classes.
 EXAMPLES = 500  # the most training rows on which the probabilities are calibrated
 OPTIMISM = 1.3  # A sharpness fitted on training rows is about this much too high for new rows.
 
@@ -28,7 +28,7 @@ class Margins(Fitted, tag="Margins"):
 
         m_ij = sum_{s in i} duals[s, j] x.s - sum_{s in j} duals[s, i] x.s + b_ij
 
-    Its methods take `products`, the x.s, as support vectors x rows. i and j index `trained`.
+    i and j index `trained`. Its methods take the x.s as `products`, of shape vectors x rows.
     """
 
     trained: Annotated[Labels, "trained"]  # the classes that had a row
@@ -41,61 +41,27 @@ class Margins(Fitted, tag="Margins"):
         if self.starts[len(self.trained) :].tolist() != [len(self.duals)]:
             raise ValueError("the support vectors are not divided among the classes")
 
+    def __call__(self, products: Matrix) -> Matrix:
+        """Trained x trained x rows: every m_ij, where m_ji = -m_ij."""
+        classes = map(slice, self.starts, self.starts[1:])
+        sums = np.array([self.duals[own].T @ products[own] for own in classes])
+        sums += self.intercepts[:, :, None]
+        return sums - sums.transpose(1, 0, 2)
+
     def winners(self, products: Matrix) -> Labels:
         """The class that wins the most pairs. The largest sum of margins can break a tie."""
-        votes = np.zeros((len(self.trained), products.shape[1]), dtype=np.int32)
-        for first, second, margins in self._tiles(products):
-            won = (margins > 0).view(np.uint8)
-            votes[first] += won.sum(axis=1, dtype=np.uint8)
-            votes[second] -= won.sum(axis=0, dtype=np.uint8)
-        # Class j has lost a vote for each earlier class that beat it. It has beaten the other ones.
-        votes += np.arange(len(votes))[:, None]
-        leading = votes == votes.max(axis=0)
-        best, tied = leading.argmax(axis=0), leading.sum(axis=0) > 1
-        if self.ties_by_margin and tied.any():
-            sums = self._summed(products[:, tied])
-            best[tied] = np.where(leading[:, tied], sums, -np.inf).argmax(axis=0)
-        winners: Labels = self.trained[best]
-        return winners
+        margins = self(products)
+        # As in libsvm, a margin of 0 is a win for the later class.
+        to_beat = -np.finfo(float).tiny * np.tri(len(margins), k=-1)
+        votes = np.sum(margins > to_beat[:, :, None], axis=1, dtype=np.int16)
+        tie_breakers = margins.sum(axis=1) if self.ties_by_margin else 0
+        return self.trained[
+            np.where(votes == votes.max(axis=0), tie_breakers, -np.inf).argmax(axis=0)
+        ]
 
-    def worst(self, products: Matrix) -> Matrix:
-        """Rows x trained classes: each class's most negative margin, or 0 if it has none."""
-        worst = np.zeros((len(self.trained), products.shape[1]))
-        for first, second, margins in self._tiles(products):
-            worst[first] = np.minimum(worst[first], margins.min(axis=1))
-            worst[second] = np.minimum(worst[second], -margins.max(axis=0))
-        return worst.T
-
-    def _summed(self, products: Matrix) -> Matrix:
-        """Trained classes x rows: the sum of each class's margins against all the others."""
-        sums = np.zeros((len(self.trained), products.shape[1]))
-        for first, second, margins in self._tiles(products):
-            sums[first] += margins.sum(axis=1)
-            sums[second] -= margins.sum(axis=0)
-        return sums
-
-    def _tiles(self, products: Matrix) -> Iterator[tuple[slice, slice, Matrix]]:
-        """Yield m_ij for some i and j at a time, with 0 unless i < j.
-
-        All of them at once, classes x classes x rows, would be too many to hold.
-        """
-        count, starts = len(self.trained), self.starts.tolist()
-
-        def sums(own: slice, others: slice) -> Matrix:
-            duals = self.duals[:, others]
-            found = np.empty((own.stop - own.start, duals.shape[1], products.shape[1]))
-            for out, start, stop in zip(found, starts[own], starts[own.start + 1 :], strict=False):
-                np.matmul(duals[start:stop].T, products[start:stop], out=out)
-            return found
-
-        tiles = [slice(start, min(start + TILE, count)) for start in range(0, count, TILE)]
-        for first, second in combinations_with_replacement(tiles, 2):
-            margins = sums(first, second)
-            margins -= sums(second, first).transpose(1, 0, 2)
-            margins += self.intercepts[first, second, None]
-            if first == second:
-                margins[np.tril_indices(len(margins))] = 0
-            yield first, second, margins
+    def row_blocks(self, rows: int) -> Iterator[slice]:
+        """The margins of all rows at once would be too many to hold."""
+        return blocks(rows, max(len(self.duals), len(self.trained) ** 2), least=LEAST_BLOCK_ROWS)
 
 
 class PairwiseVote(Classifier, tag="PairwiseVote"):
@@ -109,7 +75,7 @@ class PairwiseVote(Classifier, tag="PairwiseVote"):
 
     def __call__(self, rows: Matrix) -> Labels:
         labels = np.empty(len(rows), dtype=np.intp)
-        for block in row_blocks(len(rows), len(self.support)):
+        for block in self.margins.row_blocks(len(rows)):
             labels[block] = self.margins.winners(self.support @ rows[block].T)
         return labels
 
@@ -122,18 +88,19 @@ class PairwiseVote(Classifier, tag="PairwiseVote"):
 
     def _worst_margins(self, rows: Matrix) -> Matrix:
         worst = np.full((len(rows), self.classes), -np.inf)
-        for block in row_blocks(len(rows), len(self.support)):
-            worst[block, self.margins.trained] = self.margins.worst(self.support @ rows[block].T)
+        for block in self.margins.row_blocks(len(rows)):
+            margins = self.margins(self.support @ rows[block].T)
+            worst[block, self.margins.trained] = margins.min(axis=1).T
         return worst
-
-
-def row_blocks(rows: int, support: int) -> Iterator[slice]:
-    """Blocks of rows so large that `Margins` spends its time in products, not in Python."""
-    return blocks(rows, max(support, TILE**2), least=512)
 
 
 def uses_gram(rows: int, width: int) -> bool:
     return rows <= min(GRAM_ROWS, GRAM_ROWS_PER_COLUMN * width)
+
+
+def svm_floats(rows: int, width: int) -> int:
+    """The size of the rows' products, if they are held, and of libsvm's cache."""
+    return (rows**2 if uses_gram(rows, width) else 0) + min(rows**2, LIBSVM_CACHE_FLOATS)
 
 
 def allow_tiny_classes() -> None:

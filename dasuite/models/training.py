@@ -7,16 +7,15 @@ import numpy as np
 from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.models.classifiers import Classifier, Embedded, LinearScores, NearestRow
 from dasuite.models.scaling import Standardised
-from dasuite.models.svm import allow_tiny_classes, linear_svm, uses_gram
+from dasuite.models.svm import allow_tiny_classes, linear_svm
 from dasuite.numerics.parallel import without_scipys_threads
-from dasuite.numerics.rows import block_rows, variances
+from dasuite.numerics.rows import variances
 
 ClassifierName: TypeAlias = Literal["nn", "svm", "logistic"]
 
 # By default C is this over the rows' total variance, which makes it 0.01 on 800 z-scored features.
 UNIT_ROW_COST = 8.0
 LOGISTIC_STEPS = 10_000
-LIBSVM_CACHE_FLOATS = 25_000_000  # its default, 200 MB
 
 
 def train(
@@ -65,15 +64,3 @@ def logistic_regression(
         weights[:, free] = solver.coef_.T / scale
         intercepts[free] = solver.intercept_ - mean @ weights[:, free]
     return LinearScores(weights, intercepts)
-
-
-def training_floats(kind: ClassifierName, rows: int, width: int, classes: int) -> int:
-    """The most floats that `train` and its classifier hold at once, beyond copies of the rows."""
-    if kind == "nn":
-        return 2 * min(block_rows(rows), rows) * rows
-    copy = rows * width  # Both solvers are given centred rows.
-    if kind == "logistic":
-        return copy + 4 * rows * classes + 40 * width * classes  # L-BFGS keeps ten pairs of steps.
-    gram = rows**2 if uses_gram(rows, width) else 0
-    cache = min(rows**2 // 2, LIBSVM_CACHE_FLOATS)
-    return copy + gram + cache + 5 * rows * classes + 10 * classes**2

@@ -28,6 +28,7 @@ BAND = 8  # The precision of a product is chosen for this many coordinates at a 
 # Coordinates that make up less than this fraction of a column's length are multiplied in single
 # precision, which adds an error of about 1e-8.
 SMALL_PART = 0.1
+MARGIN = 2  # Finding this many times the eigenvectors that are needed shortens each Krylov space.
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +85,9 @@ def kernel_basis(rows: Matrix, kernel: str, gamma: float) -> KernelBasis:
     """The basis for the unit rows, which overwrite `rows`. Only `rbf` and `sam` hold all of K."""
     X = unit_rows(rows, out=rows)
     if kernel in KERNELS:
-        gram = KERNELS[kernel](X, X, gamma)
-        values, vectors = eigh(gram.T, driver="evd", overwrite_a=True, check_finite=False)
-        kept = _significant(values)
-        values, vectors = values[kept], fix_signs(vectors[:, kept])
-        return KernelBasis(values, vectors * values, vectors, X, kernel, gamma)
+        K = KERNELS[kernel](X, X, gamma)
+        values, vectors = eigh(K.T, driver="evd", overwrite_a=True, check_finite=False)
+        return _from_eigenpairs(X, kernel, gamma, values, vectors)
     values, axes = gram_spectrum(X)
     if kernel == "linear":
         values = values[_significant(values)]
@@ -105,10 +104,7 @@ class LeadingBases:
     K's leading eigenvectors, which are found once, and a short Krylov space of those columns.
     """
 
-    # Eigenvectors beyond those needed shorten each Krylov space, which pays if there are many.
-    MARGIN, PRODUCTS_IF_REUSED = 2, 16  # Both are per eigenvector that is needed.
-
-    def __init__(self, rows: Matrix, kernel: str, gamma: float, needed: int, reused: bool) -> None:
+    def __init__(self, rows: Matrix, kernel: str, gamma: float, needed: int) -> None:
         """`needed` is the number of eigenvectors wanted, plus E's columns, plus one."""
         self.kernel, self.gamma = kernel, gamma
         self.X = X = unit_rows(rows)
@@ -116,27 +112,31 @@ class LeadingBases:
             self.times = times_symmetric(KERNELS[kernel](X, X, gamma))
         else:
             self.times = gram_operator(X.T)
-        products = self.PRODUCTS_IF_REUSED * needed if reused else 0
-        self.leading = lanczos(self.times, len(X), self.MARGIN * needed, products)
+        self.leading = lanczos(self.times, len(X), MARGIN * needed)
         self.shift = abs(self.leading.values[needed - 1])
 
     def containing(self, E: Matrix) -> KernelBasis:
         """A basis whose span contains the wanted eigenvectors for this E."""
         values, U = self.leading
-        # If any of these is insignificant, so are all the rest.
-        if len(_significant(self._kernel_spectrum(values))) == len(values):
+        # If any of these is rounding error, so are all the rest.
+        if abs(values[-1]) > RANK_TOLERANCE * abs(values[0]):
             tail = resolvent_pairs(self.times, U, np.c_[np.ones(len(E)), E], self.shift)
             values, U = np.r_[values, tail.values], np.hstack([U, tail.vectors])
-        kept = _significant(self._kernel_spectrum(values))
-        values, U = self._kernel_spectrum(values)[kept], fix_signs(U[:, kept])
-        if self.kernel in KERNELS:
-            return KernelBasis(values, U * values, U, self.X, self.kernel, self.gamma)
-        axes = self.X.T @ (U / values if self.kernel == "primal" else U)
-        return KernelBasis(values, U * values, axes, None, self.kernel, self.gamma)
+        return _from_eigenpairs(self.X, self.kernel, self.gamma, values, U)
 
-    def _kernel_spectrum(self, eigenvalues: Vector) -> Vector:
-        """For `primal`, K is X, whose singular values are the roots of the eigenvalues of XX'."""
-        return np.sqrt(np.abs(eigenvalues)) if self.kernel == "primal" else eigenvalues
+
+def _from_eigenpairs(
+    X: Matrix, kernel: str, gamma: float, values: Vector, U: Matrix
+) -> KernelBasis:
+    """The basis from eigenpairs of the kernel, or of XX' for `primal`."""
+    if kernel == "primal":  # K is X, whose singular values are the roots of those eigenvalues.
+        values = np.sqrt(np.abs(values))
+    kept = _significant(values)
+    values, U = values[kept], fix_signs(U[:, kept])
+    if kernel in KERNELS:
+        return KernelBasis(values, U * values, U, X, kernel, gamma)
+    axes = X.T @ (U / values if kernel == "primal" else U)
+    return KernelBasis(values, U * values, axes, None, kernel, gamma)
 
 
 def _significant(eigenvalues: Vector) -> Indices:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dasuite.arrays import Indices, Labels, Matrix
+from dasuite.arrays import AnyArray, Indices, Labels, Matrix
 from dasuite.numerics.rows import softmax
 
 DEFAULT_SHARPNESS = 2.0  # used if there is no row to fit it on, as when each class has only one
@@ -14,19 +14,25 @@ def evenly_spaced(rows: int, most: int) -> Indices:
     return np.linspace(0, rows - 1, min(rows, most)).round().astype(np.intp)
 
 
-def fitted_sharpness(scores: Matrix, labels: Labels) -> float:
-    """The a for which softmax(a x scores) has the least log loss. -inf rules a class out.
+def doubted_labels(labels: Labels, possible: AnyArray) -> Matrix:
+    """As in Platt's scaling, n rows can make a label no surer than (n + 1) / (n + 2).
 
-    As in Platt's scaling, n rows can make a label no surer than (n + 1) / (n + 2).
+    The rest is shared among the other classes that are `possible` for its row.
     """
+    doubt = 1 / (len(labels) + 2)
+    targets = doubt * possible / np.maximum(possible.sum(axis=1, keepdims=True) - 1, 1)
+    targets[np.arange(len(labels)), labels] = 1 - doubt
+    return targets
+
+
+def fitted_sharpness(scores: Matrix, labels: Labels) -> float:
+    """The a for which softmax(a x scores) has the least log loss. -inf rules a class out."""
     possible = np.isfinite(scores)
     usable = possible[np.arange(len(labels)), labels] & (possible.sum(axis=1) > 1)
     scores, labels, possible = scores[usable], labels[usable], possible[usable]
     if not len(labels):
         return DEFAULT_SHARPNESS
-    doubt, finite = 1 / (len(labels) + 2), np.where(possible, scores, 0)
-    targets = doubt * possible / (possible.sum(axis=1, keepdims=True) - 1)
-    targets[np.arange(len(labels)), labels] = 1 - doubt
+    targets, finite = doubted_labels(labels, possible), np.where(possible, scores, 0)
     low, high = LOG_RANGE
     for _ in range(HALVINGS):  # The loss is convex, so the sign of its slope finds the minimum.
         middle = (low + high) / 2

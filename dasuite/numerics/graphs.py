@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from dasuite.arrays import Indices, Matrix, Vector
-from dasuite.numerics.neighbours import Screen, k_nearest
+from dasuite.numerics.neighbours import k_nearest
 from dasuite.numerics.rows import unit_rows
 
 Weight: TypeAlias = Literal["cosine", "binary", "heat"]
@@ -20,7 +20,6 @@ def links(
     neighbours: int,
     weight: Weight = "cosine",
     sigma: float = 1.0,
-    screen: Screen | None = None,
 ) -> csr_array:
     """Edges from each query to its nearest references by angle.
 
@@ -29,7 +28,7 @@ def links(
     """
     queries = unit_rows(queries)
     others = None if references is None else unit_rows(references)
-    found = k_nearest(queries, others, neighbours, screen)
+    found = k_nearest(queries, others, neighbours)
     ends = queries if others is None else others
     cosines = np.empty(found.shape)
     for rank, column in enumerate(found.T):
@@ -45,9 +44,8 @@ def links(
 def edges(weights: Matrix, ends: Indices, columns: int) -> csr_array:
     """The graph in which row i has `weights[i]` towards `ends[i]`."""
     starts = np.arange(len(ends) + 1) * ends.shape[1]
-    order = np.argsort(ends, axis=1)  # SciPy adds matrices far faster if each row is in order.
-    weights, ends = np.take_along_axis(weights, order, 1), np.take_along_axis(ends, order, 1)
-    return csr_array((weights.ravel(), ends.ravel(), starts), shape=(len(ends), columns))
+    graph = csr_array((weights.ravel(), ends.ravel(), starts), shape=(len(ends), columns))
+    return graph.sorted_indices()  # SciPy adds matrices far faster if each row is in order.
 
 
 def neighbour_graph(
@@ -56,10 +54,9 @@ def neighbour_graph(
     weight: Weight = "cosine",
     symmetry: Symmetry = "either",
     sigma: float = 1.0,
-    screen: Screen | None = None,
 ) -> csr_array:
     """Rows are joined if either is among the other's neighbours, or only if both are."""
-    directed = links(rows, None, neighbours, weight, sigma, screen)
+    directed = links(rows, None, neighbours, weight, sigma)
     merge = directed.maximum if symmetry == "either" else directed.minimum
     return csr_array(merge(directed.T))
 
@@ -67,21 +64,33 @@ def neighbour_graph(
 def inverse_degrees(graph: csr_array) -> Vector:
     """One over each row's total weight, and 0 for a row with no edge."""
     degrees = graph.sum(axis=1)
-    inverse: Vector = 1 / np.where(degrees > 0, degrees, np.inf)
-    return inverse
+    return 1 / np.where(degrees > 0, degrees, np.inf)
+
+
+def normalised(graph: csr_array) -> csr_array:
+    """D^-1/2 W D^-1/2."""
+    factors = np.sqrt(inverse_degrees(graph))
+    entries = np.repeat(factors, np.diff(graph.indptr)) * graph.data * factors[graph.indices]
+    return csr_array((entries, graph.indices, graph.indptr), shape=graph.shape)
+
+
+def averaging(graph: csr_array) -> csr_array:
+    """D^-1 W, which takes the mean of each row's neighbours."""
+    return csr_array(diags_array(inverse_degrees(graph)) @ graph)
 
 
 def laplacian(graph: csr_array, kind: Laplacian = "plain") -> csr_array:
     """L = D - W, or D^-1/2 L D^-1/2, or D^-1 L."""
-    plain = diags_array(graph.sum(axis=1)) - graph
+    degrees = graph.sum(axis=1)
     if kind == "plain":
-        return csr_array(plain)
-    if kind == "random-walk":
-        return csr_array(diags_array(inverse_degrees(graph)) @ plain)
-    return scaled_both_ways(csr_array(plain), np.sqrt(inverse_degrees(graph)))
+        return csr_array(diags_array(degrees) - graph)
+    scaled = normalised(graph) if kind == "symmetric" else averaging(graph)
+    return csr_array(diags_array(np.sign(degrees)) - scaled)
 
 
-def scaled_both_ways(matrix: csr_array, factors: Vector) -> csr_array:
-    """diag(factors) A diag(factors)."""
-    entries = np.repeat(factors, np.diff(matrix.indptr)) * matrix.data * factors[matrix.indices]
-    return csr_array((entries, matrix.indices, matrix.indptr), shape=matrix.shape)
+def propagate(graph: csr_array, scores: Matrix, weight: float, steps: int) -> Matrix:
+    """Steps towards (1 - weight) (I - weight graph)^-1 scores (Zhou et al. 2004)."""
+    spread, own = scores, (1 - weight) * scores
+    for _ in range(steps):
+        spread = own + weight * (graph @ spread)
+    return spread

@@ -4,24 +4,13 @@ import numpy as np
 
 from dasuite.arrays import Matrix
 from dasuite.numerics.parallel import in_parallel
-from dasuite.numerics.rows import blocks, squared_lengths
-
-SYMMETRIC_FROM = 200  # From this width, computing only half of XX' repays three more passes.
-TILE_ROWS = 512  # This many rows of a kernel are computed at a time, to stay in the cache.
+from dasuite.numerics.rows import MIN_BLOCK_ROWS, blocks, in_blocks, squared_lengths
 
 
 def squared_distances(left: Matrix, right: Matrix) -> Matrix:
-    distances: Matrix
-    if left is right and left.shape[1] >= SYMMETRIC_FROM:
-        distances, halves = left @ left.T, squared_lengths(left) / 2
-        distances -= halves
-        distances -= halves[:, None]
-        distances *= -2
-    else:
-        left, right = distance_factors(left, right)
-        distances = left @ right.T
-    np.maximum(distances, 0, out=distances)
-    return distances
+    left, right = distance_factors(left, right)
+    distances = left @ right.T
+    return np.maximum(distances, 0, out=distances)
 
 
 def distance_factors(left: Matrix, right: Matrix) -> tuple[Matrix, Matrix]:
@@ -34,23 +23,23 @@ def distance_factors(left: Matrix, right: Matrix) -> tuple[Matrix, Matrix]:
 
 def rbf(left: Matrix, right: Matrix, gamma: float) -> Matrix:
     """exp(-gamma |x - y|^2). On unit rows, gamma = 1/2 makes it exp(x.y - 1)."""
-    return _decay(squared_distances(left, right), gamma)
+    if left is not right:
+        return _decay(squared_distances(left, right), gamma)
+    # Only the upper half of a symmetric kernel is computed.
+    K, (left, right) = np.empty((len(left), len(left))), distance_factors(left, right)
+
+    def fill(block: slice) -> None:
+        strip = _decay(left[block] @ right[block.start :].T, gamma)
+        K[block, block.start :], K[block.start :, block] = strip, strip.T
+
+    in_parallel(fill, blocks(len(K), len(K)))
+    return K
 
 
-def rbf_times(left: Matrix, right: Matrix, gamma: float, V: Matrix) -> Matrix:
-    """`rbf` times V, in the precision of V, without holding the kernel."""
-    left, right = (each.astype(V.dtype, copy=False) for each in distance_factors(left, right))
-    left *= -gamma
-
-    def for_rows(rows: Matrix) -> Matrix:
-        product = np.zeros((len(rows), V.shape[1]))
-        for tile in blocks(len(right), len(rows), least=rows.shape[1]):
-            exponents = rows @ right[tile].T
-            np.minimum(exponents, 0, out=exponents)
-            product += np.exp(exponents, out=exponents) @ V[tile]
-        return product
-
-    return np.vstack(in_parallel(for_rows, np.split(left, range(TILE_ROWS, len(left), TILE_ROWS))))
+def kernel_times(kernel: str, left: Matrix, right: Matrix, gamma: float, V: Matrix) -> Matrix:
+    """One of the KERNELS times V, without holding it."""
+    parts = in_blocks(left, len(right), least=max(right.shape[1], MIN_BLOCK_ROWS))
+    return np.vstack(in_parallel(lambda rows: KERNELS[kernel](rows, right, gamma) @ V, parts))
 
 
 def sam(left: Matrix, right: Matrix, gamma: float) -> Matrix:
@@ -62,9 +51,9 @@ def sam(left: Matrix, right: Matrix, gamma: float) -> Matrix:
 
 
 def _decay(squares: Matrix, gamma: float) -> Matrix:
+    np.maximum(squares, 0, out=squares)  # Rounding can leave a square below 0.
     squares *= -gamma
-    np.exp(squares, out=squares)
-    return squares
+    return np.exp(squares, out=squares)
 
 
 KERNELS = {"rbf": rbf, "sam": sam}

@@ -23,31 +23,24 @@ class Spectrum(NamedTuple):
     vectors: Matrix  # one per column
 
 
-def lanczos(times: Operator, size: int, count: int, products: int = 0, block: int = 0) -> Spectrum:
-    """The `count` eigenpairs of the greatest magnitude, in that order.
-
-    If `products` is given, at least that many columns are multiplied, and any further eigenpairs
-    that have converged by then are returned too.
-    """
-    block = block or (8 if count < 64 else 32 if products else 16)
+def lanczos(times: Operator, size: int, count: int, block: int = 0) -> Spectrum:
+    """The `count` eigenpairs of the greatest magnitude, in that order."""
+    block = block or (8 if count < 64 else 16)
     start = np.random.default_rng(0).standard_normal((size, block))
-    space, wanted = _Krylov(times, start, known=start[:, :0]), max(2.5 * count, products)
+    space, wanted = _Krylov(times, start, known=start[:, :0]), 2.5 * count
     while True:
         space.grow_to(wanted)
         values, coordinates = space.ritz_pairs()
-        rounding = ROUNDING * abs(values[0])
-        solved = space.residuals(coordinates) <= TOLERANCE * np.abs(values) + rounding
-        if solved[:count].all():
+        values, coordinates = values[:count], coordinates[:, :count]
+        sizes, rounding = np.abs(values), ROUNDING * abs(values[0])
+        if np.all(space.residuals(coordinates) <= TOLERANCE * sizes + rounding):
             break
-        wanted = 1.15 * len(space)
-    kept = np.cumprod(solved).sum() if products else count
-    values, coordinates = values[:kept], coordinates[:, :kept]
+        wanted = 1.15 * len(space.basis)
     # A block finds only as many copies of a repeated eigenvalue as it has columns.
-    sizes = np.abs(values[:count])
     repeated = sizes[:-block] - sizes[block - 1 : -1] <= 100 * rounding
     if np.any(repeated & (sizes[block:] > 100 * rounding)):
-        return lanczos(times, size, count, products, block=count)
-    return Spectrum(values, space.vectors(coordinates))
+        return lanczos(times, size, count, block=count)
+    return Spectrum(values, space.basis.T @ coordinates)
 
 
 def resolvent_pairs(times: Operator, known: Matrix, thin: Matrix, shift: float) -> Spectrum:
@@ -58,12 +51,12 @@ def resolvent_pairs(times: Operator, known: Matrix, thin: Matrix, shift: float) 
     space = _Krylov(times, thin, known)
     allowed = TOLERANCE * np.linalg.norm(thin, axis=0)
     while True:
-        space.grow_to(1.15 * len(space) + 1)
+        space.grow_to(1.15 * len(space.basis) + 1)
         values, coordinates = space.ritz_pairs()
-        parts = coordinates.T @ space.coordinates(thin)
+        parts = coordinates.T @ (space.basis @ thin)
         distances = np.maximum(shift - np.abs(values), ROUNDING * shift)
         if np.all(space.residuals(coordinates @ (parts / distances[:, None])) <= allowed):
-            return Spectrum(values, space.vectors(coordinates))
+            return Spectrum(values, space.basis.T @ coordinates)
 
 
 class _Krylov:
@@ -76,12 +69,9 @@ class _Krylov:
         self.projected = np.empty((0, 0))  # the lower triangle of A in the basis
         self.outside = _outside(start.T, known.T)  # the part of the last product outside the basis
 
-    def __len__(self) -> int:
-        return self.end - self.first
-
     def grow_to(self, columns: float) -> None:
         size = self.store.shape[1]
-        while len(self) < columns and self.end < size:
+        while len(self.basis) < columns and self.end < size:
             new = orthonormal_rows(self.outside, self.store[: self.end])
             if self.end + len(new) > len(self.store):
                 room = min(max(self.end, len(new)), size - self.end)
@@ -90,7 +80,7 @@ class _Krylov:
             self.end += len(new)
             product = self.times(new.T).T
             # By symmetry the product is orthogonal to all but the last two blocks.
-            recent = self.store[max(self.first, self.end - len(new) - len(self.outside)) : self.end]
+            recent = self.basis[-len(new) - len(self.outside) :]
             inside = product @ recent.T
             self.outside = product - inside @ recent
             self.projected = np.pad(self.projected, (0, len(new)))
@@ -105,14 +95,12 @@ class _Krylov:
         """For each vector v of the subspace, the length of the part of Av that lies outside it."""
         if self.end == self.store.shape[1]:
             return np.zeros(coordinates.shape[1])
-        lengths: Vector = np.linalg.norm(coordinates[-len(self.outside) :].T @ self.outside, axis=1)
-        return lengths
+        return np.linalg.norm(coordinates[-len(self.outside) :].T @ self.outside, axis=1)
 
-    def vectors(self, coordinates: Matrix) -> Matrix:
-        return self.store[self.first : self.end].T @ coordinates
-
-    def coordinates(self, vectors: Matrix) -> Matrix:
-        return self.store[self.first : self.end] @ vectors
+    @property
+    def basis(self) -> Matrix:
+        """One vector in each row."""
+        return self.store[self.first : self.end]
 
 
 def orthonormal_rows(rows: Matrix, basis: Matrix) -> Matrix:
@@ -135,5 +123,4 @@ def orthonormal_rows(rows: Matrix, basis: Matrix) -> Matrix:
 
 
 def _outside(rows: Matrix, basis: Matrix) -> Matrix:
-    outside: Matrix = rows - (rows @ basis.T) @ basis
-    return outside
+    return rows - (rows @ basis.T) @ basis

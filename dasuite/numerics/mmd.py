@@ -3,7 +3,7 @@
 import numpy as np
 
 from dasuite.arrays import Labels, Matrix, Vector
-from dasuite.numerics.rows import class_averager
+from dasuite.numerics.rows import class_averager, class_means, class_sums
 
 
 def marginal(source_rows: int, target_rows: int) -> Vector:
@@ -24,5 +24,10 @@ def joint_factor(
             [class_averager(labels, classes), -class_averager(pseudo_labels, classes)]
         )
         factor = np.hstack([np.sqrt(1 - mu) * factor, np.sqrt(mu) * by_class])
-    scaled: Matrix = factor / np.sqrt(np.linalg.norm(factor.T @ factor))  # |EE'| = |E'E|
-    return scaled
+    return factor / np.sqrt(np.linalg.norm(factor.T @ factor))  # |EE'| = |E'E|
+
+
+def times_factor(X: Matrix, E: Matrix, groups: Labels) -> Matrix:
+    """X'E, given groups within which E's rows are equal. Sums are far quicker than a product."""
+    count = groups.max() + 1
+    return class_sums(X, groups, count).T @ class_means(E, groups, count)

@@ -73,8 +73,7 @@ def _rational_basis(diagonal: Vector, thin: Matrix, lowest: float, shifts: int) 
     nodes = (1 + np.cos(np.pi * (np.arange(shifts) + 0.5) / shifts)) / 2
     poles = diagonal[0] / -np.expm1(nodes * np.log1p(-diagonal[0] / lowest))
     columns = np.vstack([thin.T / (pole - diagonal) for pole in poles]).T
-    basis: Matrix = np.linalg.qr(columns)[0]
-    return basis
+    return np.linalg.qr(columns)[0]
 
 
 def _dense(matrix: Matrix, pencil: Pencil, count: int) -> Spectrum:
@@ -91,5 +90,4 @@ def _dense(matrix: Matrix, pencil: Pencil, count: int) -> Spectrum:
 def shrinkage(G: Matrix, power: float) -> Matrix:
     """The thin Q for which (I + GG')^-power = I - QQ'. No size of G can make it singular."""
     directions, singular, _ = np.linalg.svd(G, full_matrices=False)
-    Q: Matrix = directions * np.sqrt(1 - (1 + singular**2) ** -power)
-    return Q
+    return directions * np.sqrt(1 - (1 + singular**2) ** -power)

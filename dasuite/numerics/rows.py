@@ -13,8 +13,7 @@ MAX_BLOCK_CELLS = 1 << 23
 
 
 def squared_lengths(rows: Matrix) -> Vector:
-    lengths: Vector = np.einsum("ij,ij->i", rows, rows)
-    return lengths
+    return np.einsum("ij,ij->i", rows, rows)
 
 
 def unit_rows(rows: Matrix, out: Matrix | None = None) -> Matrix:
@@ -56,16 +55,14 @@ def one_hot(labels: Labels, classes: int) -> Matrix:
 def class_averager(labels: Labels, classes: int) -> Matrix:
     """Column c holds 1/count on the rows of class c, and is zero if there are none."""
     members = one_hot(labels, classes)
-    averager: Matrix = members / np.maximum(members.sum(axis=0), 1)
-    return averager
+    return members / np.maximum(members.sum(axis=0), 1)
 
 
 def class_sums(rows: Matrix, labels: Labels, classes: int) -> Matrix:
     """Classes x width: the sum of each class's rows."""
     places = np.arange(len(labels) + 1)
     members = csc_array((np.ones(len(labels)), labels, places), shape=(classes, len(labels)))
-    sums: Matrix = members @ rows
-    return sums
+    return members @ rows
 
 
 def class_means(rows: Matrix, labels: Labels, classes: int) -> Matrix:
@@ -80,17 +77,13 @@ def softmax(scores: Matrix) -> Matrix:
     return probabilities
 
 
-def by_column(scores: Matrix) -> Matrix:
-    """The scores laid out so that `softmax` is far quicker, as NumPy is slow along short rows."""
-    return np.asfortranarray(scores)
-
-
 def blocks(rows: int, columns: int, least: int = MIN_BLOCK_ROWS) -> Iterator[slice]:
     """Slices of rows in which to work through a rows x columns matrix that is never held whole."""
-    step = block_rows(columns, least)
+    columns = max(columns, 1)
+    step = max(BLOCK_CELLS // columns, min(least, MAX_BLOCK_CELLS // columns), 1)
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
-def block_rows(columns: int, least: int = MIN_BLOCK_ROWS) -> int:
-    columns = max(columns, 1)
-    return max(BLOCK_CELLS // columns, min(least, MAX_BLOCK_CELLS // columns), 1)
+def in_blocks(rows: Matrix, columns: int, least: int = MIN_BLOCK_ROWS) -> list[Matrix]:
+    """The rows cut into such `blocks`. There is at least one, so that results can be stacked."""
+    return [rows[block] for block in blocks(len(rows), columns, least)] or [rows]

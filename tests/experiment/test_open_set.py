@@ -105,10 +105,10 @@ def test_loop_rejects_the_unknown_classes_and_nothing_where_there_are_none(seed)
     assert closed.known_accuracy > 97 and closed.hos is None
 
 
-def test_loop_rejects_new_rows_of_a_class_that_it_never_met():
+def test_loop_rejects_new_rows_of_the_unknown_classes_that_it_met():
     xs, ys, xt, yt = clusters()
-    result = run("loop", xs, ys, xt[yt < 5], None)
-    assert np.mean(result.predict(xt[yt == 5], accept_drift=True) == "unknown") > 0.75
+    result = run("loop", xs, ys, xt[:120], None)
+    assert np.mean((result.predict(xt[120:]) == "unknown") == (yt[120:] >= 4)) > 0.95
 
 
 def test_loops_rejection_ignores_the_rows_order_and_copies():
@@ -118,14 +118,6 @@ def test_loops_rejection_ignores_the_rows_order_and_copies():
         loop_rejection.fit_novelty(make_task(xs[ys < 4], ys[ys < 4], x))[1] for x in (xt, xt[order])
     ]
     assert np.allclose(margins[0][order], margins[1])
-
-
-def test_the_threshold_is_otsus_only_where_many_scores_are_low():
-    rng = np.random.default_rng(0)
-    scores = np.sort(np.r_[rng.normal(0.9, 0.05, 50), rng.normal(0.3, 0.1, 50)])
-    cut = min(range(1, 100), key=lambda n: n * scores[:n].var() + (100 - n) * scores[n:].var())
-    assert scores[cut - 1] < loop_rejection.rejection_threshold(scores) < scores[cut]
-    assert loop_rejection.rejection_threshold(scores[50:]) < scores[50]
 
 
 def test_oslpp_rejects_from_its_second_iteration_and_never_takes_a_rejection_back():

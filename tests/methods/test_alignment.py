@@ -167,17 +167,17 @@ def test_coral_takes_the_cost_that_validates_best(similarity):
 @pytest.mark.parametrize("power", [-0.5, 0.5])
 @pytest.mark.parametrize(
     ("rows", "shrinkage", "decomposes"),
-    [(1, 0.1, False), (1, 1e12, False), (90, 300, False), (90, 30, False), (90, 0.1, True)],
+    [(1, 0.1, False), (1, 1e12, False), (40, 300, False), (20, 30, False), (90, 0.1, True)],
 )
 def test_a_polynomial_stands_for_the_power_of_a_covariance(
     rows, shrinkage, decomposes, power, monkeypatch
 ):
     monkeypatch.setattr(covariance, "WIDE", 1)
     X = np.random.default_rng(0).normal(size=(90, 40))
-    C = covariance.covariance(X, shrinkage)
+    C = covariance.Covariance(X, shrinkage)
     expected = X[:rows] @ fractional_matrix_power(np.eye(40) + np.cov(X.T) / shrinkage, power)
     np.testing.assert_allclose(C.times_power(X[:rows], power), expected, atol=1e-9)
-    assert ("decomposed" in vars(C)) == decomposes
+    assert ("spectrum" in vars(C)) == decomposes
 
 
 def test_easytls_probabilities_follow_a_row_that_is_moved_to_cover_a_class():

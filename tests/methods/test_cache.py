@@ -32,28 +32,6 @@ def test_work_from_an_earlier_run_counts_once_and_a_runs_own_not_at_all(spend):
     assert shared.reused_seconds == 0
 
 
-@pytest.mark.parametrize("inner_first", [False, True])
-def test_nested_work_counts_once(spend, inner_first):
-    shared = Cache()
-
-    def outer(seconds):
-        shared(spend, 1)
-        spend(seconds)
-
-    if inner_first:
-        shared(spend, 1)
-        shared.begin_run()
-    shared(outer, 10)
-    assert shared.reused_seconds == inner_first
-    shared(outer, 100)
-    shared.begin_run()
-    totals = []
-    for call in ((outer, 10), (spend, 1), (outer, 100)):
-        shared(*call)
-        totals.append(shared.reused_seconds)
-    assert totals == [11, 11, 111]
-
-
 @pytest.mark.parametrize("wrap", [lambda a: [a], lambda a: {0: a}, lambda a: SimpleNamespace(a=a)])
 def test_the_least_recent_entry_makes_room(wrap):
     shared, computed = Cache(limit=250), []

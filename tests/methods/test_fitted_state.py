@@ -35,7 +35,7 @@ def test_the_model_is_data(results):
         # The method's own probabilities lead with its labels, with no help from the runner.
         if result.model.probabilities:
             own = result.model.probabilities()
-            check_probabilities(own, result.classes, result.predictions)
+            check_probabilities(own, np.arange(4), result.model.labels)
 
         for part in (slice(1), slice(7, 20), slice(None, None, -3)):
             assert np.array_equal(result.predict(NEW[part]), labels[part])

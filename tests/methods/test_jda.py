@@ -12,7 +12,6 @@ from dasuite.methods.matching.bda import BDA
 from dasuite.methods.matching.jda import JDA
 from dasuite.methods.matching.tca import TCA
 from dasuite.models import saving
-from dasuite.numerics.basis import LeadingBases
 from support import blob_task, last, make_task
 
 KERNELS = ["primal", "linear", "rbf", "sam"]
@@ -130,7 +129,6 @@ def test_a_part_of_the_basis_gives_the_same_answer(shape, kernel, monkeypatch):
     methods = TCA(kernel=kernel, dim=5, lambda_=0.1), JDA(kernel=kernel, dim=4, iterations=3)
     whole = [last(method, task) for method in methods]
     monkeypatch.setattr(jda, "use_block_lanczos", lambda *_: True)
-    monkeypatch.setattr(LeadingBases, "PRODUCTS_IF_REUSED", 6)
     for method, expected in zip(methods, whole, strict=True):
         found = last(method, task)
         literal.assert_same_geometry(literal.embedding(found), literal.embedding(expected))

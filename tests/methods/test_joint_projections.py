@@ -8,12 +8,11 @@ from scipy.spatial.distance import cdist
 
 import literal
 from dasuite.errors import InputError
-from dasuite.methods.cache import Cache
 from dasuite.methods.matching.agecs import AGECS, AdaptiveGraph
 from dasuite.methods.matching.dice import DICE
 from dasuite.methods.matching.jgsa import JGSA
 from dasuite.methods.matching.tjm import TJM
-from dasuite.numerics import quadratic_forms, spectra
+from dasuite.numerics import spectra
 from support import blob_task, last, make_task
 
 
@@ -140,9 +139,7 @@ def adaptive_graph(rows, labels, k, shared_r):
 
 
 @pytest.mark.parametrize("rate", [0.3, 0.05], ids=["large changes", "small changes"])
-def test_agecs_equals_its_equations(task, rate, monkeypatch):
-    monkeypatch.setattr(quadratic_forms, "STRIP", 5)
-
+def test_agecs_equals_its_equations(task, rate):
     def classify(zs, zt):
         k = np.exp(-1.5 * cdist(np.vstack([zs, zt]), zs, "sqeuclidean"))
         b = np.linalg.solve(k[: len(zs)] + 0.2 * np.eye(len(zs)), np.eye(3)[task.labels])
@@ -167,7 +164,7 @@ def test_agecs_equals_its_equations(task, rate, monkeypatch):
 @pytest.mark.parametrize("rows", [1, 2, 3, 40])
 @pytest.mark.parametrize("scale", [0, 1], ids=["duplicates", "distinct"])
 def test_each_row_of_an_adaptive_graph_is_a_distribution_over_other_rows(rows, scale):
-    rng, graph = np.random.default_rng(rows), AdaptiveGraph(neighbours=5, rate=0.5, shared=Cache())
+    rng, graph = np.random.default_rng(rows), AdaptiveGraph(neighbours=5, rate=0.5)
     for _ in range(2):
         weights = graph.update(scale * rng.normal(size=(rows, 3)), np.arange(rows) % 2).toarray()
         assert weights.min() >= 0 and not weights.diagonal().any()

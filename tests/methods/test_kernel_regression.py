@@ -10,9 +10,8 @@ from dasuite.methods.alignment.gfk import flow_root
 from dasuite.methods.matching.agecs import AGECS
 from dasuite.methods.matching.artl import ARTL
 from dasuite.methods.matching.meda import MEDA, MuEstimate
-from dasuite.numerics import kernel_system, rows, symmetric_kernel
+from dasuite.numerics import kernel_system, rows
 from dasuite.numerics.squared_hinge import squared_hinge_margins
-from dasuite.numerics.symmetric_kernel import SymmetricKernel
 from support import blob_task, blobs, last, make_task, standardised
 
 
@@ -20,14 +19,13 @@ from support import blob_task, blobs, last, make_task, standardised
 def solver(request, monkeypatch):
     monkeypatch.setattr(rows, "MIN_BLOCK_ROWS", 50)  # so that the kernel has several strips
     monkeypatch.setattr(rows, "BLOCK_CELLS", 1)
-    monkeypatch.setattr(symmetric_kernel, "TILE_COLUMNS", 64)
     if request.param != "factorised":
         monkeypatch.setattr(kernel_system, "ITERATE_FROM_ROWS", 0)
         monkeypatch.setattr(kernel_system, "ROWS_PER_COLUMN", 0)
         fraction = 0.9 if request.param == "iterated" else 0.02
         monkeypatch.setattr(kernel_system, "DIRECTION_FRACTION", fraction)
     if request.param == "iterated":
-        monkeypatch.delattr(kernel_system, "_Factorised")
+        monkeypatch.delattr(kernel_system, "lu_factor")
         monkeypatch.delattr(kernel_system, "solve_shifted")
 
 
@@ -100,32 +98,13 @@ def test_confidence_is_near_accuracy(method, classes, noise):
     assert confidence == pytest.approx(np.mean(model.labels == yt), abs=0.2)
 
 
-def test_a_near_tie_is_solved_until_it_is_settled(solver):
-    rng = np.random.default_rng(0)
-    half, labels = rng.normal([1, 0, 0], size=(150, 3)), np.repeat([0, 1], 150)
-    sides = np.tile([1, -1], 5)  # of the plane in which the two classes mirror each other
-    z = np.vstack([half, half * [-1, 1, 1], np.c_[1e-7 * sides, rng.normal(size=(10, 2))]]) / 3
-    y = np.pad(np.eye(2)[labels], ((0, 10), (0, 0)))
-    marked = np.diag(y.sum(axis=1))
-    k = literal.kernel_matrix(z, "rbf", 0.5)
-    expected = k @ np.linalg.solve(marked @ k + 0.1 * np.eye(310), y)
-    _, scores = kernel_system.KernelSystem(SymmetricKernel.of(z, 0.5), marked, 0.1, y).solve(
-        np.zeros((310, 1))
-    )
-    np.testing.assert_allclose(scores, expected, atol=1e-8)
-
-
 @pytest.mark.parametrize("guess", [None, np.ones((300, 2))], ids=["cold", "from a guess"])
-def test_kernel_ridge_settles_contests_too_close_for_single_precision(solver, guess):
+def test_kernel_ridge_equals_its_equation(solver, guess):
     rng = np.random.default_rng(0)
-    half, labels = rng.normal([1, 0, 0], size=(150, 3)), np.repeat([0, 1], 150)
-    z, y = np.vstack([half, half * [-1, 1, 1]]) / 3, np.eye(2)[labels]
-    sides = np.tile([1, -1], 20)  # of the plane in which the two classes mirror each other
-    queries = np.c_[sides * np.repeat([1e-7, 1], 20), rng.normal(size=(40, 2))] / 3
-    b, found = kernel_system.kernel_ridge(z, 0.5, 0.1, y, queries, guess)
-    expected = np.linalg.solve(literal.kernel_matrix(z, "rbf", 0.5) + 0.1 * np.eye(300), y)
-    np.testing.assert_allclose(b, expected, atol=1e-7)
-    assert np.array_equal(found, sides < 0)
+    z, y = rng.normal(size=(300, 3)) / 3, np.eye(2)[rng.integers(2, size=300)]
+    k = literal.kernel_matrix(z, "rbf", 0.5)
+    b = kernel_system.kernel_ridge(k.copy(), 0.1, y, guess)
+    np.testing.assert_allclose(k @ b + 0.1 * b, y, atol=1e-5)
 
 
 def test_a_system_too_delicate_for_single_precision_is_factorised(monkeypatch):
@@ -135,6 +114,5 @@ def test_a_system_too_delicate_for_single_precision_is_factorised(monkeypatch):
     rng = np.random.default_rng(0)
     z, y = rng.normal(size=(300, 2)), np.eye(3)[rng.integers(3, size=300)]
     k = literal.kernel_matrix(z, "rbf", 0.5)
-    b, found = kernel_system.kernel_ridge(z, 0.5, 1e-8, y, z)
+    b = kernel_system.kernel_ridge(k.copy(), 1e-8, y, None)
     np.testing.assert_allclose(k @ b + 1e-8 * b, y, atol=1e-4)
-    assert np.array_equal(found, (k @ b).argmax(axis=1))

@@ -1,5 +1,3 @@
-from dataclasses import fields
-
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -9,24 +7,14 @@ from scipy.stats import multivariate_normal
 
 import dasuite
 from dasuite.data.benchmarks import NAMES, find_benchmark
-from dasuite.methods.self_training.loop import Loop
-from dasuite.methods.self_training.loop_constants import Constants
-from dasuite.methods.self_training.loop_population import Population, overlap, unexplained_offset
-from dasuite.methods.self_training.loop_scores import (
-    Blend,
-    Labeller,
-    LeaveOneOutRidge,
-    Scorer,
-    class_closeness,
-    propagate,
-    rank_graph,
-    rms,
-)
-from dasuite.methods.self_training.loop_space import Space
+from dasuite.methods.self_training import loop, loop_rejection
+from dasuite.methods.self_training import loop_instrument as instrument
+from dasuite.methods.self_training.loop import Loop, overlap_with, unexplained_offset
+from dasuite.numerics.graphs import propagate
 from dasuite.numerics.rows import unit_rows
 from support import blob_task, blobs, invoke, last, make_task, save_mat
 
-CONSTANTS, READINGS = Constants(), ["auto", "instrument", "population"]
+READINGS = ["auto", "instrument", "population"]
 
 
 @pytest.fixture(params=range(2))
@@ -44,8 +32,8 @@ def accuracy(Xs, ys, Xt, yt, **settings):
     return np.mean(result.predictions == yt)
 
 
-def space_of(Xs, ys, Xt):
-    return Space.fit(make_task(Xs, ys, Xt), Xt, np.ones(len(Xt)), CONSTANTS)
+def aligned(Xs, ys, Xt):
+    return instrument.align(np.vstack([Xs, Xt]), ys, np.ones(len(Xt)))
 
 
 def other_patients(rng):
@@ -59,10 +47,6 @@ def other_sensor(rng):
     centres, shift = rng.normal(size=(4, 30)), 3 * rng.normal(size=30)
     shift += 1.5 * (centres[0] - centres[1])
     return *draw(rng, centres, [30] * 4), *draw(rng, centres + shift, [30] * 4)
-
-
-def test_there_are_at_most_25_constants():
-    assert len(fields(Constants)) <= 25
 
 
 # The readings.
@@ -105,11 +89,11 @@ def test_the_run_names_the_reading_and_notes_a_disagreement(rng):
         (0.9, 0, (0, 99), 1),
         (0.9, 0, (99, 0), 0),
         (0.9, 0, (7, 7), 0.5),
-        (CONSTANTS.even_overlap, 9, (7, 7), 0.5),
+        (loop.EVEN_OVERLAP, 9, (7, 7), 0.5),
     ],
 )
 def test_the_population_readings_weight(among, gap, errors, weight):
-    found = Population(None, among, gap).weight(*errors, CONSTANTS)
+    found = loop.population_weight(among, gap, *errors)
     assert found == pytest.approx(weight, abs=0.01)
 
 
@@ -139,7 +123,8 @@ def test_the_benchmarks_declare_the_reading_that_their_papers_assume(name):
     assert find_benchmark(name).settings["loop"] == {"shift": "instrument"}
 
 
-def test_the_offset_is_the_posterior_mean_under_the_likeliest_variances(rng):
+def test_the_offset_is_the_posterior_mean_under_the_likeliest_variances(rng, monkeypatch):
+    monkeypatch.setattr(loop, "STEPS", 500)
     centres, scales = 3 * np.eye(3, 8), np.geomspace(0.5, 3, 8)
     (Xs, ys), (Xt, _) = draw(rng, centres, [40] * 3, scales), draw(rng, centres, [70, 9, 9], scales)
     Xt += 0.5 * rng.normal(size=8)
@@ -153,50 +138,42 @@ def test_the_offset_is_the_posterior_mean_under_the_likeliest_variances(rng):
 
     best = minimize(lambda x: -multivariate_normal.logpdf(gap, cov=covariance(x)), [0.3] * 3).x
     expected = best[0] ** 2 * np.linalg.solve(covariance(best), gap)
-    np.testing.assert_allclose(unexplained_offset(Xs, ys, Xt, 8, 500), expected, atol=0.01)
+    np.testing.assert_allclose(unexplained_offset(Xs, ys, Xt), expected, atol=0.01)
 
 
 def test_overlap_is_judged_by_each_classs_own_spacing(rng):
     tight, wide = 0.01 * rng.normal(size=(900, 2)), 9 + rng.normal(size=(300, 2))
     Xs, ys = np.vstack([tight, wide[:100]]), np.repeat([0, 1], [900, 100])
-    assert overlap(Xs, ys, wide[100:], 0.75) == pytest.approx(0.75, abs=0.15)
-    assert overlap(Xs, ys, tight + 0.5, 0.75) < 0.001
+    assert overlap_with(Xs, ys, wide[100:]) == pytest.approx(0.75, abs=0.15)
+    assert overlap_with(Xs, ys, tight + 0.5) < 0.001
     doubled = np.tile(Xs, (2, 1)), np.tile(ys, 2)
-    assert overlap(*doubled, wide[100:], 0.75) == overlap(Xs, ys, wide[100:], 0.75)
+    assert overlap_with(*doubled, wide[100:]) == overlap_with(Xs, ys, wide[100:])
+
+
+def test_the_population_reading_follows_a_boundary_that_is_not_linear(rng):
+    X = rng.normal(size=(800, 3))
+    y = (np.abs(X[:, 0]) > 0.7).astype(int)
+    assert accuracy(X[:400], y[:400], X[400:], y[400:], shift="population") > 0.93
+
+
+def test_the_trees_count_for_little_where_the_boundary_is_linear(rng):
+    X = rng.normal(size=(400, 20))
+    weight, errors = loop.weigh_logistic_against_trees(X, (X.sum(axis=1) > 0).astype(int))
+    assert weight > 0.95 and errors < 40
 
 
 # The parts of the instrument reading.
 
 
-def refitted_without_each(X, Y, weights, P):
-    def without(row):
-        weighted = X.T * weights * (np.arange(len(X)) != row)
-        return X[row] @ np.linalg.solve(weighted @ X + P, weighted @ Y)
-
-    return np.array([without(row) for row in range(len(X))])
-
-
-def test_a_rows_score_is_that_of_a_fit_without_it(rng):
-    X, Y, weights = rng.normal(size=(20, 5)), rng.normal(size=(20, 2)), rng.uniform(0.5, 2, 20)
-    P, weights[15:] = np.cov(rng.normal(size=(5, 9))), 0
-    found = LeaveOneOutRidge(X, weights[:15], P).fit(Y[:15]).scores
-    later = LeaveOneOutRidge(X, weights[:15], P, start=6).fit(Y[:15]).scores
-    np.testing.assert_allclose(later, found[6:])
-    np.testing.assert_allclose(found, refitted_without_each(X, Y, weights, P))
-
-
-def test_a_rows_score_does_not_depend_on_its_own_label():
-    task = blob_task(noise=1.5)
-    space = space_of(task.source, task.labels, task.target)
-    scorer = Scorer(space, task.labels, np.arange(0, 81, 2), neighbours=5)
-    Y = np.eye(3)[np.r_[task.labels, np.arange(36) // 12]]
+def test_a_rows_score_does_not_depend_on_its_own_label(rng):
+    X = rng.normal(size=(60, 5))
+    regress = instrument.regressions(X, unit_rows(X), np.arange(0, 60, 2), np.ones(60))
+    Y = np.eye(3)[np.arange(60) % 3]
     changed, row = Y.copy(), 50
     changed[row] = np.roll(Y[row], 1)
-    for before, after in zip(
-        *(scorer.fit(each, np.ones(81)) for each in (Y, changed)), strict=True
-    ):
-        np.testing.assert_allclose(after.scores[row], before.scores[row], atol=1e-9)
-        assert not np.allclose(after.scores[row + 1], before.scores[row + 1])
+    for before, after in zip(regress(Y), regress(changed), strict=True):
+        np.testing.assert_allclose(after.held_out[row], before.held_out[row], atol=1e-9)
+        assert not np.allclose(after.held_out[row + 1], before.held_out[row + 1])
 
 
 def test_smoothing_equals_its_equations(rng):
@@ -206,7 +183,7 @@ def test_smoothing_equals_its_equations(rng):
     W = (directed + directed.T) ** 2
     S = W / np.sqrt(np.outer(W.sum(axis=1), W.sum(axis=1)))
     expected = 0.4 * np.linalg.solve(np.eye(15) - 0.6 * S, scores)
-    np.testing.assert_allclose(propagate(rank_graph(rows, 4), scores, 0.6, 80), expected)
+    np.testing.assert_allclose(propagate(instrument.rank_graph(rows, 4), scores, 0.6, 80), expected)
 
 
 def test_closeness_to_classes_equals_its_equations(rng):
@@ -214,68 +191,83 @@ def test_closeness_to_classes_equals_its_equations(rng):
     labels, cosines = rng.permutation(9) % 4, queries @ references.T
     cosines -= cosines.max(axis=0) / 2
     best = np.array([cosines[:, labels == c].max(axis=1) for c in range(4)])
-    found = class_closeness(queries, references, labels, 0.5)
+    found = instrument.class_closeness(queries, references, labels)
     np.testing.assert_allclose(found, (best - best.mean(axis=0)).T)
 
 
 def test_soft_labels_solve_their_equation_and_let_a_class_stay_empty(rng):
     scores, expected = rng.normal(size=(200, 3)) - [0, 0.5, 12], np.array([0.2, 0.5, 0.3])
     counts = rng.integers(1, 4, 200)
-    probabilities, Q, bias = Labeller(expected, counts, 1.5, 0.5, 0, CONSTANTS)(scores, None)
+    Q, bias = instrument.posterior(scores, 1.5, expected, expected, 0.5, np.zeros(3), counts)
     resulting = counts @ Q / counts.sum()
     np.testing.assert_allclose(bias, 0.5 * (expected - resulting) / expected, atol=1e-2)
-    for P, slope in ((probabilities, 1.5), (Q, 1.5 * CONSTANTS.sharpening)):
-        b = 0.5 * (expected - counts @ P / counts.sum()) / expected
-        posterior = softmax(slope * (scores / rms(scores) + b) + np.log(expected), axis=1)
-        np.testing.assert_allclose(P, posterior, atol=1e-2)
+    np.testing.assert_allclose(Q, softmax(1.5 * (scores + bias) + np.log(expected), 1), atol=1e-2)
     assert 2 not in Q.argmax(axis=1)
 
 
-def test_labels_far_from_the_expected_proportions_are_no_longer_drawn_to_them(rng):
-    scores = rng.normal(size=(300, 6)) + 3 * np.eye(6)[np.arange(300) % 2]
-    labeller = Labeller(np.full(6, 1 / 6), np.ones(300), 2, 0.2, 0, CONSTANTS)
-    first = labeller(scores, None)
-    strays = [
-        np.sum(each.soft_labels.argmax(axis=1) > 1) for each in (first, labeller(scores, first))
-    ]
-    assert strays[1] < strays[0] / 2
+def test_labels_far_from_the_expected_proportions_are_no_longer_drawn_to_them(rng, monkeypatch):
+    centres = 4 * np.eye(12, 15)
+    (Xs, ys), (Xt, _) = draw(rng, centres, [20] * 12), draw(rng, centres, [40] * 5)
+
+    def strays():
+        return np.sum(last(Loop(shift="instrument"), make_task(Xs, ys, Xt)).labels >= 5)
+
+    released = strays()
+    monkeypatch.setattr(instrument, "LARGEST_DEPARTURE", 1)
+    assert released < strays() / 2
 
 
 def test_duplicates_do_not_make_neighbours_look_pure(rng):
     rows, labels = rng.normal(size=(200, 3)), np.arange(200) % 2
-    assert space_of(np.tile(rows, (4, 1)), np.tile(labels, 4), rows).purity < 0.2
-    assert space_of(rows + 20 * labels[:, None], labels, rows).purity > 0.98
+    assert instrument.neighbour_purity(np.tile(rows, (4, 1)), np.tile(labels, 4)) < 0.2
+    assert instrument.neighbour_purity(rows + 20 * labels[:, None], labels) > 0.98
 
 
-def test_smoothing_is_strong_only_where_neighbours_share_their_class(rng):
-    def smooth(Xs, ys):
-        space = space_of(Xs, ys, Xs)
-        fits = Scorer(space, ys, np.arange(50), 5).fit(np.eye(3)[ys], np.ones(len(ys)))
-        return Blend.choose(fits, space).smooth
-
-    rows, labels = draw(rng, 9 * np.eye(3, 5), [40] * 3)
-    assert smooth(rows, labels) > 0.9 and smooth(rows, rng.permutation(labels)) < 0.3
+def test_smoothing_is_strong_only_where_neighbours_share_their_class_and_are_alike(rng):
+    close, apart = (unit_rows(rng.normal(size=(100, width))) for width in (3, 300))
+    assert instrument.smoothing_weight(close, 0.99, 3) > 0.9
+    assert instrument.smoothing_weight(close, 0.1, 3) < 0.2
+    assert instrument.smoothing_weight(apart, 0.99, 3) < 0.2
 
 
-def test_the_space_is_whitened_where_strong_directions_hide_the_classes(rng):
+def test_the_views_are_whitened_where_strong_directions_hide_the_classes(rng):
     Xs, ys = draw(rng, np.c_[np.zeros((5, 4)), 3 * np.eye(5)], [20] * 5, noise=0.3)
     lit = Xs + np.c_[10 * rng.normal(size=(100, 4)), np.zeros((100, 5))]
-    assert np.ptp(space_of(lit, ys, lit).scales) > 0
-    assert np.ptp(space_of(Xs, ys, Xs).scales) == 0
+    for rows, is_whitened in (lit, True), (Xs, False):
+        X, _, scatter = aligned(rows, ys, rows)
+        _, scales = instrument.choose_views(X, ys, scatter)
+        assert (np.ptp(scales) > 0) == is_whitened
 
 
 def test_relearning_undoes_the_shift_that_centring_an_unbalanced_target_makes():
     centres, ys, yt = 3 * np.eye(3, 4), np.arange(30) % 3, np.repeat([0, 1, 2], [20, 5, 5])
     Xt = centres[yt] + [0, 0, 0, 9]
-    space = space_of(centres[ys], ys, Xt)
-    after = space.relearned(yt)
+    X, place, _ = aligned(centres[ys], ys, Xt)
+    np.testing.assert_allclose(place(Xt), X[30:], atol=1e-12)
+    before, offset = X[[30, 50, 55]], instrument.class_offset(X[:30], ys, X[30:], yt)
+    assert cdist(X[:3], before, "cosine").diagonal().max() > 0.04
+    assert cdist(X[:3], before - offset, "cosine").diagonal().max() < 1e-3
 
-    def cosines(each):
-        return 1 - cdist(each.source[:3], each.target[[0, 20, 25]], "cosine").diagonal()
 
-    assert cosines(space).min() < 0.96
-    np.testing.assert_allclose(cosines(after), 1, atol=1e-3)
-    np.testing.assert_allclose(after.place(Xt), after.target, atol=1e-12)
+# Rejection.
+
+
+def test_otsus_threshold_leaves_the_least_variance_within_the_two_groups(rng):
+    scores = np.sort(np.r_[rng.normal(0.9, 0.1, 70), rng.normal(0.5, 0.1, 30)])
+    cut = min(range(1, 100), key=lambda n: n * scores[:n].var() + (100 - n) * scores[n:].var())
+    assert loop_rejection.otsu_threshold(rng.permutation(scores)) == scores[cut - 1]
+
+
+@pytest.mark.parametrize("sizes", [[1], [2, 0, 0, 1], [30, 0, 0, 0], [0, 0, 0, 30]], ids=str)
+@pytest.mark.parametrize("width", [1, 8])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_rejection_copes_with_few_rows_and_absent_classes(rng, sizes, width):
+    centres = 6 * rng.normal(size=(4, width))
+    (Xs, ys), (Xt, _) = draw(rng, centres, [20] * 3), draw(rng, centres, sizes)
+    result = dasuite.run("loop", Xs, ys, Xt, open_set=True, shift="instrument", preprocess="none")
+    assert not result.records[0].warnings
+    np.testing.assert_allclose(result.probabilities.sum(axis=1), 1)
+    np.testing.assert_allclose(result.predict_proba(Xt).sum(axis=1), 1)
 
 
 # The whole method.

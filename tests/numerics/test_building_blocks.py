@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 import literal
 from dasuite.numerics import graphs
 from dasuite.numerics.folds import stratified_folds
-from dasuite.numerics.mmd import joint_factor
+from dasuite.numerics.mmd import joint_factor, times_factor
 from dasuite.numerics.spectra import principal_components, scatter_factor
 
 
@@ -20,6 +20,8 @@ def test_the_thin_factor_is_the_mmd_matrix(rng, mu):
     labels, pseudo = np.arange(20) % 4, rng.integers(3, size=11)
     factor = joint_factor(labels, pseudo, 11, 4, mu)
     np.testing.assert_allclose(factor @ factor.T, literal.mmd(labels, pseudo, 11, mu), atol=1e-14)
+    x, groups = rng.normal(size=(31, 3)), np.r_[labels, 4 + pseudo]
+    np.testing.assert_allclose(times_factor(x, factor, groups), x.T @ factor, atol=1e-14)
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,7 @@ from sklearn.linear_model import Lasso
 
 from dasuite.methods.learned.pa import CodePenalty, code_new_rows, improve_codes
 from dasuite.numerics.adam import Adam
-from dasuite.numerics.ridge import ridge
-from dasuite.numerics.weighted_ridge import DualRidge, PrimalRidge
+from dasuite.numerics.ridge import ridge, ridge_for_targets, ridge_for_weights
 
 
 @pytest.fixture
@@ -27,20 +26,29 @@ def test_ridge_equals_the_normal_equations(rng, shape):
     np.testing.assert_allclose(ridge(rows, targets, 0.7), literal_ridge(rows, targets, 1, 0.7))
 
 
-@pytest.mark.parametrize("form", [DualRidge, PrimalRidge])
 @pytest.mark.parametrize(("shape", "penalty"), [((25, 4), 0.7), ((12, 30), 0.7), ((20, 12), 1e-4)])
-def test_every_refit_equals_fitting_afresh_without_each_row(rng, form, shape, penalty):
+def test_every_refit_equals_fitting_afresh_without_each_row(rng, shape, penalty):
     rows, targets = rng.normal(size=shape), rng.normal(size=(shape[0], 2))
-    learner, ceilings = form(rows, targets, penalty), rng.uniform(0.1, 3, len(rows))
-    for lowered, factor in [(0, 1), (3, 0.5), (7, 1e-12), (5, 0.99), (len(rows), 0.3), (2, 0.1)]:
-        weights = ceilings.copy()
-        weights[rng.permutation(len(rows))[:lowered]] *= factor
-        fit = learner.fit(weights, ceilings)
+    fit_with = ridge_for_weights(rows, targets, penalty)
+    for lowered in (0, 7):
+        weights = rng.uniform(0.1, 3, len(rows))
+        weights[:lowered] *= 1e-12
+        fit = fit_with(weights)
         expected = literal_ridge(rows, targets, weights, penalty)
-        np.testing.assert_allclose(fit.coefficients(), expected, atol=1e-6)
+        np.testing.assert_allclose(fit.coefficients, expected, atol=1e-6)
         for row, held_out, others in zip(rows, fit.held_out, 1 - np.eye(len(rows)), strict=True):
             expected = row @ literal_ridge(rows, targets, weights * others, penalty)
             np.testing.assert_allclose(held_out, expected, atol=1e-5)
+
+
+def test_rows_without_a_weight_are_only_scored_under_any_penalty(rng):
+    X, Y, weights = rng.normal(size=(20, 5)), rng.normal(size=(20, 2)), rng.uniform(0.5, 2, 20)
+    P, weights[15:] = np.cov(rng.normal(size=(5, 9))), 0
+    found = ridge_for_targets(X, weights[:15], P)(Y[:15]).held_out
+    for row, others in enumerate(1 - np.eye(20)):
+        weighted = X.T * weights * others
+        expected = X[row] @ np.linalg.solve(weighted @ X + P, weighted @ Y)
+        np.testing.assert_allclose(found[row], expected)
 
 
 def lasso(design, values, beta):

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from dasuite.numerics import neighbours
 from dasuite.numerics.neighbours import k_nearest, nearest
 
 
@@ -39,18 +38,14 @@ AWKWARD = {
 }
 
 
-@pytest.mark.parametrize("tree", [False, True])
 @pytest.mark.parametrize("kind", AWKWARD)
-def test_awkward_rows_have_exact_neighbours_and_the_earlier_wins_a_tie(kind, tree, monkeypatch):
-    if tree:
-        monkeypatch.setattr(neighbours, "TREE_PAIRS", 0)
-        monkeypatch.setattr(neighbours, "TREE_ROWS", 0)
+def test_awkward_rows_have_exact_neighbours_and_the_earlier_wins_a_tie(kind):
     rows = AWKWARD[kind](np.random.default_rng(0).normal(size=(400, 3)))
     distances = cdist(rows, rows, "sqeuclidean")
     assert np.array_equal(nearest(rows[300:], rows[:300]), distances[300:, :300].argmin(axis=1))
     np.fill_diagonal(distances, np.inf)
     found, expected = k_nearest(rows, None, 4), np.argsort(distances, kind="stable")[:, :4]
-    assert np.array_equal(rows[found], rows[expected])
+    assert np.array_equal(found, expected)
     assert all(len({row, *others}) == 5 for row, others in enumerate(found))
 
 

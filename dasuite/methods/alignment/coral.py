@@ -12,7 +12,6 @@ these follow the seed.
 
 import math
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Annotated
 
@@ -23,9 +22,9 @@ from dasuite.arrays import Indices, Labels, Matrix
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import CLASSIFIER, Embedding, embedded_model
-from dasuite.models.svm import libsvm, linear_svm, row_blocks, uses_gram
+from dasuite.models.svm import libsvm, linear_svm, uses_gram
 from dasuite.models.training import ClassifierName, train
-from dasuite.numerics.covariance import Covariance, covariance
+from dasuite.numerics.covariance import Covariance
 from dasuite.numerics.folds import stratified_folds
 from dasuite.numerics.parallel import in_parallel
 from dasuite.numerics.rows import variances
@@ -54,10 +53,14 @@ class CORAL(Embedding):
     def inactive(self) -> set[str]:
         return super().inactive | (set() if self.classifier == "svm" else {"similarity"})
 
+    def extra_floats(self, size: Size) -> int:
+        similarities = 2 * size.labelled**2 if self.classifier == "svm" and self.similarity else 0
+        return max(similarities, 2 * super().extra_floats(size))
+
     def fit(self, task: Task) -> Iterator[Model]:
         Xs, y = task.labelled, task.labels
         Cs, Ct = covariances(task, self.lambda_)
-        Zs = recolour(whiten(Xs, Cs), Ct)
+        Zs = recoloured(Xs, Cs, Ct)
         K = None
         if (
             self.classifier == "svm"
@@ -75,7 +78,7 @@ class CORAL(Embedding):
             Zs,
             task.target,
             Chain(),
-            lambda: recolour(whiten(np.eye(Zs.shape[1]), Cs), Ct),
+            lambda: recoloured(np.eye(Zs.shape[1]), Cs, Ct),
         )
 
     def _validated_cost(self, task: Task, Zs: Matrix, K: Matrix | None) -> float:
@@ -97,39 +100,21 @@ class CORAL(Embedding):
                 found = _held_out_labels(among_seen, y[seen], to_held, costs, not self.similarity)
             return [int(np.sum(labels == y[held])) for labels in found]
 
-        with ThreadPoolExecutor(2) as threads:  # libsvm itself uses only one thread.
-            counts = list(threads.map(correct, stratified_folds(y, 2, task.rng())))
+        counts = in_parallel(correct, stratified_folds(y, 2, task.rng()))
         return costs[np.argmax(np.sum(counts, axis=0))]
 
-    def extra_floats(self, size: Size) -> int:
-        # The SVM's own estimate includes one Gram matrix, and the folds hold as much again.
-        matrices = 0
-        if self.classifier == "svm":
-            matrices = 1 if uses_gram(size.labelled, size.width) else 2 * self.similarity
-        own = matrices * size.labelled**2 + 2 * size.labelled * size.width
-        return super().extra_floats(size) + covariances_floats(size) + own
 
-
-def whiten(X: Matrix, C: Covariance) -> Matrix:
-    """X (I + C / lambda)^-1/2. This is too large by lambda^1/2, which `recolour` cancels."""
-    return C.times_power(X, -1 / 2)
-
-
-def recolour(X: Matrix, C: Covariance) -> Matrix:
-    """X (I + C / lambda)^1/2."""
-    return C.times_power(X, 1 / 2)
+def recoloured(X: Matrix, Cs: Covariance, Ct: Covariance) -> Matrix:
+    """XA. Each covariance is held over lambda, whose two roots cancel."""
+    return Ct.times_power(Cs.times_power(X, -1 / 2), 1 / 2)
 
 
 def covariances(task: Task, shrinkage: float) -> list[Covariance]:
     """Cs and Ct."""
     return in_parallel(
-        lambda X: task.shared.in_any_order(covariance, [X], shrinkage)[0],
+        lambda X: task.shared.in_any_order(Covariance, [X], shrinkage)[0],
         (task.labelled, task.target),
     )
-
-
-def covariances_floats(size: Size) -> int:
-    return sum(5 * min(rows, size.width) ** 2 for rows in (size.labelled, size.target))
 
 
 def _held_out_labels(
@@ -142,7 +127,7 @@ def _held_out_labels(
             support, margins = libsvm(
                 among_seen, labels, cost, is_kernel=True, ties_by_margin=ties_by_margin
             )
-            parts = row_blocks(to_held.shape[1], len(support))
+            parts = margins.row_blocks(to_held.shape[1])
             found = np.concatenate([margins.winners(to_held[support, part]) for part in parts])
             binding = margins.duals.max(initial=0) > cost / 2
         yield found

@@ -13,14 +13,8 @@ import numpy as np
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain
-from dasuite.methods.alignment.coral import (
-    Shrinkage,
-    covariances,
-    covariances_floats,
-    recolour,
-    whiten,
-)
-from dasuite.methods.contract import Method, Model, Size, Task
+from dasuite.methods.alignment.coral import Shrinkage, covariances, recoloured
+from dasuite.methods.contract import Method, Model, Task
 from dasuite.models.classifiers import NearestRow, led_by, log_closeness
 from dasuite.numerics.calibration import evenly_spaced, fitted_sharpness
 from dasuite.numerics.kernels import squared_distances
@@ -40,7 +34,7 @@ class EasyTL(Method):
         Xs, y, Xt = task.labelled, task.labels, task.target
         Cs, Ct = covariances(task, self.lambda_)
         source_means = class_means(Xs, y, task.classes)
-        means = recolour(whiten(source_means, Cs), Ct)
+        means = recoloured(source_means, Cs, Ct)
         D = distances(Xt, means)
         labels = cover_classes(D)
         sharpness = _leave_one_out_sharpness(Xs, y, source_means)
@@ -49,13 +43,10 @@ class EasyTL(Method):
             labels=labels,
             predict=nearest_mean,
             embed=Chain(),
-            arrays=lambda: {"Zs": recolour(whiten(Xs, Cs), Ct), "Zt": Xt},
+            arrays=lambda: {"Zs": recoloured(Xs, Cs, Ct), "Zt": Xt},
             probabilities=lambda: led_by(nearest_mean.probabilities(Xt), labels),
             objective=float(D[np.arange(len(D)), labels].sum()),
         )
-
-    def extra_floats(self, size: Size) -> int:
-        return covariances_floats(size)
 
 
 def distances(rows: Matrix, means: Matrix) -> Matrix:

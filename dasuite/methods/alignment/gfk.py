@@ -13,8 +13,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from dasuite.arrays import Matrix
-from dasuite.methods.contract import Model, Size, Task
-from dasuite.methods.embedding import Embedding, components_floats, paired_axes
+from dasuite.methods.contract import Model, Task
+from dasuite.methods.embedding import Embedding, paired_axes
 from dasuite.methods.parameters import Dim
 from dasuite.models.maps import Linear
 from dasuite.numerics.rows import unit_columns
@@ -28,12 +28,7 @@ class GFK(Embedding):
     def fit(self, task: Task) -> Iterator[Model]:
         root = flow_root(*paired_axes(task, self.dim))
         source, target = task.labelled @ root, task.target @ root
-        yield self.classify(task, source, target, Linear(root), lambda: root)
-
-    def extra_floats(self, size: Size) -> int:
-        return super().extra_floats(size) + components_floats(
-            max(size.labelled, size.target), size, 2 * self.dim
-        )
+        yield self.classify(task, source, target, Linear(root), root)
 
 
 def flow_root(source_axes: Matrix, target_axes: Matrix) -> Matrix:

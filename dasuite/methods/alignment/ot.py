@@ -48,6 +48,10 @@ class OT(Embedding):
     def inactive(self) -> set[str]:
         return super().inactive | (set() if self.transport == "class-regularised" else {"eta"})
 
+    def extra_floats(self, size: Size) -> int:
+        couplings = {"linear": 0, "entropic": 1, "class-regularised": 2}[self.transport]
+        return super().extra_floats(size) + couplings * size.labelled * size.target
+
     def fit(self, task: Task) -> Iterator[Model]:
         Xs, Xt = task.labelled, task.target
         if self.transport == "linear":
@@ -78,21 +82,12 @@ class OT(Embedding):
             W = 1 / (2 * np.sqrt(mass + SMOOTHING))
         return P, objective
 
-    def extra_floats(self, size: Size) -> int:
-        matrices = {
-            "entropic": size.labelled * size.target,
-            "class-regularised": (2 * size.labelled + 4 * size.classes) * size.target,
-            "linear": 9 * size.rank**2 + 2 * size.rows * size.width,
-        }
-        return super().extra_floats(size) + matrices[self.transport]
-
 
 def gaussian_transport(Xs: Matrix, Xt: Matrix, reg: float) -> Matrix:
     """(Xs - its mean) A + the target's mean, with A = Cs^-1/2 (Cs^1/2 Ct Cs^1/2)^1/2 Cs^-1/2."""
     if Xs.shape[1] > len(Xs) + len(Xt):  # The map acts only within the span of the rows.
         Q = np.linalg.qr(np.vstack([Xs, Xt]).T)[0]
-        in_span: Matrix = gaussian_transport(Xs @ Q, Xt @ Q, reg) @ Q.T
-        return in_span
+        return gaussian_transport(Xs @ Q, Xt @ Q, reg) @ Q.T
     Cs, Ct = (np.atleast_2d(np.cov(X.T, ddof=0)) for X in (Xs, Xt))
     # In the source's principal axes V, Cs^1/2 is the diagonal s.
     variances, V = np.linalg.eigh(Cs)
@@ -100,8 +95,7 @@ def gaussian_transport(Xs: Matrix, Xt: Matrix, reg: float) -> Matrix:
     Ct = V.T @ Ct @ V + reg * np.eye(len(V))
     squares, U = np.linalg.eigh(s[:, None] * Ct * s)
     half = V / s @ U * np.maximum(squares, 0) ** (1 / 4)  # A is this times its transpose
-    moved: Matrix = (Xs - Xs.mean(axis=0)) @ (half @ half.T) + Xt.mean(axis=0)
-    return moved
+    return (Xs - Xs.mean(axis=0)) @ (half @ half.T) + Xt.mean(axis=0)
 
 
 @np.errstate(all="ignore")  # A step that overflows is not taken.

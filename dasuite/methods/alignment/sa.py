@@ -12,8 +12,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dasuite.methods.contract import Model, Size, Task
-from dasuite.methods.embedding import Embedding, components_floats, paired_axes
+from dasuite.methods.contract import Model, Task
+from dasuite.methods.embedding import Embedding, paired_axes
 from dasuite.methods.parameters import Dim
 from dasuite.models.maps import Linear
 
@@ -27,11 +27,4 @@ class SA(Embedding):
         Ps, Pt = paired_axes(task, self.dim)
         A = Ps @ (Ps.T @ Pt)
         objective = float(np.sum((A - Pt) ** 2))
-        yield self.classify(
-            task, task.labelled @ A, task.target @ Pt, Linear(Pt), A.copy, objective
-        )
-
-    def extra_floats(self, size: Size) -> int:
-        return super().extra_floats(size) + components_floats(
-            max(size.labelled, size.target), size, self.dim
-        )
+        yield self.classify(task, task.labelled @ A, task.target @ Pt, Linear(Pt), A, objective)

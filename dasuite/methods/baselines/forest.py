@@ -16,7 +16,7 @@ from dasuite.arrays import AnyArray, Indices, Labels, Matrix, Vector
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.models.classifiers import Classifier
 from dasuite.models.svm import allow_tiny_classes
-from dasuite.numerics.rows import blocks
+from dasuite.numerics.rows import in_blocks
 
 LEAF = -1  # scikit-learn gives this as the child of a node that has none
 
@@ -28,15 +28,12 @@ class Forest(Method):
 
     trees: Annotated[int, Meta(ge=1, le=10_000, description="Number of trees.")] = 100
 
-    def fit(self, task: Task) -> Iterator[Model]:
-        classifier = task.shared(
-            grow_trees, task.labelled, task.labels, task.classes, self.trees, task.seed
-        )
-        yield Model(labels=classifier(task.target), predict=classifier)
-
     def extra_floats(self, size: Size) -> int:
-        nodes = 2 * (size.labelled + size.shots)
-        return nodes * (8 * self.trees + 4 * size.classes)
+        return 16 * self.trees * (size.labelled + size.shots)  # Each row can need two nodes.
+
+    def fit(self, task: Task) -> Iterator[Model]:
+        classifier = task.shared(grow_trees, task.labelled, task.labels, self.trees, task.seed)
+        yield Model(labels=classifier(task.target), predict=classifier)
 
 
 class Trees(Classifier, tag="Trees"):
@@ -56,15 +53,12 @@ class Trees(Classifier, tag="Trees"):
 
     def scores(self, rows: Matrix) -> Matrix:
         trees, classes = len(self.roots), self.votes.shape[1]
-        votes = np.empty((len(rows), classes))
-        for block in blocks(len(rows), trees):
-            leaves = self._leaves(rows[block])
-            starts = np.arange(0, len(leaves) + 1, trees)
-            shape = len(starts) - 1, len(self.children)
-            reached = csr_array((np.ones(len(leaves)), leaves, starts), shape=shape)
-            votes[block] = (reached @ self.votes).toarray()
+        votes = [
+            self.votes[self._leaves(part)].toarray().reshape(len(part), trees, classes).sum(axis=1)
+            for part in in_blocks(rows, trees * classes)
+        ]
         # One more vote is shared among the classes, so that none is ruled out.
-        return np.log(votes + 1 / classes)
+        return np.log(np.vstack(votes) + 1 / classes)
 
     def _leaves(self, rows: Matrix) -> AnyArray:
         """The leaf that the first row reaches in each tree, then the second row's, and so on."""
@@ -77,8 +71,11 @@ class Trees(Classifier, tag="Trees"):
         return nodes
 
 
-def grow_trees(rows: Matrix, labels: Labels, classes: int, count: int, seed: int) -> Trees:
-    """Grow the trees one at a time, since scikit-learn holds nodes x classes for each of them."""
+def grow_trees(rows: Matrix, labels: Labels, count: int, seed: int) -> Trees:
+    """Grow the trees one at a time, since scikit-learn holds nodes x classes for each of them.
+
+    Every class must occur.
+    """
     from sklearn.tree import ExtraTreeClassifier
 
     # scikit-learn works in single precision and takes a range below 1e-7 for none at all.
@@ -91,17 +88,14 @@ def grow_trees(rows: Matrix, labels: Labels, classes: int, count: int, seed: int
     allow_tiny_classes()
     roots, columns, thresholds, children, votes = [0], [], [], [], []
     for tree_seed in np.random.default_rng(seed).integers(2**31, size=count):
-        grown = ExtraTreeClassifier(random_state=tree_seed).fit(standardised, labels)
-        tree, is_leaf = grown.tree_, grown.tree_.children_left == LEAF
-        column = np.where(is_leaf, 0, tree.feature)
+        tree = ExtraTreeClassifier(random_state=tree_seed).fit(standardised, labels).tree_
+        is_leaf = tree.children_left[:, None] == LEAF
+        column = np.maximum(tree.feature, 0).astype(np.int32)  # A leaf has a negative one.
         branches = np.c_[tree.children_left, tree.children_right] + roots[-1]
-        branches[is_leaf] = LEAF
-        shares = np.zeros((tree.node_count, classes))
-        shares[np.ix_(is_leaf, grown.classes_)] = tree.value[is_leaf, 0]
-        columns.append(column.astype(np.int32))
+        columns.append(column)
         thresholds.append(centre[column] + spread[column] * tree.threshold)
-        children.append(branches.astype(np.int32))
-        votes.append(csr_array(shares))
+        children.append(np.where(is_leaf, LEAF, branches).astype(np.int32))
+        votes.append(csr_array(is_leaf * tree.value[:, 0]))
         roots.append(roots[-1] + tree.node_count)
     return Trees(
         np.array(roots[:-1]),

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from dasuite.arrays import Vector
-from dasuite.methods.baselines.logistic import Logistic, fit_logistic, held_out_scores
-from dasuite.methods.contract import Model, Needs, Size, Task
+from dasuite.methods.baselines.logistic import Logistic, fit_logistic, fits_by_fold
+from dasuite.methods.contract import Model, Needs, Task
 from dasuite.numerics.rows import distinct_rows, softmax
 
 # The domain classifier is kept smooth. A sharp one would put all the weight on a few rows.
@@ -25,10 +25,7 @@ class IW(Logistic):
     def fit(self, task: Task) -> Iterator[Model]:
         weights = np.r_[importance_weights(task), np.ones(len(task.shots))]
         classifier = fit_logistic(task.labelled, task.labels, self.c, weights)
-        yield Model(classifier(task.target), classifier, arrays={"weights": weights}.copy)
-
-    def extra_floats(self, size: Size) -> int:
-        return size.rows * size.width + super().extra_floats(size._replace(labelled=size.rows))
+        yield Model(classifier(task.target), classifier, arrays=lambda: {"weights": weights})
 
 
 def importance_weights(task: Task) -> Vector:
@@ -36,8 +33,7 @@ def importance_weights(task: Task) -> Vector:
     target = distinct[np.sort(copies)]  # Sorted, so that the folds ignore the rows' order.
     X, sources = np.vstack([task.source, task.shots, target]), len(task.source)
     is_target = (np.arange(len(X)) >= sources).astype(np.intp)
-    rows, scores = held_out_scores(X, is_target, DOMAIN_COST, task.rng())
     log_odds = np.zeros(len(X))
-    log_odds[rows] = scores[:, 1] - scores[:, 0]
-    weights: Vector = sources * softmax(log_odds[None, :sources])[0]
-    return weights
+    for fit, unseen in fits_by_fold(X, is_target, DOMAIN_COST, task.rng()):
+        log_odds[unseen] = fit.scores(X[unseen]) @ [-1, 1]
+    return sources * softmax(log_odds[None, :sources])[0]

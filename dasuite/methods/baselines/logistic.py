@@ -14,9 +14,9 @@ import numpy as np
 from msgspec import Meta
 
 from dasuite.arrays import Indices, Labels, Matrix, Vector
-from dasuite.methods.contract import Method, Model, Needs, Size, Task
+from dasuite.methods.contract import Method, Model, Needs, Task
 from dasuite.models.classifiers import LinearScores
-from dasuite.models.training import logistic_regression, training_floats
+from dasuite.models.training import logistic_regression
 from dasuite.numerics.folds import stratified_folds
 
 FOLDS = 3
@@ -39,9 +39,6 @@ class Logistic(Method):
         classifier = task.shared(fit_logistic, task.labelled, task.labels, self.c)
         yield Model(labels=classifier(task.target), predict=classifier)
 
-    def extra_floats(self, size: Size) -> int:
-        return training_floats("logistic", size.labelled, size.width, size.classes)
-
 
 def fit_logistic(X: Matrix, y: Labels, c: float, row_weights: Vector | None = None) -> LinearScores:
     mean, scales = X.mean(axis=0), column_scales(X)
@@ -50,15 +47,12 @@ def fit_logistic(X: Matrix, y: Labels, c: float, row_weights: Vector | None = No
     return LinearScores(W, fit.intercepts - mean @ W)
 
 
-def held_out_scores(
+def fits_by_fold(
     X: Matrix, y: Labels, c: float, rng: np.random.Generator
-) -> tuple[Indices, Matrix]:
-    """The rows that can be held out, and their scores from fits that did not see them."""
-    scores, is_scored = np.zeros((len(y), y.max() + 1)), np.zeros(len(y), dtype=bool)
-    for seen, unseen in stratified_folds(y, FOLDS, rng):
-        scores[unseen] = fit_logistic(X[seen], y[seen], c).scores(X[unseen])
-        is_scored[unseen] = True
-    return np.flatnonzero(is_scored), scores[is_scored]
+) -> list[tuple[LinearScores, Indices]]:
+    """Each fold's classifier, with the rows that it did not see. A class's only row is in none."""
+    folds = stratified_folds(y, FOLDS, rng)
+    return [(fit_logistic(X[seen], y[seen], c), unseen) for seen, unseen in folds]
 
 
 def column_scales(X: Matrix) -> Vector:

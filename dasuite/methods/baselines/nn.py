@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from dasuite.fitted import Chain
-from dasuite.methods.contract import Method, Model, Needs, Size, Task
+from dasuite.methods.contract import Method, Model, Needs, Task
 from dasuite.methods.embedding import embedded_model
-from dasuite.models.training import train, training_floats
+from dasuite.models.training import train
 
 
 class NearestNeighbour(Method):
@@ -16,6 +16,3 @@ class NearestNeighbour(Method):
     def fit(self, task: Task) -> Iterator[Model]:
         classify = train("nn", task.labelled, task.labels)
         yield embedded_model(classify, task.labelled, task.target, Chain())
-
-    def extra_floats(self, size: Size) -> int:
-        return training_floats("nn", size.labelled, size.width, size.classes)

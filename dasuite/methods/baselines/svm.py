@@ -7,7 +7,8 @@ from msgspec import Meta
 
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.methods.embedding import Cost
-from dasuite.models.training import train, training_floats
+from dasuite.models.svm import svm_floats
+from dasuite.models.training import train
 
 
 class SVM(Method):
@@ -26,6 +27,9 @@ class SVM(Method):
         target_only = self.train_on == "target"
         return Needs(target="optional", shots=target_only, equal_widths=not target_only)
 
+    def extra_floats(self, size: Size) -> int:
+        return svm_floats(size.labelled, size.width)
+
     def fit(self, task: Task) -> Iterator[Model]:
         if self.train_on == "source":
             rows, labels = task.source, task.source_labels
@@ -35,6 +39,3 @@ class SVM(Method):
             rows, labels = task.labelled, task.labels
         classify = task.shared(train, "svm", rows, labels, self.c, task.classes)
         yield Model(labels=classify(task.target), predict=classify)
-
-    def extra_floats(self, size: Size) -> int:
-        return training_floats("svm", size.labelled, size.width, size.classes)

@@ -4,7 +4,7 @@ The no-transfer baseline of `covboost`, with the same base learner and step.
 """
 
 from dasuite.methods.boosting.rounds import NO_SOURCE, Boosting, Pool
-from dasuite.methods.contract import Size, Task
+from dasuite.methods.contract import Task
 
 
 class AdaBoost(Boosting):
@@ -12,6 +12,3 @@ class AdaBoost(Boosting):
 
     def pools(self, task: Task) -> list[Pool]:
         return [Pool(task, NO_SOURCE, self.ridge)]
-
-    def extra_floats(self, size: Size) -> int:
-        return super().extra_floats(size._replace(labelled=0))

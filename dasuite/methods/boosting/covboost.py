@@ -36,7 +36,7 @@ class CovBoost(Boosting):
         sources = self.source_pools(task)
         for pool in sources:
             ratios = self.conditional_ratios(pool)
-            pool.start_from(pool.weights * ratios / ratios.mean())
+            pool.weights *= ratios / ratios.mean()
         return [Pool(task, NO_SOURCE, self.ridge), *sources]
 
     def conditional_ratios(self, pool: Pool) -> Vector:
@@ -44,7 +44,7 @@ class CovBoost(Boosting):
         rows, labels = pool.rows[pool.source], pool.labels[pool.source]
         by_target = rows @ ridge(pool.rows[pool.shots], pool.targets[pool.shots], self.ridge)
         source_only = np.r_[np.full(pool.shots.stop, LEAST_WEIGHT), np.ones(len(rows))]
-        by_source = pool.learner.fit(source_only, source_only).held_out[pool.source]
+        by_source = pool.fit_with(source_only).held_out[pool.source]
         ratios = softmax(SHARPNESS * by_target) / softmax(SHARPNESS * by_source)
         own: Vector = ratios[np.arange(len(rows)), labels]
         return own.clip(1 / self.clip, self.clip)

@@ -24,15 +24,15 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from dasuite.arrays import Vector
-from dasuite.methods.contract import Method, Model, Needs, Size, Task
+from dasuite.methods.contract import Method, Model, Needs, Task
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Iterations
 from dasuite.models.calibrated import SAMPLE_ROWS, Calibrated
 from dasuite.models.classifiers import Embedded, LinearScores
 from dasuite.models.maps import UnitRows
 from dasuite.numerics.calibration import evenly_spaced
+from dasuite.numerics.ridge import RidgeFit, ridge_for_weights
 from dasuite.numerics.rows import one_hot, unit_rows
-from dasuite.numerics.weighted_ridge import DUAL_ROWS_PER_COLUMN, RidgeFit, weighted_ridge
 
 NO_SOURCE = -1  # the origin of the pool that holds the shots alone
 SOURCE_WEIGHT = 0.5  # a source row's mean starting weight, against a shot's 1
@@ -51,17 +51,12 @@ class Pool:
         self.rows = unit_rows(np.vstack([task.shots, task.source[chosen]]))
         self.labels = np.concatenate([task.shot_labels, task.source_labels[chosen]])
         self.targets = one_hot(self.labels, task.classes) - 1 / task.classes
-        self.learner = weighted_ridge(self.rows, self.targets, penalty)
+        self.fit_with = ridge_for_weights(self.rows, self.targets, penalty)
         self.one_shot = np.bincount(task.shot_labels).max() == 1
-        self.start_from(np.full(np.count_nonzero(chosen), SOURCE_WEIGHT))
-
-    def start_from(self, weights: Vector) -> None:
-        self.weights = weights
-        # A source row's weight only falls, and the shots' weights keep a mean of 1.
-        self.ceilings = np.r_[np.full(self.shots.stop, 2.0 * self.shots.stop), weights]
+        self.weights: Vector = np.full(np.count_nonzero(chosen), SOURCE_WEIGHT)  # of source rows
 
     def fit(self, shot_weights: Vector) -> RidgeFit:
-        return self.learner.fit(np.r_[shot_weights, self.weights], self.ceilings)
+        return self.fit_with(np.r_[shot_weights, self.weights])
 
     def candidate(self, shot_weights: Vector) -> "Candidate":
         fit = self.fit(shot_weights)
@@ -122,7 +117,7 @@ class Boosting(Method):
             best = self.choose([pool.candidate(shot_weights) for pool in pools], rng)
             error = np.clip(best.target_error, LEAST_ERROR, 1 - 1 / C - CHANCE_MARGIN)
             alpha = self.rate * np.log((1 - error) / error * (C - 1))
-            vote = vote + alpha * best.fit.coefficients()
+            vote = vote + alpha * best.fit.coefficients
             held_out = held_out + alpha * best.fit.held_out[sample]
             shot_weights = shot_weights * np.exp(alpha * best.missed_shots)
             shot_weights = np.maximum(shot_weights / shot_weights.mean(), LEAST_WEIGHT)
@@ -135,11 +130,5 @@ class Boosting(Method):
             yield Model(
                 labels=classifier(task.target),  # A row's length cannot change the winner.
                 predict=Embedded(UnitRows(), classifier),
-                arrays={"A": vote, "winners": np.array(winners)}.copy,
+                arrays=partial(dict, A=vote, winners=np.array(winners)),
             )
-
-    def extra_floats(self, size: Size) -> int:
-        # Each pool may keep a Gram matrix and its inverse.
-        rows = size.labelled + size.shots
-        side = min(rows, int(DUAL_ROWS_PER_COLUMN * size.width))
-        return 2 * side * (rows + side) + (3 * rows + 6 * size.width) * size.classes

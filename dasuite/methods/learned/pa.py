@@ -15,27 +15,26 @@ shots of their class, since nothing else ties a source class to its target class
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta
-from scipy.linalg import blas, block_diag, eigh, svd
+from scipy.linalg import block_diag, eigh, svd
 from scipy.sparse import block_array, csr_array
 
 from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.errors import InputError
 from dasuite.fitted import Chain, Map
-from dasuite.methods.contract import Method, Model, Needs, Size, Task
+from dasuite.methods.contract import Method, Model, Needs, Task
 from dasuite.methods.embedding import CLASSIFIER, Cost, components, embedded_model
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations, Neighbours
 from dasuite.models.maps import Linear, UnitRows
-from dasuite.models.training import ClassifierName, train, training_floats
+from dasuite.models.training import ClassifierName, train
 from dasuite.numerics import graphs
 from dasuite.numerics.mmd import marginal
 from dasuite.numerics.ridge import add_to_diagonal, solve_shifted
-from dasuite.numerics.rows import blocks, squared_lengths, unit_rows
-from dasuite.numerics.spectra import Components
+from dasuite.numerics.rows import squared_lengths, unit_rows
 
 DICTIONARY_RIDGE = 1e-3
 CODE_STEPS = 30
@@ -82,29 +81,28 @@ class PA(Method):
 
     @property
     def inactive(self) -> set[str]:
-        unused = {
-            "sigma": self.weight != "heat",
-            "c": self.classifier == "nn",
-            "gamma": self.projection == "pca",
-        }
-        unused |= dict.fromkeys(["alpha1", "train_on"], not self.use_source)
+        unused = set() if self.weight == "heat" else {"sigma"}
+        if self.classifier == "nn":
+            unused.add("c")
+        if self.projection == "pca":
+            unused.add("gamma")
+        if not self.use_source:
+            unused |= {"alpha1", "train_on"}
         if not self.alpha2:
-            unused |= dict.fromkeys(
-                ["neighbours", "weight", "sigma", "symmetry", "laplacian"], True
-            )
-        return {name for name, idle in unused.items() if idle}
+            unused |= {"neighbours", "weight", "sigma", "symmetry", "laplacian"}
+        return unused
 
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         target = unit_rows(np.vstack([task.shots, task.target]))
         domains = [unit_rows(task.source), target] if self.use_source else [target]
         pcas = [components(task, self.components, x, parameter="components") for x in domains]
-        X = block_diag(*(pca.project(x) for pca, x in zip(pcas, domains, strict=True)))
+        X = block_diag(*(pca(x) for pca, x in zip(pcas, domains, strict=True)))
         sources, labelled = len(X) - len(target), len(X) - len(task.target)
         labels = task.labels[-labelled:]
         first = sources if self.train_on == "target" else 0
         trained = slice(first, sources if self.train_on == "source" else labelled)
-        penalty = self.penalty(domains, labels, task.classes)
+        penalty = self.penalty(domains, labels)
         del domains
 
         dim = task.limit("dim", self.dim, X.shape[1])
@@ -127,10 +125,10 @@ class PA(Method):
             objective = float(np.sum((Y - S @ B) ** 2) + penalty(S) + self.gamma * np.sum(P**2))
             classifier = train(self.classifier, S[trained], labels[trained], self.c, task.classes)
             coder = self.coder(pcas[-1], P, B, target, S[sources:])
-            model = embedded_model(classifier, S[:labelled], S[labelled:], coder, P.copy, objective)
+            model = embedded_model(classifier, S[:labelled], S[labelled:], coder, P, objective)
             yield replace(model, probabilities=partial(classifier.probabilities, S[labelled:]))
 
-    def penalty(self, domains: list[Matrix], labels: Labels, classes: int) -> "CodePenalty":
+    def penalty(self, domains: list[Matrix], labels: Labels) -> "CodePenalty":
         """The terms in alpha1, alpha2 and beta. Neighbours are found within each domain."""
         within = [
             graphs.neighbour_graph(x, self.neighbours, self.weight, self.symmetry, self.sigma)
@@ -140,12 +138,9 @@ class PA(Method):
         if self.use_source:
             sources, targets = map(len, domains)
             e = np.sqrt(self.alpha1) * marginal(sources, targets)
-            members = csr_array(
-                (np.ones(len(labels)), (np.arange(len(labels)), labels)),
-                shape=(sources + targets, classes),
-            )
-            across = csr_array(members[:sources] @ members[sources:].T)
-            parts: list[list[csr_array]] = [[within[0], across], [csr_array(across.T), within[1]]]
+            of_source, of_shot = np.nonzero(labels[:sources, None] == labels[sources:])
+            across = csr_array((np.ones(len(of_shot)), (of_source, of_shot)), (sources, targets))
+            parts: list[list[Any]] = [[within[0], across], [across.T, within[1]]]
             graph = csr_array(block_array(parts))
         L = graphs.laplacian(graph, self.laplacian)
         return CodePenalty(csr_array(self.alpha2 * (L + L.T) / 2), e, self.beta)
@@ -158,16 +153,15 @@ class PA(Method):
         cost = scatter - XS @ solve_shifted(SS, XS.T, DICTIONARY_RIDGE)
         # Inverted, because X'HX can be far worse conditioned than the cost.
         values, vectors = eigh(scatter, add_to_diagonal(cost, self.gamma))
-        P: Matrix = (vectors / np.sqrt(np.abs(values)))[:, ::-1][:, :dim]
-        return P
+        return (vectors / np.sqrt(np.abs(values)))[:, ::-1][:, :dim]
 
     def coder(
-        self, pca: Components, P: Matrix, B: Matrix, target: Matrix, codes: Matrix
+        self, pca: Linear, P: Matrix, B: Matrix, target: Matrix, codes: Matrix
     ) -> "NeighbourCodes":
         """The map that codes new rows, drawing each towards its neighbours in the target."""
-        Pt = P[-pca.axes.shape[1] :]
+        Pt = P[-pca.matrix.shape[1] :]
         return NeighbourCodes(
-            project=Chain((UnitRows(), Linear(pca.axes, -pca.mean @ pca.axes), Linear(Pt))),
+            project=Chain((UnitRows(), pca, Linear(Pt))),
             atoms=B,
             references=target,
             codes=codes,
@@ -177,14 +171,6 @@ class PA(Method):
             smoothness=self.alpha2,
             sparsity=self.beta,
         )
-
-    def extra_floats(self, size: Size) -> int:
-        d = 2 * min(self.components, size.width)
-        edges = size.rows * self.neighbours + size.labelled * size.shots // size.classes
-        codes = size.rows * (9 * self.atoms + 2 * d) + 3 * self.atoms**2
-        labelled = size.labelled + size.shots
-        classifier = training_floats(self.classifier, labelled, self.atoms, size.classes)
-        return codes + 6 * size.rank**2 + 7 * d**2 + 16 * edges + classifier
 
 
 class NeighbourCodes(Map, tag="NeighbourCodes"):
@@ -207,12 +193,7 @@ class NeighbourCodes(Map, tag="NeighbourCodes"):
         edges = self.smoothness * graphs.links(
             rows, self.references, self.neighbours, self.weight, self.sigma
         )
-        projected, codes = self.project(rows), np.empty((len(rows), len(self.atoms)))
-        for block in blocks(len(rows), 4 * len(self.atoms)):
-            codes[block] = code_new_rows(
-                projected[block], self.atoms, edges[block], self.codes, self.sparsity
-            )
-        return codes
+        return code_new_rows(self.project(rows), self.atoms, edges, self.codes, self.sparsity)
 
 
 @dataclass(frozen=True)
@@ -238,21 +219,14 @@ def improve_codes(S: Matrix, B: Matrix, Y: Matrix, penalty: CodePenalty, steps: 
 
     def descend(S: Matrix) -> tuple[float, Matrix]:
         """The objective less a constant, and S after a gradient step on its smooth part."""
-        # Half the gradient. BLAS adds each term in place, where NumPy would make three passes.
-        slope = penalty.coupling @ S
-        slope = blas.dgemm(1.0, gram.T, S.T, beta=1.0, c=slope.T, overwrite_c=True)
-        slope = blas.dger(1.0, blas.dgemv(1.0, S.T, e), e, a=slope, overwrite_a=True).T
-        slope -= correlations
-        flat = S.ravel()
-        smooth = blas.ddot(flat, slope.ravel()) - blas.ddot(flat, correlations.ravel())
-        slope *= step
-        return smooth + penalty.beta * blas.dasum(flat), np.subtract(S, slope, out=slope)
+        slope = penalty.coupling @ S + S @ gram + np.outer(e, e @ S) - correlations  # halved
+        return np.vdot(S, slope - correlations) + penalty.beta * np.abs(S).sum(), S - step * slope
 
     best, descended = descend(S)
     earlier, age = descended, 0
     for _ in range(steps):
         # A gradient step is affine in S, so extrapolating after it saves an evaluation.
-        trial = _shrink(_extrapolate(descended, earlier, age / (age + 3)), threshold)
+        trial = _shrink(descended + age / (age + 3) * (descended - earlier), threshold)
         value, stepped = descend(trial)
         if value <= best:
             S, best, age = trial, value, age + 1
@@ -278,11 +252,10 @@ def code_new_rows(Y: Matrix, B: Matrix, edges: csr_array, known: Matrix, beta: f
     S = neighbours / np.where(degrees > 0, degrees, 1)
     earlier = S
     for age in range(NEW_ROW_STEPS):
-        ahead = _extrapolate(S, earlier, np.minimum(age / (age + 3), most_momentum))
+        ahead = S + np.minimum(age / (age + 3), most_momentum) * (S - earlier)
         ahead -= step * (ahead @ gram + degrees * ahead - right_hand_side)
         earlier, S = S, _shrink(ahead, beta / 2 * step)
-    codes: Matrix = S
-    return codes
+    return S
 
 
 def improve_atoms(B: Matrix, S: Matrix, Y: Matrix, bound: float, sweeps: int) -> Matrix:
@@ -296,15 +269,6 @@ def improve_atoms(B: Matrix, S: Matrix, Y: Matrix, bound: float, sweeps: int) ->
     return B
 
 
-def _extrapolate(latest: Matrix, earlier: Matrix, momentum: Matrix | float) -> Matrix:
-    ahead = latest - earlier
-    ahead *= momentum
-    ahead += latest
-    return ahead
-
-
 def _shrink(S: Matrix, threshold: Matrix) -> Matrix:
-    """Soft thresholding, in place."""
-    clipped = np.maximum(S, -threshold)
-    S -= np.minimum(clipped, threshold, out=clipped)
-    return S
+    """Soft thresholding."""
+    return S - np.clip(S, -threshold, threshold)

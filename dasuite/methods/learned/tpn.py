@@ -21,7 +21,7 @@ from msgspec import Meta
 
 from dasuite.arrays import Indices, Labels, Matrix
 from dasuite.fitted import Chain
-from dasuite.methods.contract import Model, Size, Task
+from dasuite.methods.contract import Model, Task
 from dasuite.methods.embedding import components, embedded_model
 from dasuite.methods.learned.tpn_losses import (
     POOLED,
@@ -112,10 +112,9 @@ class TPN(NetworkMethod):
 
     @keeping_lengths
     def fit_dense(self, task: Task) -> Iterator[Model]:
-        joint = components(
+        reduce = components(
             task, self.components, task.labelled, task.target, parameter="components"
         )
-        reduce = Linear(joint.axes, -joint.mean @ joint.axes)
         X, ns = np.vstack([reduce(task.labelled), reduce(task.target)]), len(task.labels)
         layers, optimiser = self.initial_layers(X.shape[1], task.rng()), Adam(self.rate)
         for epoch in range(self.epochs + 1):
@@ -159,14 +158,6 @@ class TPN(NetworkMethod):
     def pooled_classifier(self, Z: Matrix, batch: Batch) -> LinearScores:
         """The pooled prototypes label new rows."""
         return _by_distance(batch.prototypes(Z)[POOLED], SOFTENING * self.scale)
-
-    def extra_floats(self, size: Size) -> int:
-        if self.network == "cnn":
-            batch = 2 * IMAGES_PER_CLASS * size.classes
-            embeddings = self.dim * (8 * size.rows + 6 * HIDDEN_UNITS)
-            return embeddings + self.training_floats(size, batch, HIDDEN_UNITS)
-        layers = 8 * (self.components + self.dim) * max(self.hidden, self.dim)
-        return 6 * size.rank**2 + layers + size.rows * (8 * self.dim + 3 * self.hidden)
 
 
 def _by_distance(prototypes: Matrix, scale: float) -> LinearScores:

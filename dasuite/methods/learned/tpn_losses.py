@@ -12,11 +12,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.numerics.kernels import rbf
-from dasuite.numerics.rows import blocks
+from dasuite.numerics.rows import blocks, class_sums, one_hot
 
 SOURCE, TARGET, POOLED = range(3)
 
@@ -37,60 +36,37 @@ class Batch:
         members = np.array([in_source, in_target, np.ones_like(in_source)], dtype=float)
         # 3 x n: each row's weight in its class's three means.
         self.weights = members / [np.bincount(labels, each)[labels] for each in members]
-        places = labels[:, None] + self.classes * np.arange(3)
-        self._spread = csr_array(
-            (self.weights.T.ravel(), places.ravel(), 3 * np.arange(len(labels) + 1)),
-            shape=(len(labels), 3 * self.classes),
-        )
 
     def prototypes(self, Z: Matrix) -> Matrix:
-        mu: Matrix = (self._spread.T @ Z).reshape(3, self.classes, -1)
-        return mu
+        return np.array(
+            [class_sums(w[:, None] * Z, self.labels, self.classes) for w in self.weights]
+        )
 
     def to_rows(self, by_prototypes: Matrix) -> Matrix:
         """A gradient with respect to mu, as one with respect to Z."""
-        gradient: Matrix = self._spread @ by_prototypes.reshape(3 * self.classes, -1)
-        return gradient
+        return np.einsum("ki,kij->ij", self.weights, by_prototypes[:, self.labels])
 
 
 def prediction_loss(Z: Matrix, batch: Batch, scale: float, beta: float) -> Loss:
     """Ls + beta Lt. Arrays are 3 x classes x rows, which makes sums over the classes quick."""
-    mu = batch.prototypes(Z).reshape(3 * batch.classes, -1)
-    # A row's own squared length is the same for every class, and cancels: u = M [z, 1].
-    M, Z1 = scale * np.c_[2 * mu, -np.sum(mu**2, axis=1)], np.c_[Z, np.ones(len(Z))]
-    value, by_M, by_Z = 0.0, np.zeros_like(M), np.empty_like(Z)
-    weight = beta / len(Z) / 2
-    for block in blocks(len(Z), 4 * len(M)):
-        u = (M @ Z1[block].T).reshape(3, batch.classes, -1)
-        u -= u.max(axis=1, keepdims=True)
-        p = np.exp(u)
-        totals = p.sum(axis=1, keepdims=True)
-        p /= totals
+    mu, ns = batch.prototypes(Z), batch.source_rows
+    # A row's own squared length is the same for every class, and cancels.
+    u = scale * (2 * mu @ Z.T - np.sum(mu**2, axis=2, keepdims=True))
+    u -= u.max(axis=1, keepdims=True)
+    p = np.exp(u)
+    totals = p.sum(axis=1, keepdims=True)
+    p /= totals
+    Y = one_hot(batch.labels[:ns], batch.classes).T
+    Ls = (np.log(totals[SOURCE, 0, :ns]).sum() - np.vdot(Y, u[SOURCE, :, :ns])) / ns
 
-        y = batch.labels[: batch.source_rows][block]
-        labelled = np.arange(len(y))
-        value += (
-            np.sum(np.log(totals[SOURCE, 0, labelled]) - u[SOURCE, y, labelled]) / batch.source_rows
-        )
-
-        # Summed over the pairs, (p_k - p_l).(u_k - u_l) is the sum of p_k.D_k.
-        D = 3 * u
-        D -= u.sum(axis=0)
-        mean_D = np.einsum("kci,kci->ki", p, D)[:, None]
-        value += weight * mean_D.sum()
-        by_u = D
-        by_u += 3 - mean_D
-        by_u *= p
-        by_u -= p.sum(axis=0)
-        by_u *= weight
-        by_u[SOURCE, :, : len(y)] += p[SOURCE, :, : len(y)] / batch.source_rows
-        by_u[SOURCE, y, labelled] -= 1 / batch.source_rows
-
-        by_u = by_u.reshape(len(M), -1)
-        by_M += by_u @ Z1[block]
-        by_Z[block] = by_u.T @ M[:, :-1]
-    by_mu = 2 * scale * (by_M[:, :-1] - by_M[:, -1:] * mu)
-    return Loss(float(value), by_Z + batch.to_rows(by_mu))
+    # Summed over the pairs, (p_k - p_l).(u_k - u_l) is the sum of p_k.D_k.
+    D, weight = 3 * u - u.sum(axis=0), beta / len(Z) / 2
+    mean_D = np.sum(p * D, axis=1, keepdims=True)
+    by_u = weight * (p * (D + 3 - mean_D) - p.sum(axis=0))
+    by_u[SOURCE, :, :ns] += (p[SOURCE, :, :ns] - Y) / ns
+    by_Z = np.tensordot(by_u, mu, axes=([0, 1], [0, 1]))
+    by_mu = by_u @ Z - by_u.sum(axis=2, keepdims=True) * mu
+    return Loss(float(Ls + weight * mean_D.sum()), 2 * scale * (by_Z + batch.to_rows(by_mu)))
 
 
 def linear_class_loss(Z: Matrix, batch: Batch) -> Loss:

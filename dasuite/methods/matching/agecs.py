@@ -19,18 +19,18 @@ import numpy as np
 from msgspec import Meta
 from scipy.sparse import csr_array
 
-from dasuite.arrays import Indices, Labels, Matrix
-from dasuite.methods.cache import Cache
+from dasuite.arrays import Labels, Matrix
 from dasuite.methods.contract import Method, Model, Size, Task
+from dasuite.methods.embedding import embedded_model
 from dasuite.methods.matching.artl import kernel_scores
-from dasuite.methods.matching.penalised import PenalisedProjection, projection_floats
+from dasuite.methods.matching.penalised import PenalisedProjection
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations, Lambda, Neighbours
-from dasuite.models.classifiers import Embedded
+from dasuite.models.classifiers import KernelScores
 from dasuite.numerics.graphs import edges, laplacian
 from dasuite.numerics.kernel_system import kernel_ridge
+from dasuite.numerics.kernels import rbf
 from dasuite.numerics.neighbours import k_nearest, squared_distances_to
-from dasuite.numerics.quadratic_forms import ChangingForm
 from dasuite.numerics.rows import one_hot
 
 DEFAULT_BONUS = 0.001  # for a neighbour of the same label, where the data does not determine it
@@ -54,34 +54,31 @@ class AGECS(Method):
     eta: Annotated[float, Meta(gt=0, description="Ridge penalty of the classifier.")] = 0.1
     iterations: Iterations = 10
 
+    def extra_floats(self, size: Size) -> int:
+        return 2 * size.labelled**2 + 7 * size.rows * self.neighbours * self.iterations
+
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         problem = PenalisedProjection(task, self.dim, self.lambda_)
-        Zs, Zt, ys = problem.Xs, problem.Xt, task.labels
-        Y = one_hot(ys, task.classes)
-        B, yt = kernel_ridge(Zs, self.gamma, self.eta, Y, Zt)
-        source, target = (AdaptiveGraph(self.neighbours, self.rate, task.shared) for _ in range(2))
-        source_form, target_form = ChangingForm(problem.Xs), ChangingForm(problem.Xt)
+        Xs, Xt, ys = problem.Xs, problem.Xt, task.labels
+
+        def regression(Zs: Matrix, guess: Matrix | None) -> KernelScores:
+            B = kernel_ridge(rbf(Zs, Zs, self.gamma), self.eta, one_hot(ys, task.classes), guess)
+            return kernel_scores(Zs, self.gamma, B)
+
+        classifier = regression(Xs, None)
+        Zs, Zt, yt = Xs, Xt, classifier(Xt)
+        source, target = (AdaptiveGraph(self.neighbours, self.rate) for _ in range(2))
         for _ in range(self.iterations):
             Ss, St = source.update(Zs, ys), target.update(Zt, yt)
             Ls, Lt = laplacian(Ss + Ss.T, "symmetric"), laplacian(St + St.T, "symmetric")
-            XLX = source_form(Ls) + target_form(Lt)
+            XLX = Xs.T @ (Ls @ Xs) + Xt.T @ (Lt @ Xt)
             XLX *= self.rho / (np.linalg.norm(np.r_[Ls.data, Lt.data]) or 1)
             Zs, Zt, P, objective = found = problem.solve(XLX, yt, self.mu)
-            B, yt = kernel_ridge(Zs, self.gamma, self.eta, Y, Zt, guess=B)
-            yield Model(
-                labels=yt,
-                predict=Embedded(found.embed, kernel_scores(Zs, self.gamma, B)),
-                embed=found.embed,
-                arrays={"Zs": Zs, "Zt": Zt, "A": P}.copy,
-                objective=objective,
-            )
-
-    def extra_floats(self, size: Size) -> int:
-        edges = size.rows * min(self.neighbours * self.iterations, size.rows)
-        # Each domain's `ChangingForm` holds its rows in single precision, and its last result.
-        forms = size.rows * size.rank // 2 + 2 * size.rank**2
-        return projection_floats(size, self.dim) + size.labelled**2 + 7 * edges + forms
+            classifier = regression(Zs, classifier.weights)
+            model = embedded_model(classifier, Zs, Zt, found.embed, P, objective)
+            yield model
+            yt = model.labels
 
 
 class AdaptiveGraph:
@@ -95,8 +92,8 @@ class AdaptiveGraph:
     bonus b makes v_k = v_k+1 if their g differ. r is r_i at first, then the last graph's mean r_i.
     """
 
-    def __init__(self, neighbours: int, rate: float, shared: Cache) -> None:
-        self.neighbours, self.rate, self.shared = neighbours, rate, shared
+    def __init__(self, neighbours: int, rate: float) -> None:
+        self.neighbours, self.rate = neighbours, rate
         self.graph: csr_array | None = None
         self.r: float | None = None
 
@@ -107,12 +104,10 @@ class AdaptiveGraph:
         return self.graph
 
     def _build(self, rows: Matrix, labels: Labels) -> csr_array:
-        if self.graph is None:  # These rows are a domain's own, which other tasks have too.
-            found, d = self.shared(_neighbours, rows, self.neighbours + 1)
-        else:
-            found, d = _neighbours(rows, self.neighbours + 1)
+        found = k_nearest(rows, None, self.neighbours + 1)
         if found.shape[1] < 2:
             return edges(np.ones(found.shape), found, len(rows))
+        d = np.sqrt(squared_distances_to(rows, rows, found))
         g = (labels[found] == labels[:, None]).astype(float)
         b, change = np.full(len(rows), DEFAULT_BONUS), g[:, -2] - g[:, -1]
         np.divide(d[:, -2] - d[:, -1], 2 * change, out=b, where=change != 0)
@@ -124,15 +119,8 @@ class AdaptiveGraph:
         return edges(on_simplex(v / divisor[:, None]), found[:, :-1], len(rows))
 
 
-def _neighbours(rows: Matrix, count: int) -> tuple[Indices, Matrix]:
-    """Each row's nearest other rows, and its distances to them."""
-    found = k_nearest(rows, None, count)
-    return found, np.sqrt(squared_distances_to(rows, rows, found))
-
-
 def on_simplex(points: Matrix) -> Matrix:
     """For each row, the nearest one that is not negative and sums to 1."""
     falling = -np.sort(-points, axis=1)
     thresholds = (np.cumsum(falling, axis=1) - 1) / np.arange(1, points.shape[1] + 1)
-    projected: Matrix = np.maximum(points - thresholds.max(axis=1, keepdims=True), 0)
-    return projected
+    return np.maximum(points - thresholds.max(axis=1, keepdims=True), 0)

@@ -18,7 +18,7 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
-from scipy.sparse import diags_array, eye_array
+from scipy.sparse import csr_array, diags_array, eye_array
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Map
@@ -30,10 +30,10 @@ from dasuite.models.classifiers import Embedded, KernelScores
 from dasuite.models.maps import UnitRows
 from dasuite.numerics.graphs import laplacian, neighbour_graph
 from dasuite.numerics.kernel_system import KernelSystem
+from dasuite.numerics.kernels import rbf
 from dasuite.numerics.mmd import joint_factor
 from dasuite.numerics.neighbours import nearest
 from dasuite.numerics.rows import one_hot
-from dasuite.numerics.symmetric_kernel import SymmetricKernel
 
 GAMMA = 0.5
 # A class that scores 1 is (classes + 1)^3 times as likely as one that scores 0. The exponent was
@@ -54,16 +54,18 @@ class KernelRegression(Method):
     def inactive(self) -> set[str]:
         return set() if self.rho else {"neighbours"}
 
+    def extra_floats(self, size: Size) -> int:
+        return 2 * size.rows**2
+
     def regress(self, task: Task, embed: Map, mu: Callable[[Labels], float]) -> Iterator[Model]:
         """`embed` gives Z, and `mu` gives the weight of M's class terms from the pseudo-labels."""
         ys, ns, nt = task.labels, len(task.labels), len(task.target)
         Z = np.vstack([embed(task.labelled), embed(task.target)])
         J = diags_array(np.repeat([1.0, 0.0], [ns, nt]))
         Y = np.pad(one_hot(ys, task.classes), ((0, nt), (0, 0)))
-        K = SymmetricKernel.of(Z, GAMMA)
-        graph = neighbour_graph(Z, self.neighbours, screen=K.screen)
+        graph = neighbour_graph(Z, self.neighbours)
         L = laplacian(graph + eye_array(ns + nt), "symmetric")
-        system = KernelSystem(K, J + self.rho * L, self.eta, Y)
+        system = KernelSystem(rbf(Z, Z, GAMMA), csr_array(J + self.rho * L), self.eta, Y)
 
         def step(yt: Labels) -> Model:
             E = np.sqrt(self.lambda_) * joint_factor(ys, yt, nt, task.classes, mu(yt))
@@ -78,9 +80,6 @@ class KernelRegression(Method):
 
         yield from refine(step, ys[nearest(Z[ns:], Z[:ns])], self.iterations)
 
-    def extra_floats(self, size: Size) -> int:
-        return size.rows * (3 * size.rows // 2 + 1024 + 11 * size.classes)
-
 
 class ARTL(KernelRegression):
     """Adaptation Regularisation based Transfer Learning (Long et al. 2014)."""
@@ -88,9 +87,6 @@ class ARTL(KernelRegression):
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         yield from self.regress(task, UnitRows(), mu=lambda _: 0.5)
-
-    def extra_floats(self, size: Size) -> int:
-        return super().extra_floats(size) + 2 * size.rows * size.width
 
 
 def kernel_scores(landmarks: Matrix, gamma: float, B: Matrix) -> KernelScores:

@@ -18,9 +18,9 @@ import numpy as np
 from msgspec import Meta
 
 from dasuite.arrays import Labels, Matrix, Vector
-from dasuite.methods.contract import Model, Size, Task
+from dasuite.methods.contract import Model, Task
 from dasuite.methods.embedding import Embedding, refine
-from dasuite.methods.matching.penalised import PenalisedProjection, projection_floats
+from dasuite.methods.matching.penalised import PenalisedProjection
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Iterations, Lambda
 from dasuite.numerics.rows import class_means
@@ -60,15 +60,11 @@ class DICE(Embedding):
                 norm = np.hypot(source_norm, target_norm)
             XLX /= norm or 1
             Zs, Zt, P, objective = found = problem.solve(XLX, yt)
-            return self.classify(task, Zs, Zt, found.embed, lambda: P, objective)
+            return self.classify(task, Zs, Zt, found.embed, P, objective)
 
         first = step(None)
         yield first
         yield from refine(step, first.labels, self.iterations - 1)
-
-    def extra_floats(self, size: Size) -> int:
-        own = projection_floats(size, self.dim_for(size.classes)) + 3 * size.rank**2
-        return super().extra_floats(size) + own
 
 
 def class_terms(X: Matrix, centre: Vector, labels: Labels, padding: float) -> tuple[Matrix, float]:

@@ -33,10 +33,10 @@ from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations, Lambda
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.basis import KernelBasis, LeadingBases, kernel_basis
-from dasuite.numerics.kernels import KERNELS
-from dasuite.numerics.mmd import joint_factor
+from dasuite.numerics.kernels import KERNELS, kernel_times
+from dasuite.numerics.mmd import joint_factor, times_factor
 from dasuite.numerics.pencil import Pencil
-from dasuite.numerics.rows import blocks, squared_lengths, unit_columns
+from dasuite.numerics.rows import squared_lengths, unit_columns
 from dasuite.numerics.spectra import use_block_lanczos
 
 # If a smaller fraction of K's eigenvectors is needed, only those are computed.
@@ -64,28 +64,21 @@ class MMDProjection(Embedding):
     def inactive(self) -> set[str]:
         return super().inactive | (set() if self.kernel in KERNELS else {"gamma"})
 
-    def thin_columns(self, classes: int) -> int:
-        """The number of columns in E, where M = EE', plus one for the centring."""
-        return 2 + (classes if self.joint else 0)
-
-    def rank(self, size: Size) -> int:
-        """The most that K's rank can be."""
-        return size.rows if self.kernel in KERNELS else size.rank
+    def extra_floats(self, size: Size) -> int:
+        kernels = 0 if self.kernel not in KERNELS else 2 if self.eigenvectors_needed(size) else 5
+        return super().extra_floats(size) + kernels * size.rows**2
 
     def eigenvectors_needed(self, size: Size) -> int | None:
         """How many of K's eigenvectors to compute, or None if it is faster to compute them all."""
-        if self.joint and self.kernel not in KERNELS:
-            return None  # The whole basis repays its cost over the iterations.
-        needed = self.dim + self.thin_columns(size.classes)
-        return needed if use_block_lanczos(needed, self.rank(size), LEADING_FRACTION) else None
-
-    def extra_floats(self, size: Size) -> int:
-        n, rank, needed = size.rows, self.rank(size), self.eigenvectors_needed(size)
-        pencil = min(rank, self.dim + 7 * self.thin_columns(size.classes))
-        floats = n * size.width + 4 * n * min(self.dim, rank) + 4 * pencil**2
         if self.kernel in KERNELS:
-            floats += n * size.width + (n * (n + 80 * needed) if needed else 4 * n**2)
-        return super().extra_floats(size) + 6 * size.rank**2 + floats
+            rank = size.rows
+        elif self.joint:
+            return None  # The whole basis repays its cost over the iterations.
+        else:
+            rank = size.rank
+        # There is one for each column of E, where M = EE', and one for the centring.
+        needed = self.dim + 2 + (size.classes if self.joint else 0)
+        return needed if use_block_lanczos(needed, rank, LEADING_FRACTION) else None
 
 
 class JDA(MMDProjection):
@@ -119,7 +112,7 @@ class Eigenproblem:
         domains = task.labelled, task.target
         self.basis: Callable[[Matrix], KernelBasis]
         if needed := method.eigenvectors_needed(size):
-            bases = LeadingBases(np.vstack(domains), kernel, gamma, needed, method.joint)
+            bases = LeadingBases(np.vstack(domains), kernel, gamma, needed)
             self.basis, self.places = bases.containing, np.arange(size.rows)
         else:
             whole, self.places = task.shared.in_any_order(kernel_basis, domains, kernel, gamma)
@@ -129,9 +122,11 @@ class Eigenproblem:
         """Without pseudo-labels, M is the marginal term alone."""
         task, method, places = self.task, self.method, self.places
         E = joint_factor(task.labels, pseudo_labels, len(task.target), task.classes, mu)
-        E = E[np.argsort(places)]  # The basis has the rows in its own order.
+        yt = np.zeros(len(task.target), np.intp) if pseudo_labels is None else pseudo_labels
+        order = np.argsort(places)  # The basis has the rows in its own order.
+        E, groups = E[order], np.r_[task.labels, task.classes + yt][order]
         basis = self.basis(E)
-        G = (E.T @ basis.coordinates).T  # K'E
+        G = times_factor(basis.coordinates, E, groups)  # K'E
         dim = task.limit("dim", method.dim, basis.centred_rank)
         w, A = Pencil(basis.diagonal, basis.centring, method.lambda_, G).leading(dim)
         A = unit_columns(A)
@@ -152,11 +147,7 @@ class KernelProjection(Map, tag="KernelProjection"):
     gamma: float
 
     def __call__(self, rows: Matrix) -> Matrix:
-        mapped = np.empty((len(rows), self.matrix.shape[1]))
-        for block in blocks(len(rows), len(self.landmarks)):
-            k = KERNELS[self.kernel](rows[block], self.landmarks, self.gamma)
-            mapped[block] = k @ self.matrix
-        return mapped
+        return kernel_times(self.kernel, rows, self.landmarks, self.gamma, self.matrix)
 
 
 class ThroughBasis(Map):

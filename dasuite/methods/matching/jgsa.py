@@ -19,7 +19,7 @@ from msgspec import Meta
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain
-from dasuite.methods.contract import Model, Size, Task
+from dasuite.methods.contract import Model, Task
 from dasuite.methods.embedding import Embedding, refine
 from dasuite.methods.matching.span import unit_span
 from dasuite.methods.narrow_tables import keeping_lengths
@@ -77,10 +77,6 @@ class JGSA(Embedding):
             )
 
         yield from refine(step, first_guess, self.iterations)
-
-    def extra_floats(self, size: Size) -> int:
-        squares = 6 * (size.rank + min(size.target, size.rank)) * size.rank
-        return super().extra_floats(size) + 2 * size.rows * size.width + squares
 
 
 class CoupledPencil:

@@ -20,8 +20,8 @@ from msgspec import Meta
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain
 from dasuite.methods.alignment.gfk import flow_root
-from dasuite.methods.contract import Model, Size, Task
-from dasuite.methods.embedding import components_floats, paired_axes
+from dasuite.methods.contract import Model, Task
+from dasuite.methods.embedding import paired_axes
 from dasuite.methods.matching.artl import KernelRegression
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim
@@ -52,10 +52,6 @@ class MEDA(KernelRegression):
             )
         else:
             yield from self.regress(task, embed, lambda _: given)
-
-    def extra_floats(self, size: Size) -> int:
-        rows = max(size.labelled, size.target)
-        return super().extra_floats(size) + components_floats(rows, size, 2 * self.dim)
 
 
 class MuEstimate:

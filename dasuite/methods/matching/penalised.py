@@ -13,7 +13,7 @@ import numpy as np
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain
-from dasuite.methods.contract import Size, Task
+from dasuite.methods.contract import Task
 from dasuite.methods.matching.span import unit_span
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.mmd import joint_factor
@@ -52,7 +52,3 @@ class PenalisedProjection:
         P = fix_signs(unit_columns(P))
         Zs, Zt = unit_rows(Xs @ P), unit_rows(Xt @ P)
         return Projection(Zs, Zt, self.span.lift(P), float(np.sum(1 / w)))
-
-
-def projection_floats(size: Size, dim: int) -> int:
-    return size.rows * size.width + 8 * size.rank**2 + 4 * size.rows * min(dim, size.rank)

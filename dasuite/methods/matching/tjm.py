@@ -11,13 +11,12 @@ Departure, which the published row shares: eigenvectors have unit length.
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 import numpy as np
 
 from dasuite.arrays import Matrix, Vector
 from dasuite.fitted import Chain
-from dasuite.methods.contract import Model, Size, Task
+from dasuite.methods.contract import Model, Task
 from dasuite.methods.embedding import Embedding
 from dasuite.methods.matching.span import require_directions
 from dasuite.methods.narrow_tables import keeping_lengths
@@ -60,16 +59,12 @@ class TJM(Embedding):
             Z = X @ P
             objective = self._objective(A / (Z.std(axis=0) * np.sqrt(len(Z))), Ke, ns)
             embed = Chain((UnitRows(), Linear(P)))
-            yield self.classify(task, Z[:ns], Z[ns:], embed, partial(np.asarray, A), objective)
+            yield self.classify(task, Z[:ns], Z[ns:], embed, A, objective)
             g[:ns] = 1 / np.sqrt(squared_lengths(A[:ns]) + EPSILON)
 
     def _objective(self, A: Matrix, Ke: Matrix, ns: int) -> float:
         norms = np.sqrt(squared_lengths(A[:ns])).sum() + squared_lengths(A[ns:]).sum()
         return float(np.sum((Ke.T @ A) ** 2) + self.lambda_ * norms)
-
-    def extra_floats(self, size: Size) -> int:
-        subspace = size.rows * (12 * min(self.dim, size.rank) + 200)
-        return super().extra_floats(size) + 6 * size.rank**2 + subspace
 
 
 def _centred_kernel_factor(X: Matrix) -> Matrix:

@@ -4,13 +4,14 @@ As dann, but the discriminator sees the outer product of a row's features f and 
 probabilities g, so that the domains are aligned class by class. Where that has over 4,096 entries,
 it sees (f Rf) * (g Rg) / sqrt(1024) instead, for fixed Gaussian matrices R of 1,024 columns. Within
 each domain, rows are weighted by 1 + exp(-entropy of g), as in the paper's CDAN+E.
+
+Departure: no gradient flows through those weights, as in TLlib. In the authors' program one does.
 """
 
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from dasuite.methods.contract import Size
 from dasuite.methods.networks.dann import domain_losses, reverse_gradient
 from dasuite.methods.networks.mlp import MLP, AdaptationLoss, Outputs, certainties
 from dasuite.methods.networks.network_method import Tensor, Weight
@@ -39,10 +40,6 @@ class CDAN(MLP):
             return sum((each * certainties(logits)).mean() for each, logits in by_domain) / 2
 
         return loss
-
-    def extra_floats(self, size: Size) -> int:
-        product = min(self.hidden * size.classes, LARGEST_EXACT_PRODUCT)
-        return super().extra_floats(size) + product * (2 * self.hidden + 4 * self.batch)
 
 
 def multilinear_map(

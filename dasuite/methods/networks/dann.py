@@ -10,7 +10,6 @@ both, because the gradient from D is reversed and multiplied by w on its way int
 import math
 from typing import TYPE_CHECKING
 
-from dasuite.methods.contract import Size
 from dasuite.methods.networks.mlp import MLP, AdaptationLoss, Outputs
 from dasuite.methods.networks.network_method import Tensor, Weight
 
@@ -31,9 +30,6 @@ class DANN(MLP):
             return domain_losses(discriminator(features)).mean()
 
         return loss
-
-    def extra_floats(self, size: Size) -> int:
-        return super().extra_floats(size) + 2 * self.hidden**2
 
 
 def reverse_gradient(features: Tensor, weight: float, progress: float) -> Tensor:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
-from dasuite.methods.contract import Size
 from dasuite.methods.networks.mlp import MLP, AdaptationLoss, certainties
 from dasuite.methods.networks.network_method import Tensor, Weight
 
@@ -35,6 +34,3 @@ class MCC(MLP):
         Y = logits.softmax(dim=1)
         confusion = Y.T @ (certainties(logits)[:, None] * Y)
         return 1 - (confusion.diagonal() / confusion.sum(dim=1).clamp(min=LEAST_TOTAL)).mean()
-
-    def extra_floats(self, size: Size) -> int:
-        return super().extra_floats(size) + 2 * size.classes**2

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from msgspec import Meta
 
-from dasuite.methods.contract import Model, Needs, Size, Task
+from dasuite.methods.contract import Model, Needs, Task
 from dasuite.methods.networks.network_method import HIDDEN_UNITS, NetworkMethod, Tensor
 from dasuite.models.classifiers import Embedded, LinearScores
 
@@ -63,10 +63,8 @@ class MLP(NetworkMethod):
 
         def loss(progress: float) -> Tensor:
             rows = next(source_batches)
-            if adaptation_loss:
-                features = trainer.features(source[rows], target[next(target_batches)])
-            else:
-                features = trainer.features(source[rows])
+            of_target = [target[next(target_batches)]] if adaptation_loss else []
+            features = trainer.features(source[rows], *of_target)
             logits = trainer.head(features)
             Ls = cross_entropy(logits[: self.batch], labels[rows], self.smoothing)
             return (
@@ -75,9 +73,6 @@ class MLP(NetworkMethod):
 
         for objective in trainer.train(loss):
             yield current_model(trainer, target, objective)
-
-    def extra_floats(self, size: Size) -> int:
-        return self.training_floats(size, 2 * self.batch, self.hidden)
 
 
 def current_model(trainer: "Trainer", target: Tensor, objective: float) -> Model:

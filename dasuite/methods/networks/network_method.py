@@ -14,6 +14,7 @@ Weight = Annotated[float, Meta(ge=0, description="Weight of the adaptation loss.
 
 CONVOLUTIONS = ((20, 5), (50, 3))  # the number of filters in each layer, and their side
 HIDDEN_UNITS = 256
+CNN_GROWTH = 12  # how many times more memory a pixel takes than a feature
 EVALUATED_ROWS = 128  # at a time
 
 
@@ -47,16 +48,11 @@ class NetworkMethod(Method):
             return ()
         return ("augmented" if self.augment else "not augmented",)
 
+    def extra_floats(self, size: Size) -> int:
+        """A dense network's weights and activations. A CNN's first layer has many more."""
+        hidden = max(getattr(self, "hidden", 0), HIDDEN_UNITS)
+        inputs = size.width * (CNN_GROWTH if self.network == "cnn" else 1)
+        return hidden * (6 * inputs + 4 * size.rows)
+
     def check(self) -> None:
         import_module("dasuite.methods.networks.trainer")  # Its error says what to install.
-
-    def training_floats(self, size: Size, batch: int, hidden: int) -> int:
-        """The memory for training on `batch` rows at a time. PyTorch's floats count as halves."""
-        inputs, activations = size.width, size.width + 8 * hidden
-        if self.network == "cnn":  # A grey image, with a pixel for each column, needs the most.
-            (first, _), (second, _) = CONVOLUTIONS
-            inputs = second * (size.width // 16 + 8)
-            activations += 3 * first * size.width
-        # A weight has a gradient and two moments in PyTorch, and copies in the fitted models.
-        weights = 6 * hidden * (inputs + size.classes)
-        return weights + max(batch, EVALUATED_ROWS) * activations + 3 * size.rows * hidden

@@ -8,6 +8,9 @@ layers are trained on the target alone:
 H is the entropy and p a row's predicted probabilities, so each prediction becomes certain while the
 batch's stay diverse. Lp is the cross-entropy of pseudo-labels, which are renewed each epoch from
 the nearest class centroid of the target's features. The adaptation sees no source row.
+
+Departures: the head has no weight normalisation, the features come after a ReLU, and no constant
+feature is added to them before the cosines are taken.
 """
 
 from collections.abc import Iterator

@@ -3,41 +3,52 @@
 A difference between two domains has two readings.
 
 - Instrument: the same kinds of thing were measured differently. The target is moved onto the source
-  and self-trained. Each row is scored from every label but its own, so none can confirm itself.
+  and self-trained, each row being scored from every label but its own.
 - Population: other things were measured alike. The source's classifier holds where the target is.
 
-By default both are fitted, and weighed by how far the target overlaps the source. The constants
-were chosen by looking at target accuracy; see `docs/loop.md`.
+By default both are fitted. The population reading has the weight a / (1 + a) x b / (1 + b), where
+
+    a = (overlap / 0.22)^4        b = (gap / 0.15)^4 + (its rival's errors / its own)^4
+
+The constants were chosen by looking at target accuracy; `docs/loop.md` gives every step.
 """
 
 import warnings
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import fields, replace
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
 from scipy.special import expit, logit
 
-from dasuite.arrays import Matrix
-from dasuite.fitted import Chain
-from dasuite.methods.contract import Method, Model, Size, Task
+from dasuite.arrays import Labels, Matrix, Vector
+from dasuite.methods.baselines.forest import Forest, grow_trees
+from dasuite.methods.baselines.logistic import FOLDS, Logistic, fit_logistic
+from dasuite.methods.contract import Method, Model, Size, Task, require_variation
 from dasuite.methods.parameters import Iterations, Neighbours
-from dasuite.methods.self_training.loop_constants import TINY, Constants
-from dasuite.methods.self_training.loop_population import Population, cross_validated_errors
-from dasuite.methods.self_training.loop_rejection import with_rejection
-from dasuite.methods.self_training.loop_scores import (
-    Blend,
-    Labeller,
-    Scorer,
-    balancing_weights,
-    propagate,
+from dasuite.methods.self_training.loop_instrument import (
+    COMPONENTS,
+    ODDS_POWER,
+    STEPS,
+    TINY,
+    Reading,
+    nearest_others,
+    read_as_instrument,
+    source_order,
 )
-from dasuite.methods.self_training.loop_space import Space, with_sorted_source
-from dasuite.models.classifiers import Classifier, Embedded
-from dasuite.numerics.calibration import evenly_spaced
-from dasuite.numerics.rows import distinct_rows, one_hot
+from dasuite.methods.self_training.loop_rejection import with_rejection
+from dasuite.models.classifiers import Classifier, Embedded, Mixture
+from dasuite.models.scaling import Standardised
+from dasuite.numerics.folds import stratified_folds
+from dasuite.numerics.neighbours import nearest
+from dasuite.numerics.rows import class_means, squared_lengths
+from dasuite.numerics.spectra import gram_spectrum
+
+OVERLAP_QUANTILE = 0.75  # of the distances from a class's rows to their nearest source rows
+EVEN_OVERLAP, EVEN_GAP = 0.22, 0.15  # At these values, the two readings have even odds.
+NOTABLE_DISAGREEMENT = 0.2  # the share of rows above which the user is told
 
 
 class Loop(Method):
@@ -45,7 +56,6 @@ class Loop(Method):
 
     tuned = True
     answers_unknown = True
-    constants: ClassVar[Constants] = Constants()
 
     shift: Annotated[
         Literal["auto", "instrument", "population"],
@@ -81,33 +91,28 @@ class Loop(Method):
         if task.open_set:
             # Some of the source's classes may be absent too, so no proportions are expected.
             yield from with_rejection(replace(self, balance=0.0).fit, task)
-            return
-        if self.shift == "instrument":
-            yield from (model for model, _ in self._self_train(task))
-            return
-        population = Population.fit(task, self.constants, self.shot_weight)
-        in_place = population.classifier.probabilities(task.target)
-        if self.shift == "population":
-            yield Model(in_place.argmax(1), population.classifier, finding=population.finding(1))
-            return
+        elif self.shift == "instrument":
+            for reading in read_as_instrument(self, task):
+                yield replace(reading.model, finding="read as a change of instrument, as declared")
+        elif self.shift == "population":
+            population, overlap, _ = read_as_population(task, self.shot_weight)
+            yield replace(population.model, finding=finding(1, overlap))
+        else:
+            yield from self.weigh_readings(task)
 
-        own_errors = cross_validated_errors(task, self.constants.folds)
-        lead = self._lead_on_shots(task) if len(task.shots) else 0
-        for moved, moved_errors in self._self_train(task):
-            assert moved.probabilities and isinstance(moved.predict, Classifier)
-            weight = population.weight(own_errors, moved_errors, self.constants)
-            if lead:  # Each shot that only one reading gets right doubles that reading's odds.
-                weight = float(expit(logit(weight) + lead * np.log(2)))
-            probabilities = weight * in_place + (1 - weight) * moved.probabilities()
-            yield replace(
-                moved,
-                labels=probabilities.argmax(axis=1),
-                predict=Mixture(population.classifier, moved.predict, weight),
-                probabilities=probabilities.copy,
-                finding=population.finding(weight),
-            )
-        disagreement = np.mean(in_place.argmax(axis=1) != moved.labels)
-        if disagreement > self.constants.notable_disagreement and not len(task.shots):
+    def weigh_readings(self, task: Task) -> Iterator[Model]:
+        population, overlap, gap = read_as_population(task, self.shot_weight)
+        lead = self.lead_on_shots(task) if len(task.shots) else 0
+        for instrument in read_as_instrument(self, task):
+            weight = population_weight(overlap, gap, population.errors, instrument.errors)
+            # Each shot that only one reading gets right doubles that reading's odds.
+            weight = float(expit(logit(weight) + lead * np.log(2)))
+            mixed = weight * population.probabilities + (1 - weight) * instrument.probabilities
+            classifier = Mixture(population.classifier, instrument.classifier, weight)
+            reading = instrument._replace(probabilities=mixed, classifier=classifier)
+            yield replace(reading.model, finding=finding(weight, overlap))
+        disagreement = np.mean(population.model.labels != instrument.model.labels)
+        if disagreement > NOTABLE_DISAGREEMENT and not len(task.shots):
             warnings.warn(
                 f"the instrument and population readings disagree on {disagreement:.0%} of the "
                 "target's rows. A few labels would settle it: `dasuite suggest` picks rows to "
@@ -115,83 +120,122 @@ class Loop(Method):
                 stacklevel=2,
             )
 
-    def _lead_on_shots(self, task: Task) -> int:
+    def lead_on_shots(self, task: Task) -> int:
         """How many more shots the population reading gets right, when neither is given any."""
         hidden = task.hiding_shots(np.ones(len(task.shots), dtype=bool))
-        in_place = Population.fit(hidden, self.constants, 0).classifier(task.shots)
-        ((moved, _),) = deque(self._self_train(hidden), maxlen=1)
-        truth = task.shot_labels
-        return int(np.sum(in_place == truth) - np.sum(moved.labels[len(task.target) :] == truth))
+        population, _, _ = read_as_population(hidden, 0)
+        instrument = deque(read_as_instrument(self, hidden), maxlen=1).pop()
 
-    def _self_train(self, task: Task) -> Iterator[tuple[Model, int]]:
-        """The instrument reading, with its errors on source rows that are left out in turn."""
-        task, places = with_sorted_source(task)
-        constants, ys = self.constants, task.source_labels
-        sources, shots, labelled = len(ys), len(task.shots), len(task.labels)
-        # Equal rows of the target would vouch for each other, so each is kept once.
-        unlabelled, copies = distinct_rows(task.target)
-        counts = np.bincount(copies).astype(float)
-        Xt = np.vstack([task.shots, unlabelled])
-        space = Space.fit(task, Xt, np.r_[np.ones(shots), counts], constants)
+        def right(reading: Reading) -> int:
+            return int(np.sum(reading.model.labels[len(task.target) :] == task.shot_labels))
 
-        # The landmarks are spread evenly along the first principal axis, whatever its sign.
-        order = np.argsort(np.abs(np.r_[space.source[:, 0], space.target[:, 0]]), kind="stable")
-        landmarks = order[evenly_spaced(len(order), self.landmarks)]
-        in_target = np.repeat([self.shot_weight, self.target_weight], [shots, len(unlabelled)])
-        weights = np.r_[balancing_weights(ys), in_target]
-
-        # What the labelled rows alone say sets the blend of scores and their calibration.
-        Y = known = one_hot(task.labels, task.classes)
-        scorer = Scorer(space, task.labels, landmarks, self.neighbours)
-        fits = scorer.fit(known, weights)
-        blend = Blend.choose(fits, space)
-        smooth = blend.smooth if self.smooth is None else self.smooth
-        of_source, _, scores = np.split(blend.regressions(fits), [sources, labelled])
-        labeller = Labeller.fit(space, of_source, scores, counts, self.balance)
-
-        labelling = None
-        for iteration in range(self.iterations):
-            if iteration and iteration % constants.relearn_every == 0:
-                space = space.relearned(Y[sources:].argmax(axis=1))
-                del scorer  # before the next one takes as much memory
-                scorer = Scorer(space, task.labels, landmarks, self.neighbours)
-                scores = blend.regressions(scorer.fit(Y, weights, labelled))
-            scores = blend.with_nearest(scores, scorer.nearest)
-            scores = np.vstack([known[sources:] - 1 / task.classes, scores])
-            scores = propagate(scorer.graph, scores, smooth, constants.steps)[shots:]
-            labelling = labeller(scores, labelling)
-            Y = np.vstack([known, labelling.soft_labels])
-            fits = scorer.fit(Y, weights, labelled)
-            scores = blend.regressions(fits)
-
-            # New rows are not in the graph, so the regressions alone label them.
-            regressions = scorer.classifiers(fits, blend)
-            classifier = labeller.for_new_rows(regressions, scores, labelling.probabilities)
-            probabilities, Q = labelling.probabilities[copies], labelling.soft_labels[copies]
-            model = Model(
-                probabilities.argmax(axis=1),
-                Embedded(space.place, classifier),
-                Chain((space.place, space.views)),
-                {"Zs": scorer.Z[places], "Zt": scorer.Z[labelled:][copies], "Q": Q}.copy,
-                probabilities.copy,
-                finding="read as a change of instrument, as declared",
-            )
-            yield model, labeller.source_errors
+        return right(population) - right(instrument)
 
     def extra_floats(self, size: Size) -> int:
-        most = max(self.constants.components, size.classes)
-        landmarks, components = min(self.landmarks, size.rows), min(most, size.rank)
-        per_row = 2 * landmarks + 2 * size.width + 12 * components + 14 * size.classes
-        return size.rows * per_row + components * size.width + 5 * landmarks**2 + 6 * size.rank**2
+        landmarks = min(self.landmarks, size.rows)
+        return landmarks * (4 * size.rows + 5 * landmarks) + 2 * Forest().extra_floats(size)
 
 
-class Mixture(Classifier, tag="Mixture"):
-    """The mean of two classifiers' probabilities, in which the first has `weight`."""
+def population_weight(overlap: float, gap: float, own_errors: int, rival_errors: int) -> float:
+    """The population reading needs the target to overlap the source.
 
-    first: Classifier
-    second: Classifier
-    weight: float
+    It then wins if there is a gap, which its rival would wrongly close. With no gap, the reading
+    with fewer errors on the source wins.
+    """
+    a = (overlap / EVEN_OVERLAP) ** ODDS_POWER
+    b = (gap / EVEN_GAP) ** ODDS_POWER + ((rival_errors + 1) / (own_errors + 1)) ** ODDS_POWER
+    return a / (1 + a) * b / (1 + b)
 
-    def scores(self, rows: Matrix) -> Matrix:
-        first, second = self.first.probabilities(rows), self.second.probabilities(rows)
-        return np.log(self.weight * first + (1 - self.weight) * second + TINY)
+
+def finding(weight: float, overlap: float) -> str:
+    return (
+        f"read as a change of {'population' if weight > 1 / 2 else 'instrument'}, with weight "
+        f"{max(weight, 1 - weight):.0%}; {overlap:.0%} of the target overlaps the source"
+    )
+
+
+def read_as_population(task: Task, shot_weight: float) -> tuple[Reading, float, float]:
+    """The source's classifiers, applied to the target less any instrument's offset.
+
+    With the reading come the overlap, and the gap between the means over the source's spread.
+    """
+    order = source_order(task)
+    Xs, ys, Xt = task.source[order], task.source_labels[order], np.vstack([task.shots, task.target])
+    offset = unexplained_offset(Xs, ys, Xt)
+    Xt -= offset
+    gap = np.linalg.norm(Xt.mean(axis=0) - Xs.mean(axis=0)) / (np.sqrt(Xs.var(axis=0).sum()) + TINY)
+
+    copies = round(shot_weight)
+    X = np.vstack([Xs, np.repeat(task.shots - offset, copies, axis=0)])
+    y = np.r_[ys, np.repeat(task.shot_labels, copies)]
+    weight, errors = task.shared(weigh_logistic_against_trees, Xs, ys)
+    classifier = Embedded(
+        Standardised(offset), Mixture(*task.shared(logistic_and_trees, X, y), weight)
+    )
+    reading = Reading(classifier.probabilities(task.target), classifier, errors)
+    return reading, overlap_with(Xs, ys, Xt), float(gap)
+
+
+def logistic_and_trees(X: Matrix, y: Labels) -> tuple[Classifier, Classifier]:
+    """The two baselines at their defaults. The trees are for boundaries that are not linear."""
+    return fit_logistic(X, y, Logistic.c), grow_trees(X, y, Forest.trees, seed=0)
+
+
+def weigh_logistic_against_trees(X: Matrix, y: Labels) -> tuple[float, int]:
+    """The weight of the first, from their errors on held-out rows, and the mixture's errors."""
+    held_out = np.zeros((2, len(y), y.max() + 1))
+    for seen, unseen in stratified_folds(y, FOLDS, np.random.default_rng(0)):
+        classifiers = logistic_and_trees(X[seen], y[seen])
+        held_out[:, unseen] = [each.probabilities(X[unseen]) for each in classifiers]
+
+    def errors(probabilities: Matrix) -> int:
+        """A class's only row is never held out, and counts as an error."""
+        return int(np.sum((probabilities.argmax(axis=1) != y) | ~probabilities.any(axis=1)))
+
+    linear, trees = held_out
+    weight = 1 / (1 + ((errors(linear) + 1) / (errors(trees) + 1)) ** ODDS_POWER)
+    return weight, errors(weight * linear + (1 - weight) * trees)
+
+
+def unexplained_offset(Xs: Matrix, ys: Labels, Xt: Matrix) -> Vector:
+    """The part of the gap between the domains' means that no choice of rows could explain.
+
+    The gap is modelled as Gaussian, with covariance a I + b S^2 + c B + S (1/ns + 1/nt). S is the
+    covariance within the domains and B that of the source's class means. The terms stand for an
+    offset, rows chosen by their values, rows chosen by their class, and sampling noise. a, b and c
+    are fitted by maximum likelihood, and the result is the posterior mean of the offset.
+    """
+    gap = Xt.mean(axis=0) - Xs.mean(axis=0)
+    Xs, Xt = Xs - Xs.mean(axis=0), Xt - Xt.mean(axis=0)
+    scatter, axes = gram_spectrum(np.vstack([Xs, Xt]), COMPONENTS)
+    require_variation(len(scatter))
+    S, g = np.diag(scatter / (len(Xs) + len(Xt))), gap @ axes
+    means = class_means(Xs, ys, ys.max() + 1) @ axes
+    B = (means.T * np.bincount(ys)) @ means
+    # Each term has a trace of 1, except B where the classes have one mean.
+    terms = [term / (term.trace() or 1) for term in (np.eye(len(g)), S**2, B)]
+    noise = S * (1 / len(Xs) + 1 / len(Xt))
+
+    variances = np.full(len(terms), g @ g / len(terms))
+    for _ in range(STEPS):
+        precision = np.linalg.inv(noise + np.tensordot(variances, terms, axes=1))
+        solved = precision @ g
+        in_axes = variances[0] * terms[0] @ solved
+        variances *= [solved @ term @ solved / (np.vdot(precision, term) or 1) for term in terms]
+    # Rows do not vary outside the axes, so all of the gap there is offset.
+    return gap + axes @ (in_axes - g)
+
+
+def overlap_with(Xs: Matrix, ys: Labels, Xt: Matrix) -> float:
+    """The share of target rows that are as near to a source row as is usual in that row's class.
+
+    The limit is a quantile of the distances from the class's rows to their nearest source rows.
+    """
+    rows, neighbours = nearest_others(Xs)
+    Xs, spacing = Xs[rows], squared_lengths(Xs[rows] - Xs[neighbours])
+    present, ys = np.unique(ys[rows], return_inverse=True)
+    limits = [np.quantile(spacing[ys == each], OVERLAP_QUANTILE) for each in range(len(present))]
+    found = nearest(Xt, Xs)
+    near = np.sum(squared_lengths(Xt - Xs[found]) <= np.take(limits, ys[found]))
+    # One typical source row is counted in, since a row or two cannot show a lack of overlap.
+    return float((near + OVERLAP_QUANTILE) / (len(Xt) + 1))

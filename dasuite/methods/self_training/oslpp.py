@@ -7,6 +7,7 @@ that is nearer to a rejected row than to a selected one is rejected too. Rejecti
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -14,9 +15,9 @@ from msgspec import Meta
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.fitted import Chain
-from dasuite.methods.contract import Method, Model, Size, Task
+from dasuite.methods.contract import Method, Model, Task
 from dasuite.methods.narrow_tables import keeping_lengths
-from dasuite.methods.parameters import Dim
+from dasuite.methods.parameters import MAX_ITERATIONS, Dim
 from dasuite.methods.self_training.spl import (
     NearestPrototype,
     locality_preserving_projection,
@@ -39,11 +40,13 @@ class OSLPP(Method):
     n: Annotated[
         int, Meta(ge=1, description="Rows to reject at first; at most half of the target's.")
     ] = 140
-    iterations: Annotated[int, Meta(ge=2, description="Rounds of selection and rejection.")] = 10
+    iterations: Annotated[
+        int, Meta(ge=2, le=MAX_ITERATIONS, description="Rounds of selection and rejection.")
+    ] = 10
 
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
-        Xs, Xt, axes, dim = reduce_to_principal_axes(task, self.components, self.dim)
+        Xs, Xt, reduce, dim = reduce_to_principal_axes(task, self.components, self.dim)
         mean = np.vstack([Xs, Xt]).mean(axis=0)
         finding = "" if task.open_set else "no row is rejected without --open-set"
 
@@ -70,14 +73,9 @@ class OSLPP(Method):
             is_last = task.open_set and t == self.iterations
             labels = np.where(~selected if is_last else rejected, task.unknown, labels)
             X, y = np.vstack([Xs, Xt[used]]), np.r_[task.labels, labels[used]]
-            embed = Chain((UnitRows(), Linear(axes), UnitRows(), project))
+            embed = Chain((reduce, project))
             predict = Embedded(embed, _nearest_row(task, Zs, Zt, labels))
-            yield Model(labels, predict, embed, {"Zs": Zs, "Zt": Zt}.copy, finding=finding)
-
-    def extra_floats(self, size: Size) -> int:
-        components = min(self.components, size.rank)
-        per_row = 2 * components + 4 * min(self.dim, components) + 2 * size.classes
-        return size.rows * per_row + components * size.width + 6 * size.rank**2
+            yield Model(labels, predict, embed, partial(dict, Zs=Zs, Zt=Zt), finding=finding)
 
 
 def _nearest_row(task: Task, Zs: Matrix, Zt: Matrix, labels: Labels) -> NearestRow:

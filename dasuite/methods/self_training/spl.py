@@ -10,6 +10,7 @@ with P'(X'LX + I)P = I. Each iteration selects a larger part of every predicted 
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -17,8 +18,8 @@ from msgspec import Meta
 from scipy.linalg import eigh
 
 from dasuite.arrays import Indices, Labels, Matrix, Vector
-from dasuite.fitted import Chain
-from dasuite.methods.contract import Method, Model, Size, Task
+from dasuite.fitted import Chain, Map
+from dasuite.methods.contract import Method, Model, Task
 from dasuite.methods.embedding import components
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations
@@ -42,7 +43,7 @@ class SPL(Method):
 
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
-        Xs, Xt, axes, dim = reduce_to_principal_axes(task, self.components, self.dim)
+        Xs, Xt, reduce, dim = reduce_to_principal_axes(task, self.components, self.dim)
         mean = np.vstack([Xs, Xt]).mean(axis=0)
         sample = evenly_spaced(len(Xs), SAMPLE_ROWS)
 
@@ -55,29 +56,22 @@ class SPL(Method):
             classify = NearestPrototype((means, unit_rows(k_means(Zt, means))))
             confidence = classify.confidence(Zt)
             labels = confidence.argmax(axis=1)
-            embed = Chain((UnitRows(), Linear(axes), UnitRows(), project))
+            embed = Chain((reduce, project))
             calibrated = Calibrated(classify, classify.scores(Zs[sample]), task.labels[sample])
             predict = Embedded(embed, calibrated)
-            yield Model(labels, predict, embed, {"Zs": Zs, "Zt": Zt}.copy)
+            yield Model(labels, predict, embed, partial(dict, Zs=Zs, Zt=Zt))
 
             left_out = max(1 - t / max(self.iterations - 1, 1), 0)
             selected = most_confident(confidence.max(axis=1), labels, left_out)
             X, y = np.vstack([Xs, Xt[selected]]), np.r_[task.labels, labels[selected]]
 
-    def extra_floats(self, size: Size) -> int:
-        components = min(self.components, size.rank)
-        per_row = 2 * components + 3 * min(self.dim, components) + 2 * size.classes
-        return size.rows * per_row + components * size.width + 6 * size.rank**2
 
-
-def reduce_to_principal_axes(
-    task: Task, count: int, dim: int
-) -> tuple[Matrix, Matrix, Matrix, int]:
-    """Each domain's unit rows on the principal axes of both, those axes, and a `dim` that fits."""
-    Xs, Xt = unit_rows(task.labelled), unit_rows(task.target)
-    axes = components(task, count, Xs, Xt, parameter="components").axes
-    dim = task.limit("dim", dim, axes.shape[1])
-    return unit_rows(Xs @ axes), unit_rows(Xt @ axes), axes, dim
+def reduce_to_principal_axes(task: Task, count: int, dim: int) -> tuple[Matrix, Matrix, Map, int]:
+    """Each domain's unit rows on the principal axes of both, that map, and a `dim` that fits."""
+    unit = unit_rows(task.labelled), unit_rows(task.target)
+    axes = components(task, count, *unit, parameter="components").matrix
+    reduce = Chain((UnitRows(), Linear(axes), UnitRows()))
+    return reduce(task.labelled), reduce(task.target), reduce, task.limit("dim", dim, axes.shape[1])
 
 
 def locality_preserving_projection(X: Matrix, y: Labels, classes: int, dim: int) -> Matrix:
@@ -120,8 +114,7 @@ class NearestPrototype(Classifier, tag="NearestPrototype"):
     def confidence(self, rows: Matrix) -> Matrix:
         """Rows x classes. With several sets, a row's sum exceeds 1."""
         each = [softmax(-np.sqrt(squared_distances(rows, points))) for points in self.prototypes]
-        best: Matrix = np.max(each, axis=0)
-        return best
+        return np.max(each, axis=0)
 
     def scores(self, rows: Matrix) -> Matrix:
         return np.log(self.confidence(rows))
