@@ -1,7 +1,6 @@
-# Varied candidates, of which the one that agrees most with their vote is selected:
-#   dasuite sweep choose --src lab.csv --tgt field.csv --predictions labels.csv
-# The two readings of a shift have three votes each, and `loop`, which weighs them, has the seventh.
-select: consensus
+# `loop` is selected, unless the labels that you know show that another candidate is better:
+#   dasuite sweep choose --src lab.csv --tgt field.csv --known-labels ask.csv --predictions labels.csv
+select: known-labels
 methods:
   - loop: {shift: auto}
   # These move the target onto the source.

@@ -1,7 +1,6 @@
 """What the commands do, from Python."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -9,54 +8,47 @@ from typing import Any
 
 from dasuite.arrays import AnyArray, Indices, Matrix
 from dasuite.data.benchmarks import find_benchmark
-from dasuite.data.sources import DomainSource, InMemory, Loading, as_images, locate
+from dasuite.data.sources import Loading, as_images, locate
 from dasuite.errors import InputError
-from dasuite.experiment.config.entries import Entry, single_entry, split_keys
-from dasuite.experiment.config.sweep_config import (
-    load_config,
-    outputs_for,
-    single_config,
-)
+from dasuite.experiment.config.entries import split_keys
+from dasuite.experiment.config.loading import load_config, single_config
 from dasuite.experiment.config.yaml_file import as_mapping
 from dasuite.experiment.diagnostics import Diagnostics, diagnose
-from dasuite.experiment.outputs import check_outputs
-from dasuite.experiment.records import Record, mean_trace
-from dasuite.experiment.sweep import run_sweep
-from dasuite.experiment.tasks import (
-    BenchmarkTask,
-    Scope,
-    benchmark_task,
-    transfer_from_arrays,
-)
-from dasuite.experiment.trials import Trials, run_trials
-from dasuite.methods.contract import Method, Model
-from dasuite.methods.registry import MethodSpec, find_method
+from dasuite.experiment.pipeline import run_experiment
+from dasuite.experiment.records import mean_trace, notes_of
+from dasuite.experiment.trials import Trials
+from dasuite.methods.registry import find_method
 from dasuite.metrics import METRICS
-from dasuite.predictor import Predictor
 from dasuite.report.exports import write_outputs
 from dasuite.report.notebook import SweepResults, result_html, result_text
-from dasuite.spec import Domains, Execution, FileOptions, LoadingOptions, Outputs, Side, keys_of
+from dasuite.spec import RUN_GROUPS, SUGGEST_KEYS, Side, keys_of
 
-RUN_KEYS = {*keys_of(Domains, FileOptions, LoadingOptions, Outputs), "jobs"} - {"src", "tgt"}
+RUN_KEYS = {*keys_of(*RUN_GROUPS), "jobs"} - {"src", "tgt"}
 
 
-@dataclass(frozen=True)
 class Result:
     """Accuracies are percentages averaged over trials; the rest is the first trial's."""
 
-    scores: dict[str, float | None]  # each metric, which is also an attribute, as in `.accuracy`
-    score: float | None  # the metric that the option `metric` names
-    iterations: list[float]
-    predictions: AnyArray  # in the source's own labels
-    rows: AnyArray  # the target rows that `predictions` are for: all but any drawn shots
-    model: Model  # takes preprocessed rows and gives class numbers, which index `classes`
-    predictor: Predictor  # takes raw rows and gives labels
-    classes: AnyArray  # with "unknown" last in an open set
-    records: list[Record]
-    left_out: dict[str, str]  # the columns that are not features, and why
-    filled: dict[str, int]  # for each column with missing values, how many were filled
-    notes: list[str]  # what the command would print as notes
-    _trials: Trials = field(repr=False)
+    def __init__(self, trials: Trials) -> None:
+        self._trials, first = trials, trials.first
+        self.records = trials.records
+        # Each metric is also an attribute, as in `.accuracy`.
+        self.scores = {metric: self._mean(metric) for metric in METRICS}
+        self.score = self.scores[first.record.metric]
+        self.iterations = mean_trace(self.records)
+        self.model = first.model  # takes preprocessed rows and gives class numbers
+        self.predictor = first.predictor()  # takes raw rows and gives labels
+        self.predict, self.predict_proba = self.predictor.predict, self.predictor.predict_proba
+        self.classes = self.predictor.answers  # with "unknown" last in an open set
+        # The rows of the target that are predicted are all but any drawn shots.
+        self.rows, labels, _ = first.split.predicted(first.labels)
+        self.predictions = self.classes[labels]
+        self.left_out, self.filled = first.record.left_out, first.record.filled
+        self.notes = notes_of(self.records)
+
+    def _mean(self, metric: str) -> float | None:
+        values = [getattr(record, metric) for record in self.records]
+        return None if None in values else fmean(values)
 
     def __getattr__(self, name: str) -> float | None:
         if name not in METRICS:
@@ -79,13 +71,6 @@ class Result:
     @cached_property
     def diagnostics(self) -> Diagnostics:
         return diagnose(self._trials)
-
-    def predict(self, rows: object, accept_drift: bool = False) -> AnyArray:
-        """Labels for new, raw rows of the target's kind, as `Predictor.predict` gives them."""
-        return self.predictor.predict(rows, accept_drift)
-
-    def predict_proba(self, rows: object, accept_drift: bool = False) -> Matrix:
-        return self.predictor.predict_proba(rows, accept_drift)
 
 
 def load(
@@ -118,7 +103,7 @@ def load(
 
 
 def run(
-    method: str | Method | type[Method],
+    method: object,
     source: object,
     source_labels: object,
     target: object,
@@ -128,12 +113,13 @@ def run(
     """Run one method on one task.
 
     Args:
-        method: A name from `dasuite methods`, "file.py:ClassName", or a `Method` class or instance.
+        method: A name from `dasuite methods`, "file.py:ClassName", a `Method` class or instance,
+            or a scikit-learn or skada estimator.
         source: An array, a sparse matrix or a DataFrame with a row per sample; or a benchmark's
             domain, or a path. For several sources, give a list of them.
         source_labels: A label for each row, or a list of those for several sources. For a
             DataFrame or a file it may name a column, and None lets dasuite find the labels.
-        target: The rows to label. It is a name or a path if `source` is, and otherwise is not.
+        target: The rows to label, in any of those forms.
         target_labels: As `source_labels`. They are used only to score and to draw shots.
         **options: The method's parameters and the options of `dasuite run`, with `_` for `-`, as
             in `dim=30, source_per_class=20`. Write `lambda_` for `lambda`.
@@ -141,42 +127,23 @@ def run(
     Raises:
         InputError: The input is refused. The message names the cause and the remedy.
     """
-    chosen = method if isinstance(method, Method) else find_method(method)
-    keys, own = split_keys(
-        type(chosen) if isinstance(chosen, Method) else chosen, options, RUN_KEYS
-    )
-    entry = single_entry(chosen, own)
+    keys, parameters = split_keys(find_method(method), options, RUN_KEYS)
     # `result.probabilities` is always there, so asking for it needs no file.
     keys["probabilities"] = keys.get("predictions") and keys.get("probabilities")
-    outputs = outputs_for(keys, [entry])
-    check_outputs(outputs, [entry.method])
-    task = _task(entry, (source, source_labels), (target, target_labels), keys)
-    jobs = Execution.of(keys).jobs or 1
-    trials = run_trials(task, entry, Loading.of(keys), outputs.metric, jobs=jobs)
-    write_outputs(outputs, trials)
+    keys["jobs"] = keys.get("jobs") or 1
+    keys = _with_labels(keys, src_labels=source_labels, tgt_labels=target_labels)
+    config = single_config(method, parameters, src=source, tgt=target, **keys)
+    trials = run_experiment(config)
+    write_outputs(config.outputs, trials)
+    return Result(trials)
 
-    first, predictor = trials.first, trials.first.predictor()
-    predicted = first.split.predicted(first.labels)
 
-    def mean(metric: str) -> float | None:
-        values = [getattr(record, metric) for record in trials.records]
-        return None if None in values else fmean(values)
-
-    return Result(
-        scores={metric: mean(metric) for metric in METRICS},
-        score=mean(outputs.metric),
-        iterations=mean_trace(trials.records),
-        predictions=predictor.answers[predicted.labels],
-        rows=predicted.rows,
-        model=first.model,
-        predictor=predictor,
-        classes=predictor.answers,
-        records=trials.records,
-        left_out=first.record.left_out,
-        filled=first.record.filled,
-        notes=first.record.remarks,
-        _trials=trials,
-    )
+def _with_labels(keys: dict[str, Any], **labels: object) -> dict[str, Any]:
+    """Labels may be given by position, or by the keywords that `sweep` has."""
+    given = {key: value for key, value in labels.items() if value is not None}
+    if twice := [key for key in given if keys.get(key) is not None]:
+        raise InputError(f"labels are given both by position and as {twice[0]}; give them once")
+    return keys | given
 
 
 def suggest(
@@ -199,18 +166,15 @@ def suggest(
         random: Pick them at random, to measure accuracy and not to improve it.
         **options: The options of `dasuite suggest`. With `known_labels`, the next rows are picked.
     """
-    from dasuite.experiment import suggestion
+    from dasuite.experiment.suggestion import suggest_rows
 
-    allowed = (RUN_KEYS - {"jobs", *keys_of(Outputs)}) | {*suggestion.PROTOCOL_OPTIONS}
-    keys = as_mapping(options, sorted(allowed))
-    entry = suggestion.advising_entry(keys)
-    task = _task(entry, (source, source_labels), (target, None), keys)
-    return suggestion.suggest_rows(task, entry, Loading.of(keys), rows, random).rows
+    keys = _with_labels(as_mapping(options, SUGGEST_KEYS), src_labels=source_labels)
+    return suggest_rows(keys | {"src": source, "tgt": target}, rows, random).rows
 
 
 def sweep(
     config: str | Path | Mapping[str, Any],
-    methods: Sequence[MethodSpec] = (),
+    methods: Sequence[object] = (),
     data: str | Path | None = None,
     jobs: int | None = None,
     out: str | Path | None = None,
@@ -233,59 +197,9 @@ def sweep(
         A record for each method, setting, task and trial. A run that failed has that status.
     """
     loaded = load_config(
-        config, methods, data=data, jobs=jobs, out=out, scheduler=scheduler, **_with_sources(keys)
+        config, methods, data=data, jobs=jobs, out=out, scheduler=scheduler, **keys
     )
-    loaded.check_outputs()
-    done = run_sweep(loaded)
+    trials = run_experiment(loaded)
     if loaded.outputs.files:
-        write_outputs(loaded.outputs, done.chosen())
-    return SweepResults(done.records)
-
-
-def _with_sources(keys: dict[str, Any]) -> dict[str, Any]:
-    """The keys, with each array or data frame and its labels wrapped as a domain."""
-    keys = dict(keys)
-
-    def wrapped(name: str, rows: Any, labels: Any) -> Any:
-        is_rows = len(getattr(rows, "shape", ())) > 1
-        return DomainSource(name, held=InMemory(rows, labels)) if is_rows else rows
-
-    for key, name in (("src", "source"), ("tgt", "target"), ("file", "the table")):
-        are_apart = not isinstance(keys.get(f"{key}_labels"), str | int | Path | None)
-        rows, labels = keys.get(key), keys.pop(f"{key}_labels") if are_apart else None
-        if isinstance(rows, list | tuple):
-            each = enumerate(zip(rows, labels or [None] * len(rows), strict=True), start=1)
-            keys[key] = [wrapped(f"{name}{number}", *given) for number, given in each]
-        elif rows is not None:
-            keys[key] = wrapped(name, rows, labels)
-    return keys
-
-
-def _task(
-    entry: Entry, source: tuple[Any, Any], target: tuple[Any, Any], keys: dict[str, Any]
-) -> BenchmarkTask:
-    (sources, source_labels), (rows, target_labels) = source, target
-    first = sources[0] if isinstance(sources, list | tuple) and sources else sources
-    by_name = {isinstance(each, str | Path) for each in (first, rows)}
-    if by_name == {True} or keys.get("file") is not None:
-        if not all(isinstance(each, str | Path | None) for each in (source_labels, target_labels)):
-            raise InputError("the labels of a file are None, or name its column, variable or file")
-        named = {
-            "src": sources,
-            "tgt": rows,
-            "src_labels": source_labels,
-            "tgt_labels": target_labels,
-        }
-        config = single_config(entry, named | _with_sources(keys))
-        config.check_outputs()
-        return config.load_only_task()
-    loading = Loading.of(keys)
-    if True in by_name or loading.wants_images:
-        raise InputError(
-            "give both domains as arrays, or both as names or paths, as a backbone needs"
-        )
-    options = FileOptions(**FileOptions.for_side(keys, "source"))
-    transfer = transfer_from_arrays(sources, source_labels, rows, target_labels, options)
-    benchmark = keys.get("benchmark")
-    scope = Scope(built_in=find_benchmark(benchmark) if benchmark else None)
-    return benchmark_task(transfer, scope, image_shape=loading.image_shape)
+        write_outputs(loaded.outputs, trials.chosen())
+    return SweepResults(trials.records)

@@ -69,7 +69,7 @@ class Parameter:
         if Path in self.kinds:
             return self._as_path(value)
         if self.is_words:
-            return tuple(as_words(value))
+            return self.details.get("read", tuple)(as_words(value))
         value = self.details.get("read", self._from_text)(value)
         try:
             converted = msgspec.convert(value, self.annotation, strict=False)
@@ -78,6 +78,12 @@ class Parameter:
         if isinstance(converted, float) and not math.isfinite(converted):
             raise InputError(f"{self.name} cannot be {value!r}: give a finite number")
         return converted
+
+    def convert_each(self, listed: Iterable[Any]) -> list[Any]:
+        values = list(map(self.convert, listed))
+        if not values or len(set(map(repr, values))) < len(values):
+            raise InputError(f"{self.name} is empty or repeats a value; list each one once")
+        return values
 
     def _as_choice(self, value: object) -> Any:
         if isinstance(value, bool) and "yes" in self.choices:
@@ -121,6 +127,11 @@ def _bare(annotation: Any) -> Any:
 def normalise(name: object) -> str:
     """A name in lower case and with underscores, so that its spelling does not matter."""
     return str(name).strip().lower().replace("-", "_").removesuffix("_")
+
+
+def is_list(value: object) -> bool:
+    """Whether it holds several values, as a list, a range or a NumPy array does."""
+    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
 
 
 def as_words(value: object) -> list[str]:

@@ -1,7 +1,6 @@
 """The errors that users see, and the wording that they share."""
 
 from collections.abc import Iterable, Sequence
-from itertools import product
 
 
 class InputError(ValueError):
@@ -31,29 +30,14 @@ def nearest(name: object, known: Iterable[str]) -> str | None:
     A misspelling has about one slip in six letters. A looser match would offer `covboost` for
     `xgboost`, which is another method altogether.
     """
+    from rapidfuzz.distance.OSA import distance  # It counts a swap of neighbours as one slip.
+
     typed = str(name).lower()
     allowed = (len(typed) + 3) // 6
-    choices = {choice.lower(): choice for choice in known}
-    slips = {
-        each: _edit_distance(typed, each)
-        for each in choices
-        if abs(len(each) - len(typed)) <= allowed
-    }
-    misspelt = [each for each in sorted(slips, key=slips.__getitem__) if slips[each] <= allowed]
-    abbreviated = sorted((each for each in choices if allowed and each.startswith(typed)), key=len)
-    return next((choices[each] for each in misspelt + abbreviated), None)
-
-
-def _edit_distance(first: str, second: str) -> int:
-    """The fewest insertions, deletions, changes and swaps of neighbours between two words."""
-    # cost[i][j] is the distance between the first i letters of one and the first j of the other.
-    cost = [[i + j for j in range(len(second) + 1)] for i in range(len(first) + 1)]
-    for i, j in product(range(1, len(first) + 1), range(1, len(second) + 1)):
-        changed = first[i - 1] != second[j - 1]
-        cost[i][j] = min(cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + changed)
-        if i > 1 and j > 1 and first[i - 2 : i] == second[j - 2 : j][::-1]:
-            cost[i][j] = min(cost[i][j], cost[i - 2][j - 2] + 1)
-    return cost[-1][-1]
+    by_slips = sorted(known, key=lambda each: distance(typed, each.lower()))
+    misspelt = [each for each in by_slips if distance(typed, each.lower()) <= allowed]
+    abbreviated = [each for each in by_slips if allowed and each.lower().startswith(typed)]
+    return next(iter(misspelt + abbreviated), None)
 
 
 def describe(error: BaseException) -> str:

@@ -6,12 +6,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import RLock
+from tempfile import TemporaryFile
 from typing import BinaryIO
 from uuid import uuid4
 
-_partial_files: set[Path] = set()
-_lock = RLock()  # A signal handler may need it on the thread that already holds it.
+from dasuite.errors import InputError
 
 
 def relative_path(path: Path, folder: Path) -> str:
@@ -36,30 +35,28 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
-def discard_partial_files() -> None:
-    """Delete the files that are still being written. Call this only just before `os._exit`.
-
-    The lock is never released, so that no other thread can begin a file in the meantime.
-    """
-    _lock.acquire()
-    for partial in _partial_files:
-        with suppress(OSError):
-            partial.unlink()
+def require_writable(path: Path) -> None:
+    """Refuse, before any work is done, a file that `replacing` could not write."""
+    target = Path(os.path.realpath(path))
+    if target.is_dir() or (target.exists() and not os.access(target, os.W_OK)):
+        raise InputError(f"{path} is a folder or is read-only; choose another name")
+    if target.is_file() or not target.exists():
+        folder = next(filter(Path.exists, target.parents))
+        try:
+            TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise InputError(f"{path} cannot be written in {folder}: {error.strerror}") from None
 
 
 @contextmanager
 def scratch_file(folder: Path, mode: int = 0o666) -> Iterator[Path]:
-    """A new hidden file, which is deleted when the block or the process ends."""
+    """A new hidden file, which is deleted when the block ends."""
     partial = folder / f".{uuid4().hex}.partial"
     try:
-        with _lock:
-            _partial_files.add(partial)
-            partial.touch(mode)
+        partial.touch(mode)
         yield partial
     finally:
-        with _lock:
-            partial.unlink(missing_ok=True)
-            _partial_files.discard(partial)
+        partial.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -67,14 +64,13 @@ def _partial_file(target: Path) -> Iterator[BinaryIO]:
     """A hidden file beside `target`, which is renamed to it at the end."""
     # A private file's new content must not be readable by others even for a moment.
     with scratch_file(target.parent, 0o600 if target.exists() else 0o666) as partial:
-        with partial.open("r+b") as stream:  # This mode cannot make it again once it is discarded.
+        with partial.open("wb") as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        with _lock:
-            if target.exists():
-                _copy_permissions(target, partial)
-            partial.replace(target)
+        if target.exists():
+            _copy_permissions(target, partial)
+        partial.replace(target)
 
 
 def _copy_permissions(old: Path, new: Path) -> None:

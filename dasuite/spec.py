@@ -6,14 +6,14 @@ of `Protocol` is also stored in each record, and is part of the key by which res
 
 import codecs
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias, TypeVar, dataclass_transform
 
 from msgspec import Meta
 
-from dasuite.declarations import Parameter, as_words, declared
+from dasuite.declarations import Parameter, declared
 from dasuite.errors import InputError
 from dasuite.metrics import METRICS
 
@@ -62,40 +62,17 @@ class Options:
         return tuple(each.name for each in cls.declared())
 
     @classmethod
-    def listed(cls, keys: Mapping[str, Any]) -> dict[str, list[Any]]:
-        """The values of each option of this group that is set in `keys`, checked and converted."""
+    def given(cls, keys: Mapping[str, Any]) -> dict[str, Any]:
+        """The options of this group that are set in `keys`, checked and converted."""
         return {
-            each.name: _values_of(each, keys[each.name])
+            each.name: each.convert(keys[each.name])
             for each in cls.declared()
             if keys.get(each.name) is not None
         }
 
     @classmethod
-    def given(cls, keys: Mapping[str, Any]) -> dict[str, Any]:
-        """As `listed`, where each option must have one value."""
-        listed = cls.listed(keys)
-        refuse_lists([name for name, values in listed.items() if len(values) > 1])
-        return {name: value for name, (value,) in listed.items()}
-
-    @classmethod
     def of(cls, keys: Mapping[str, Any]) -> Self:
         return cls(**cls.given(keys))
-
-
-def _values_of(parameter: Parameter, value: Any) -> list[Any]:
-    is_list = isinstance(value, Iterable) and not isinstance(value, Mapping)
-    if not (parameter.details.get("varies") and is_list and getattr(value, "ndim", 1)):
-        return [parameter.convert(value)]
-    values = list(map(parameter.convert, as_words(value) if isinstance(value, str) else value))
-    if not values or len(set(map(repr, values))) < len(values):
-        raise InputError(f"{parameter.name} is empty or repeats a value; list each one once")
-    return values
-
-
-def refuse_lists(names: Sequence[str]) -> None:
-    """Refuse options that have several values where there is one run."""
-    if names:
-        raise InputError(f"{names[0]} has several values; give one, or use `sweep` to run each")
 
 
 class Domains(Options):
@@ -244,6 +221,10 @@ def _read_known_labels(value: Any) -> str | dict[str, str]:
     return str(value)
 
 
+def _read_classes(words: list[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(words)))
+
+
 class Protocol(Options):
     """Which rows and labels a method gets. Some defaults depend on the method and the data."""
 
@@ -278,8 +259,12 @@ class Protocol(Options):
         "random",
         "official takes the benchmark's published trials; the others are its open-set classes.",
     )
-    target_classes: Words = option((), "Keep only these classes in the target.", metavar="A,B")
-    source_classes: Words = option((), "Keep only these classes in the source.", metavar="A,B")
+    target_classes: Words = option(
+        (), "Keep only these classes in the target.", metavar="A,B", read=_read_classes
+    )
+    source_classes: Words = option(
+        (), "Keep only these classes in the source.", metavar="A,B", read=_read_classes
+    )
     open_set: bool = option(False, "Let the method answer unknown, for classes the source lacks.")
     label_shift: Annotated[float, Meta(ge=0.001, le=1e6)] | None = option(
         None,
@@ -347,3 +332,10 @@ def keys_of(*groups: type[Options]) -> tuple[str, ...]:
         for each in group.declared()
         for prefix in (SIDE_PREFIXES.values() if each.details.get("per_side") else [""])
     )
+
+
+# The rest of the protocol is for experiments, and not for picking rows to label.
+SUGGEST_KEYS = (
+    *keys_of(Domains, FileOptions),
+    *("data", "backbone", "weights", "device", "preprocess", "known_labels", "seed"),
+)

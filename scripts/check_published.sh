@@ -6,6 +6,12 @@ set -eu
 results=$(mktemp -d)
 trap 'rm -rf "$results"' EXIT
 
+# A check counts only the folder's last sweep.
+sweep_and_check() {
+    dasuite sweep "$@" --out "$results"
+    dasuite check "$results" --against published
+}
+
 sweep() {
     benchmark=$1 splits=$2
     shift 2
@@ -13,11 +19,11 @@ sweep() {
         set -- "$@" --method "$method"
         shift
     done
-    dasuite sweep leaderboard --benchmark "$benchmark" --splits "$splits" "$@" --out "$results"
+    sweep_and_check leaderboard --benchmark "$benchmark" --splits "$splits" "$@"
 }
 
 if [ $# -gt 0 ]; then
-    dasuite sweep "$@" --out "$results"
+    sweep_and_check "$@"
 else
     sweep surf random nn pca jda tca tjm jgsa meda easytl dice
     sweep surf official nn dice
@@ -25,4 +31,3 @@ else
     sweep digits random nn pca tca jda artl
     sweep reviews random easytl
 fi
-dasuite check "$results" --against published

@@ -13,7 +13,7 @@ from tabulate import tabulate
 
 import dasuite
 from dasuite.data.benchmarks import find_benchmark
-from dasuite.experiment.selection import final_model
+from dasuite.experiment.validation import final_model
 from dasuite.methods.baselines.logistic import Logistic
 from dasuite.methods.contract import Method, Model, Task
 from dasuite.methods.self_training import loop

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from sklearn import config_context
@@ -6,12 +8,14 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MinMaxScaler, Normalizer, RobustScaler, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import dasuite
 from dasuite import Estimator, InputError
-from support import blobs
+from dasuite.declarations import settings
+from dasuite.methods.registry import BUILT_IN, find_method
+from support import blobs, quick_method
 
 XS, YS, XT, YT = blobs(noise=1.5)
 
@@ -26,13 +30,6 @@ def test_parameters_are_the_methods_own():
     }
     with pytest.raises(InputError, match="did you mean 'dim'"):
         estimator.set_params(dimm=2)
-
-
-def test_it_agrees_with_run():
-    estimator = Estimator("jda", dim=3).fit(XS, YS, target=XT)
-    expected = dasuite.run("jda", XS, YS, XT, YT, dim=3, preprocess="none")
-    assert 100 * estimator.score(XT, YT) == pytest.approx(expected.accuracy)
-    assert estimator.transform(XT[:2]).shape == (2, 3)
 
 
 def test_in_a_pipeline_the_target_takes_the_same_steps():
@@ -66,20 +63,12 @@ def test_misuse():
 
 
 class OnItself(Estimator):
-    """scikit-learn's checks pass no target, so the source serves as its own."""
+    """scikit-learn's checks pass no target, so the source serves as its own, and as the shots."""
 
     def fit(self, X, y):
-        return super().fit(X, y, target=(X,))
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("estimator", [Estimator("nn"), OnItself("tca")], ids=["nn", "tca"])
-def test_scikit_learns_own_checks(estimator):
-    cannot_apply = {"check_fit2d_1feature": "the unit rows of one positive column are all alike"}
-    expected = cannot_apply if estimator.method == "tca" else {}
-    results = check_estimator(estimator, expected_failed_checks=expected, on_fail=None)
-    assert len(results) > 50
-    assert [each["check_name"] for each in results if each["status"] == "failed"] == []
+        needs_shots = find_method(self.method)().needs.shots
+        shots = {"shots": (X,), "shot_labels": (y,)} if needs_shots else {}
+        return super().fit(X, y, target=(X,), **shots)
 
 
 @pytest.mark.parametrize("names", [["Cat", "cat", "1_1"], [2.0, -1.0, 7.0], [True, False, False]])
@@ -92,7 +81,7 @@ def test_labels_come_back_as_given_and_probabilities_follow_classes(names):
     )
     assert np.array_equal(estimator.classes_[probabilities.argmax(axis=1)], labels)
     numbers = np.unique(names, return_inverse=True)[1][YS]
-    expected = dasuite.run("jda", XS, numbers, XT, dim=3, preprocess="none").predictions
+    expected = dasuite.run("jda", XS, numbers, XT, dim=3).predictions
     assert np.array_equal(labels, estimator.classes_[expected])
 
 
@@ -149,17 +138,84 @@ def test_dataframes_are_matched_by_heading():
     assert np.array_equal(estimator.predict(turned), expected.predict(XT))
 
 
-@pytest.mark.parametrize("scaler", [StandardScaler, MinMaxScaler, RobustScaler, Normalizer])
-@pytest.mark.parametrize("units", [1e-3, 50])
-def test_a_target_that_skipped_the_pipelines_steps_is_refused(scaler, units):
-    xs, xt = units * XS, units * XT
-    steps = [("scale", scaler()), ("adapt", Estimator("sa", dim=2))]
-    with config_context(enable_metadata_routing=True):
-        Pipeline(steps, transform_input=["target"]).fit(xs, YS, target=xt)
-        Pipeline(steps).fit(xs, YS, target=xt, accept_drift=True)
-        with pytest.raises(InputError, match="transform_input"):
-            Pipeline(steps).fit(xs, YS, target=xt)
-
-
 def test_raw_domains_in_other_units_are_not_taken_for_a_pipelines():
     assert len(Estimator("sa", dim=2).fit(XS, YS, target=50 * XT).transduction_) == 36
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_scikit_learns_own_checks(name):
+    method = quick_method(name)
+    cls = OnItself if method.needs.shots or method.needs.target == "required" else Estimator
+    results = check_estimator(cls(name).set_params(**settings(method)), on_fail=None)
+    assert len(results) > 50
+    failed = [each for each in results if each["status"] == "failed"]
+    assert {each["check_name"]: str(each["exception"])[:200] for each in failed} == {}
+
+
+def test_a_hyperparameter_is_an_attribute():
+    estimator = Estimator("jda", lambda_=2.0)
+    assert (estimator.dim, estimator.lambda_) == (100, 2) and not hasattr(estimator, "alpha")
+    estimator.dim = 3
+    assert clone(estimator).get_params()["dim"] == 3
+    copy = pickle.loads(pickle.dumps(estimator.fit(XS, YS, target=XT)))
+    assert copy.dim == 3 and copy.transform(XT).shape == (36, 3)
+
+
+def test_a_method_without_an_embedding_transforms_by_its_preprocessing():
+    estimator = Estimator("logistic", preprocess="l2").fit(XS, YS)
+    np.testing.assert_allclose(estimator.transform(XT), XT / np.linalg.norm(XT, axis=1)[:, None])
+
+
+@pytest.mark.parametrize("step", [StandardScaler(), FunctionTransformer(np.sqrt)])
+def test_a_target_that_would_skip_a_pipelines_steps_is_refused(step):
+    steps = [("first", step), ("adapt", Estimator("sa", dim=2))]
+    with pytest.raises(InputError, match="transform_input"):
+        Pipeline(steps).fit(XS, YS, adapt__target=XT)
+    Pipeline(steps[1:]).fit(XS, YS, adapt__target=XT)
+    with config_context(enable_metadata_routing=True):
+        Pipeline(steps, transform_input=["target"]).fit(XS, YS, target=50 * XT)
+        Pipeline(steps).fit(XS, YS, target=XT, accept_drift=True)
+        with pytest.raises(InputError, match="transform_input"):
+            Pipeline(steps).fit(XS, YS, target=XT)
+
+
+PACKED, DOMAINS = np.vstack([XS, XT]), np.repeat([1, -2], [45, 36])
+MASKED = np.r_[YS, np.full(36, -1)]
+
+
+@pytest.mark.parametrize("names", [np.array([0, 1, 2, -1]), np.array(["a", "b", "c", "-1"])])
+def test_sample_domain_gives_the_target_and_its_labelled_rows(names):
+    y = MASKED.copy()
+    y[45::6] = YT[::6]
+    estimator = Estimator("jda", dim=3).fit(PACKED, names[y], sample_domain=DOMAINS)
+    known = {row: YT[row] for row in range(0, 36, 6)}
+    expected = dasuite.run("jda", XS, YS, XT, dim=3, known_labels=known).predictions
+    assert np.array_equal(estimator.transduction_, names[expected])
+
+
+def test_sample_domain_refuses_what_would_show_a_method_the_answers():
+    with pytest.raises(InputError, match="every row is labelled"):
+        Estimator("nn").fit(PACKED, np.r_[YS, YT], sample_domain=DOMAINS)
+    with pytest.raises(InputError, match="-1 is a class"):
+        Estimator("nn").fit(PACKED, np.r_[YS, YT] - 1, sample_domain=DOMAINS)
+
+
+def test_in_skadas_pipelines_and_scorers():
+    with config_context(enable_metadata_routing=True):
+        skada = pytest.importorskip("skada")
+        from skada import metrics
+
+        pipeline = skada.make_da_pipeline(StandardScaler(), Estimator("jda", dim=3))
+        scorers = [
+            metrics.PredictionEntropyScorer(),
+            metrics.SoftNeighborhoodDensity(),
+            metrics.ImportanceWeightedScorer(),
+            metrics.MixValScorer(random_state=0),
+            metrics.CircularValidation(),
+        ]
+        for estimator in (pipeline, Estimator("jda", dim=3)):
+            estimator.fit(PACKED, MASKED.copy(), sample_domain=DOMAINS)
+            assert estimator.score(XT, YT) > 0.6
+            for scorer in scorers:
+                assert np.isfinite(scorer(estimator, PACKED, MASKED, sample_domain=DOMAINS))

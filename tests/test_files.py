@@ -1,13 +1,13 @@
 import os
 import stat
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import dasuite
 from dasuite.files import replacing
-from support import invoke, write
+from support import calls, install_plugin, invoke, refusal, write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions and links")
 
@@ -56,16 +56,13 @@ def test_an_error_leaves_the_old_file_and_nothing_else():
     assert [each.read_text() for each in Path("out").iterdir()] == ["old"]
 
 
-def test_another_thread_can_discard_a_partial_file_before_the_process_exits():
-    write("out/file", "old")
-    script = """
-        import os, pathlib, threading
-        from dasuite.files import discard_partial_files, replacing
-
-        with replacing(pathlib.Path("out/file")) as stream:
-            stream.write(b"new")
-            threading.Thread(target=lambda: (discard_partial_files(), os._exit(143))).start()
-            threading.Event().wait(60)
-    """
-    assert subprocess.run([sys.executable, write("script.py", script)]).returncode == 143
-    assert [each.read_text() for each in Path("out").iterdir()] == ["old"]
+@pytest.mark.parametrize("path", ["file/model.npz", "folder.npz", "/proc/model.npz"])
+def test_an_output_that_cannot_be_written_is_refused_before_the_fit(pair, path):
+    write("file", "")
+    Path("folder.npz").mkdir()
+    mine = install_plugin() + ":Mine"
+    write("mine.py", Path("mine.py").read_text() + "\n    savable = True\n")
+    assert path in refusal("run", mine, *pair, "--save-model", path)
+    with pytest.raises(dasuite.InputError, match=path):
+        dasuite.run(mine, "s.mat", None, "t.mat", save_model=path)
+    assert not calls()

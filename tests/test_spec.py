@@ -9,7 +9,7 @@ import pytest
 import dasuite
 from dasuite import InputError, Method, Model, Needs, spec
 from dasuite.api import RUN_KEYS
-from dasuite.experiment.config.sweep_config import TOP_KEYS, load_config
+from dasuite.experiment.config.loading import TOP_KEYS, load_config
 from support import TWO_FILES, blobs, invoke, records, write
 
 

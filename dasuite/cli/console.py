@@ -7,7 +7,9 @@ from contextlib import contextmanager, redirect_stdout
 
 import click
 
-FAILED, BAD_INPUT, DIFFERENT, INTERRUPTED = 1, 2, 3, 130
+from dasuite.errors import InputError, RunError
+
+FAILED, BAD_INPUT, DIFFERENT, INTERRUPTED, TERMINATED = 1, 2, 3, 130, 143
 
 
 class Notes(logging.Handler):
@@ -33,3 +35,19 @@ def working() -> Iterator[None]:
             yield
     finally:
         progress.is_shown = False
+
+
+@contextmanager
+def running(method: str) -> Iterator[None]:
+    """As `working`. Whatever the block raises is reported on one line, as this method's failure."""
+    from dasuite.experiment.execution.runner import explain
+
+    try:
+        with working():
+            yield
+    except (InputError, RunError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        if isinstance(error, OSError) and error.filename:  # `main` reports these itself.
+            raise
+        raise RunError(f"{method} failed: {explain(error)}") from error

@@ -9,7 +9,7 @@ import click
 
 from dasuite import __version__
 from dasuite.cli import check, data, methods, predict, process, report, run, suggest, sweep
-from dasuite.cli.console import BAD_INPUT, FAILED, INTERRUPTED, Notes
+from dasuite.cli.console import BAD_INPUT, FAILED, INTERRUPTED, TERMINATED, Notes
 from dasuite.errors import InputError, RunError, describe, nearest
 
 
@@ -37,6 +37,8 @@ class Application(click.Group):
             _stop(str(error), FAILED)
         except click.Abort:
             _stop("interrupted", INTERRUPTED)
+        except process.Terminated:
+            _stop("terminated", TERMINATED)
         except MemoryError as error:
             _stop(f"out of memory ({describe(error)}); use fewer rows", FAILED)
         except OSError as error:
@@ -70,8 +72,9 @@ for module in (run, sweep, suggest, predict, report, check, methods, data):
 
 
 def main() -> None:
-    process.prepare(sys.argv[1:])
+    runs_methods = sys.argv[1:2] in (["run"], ["sweep"]) and not {"-h", "--help"} & set(sys.argv)
+    process.prepare(runs_methods)
     try:
         cli(prog_name="dasuite")
     finally:
-        process.finish(sys.argv[1:])
+        process.finish(runs_methods)

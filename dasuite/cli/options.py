@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from dasuite.declarations import Parameter, declared, show
-from dasuite.spec import SIDE_PREFIXES, Options, Outputs
+from dasuite.files import require_writable
+from dasuite.spec import SIDE_PREFIXES, Options
 
 if TYPE_CHECKING:
     from dasuite.methods.contract import Method
 
-FORMATS = ("table", "markdown", "latex", "csv", "json")
 METAVARS = {int: "INTEGER", bool: "[true|false]", str: "TEXT"}
 PARAMETER_PREFIX = "param_"  # Keeps a method's parameters apart from options of the same name.
 
@@ -43,7 +43,7 @@ class OutputFile(click.Path):
     """A file to write, checked before any work is done."""
 
     def __init__(self, *suffixes: str) -> None:
-        super().__init__(dir_okay=False, writable=True, path_type=Path)
+        super().__init__(path_type=Path)
         self.suffixes = suffixes
         self.name = "|".join(f"FILE{suffix}" for suffix in suffixes)
 
@@ -54,8 +54,7 @@ class OutputFile(click.Path):
         path = Path(str(super().convert(value, param, ctx)))
         if path.suffix.lower() not in self.suffixes:
             self.fail(f"{path} must end in {' or '.join(self.suffixes)}", param, ctx)
-        if not (nearest := next(filter(Path.exists, path.absolute().parents))).is_dir():
-            self.fail(f"{nearest} is not a folder", param, ctx)
+        require_writable(path)
         return path
 
 
@@ -131,22 +130,3 @@ def _metavar(parameter: Parameter) -> str:
     if parameter.choices:
         return f"[{'|'.join(map(str, parameter.choices)).replace('_', '-')}]"
     return str(parameter.details.get("metavar") or METAVARS.get(parameter.kind, "NUMBER"))
-
-
-format_option = click.option(
-    "--format",
-    "style",
-    cls=HeadedOption,
-    heading=Outputs.heading,
-    type=choice(*FORMATS),
-    default="table",
-    show_default=True,
-    help="Output format.",
-)
-plot_option = click.option(
-    "--plot",
-    cls=HeadedOption,
-    heading=Outputs.heading,
-    type=OutputFile(".png", ".svg", ".pdf"),
-    help="Draw a figure.",
-)

@@ -5,19 +5,20 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib.util import LazyLoader, find_spec, module_from_spec
-from threading import Thread
 
-from dasuite import files
-
-TERMINATED = 128 + signal.SIGTERM
 PR_SET_CHILD_SUBREAPER = 36  # from linux/prctl.h
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 # SciPy imports these parts of NumPy, which we never use. They would be a fifth of start-up.
 DEFERRED_NUMPY_MODULES = ("f2py", "testing")
 
 
-def prepare(arguments: list[str]) -> None:
+class Terminated(BaseException):
+    """SIGTERM. Like Ctrl-C it unwinds the stack, which deletes any half-written file."""
+
+
+def prepare(runs_methods: bool) -> None:
     _reserve_stdout()
     # Idle BLAS threads use the processor. A large run raises their number when it needs them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -26,25 +27,21 @@ def prepare(arguments: list[str]) -> None:
     # Imports make many objects that are never freed, so collecting garbage often wastes time.
     gc.set_threshold(200_000)
     if sys.platform != "win32":
-        _watch_signals()
-    if _runs_methods(arguments):
+        _handle_signals()
+    if runs_methods:
         _defer_numpy_modules()
         if sys.platform == "linux":
             _configure_linux()
 
 
-def finish(arguments: list[str]) -> None:
+def finish(runs_methods: bool) -> None:
     gc.freeze()  # This spares a collection on the way out.
-    if _runs_methods(arguments):
-        _end_children()  # Python would otherwise wait for them as it exits.
+    if runs_methods:
+        _kill_children()  # Python would otherwise wait for them as it exits.
     try:
         sys.stdout.flush()
     except OSError:  # This has been reported. Python would try again, and then exit with 120.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _runs_methods(arguments: list[str]) -> bool:
-    return arguments[:1] in (["run"], ["sweep"]) and not {"-h", "--help"} & set(arguments)
 
 
 def _reserve_stdout() -> None:
@@ -86,40 +83,24 @@ def _configure_linux() -> None:
         mallopt(M_TRIM_THRESHOLD, 256 * 2**20)
 
 
-def _watch_signals() -> None:
-    """Act on SIGTERM and Ctrl-C in a thread.
-
-    A handler runs only when the main thread does, and that may be in a long computation or be
-    waiting for a child. Python writes each signal's number to the wake-up pipe at once.
-    """
-    signals, wake_up = os.pipe()
-    os.set_blocking(wake_up, False)
-    signal.set_wakeup_fd(wake_up, warn_on_full_buffer=False)
-    signal.signal(signal.SIGTERM, _terminate)
-    Thread(target=_act_on, args=[signals], daemon=True).start()
-    os.register_at_fork(after_in_child=_stop_watching)
+def _handle_signals() -> None:
+    signal.signal(signal.SIGTERM, _stop)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # A job in the background ignores Ctrl-C.
+        signal.signal(signal.SIGINT, _stop)
+    os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
 
 
-def _act_on(signals: int) -> None:
-    while number := os.read(signals, 1)[0]:
-        if number == signal.SIGTERM:
-            _terminate()
-        if number == signal.SIGINT:
-            _end_children()
+def _stop(number: int, frame: object) -> None:
+    _kill_children()  # A method might wait for them as it unwinds.
+    raise Terminated if number == signal.SIGTERM else KeyboardInterrupt
 
 
-def _stop_watching() -> None:
-    signal.set_wakeup_fd(-1)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+def _kill_children() -> None:
+    """End what a method started in this process, whose group may hold the rest of a pipeline."""
+    import psutil
 
-
-def _terminate(*_: object) -> None:
-    _end_children()
-    files.discard_partial_files()
-    os._exit(TERMINATED)
-
-
-def _end_children() -> None:
-    from dasuite.experiment.execution.children import end_descendants
-
-    end_descendants()
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            # Python's resource tracker frees shared memory, and then ends by itself.
+            if "resource_tracker import main" not in " ".join(child.cmdline()):
+                child.kill()

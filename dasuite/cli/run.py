@@ -1,17 +1,15 @@
 """`dasuite run`: one method on one task."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from dasuite.cli import options
-from dasuite.cli.console import note, working
-from dasuite.errors import InputError, RunError
+from dasuite.cli.console import note, running
 from dasuite.report.options import RUN_OPTIONS, RunOptions
-from dasuite.spec import RUN_GROUPS, Execution, Outputs, Protocol
+from dasuite.spec import RUN_GROUPS, Execution, Outputs
 
 METHOD_OPTIONS = "dasuite.method_options"
 
@@ -59,68 +57,34 @@ def command(method_name: str, save: Path | None, **keys: Any) -> None:
     its parameters. DOMAIN is caltech, amazon, webcam, dslr, another name from `dasuite data list`,
     a file of features or a folder of images.
     """
-    from dasuite.experiment.config.entries import single_entry
-    from dasuite.experiment.config.sweep_config import single_config
+    from dasuite.experiment.config.loading import single_config
     from dasuite.experiment.diagnostics import diagnose
-    from dasuite.experiment.execution.threads import cores
-    from dasuite.experiment.trials import run_trials
-    from dasuite.methods.registry import find_method
+    from dasuite.experiment.pipeline import run_experiment
+    from dasuite.experiment.records import notes_of
     from dasuite.report import exports
     from dasuite.report.outputs import draw_run, run_text
 
-    shown = RunOptions.take(keys, RUN_OPTIONS)
-    plot, style = shown.plot, shown.format
-    prefix = options.PARAMETER_PREFIX
-    parameters = {
-        key.removeprefix(prefix): value
-        for key, value in keys.items()
-        if key.startswith(prefix) and value is not None
-    }
-    with working():
-        entry = single_entry(find_method(method_name), parameters, Protocol.given(keys))
-        config = single_config(entry, keys)
-        config.check_outputs(save, plot)
-        task, outputs = config.load_only_task(), config.outputs
-        with blaming(entry.name):
-            trials = run_trials(
-                task,
-                entry,
-                config.loading,
-                outputs.metric,
-                with_baseline=True,
-                jobs=config.execution.jobs or cores(),
-                keep_model=bool(save or plot or outputs.save_model or outputs.probabilities),
-            )
-            diagnostics = diagnose(trials)
+    shown, prefix = RunOptions.take(keys, RUN_OPTIONS), options.PARAMETER_PREFIX
+    typed = {key: value for key, value in keys.items() if value is not None}
+    parameters = {key.removeprefix(prefix): typed.pop(key) for key in [*typed] if prefix in key}
+    with running(method_name):
+        config = replace(single_config(method_name, parameters, **typed), with_baseline=True)
+        trials = run_experiment(config, also_written=(save, shown.plot))
+        diagnostics = diagnose(trials)
 
-    records = trials.records
-    note(remark for record in records for remark in record.remarks)
-    if records[0].accuracy is None and style != "json" and not (save or outputs.files):
+    records, outputs = trials.records, config.outputs
+    note(notes_of(records))
+    if records[0].accuracy is None and shown.format != "json" and not (save or outputs.files):
         note(["give --predictions FILE.csv to keep the target's predicted labels"])
     if len(records) > 1:
         note(f"{file} holds the first trial" for file in (save, outputs.save_model) if file)
     text = run_text(trials, diagnostics, shown)
     # Files are written first, in case stdout is closed. The results print even if that fails.
     try:
-        with working(), blaming(entry.name):
+        with running(method_name):
             exports.write_outputs(outputs, trials)
             if save:
                 exports.write_run(save, trials)
             draw_run(trials, shown)
     finally:
         click.echo(text)
-
-
-@contextmanager
-def blaming(method: str) -> Iterator[None]:
-    """Report whatever the block raises as a failure of this method, on one line."""
-    from dasuite.experiment.execution.runner import explain
-
-    try:
-        yield
-    except (InputError, RunError):
-        raise
-    except (Exception, SystemExit) as error:
-        if isinstance(error, OSError) and error.filename:  # `main` reports these itself.
-            raise
-        raise RunError(f"{method} failed: {explain(error)}") from error

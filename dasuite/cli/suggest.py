@@ -5,9 +5,8 @@ from typing import Any
 import click
 
 from dasuite.cli import options
-from dasuite.cli.console import note, working
-from dasuite.cli.run import blaming
-from dasuite.spec import Domains, FileOptions, LoadingOptions, Protocol
+from dasuite.cli.console import note, running
+from dasuite.spec import RUN_GROUPS, SUGGEST_KEYS
 
 
 @click.command("suggest", cls=options.GroupedCommand)
@@ -20,9 +19,7 @@ from dasuite.spec import Domains, FileOptions, LoadingOptions, Protocol
     is_flag=True,
     help="Pick them at random, to measure accuracy and not to improve it.",
 )
-@options.from_spec(Domains, FileOptions)
-@options.from_spec(LoadingOptions, only=("data", "backbone", "weights", "device"))
-@options.from_spec(Protocol, only=("preprocess", "known_labels", "seed"))
+@options.from_spec(*RUN_GROUPS, only=SUGGEST_KEYS)
 def command(rows: int, at_random: bool, **keys: Any) -> None:
     """Pick target rows to label by hand.
 
@@ -30,14 +27,10 @@ def command(rows: int, at_random: bool, **keys: Any) -> None:
     give the file to `run` or `sweep` as --known-labels. Given --known-labels itself, this picks
     the next rows.
     """
-    from dasuite.experiment.config.sweep_config import single_config
-    from dasuite.experiment.suggestion import advising_entry, suggest_rows
+    from dasuite.experiment.suggestion import suggest_rows
     from dasuite.report.exports import suggestions_as_csv
 
-    with working():
-        entry = advising_entry(keys)
-        config = single_config(entry, keys)
-        with blaming(entry.name):
-            found = suggest_rows(config.load_only_task(), entry, config.loading, rows, at_random)
+    with running("loop"):
+        found = suggest_rows(keys, rows, at_random)
     note(found.notes)
     click.echo(suggestions_as_csv(found), nl=False)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dasuite.arrays import Indices, Labels
-from dasuite.data.benchmarks import ClassSplit, feature_benchmarks
+from dasuite.data.benchmarks import feature_benchmarks
 from dasuite.data.labels import encode, identity
 from dasuite.errors import InputError
-from dasuite.experiment.tasks import BenchmarkTask
+from dasuite.experiment.tasks import LoadedTask
 from dasuite.spec import NAMED_SPLITS, Protocol
 
 
@@ -40,10 +40,7 @@ class ClassChoice(NamedTuple):
     shift: LabelShift | None = None
 
 
-ALL_CLASSES = ClassChoice()
-
-
-def class_choice(protocol: Protocol, task: BenchmarkTask, trial: int) -> ClassChoice:
+def class_choice(protocol: Protocol, task: LoadedTask, trial: int) -> ClassChoice:
     protocol = with_class_labels(protocol, task)
     source, target = protocol.source_classes, protocol.target_classes
     if protocol.splits in NAMED_SPLITS:
@@ -52,9 +49,9 @@ def class_choice(protocol: Protocol, task: BenchmarkTask, trial: int) -> ClassCh
     return ClassChoice(source, target, protocol.open_set, shift)
 
 
-def with_class_labels(protocol: Protocol, task: BenchmarkTask) -> Protocol:
+def with_class_labels(protocol: Protocol, task: LoadedTask) -> Protocol:
     """`protocol` with the files' own label for each class that it gives by name."""
-    names, domains = task.class_names, task.transfer.domains
+    names, domains = task.class_names, task.domains
     return replace(
         protocol,
         source_classes=names.labels_for(protocol.source_classes, domains),
@@ -62,7 +59,8 @@ def with_class_labels(protocol: Protocol, task: BenchmarkTask) -> Protocol:
     )
 
 
-def named_split(name: str, task: BenchmarkTask) -> ClassSplit:
+def _named_classes(name: str, task: LoadedTask) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The source's classes and the target's, as the first source writes them."""
     if name not in task.class_splits:
         having = " or ".join(
             each.name for each in feature_benchmarks() if name in each.class_splits
@@ -71,12 +69,7 @@ def named_split(name: str, task: BenchmarkTask) -> ClassSplit:
             f"the split {name} is only for --benchmark {having}; "
             "give that, or choose classes with --open-set --source-classes A,B"
         )
-    return task.class_splits[name]
-
-
-def _named_classes(name: str, task: BenchmarkTask) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The source's classes and the target's, as the first source writes them."""
-    split, source = named_split(name, task), task.transfer.sources[0]
+    split, source = task.class_splits[name], task.domains[0]
     found = [] if source.labels is None else encode([source.labels], None).names
     if len(found) != split.classes:
         raise InputError(

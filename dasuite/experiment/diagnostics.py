@@ -7,10 +7,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from dasuite import metrics
-from dasuite.arrays import Labels
-from dasuite.experiment.selection import label_free_score
+from dasuite.arrays import AnyArray
 from dasuite.experiment.trials import Trials
+from dasuite.experiment.validation import held_out_hits
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Task
 from dasuite.methods.registry import find_method
@@ -38,59 +37,40 @@ class Diagnostics(msgspec.Struct, omit_defaults=True):
 
 
 def diagnose(trials: Trials) -> Diagnostics:
-    names, splits = trials.pair.encoding.names, (run.split(Cache()) for run in trials.runs)
-
-    def proportions(labels: Labels) -> list[float]:
-        known = labels[labels >= 0]
-        return list(map(float, 100 * np.bincount(known, minlength=len(names)) / len(known)))
-
-    source, predicted, target, recalls = [], [], [], []
-    for split, record in zip(splits, trials.records, strict=True):
-        source.append(proportions(split.task.source_labels))
-        predicted.append(proportions(record.labels))
-        if split.truth is not None:
-            target.append(proportions(split.truth))
-            recalls.append(split.score(metrics.recalls, record.labels) or {})
-
-    def mean(per_trial: list[Any], label: int) -> float:
-        return fmean(trial[label] for trial in per_trial)
-
-    def mean_recall(label: int) -> float | None:
-        """Under label shift, a class may be absent from some trials."""
-        having = [trial for trial in recalls if label in trial]
-        return mean(having, label) if having else None
-
+    names, records = trials.pair.encoding.names, trials.records
+    task = trials.runs[0].split(Cache()).task  # Every trial has as many source rows of a class.
+    source = _percentages([np.bincount(task.source_labels, minlength=len(names))])
+    predicted = _percentages([np.bincount(each.labels, minlength=len(names)) for each in records])
     classes = [
-        ClassRow(
-            name,
-            mean(source, label),
-            mean(predicted, label),
-            mean(target, label) if target else None,
-            mean_recall(label),
-            trials.records[0].classes[label],
-        )
-        for label, name in enumerate(names)
+        ClassRow(name, source[number], predicted[number], name=records[0].classes[number])
+        for number, name in enumerate(names)
     ]
-    if target:
-        sizes = [row.target for row in classes if row.target]
-        return Diagnostics(classes, unbalanced=max(sizes) >= UNBALANCED * min(sizes) - 1e-9)
-    return _without_labels(trials, classes)
+    confusions = [each.confusion for each in records if each.confusion is not None]
+    if not confusions:
+        pairs = zip(records, trials.baseline, strict=False)
+        agreement = [100 * float(np.mean(ours.labels == plain.labels)) for ours, plain in pairs]
+        return Diagnostics(
+            classes,
+            agreement_with_baseline=fmean(agreement) if agreement else None,
+            source_accuracy=source_accuracy(task),
+        )
+    target = _percentages([each.sum(axis=1) for each in confusions])
+    for number, row in enumerate(classes):
+        # Under label shift, a class may be absent from some trials.
+        lines = [each[number] for each in confusions if each[number].any()]
+        row.target, row.recall = target[number], _percentages(lines)[number] if lines else None
+    sizes = list(filter(None, target))
+    return Diagnostics(classes, unbalanced=max(sizes) >= UNBALANCED * min(sizes) - 1e-9)
 
 
-def _without_labels(trials: Trials, classes: list[ClassRow]) -> Diagnostics:
-    pairs = zip(trials.records, trials.baseline, strict=False)
-    agreement = [100 * float(np.mean(ours.labels == plain.labels)) for ours, plain in pairs]
-    return Diagnostics(
-        classes,
-        agreement_with_baseline=fmean(agreement) if agreement else None,
-        source_accuracy=source_accuracy(trials.runs[0].split(Cache()).task),
-    )
+def _percentages(counts: list[AnyArray]) -> list[float]:
+    """Each class's share of a trial's counts, averaged over the trials."""
+    return list(np.mean([100 * each / each.sum() for each in counts], axis=0).tolist())
 
 
 def source_accuracy(task: Task) -> float | None:
     """How well logistic regression labels held-out source rows. None if no class has two rows."""
-    if len(task.source_labels) == task.classes:
-        return None
     no_rows = task.source[:0]
     alone = replace(task, target=no_rows, shots=no_rows, shot_labels=task.shot_labels[:0])
-    return label_free_score("source-cv", find_method("logistic")(), alone)
+    hits = held_out_hits("source-cv", find_method("logistic")(), alone)
+    return 100 * fmean(hits) if hits else None

@@ -1,14 +1,13 @@
-"""What makes two records the same result, and what makes them two versions of it.
+"""What makes two records the same result.
 
 A result is known by its table, its line in that table, its task, its trial and its grid point.
-Its code and its settings are its version.
 """
 
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from dasuite.data.benchmarks import NAMES
-from dasuite.experiment.records import Record, TaskName, canonical
+from dasuite.experiment.records import RULES_ACROSS_METHODS, Record, TaskName, canonical
 
 
 class Identity(NamedTuple):
@@ -47,8 +46,8 @@ def point_of(record: Record) -> dict[str, Any]:
 
 
 def is_chosen(record: Record) -> bool:
-    """Whether its line shows one point of its grid for each task. Consensus ranks them all."""
-    return record.select not in (None, "consensus")
+    """Whether its line shows one point of its grid for each task. Other rules rank all."""
+    return record.select not in (None, *RULES_ACROSS_METHODS)
 
 
 def version_of(record: Record) -> bytes:

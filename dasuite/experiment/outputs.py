@@ -1,40 +1,68 @@
 """Refusing, before any work is done, output that cannot be made or would overwrite an input."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dasuite.errors import InputError
-from dasuite.methods.contract import PLUGIN_PREFIX, Method
+from dasuite.experiment.config.loading import Config
+from dasuite.experiment.records import Record
+from dasuite.experiment.selection import contest
+from dasuite.experiment.tasks import with_images
+from dasuite.files import require_writable
+from dasuite.methods.registry import is_savable
 from dasuite.predictor import NOT_SAVABLE
-from dasuite.spec import Outputs
 
 
-def check_outputs(outputs: Outputs, methods: Iterable[Method]) -> None:
+def check_outputs(config: Config, others: Iterable[Path | None]) -> None:
+    outputs = config.outputs
     if outputs.probabilities and not outputs.predictions:
         raise InputError("probabilities are columns of the predictions; give --predictions too")
-    if outputs.save_model:
-        for cls in {type(method) for method in methods}:
-            module = cls.fit.__module__
-            is_ours = module.startswith("dasuite.") and not module.startswith(PLUGIN_PREFIX)
-            if not (cls.savable or is_ours):
-                raise InputError(f"{cls.__name__} {NOT_SAVABLE} to the class")
+    for entry in config.entries:
+        if outputs.save_model and not is_savable(entry.method):
+            raise InputError(f"{entry.name} {NOT_SAVABLE} to the class")
+    protect(_inputs(config), [*outputs.files, *others])
+
+
+def _inputs(config: Config) -> Iterator[Path]:
+    tasks = (with_images(task, config.loading) for plan in config.plans for task in plan.tasks)
+    for source in {source for task in tasks for source in task}:
+        yield from source.inputs(config.loading)
+    known_labels = config.entries[0].options.get("known_labels")
+    for file in (known_labels, config.command.config, config.loading.weights):
+        if isinstance(file, str | Path):
+            yield Path(file).expanduser()
 
 
 def protect(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
     """Refuse to write over a file that is read, under any of its names, or to write one twice."""
     written = [path for path in outputs if path]
     for path in written:
+        require_writable(path)
         if sum(path.resolve() == other.resolve() for other in written) > 1:
             raise InputError(f"{path} is named for two outputs; give each its own name")
     if existing := [path for path in written if path.exists()]:
         for read in filter(Path.exists, inputs):
             for path in existing:
-                if path.samefile(read) or (read.is_dir() and _is_image_in(read, path)):
+                # Of the kinds of file that are written, only a figure could be one of the images.
+                is_image = (
+                    path.suffix.lower() == ".png" and read.resolve() in path.resolve().parents
+                )
+                if is_image or path.samefile(read):
                     raise InputError(
                         f"{path} is an input, which would be overwritten; choose another name"
                     )
 
 
-def _is_image_in(folder: Path, path: Path) -> bool:
-    """Of the kinds of file that are written, only a PNG figure could be one of the images."""
-    return path.suffix.lower() == ".png" and path.resolve().is_relative_to(folder.resolve())
+def check_one_answer(records: list[Record]) -> None:
+    """Predictions and a saved model are those of one candidate on one task."""
+    subject = "predictions and a saved model are"
+    if len({(record.benchmark, record.task) for record in records}) > 1:
+        raise InputError(f"{subject} for one task; give --src and --tgt")
+    if varied := [name for record in records for name in record.varied]:
+        raise InputError(f"{subject} for one value of {varied[0]}; give one")
+    first = [record for record in records if record.trial == 0]
+    if len(first) > 1 and (len(set(map(contest, first))) > 1 or not first[0].select):
+        raise InputError(
+            f"{subject} one candidate's, and this sweep selects no single one; "
+            "give --select consensus with one protocol for all, or one --method"
+        )

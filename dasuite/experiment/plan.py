@@ -1,39 +1,39 @@
 """Planning: every run of an experiment, checked before the first one starts."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import product
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 
 import dasuite
 from dasuite import memory
 from dasuite.arrays import fingerprint
-from dasuite.data.sources import Loading
+from dasuite.data.named import NotFoundError
 from dasuite.declarations import settings
 from dasuite.errors import InputError
 from dasuite.experiment.class_choice import class_choice, with_class_labels
 from dasuite.experiment.code import package_code
 from dasuite.experiment.columns import differing_headings
 from dasuite.experiment.config.entries import Entry
+from dasuite.experiment.config.loading import BenchmarkPlan, Config
+from dasuite.experiment.identity import Identity, identity
 from dasuite.experiment.pairs import Pair, Preparer
 from dasuite.experiment.protocol import (
-    known_rows,
     official_protocol,
     official_rows,
     official_splits,
-    with_known_labels,
+    protocol_of,
 )
-from dasuite.experiment.records import VALIDATION_RULES, Record, canonical
-from dasuite.experiment.selection import KNOWN_LABELS
-from dasuite.experiment.splits import Split, make_split, split_size
-from dasuite.experiment.tasks import BenchmarkTask, GivenRows
+from dasuite.experiment.records import KNOWN_LABELS, VALIDATION_RULES, Record, canonical
+from dasuite.experiment.splits import GivenRows, Split, Trial
+from dasuite.experiment.tasks import LoadedTask, load_tasks
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Method, Size
-from dasuite.methods.registry import BUILT_IN, find_method
+from dasuite.methods.registry import BUILT_IN, code_of, find_method, may_use_torch, plugin_of
 from dasuite.methods.rejection import THRESHOLD_TRAIT
 from dasuite.metrics import METRICS
 from dasuite.spec import Protocol
@@ -47,11 +47,12 @@ class Run:
     pair: Pair
     size: Size
     record: Record  # with the status `missing` until the run has an outcome
-    given: GivenRows | None = None
-    rules: tuple[str, ...] = ()  # the validation scores that are wanted of it
-    image_shape: tuple[int, ...] | None = None
-    device: str = "cpu"
-    with_views: bool = False
+    given: GivenRows | None
+    rules: frozenset[str]  # the validation scores that are wanted of it
+    image_shape: tuple[int, ...] | None
+    device: str
+    with_views: bool
+    files: Mapping[str, Path]  # as `LoadedTask` has them
 
     @property
     def needs_fitting(self) -> bool:
@@ -66,18 +67,15 @@ class Run:
         domain. So those runs form one group, unless they have views, which are shared by task.
         """
         by_domain = self.method.shares_by_domain or self.method.needs.target != "required"
-        if by_domain and not self.with_views:
-            return frozenset()
-        return frozenset(self.pair.checksums)
+        return frozenset(() if by_domain and not self.with_views else self.pair.checksums)
 
     @property
     def memory(self) -> int:
         return (2 if self.rules else 1) * self.method.memory(self.size)
 
     def split(self, cache: Cache) -> Split:
-        split = make_split(self.pair, self.record.protocol, self.record.trial, cache, self.given)
-        task = replace(split.task, image_shape=self.image_shape, device=self.device)
-        return replace(split, task=task)
+        trial = Trial(self.pair, self.record.protocol, self.record.trial, self.given)
+        return trial.split(cache, self.image_shape, self.device)
 
     def require_memory(self) -> None:
         memory.require(
@@ -89,173 +87,228 @@ class Run:
         )
 
 
-def plan(
-    tasks: Sequence[BenchmarkTask], entries: Sequence[Entry], loading: Loading, metric: str
-) -> list[Run]:
-    """The runs in the order of their records: by method, then task, then trial."""
-    counts = Counter(task.listed_under for task in tasks)
-    limit_runs(
-        sum(
-            entry.protocol.trials * count
-            for entry, (benchmark, count) in product(entries, counts.items())
-            if entry.runs_on(benchmark)
-        )
+def plan(config: Config) -> list[Run]:
+    """The runs in the order of their records: by benchmark, method, task and trial."""
+    count = sum(
+        protocol_of(entry).trials * len(each.tasks)
+        for each in config.plans
+        for entry in each.entries
     )
-    has_known_labels = any(entry.protocol.known_labels for entry in entries)
-    if has_known_labels and len({task.transfer.target.name for task in tasks}) > 1:
-        raise InputError("known_labels are those of one target, and there are several; give --tgt")
-    preparer, official = Preparer(), cache(lambda task: official_rows(task, loading.data))
-    runs = []
-    for listed, task in product(entries, tasks):
-        if not listed.runs_on(task.listed_under):
-            continue
-        entry, protocol = _with_paper_settings(listed, task), listed.protocol
-        entry.method.check()
-        pair = _pair(preparer, entry, task, trial=0)
-        protocol = replace(protocol, preprocess=pair.preprocess)
-        given: Sequence[GivenRows | None] = [task.given] * protocol.trials
-        if protocol.splits == "official":
-            protocol = official_protocol(
-                protocol, entry.options.get("trials"), pair, official(task)
-            )
-            given = official(task)[: protocol.trials]
-        if protocol.known_labels:
-            protocol = with_known_labels(protocol, task.transfer.target)
-            given = [known_rows(protocol, pair)] * protocol.trials
-        _check_widths(entry, task, pair)
-        _check_selection(entry, protocol, pair)
-        _check_metric(metric, entry, protocol, pair)
-        shape = _image_shape(entry, task, pair) if entry.method.needs.pixels else None
-        size = split_size(pair, protocol, given[0])
-        rules: tuple[str, ...] = tuple(rule for rule in VALIDATION_RULES if rule == entry.select)
-        if entry.select == "consensus" and protocol.known_labels:
-            rules = (KNOWN_LABELS,)
-        for trial, rows in enumerate(given):
-            if protocol.label_shift:  # Each trial has its own target rows.
-                pair = _pair(preparer, entry, task, trial)
-                size = split_size(pair, protocol, rows)
-            record = _record(entry, protocol, task, pair, trial, metric)
-            runs.append(Run(entry.method, pair, size, record, rows, rules, shape, loading.device))
-    return runs
-
-
-def _pair(preparer: Preparer, entry: Entry, task: BenchmarkTask, trial: int) -> Pair:
-    protocol = entry.protocol
-    classes = class_choice(protocol, task, trial)
-    return preparer.pair(
-        task.transfer, entry.steps, protocol.blind, task.preprocess, classes, task.trusts_labels
-    )
-
-
-def _with_paper_settings(entry: Entry, task: BenchmarkTask) -> Entry:
-    settings = task.settings
-    if entry.protocol.splits == "official":
-        settings = {**settings, **official_splits(task)[0].settings}
-    return entry.with_paper_settings(settings)
-
-
-def limit_runs(count: int) -> None:
     if count > MAX_RUNS:
         raise InputError(f"this is {count:,} runs and the limit is {MAX_RUNS:,}; split the sweep")
+    planner, runs = Planner(config), dict[Identity, Run]()
+    for run in (run for each in config.plans for run in planner.runs_on(each)):
+        # A repeat is dropped, as when one entry names the steps that another gets by default.
+        if runs.setdefault(identity(run.record), run).record.key != run.record.key:
+            raise InputError(
+                f"two different runs of {run.record.name} on {run.record.task} would share a cell; "
+                "give each method its own `label`, and each domain once"
+            )
+    targets = {run.record.target for run in runs.values() if run.record.protocol.known_labels}
+    if len(targets) > 1:
+        raise InputError("known_labels are those of one target, and there are several; give --tgt")
+    return list(runs.values())
 
 
-def _reuse_key(
-    entry: Entry, code: str, protocol: Protocol, task: BenchmarkTask, pair: Pair, trial: int
-) -> str:
-    """A fingerprint of all that decides a run's outcome. The data counts by content, not name."""
-    limits = [protocol.source_limit(name) for name in pair.names[:-1]]
-    one_trial = replace(with_class_labels(protocol, task), trials=1, source_per_class=None)
-    shape = task.image_shape if entry.method.needs.pixels else None
-    method = entry.name, code, settings(entry.method)
-    return fingerprint(canonical(method, pair.checksums, shape, one_trial, limits, trial))
+class Planner:
+    """Makes one config's runs, and does once what several of them need."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.preparer = Preparer(config.trusts_labels)
+        self.official_rows = cache(partial(official_rows, data=config.loading.data))
+        self.code_of = cache(code_of)
+
+    def runs_on(self, listed: BenchmarkPlan) -> Iterator[Run]:
+        load = cache(partial(load_tasks, listed.benchmark, listed.tasks, self.config.loading))
+        for entry in listed.entries:
+            plugin = plugin_of(entry.method)
+            with plugin.active() if plugin else nullcontext():
+                entry.method.check()
+            try:
+                tasks = load(entry.method.needs.pixels)
+            except NotFoundError as error:
+                if len(self.config.plans) == 1:
+                    raise
+                raise InputError(
+                    f"{error}, or name the other benchmarks with --benchmark"
+                ) from None
+            for task in tasks:
+                if entry.runs_on(task.listed_under):
+                    yield from self._runs(entry, task)
+                if self.config.with_baseline and (baseline := _baseline(entry, task)):
+                    yield from self._runs(baseline, task)
+
+    def _runs(self, entry: Entry, task: LoadedTask) -> Iterator[Run]:
+        protocol = protocol_of(entry)
+        pair = self._pair(entry, protocol, task, trial=0)
+        protocol = replace(protocol, preprocess=pair.preprocess)
+        given: list[GivenRows | None] = [None] * protocol.trials
+        paper_settings = task.settings
+        if protocol.splits == "official":
+            rows = self.official_rows(task)
+            protocol = official_protocol(protocol, entry.options.get("trials"), pair, rows)
+            given = [*rows[: protocol.trials]]
+            paper_settings = {**paper_settings, **official_splits(task)[0].settings}
+        if protocol.known_labels:
+            protocol, known = _with_known_labels(protocol, task, pair)
+            given = [known] * protocol.trials
+        entry = entry.with_paper_settings(paper_settings)
+        size = Trial(pair, protocol, 0, given[0]).size()
+        _check_data(entry, task, pair, size)
+        _check_selection(entry, protocol, pair, size, self._metric(protocol))
+        needs_scores = entry.select in VALIDATION_RULES or (
+            entry.select == KNOWN_LABELS and protocol.known_labels
+        )
+        shape = task.image_shape if entry.method.needs.pixels else None
+        for trial, trial_rows in enumerate(given):
+            if protocol.label_shift:  # Each trial has its own target rows.
+                pair = self._pair(entry, protocol, task, trial)
+                size = Trial(pair, protocol, trial).size()
+            yield Run(
+                entry.method,
+                pair,
+                size,
+                self._record(entry, protocol, task, pair, trial, shape),
+                trial_rows,
+                frozenset([str(entry.select)] if needs_scores else []),
+                shape,
+                self.config.loading.device,
+                self.config.execution.embeddings,
+                task.files,
+            )
+
+    def _metric(self, protocol: Protocol) -> str:
+        return self.config.metric or ("hos" if protocol.open_set else "accuracy")
+
+    def _pair(self, entry: Entry, protocol: Protocol, task: LoadedTask, trial: int) -> Pair:
+        classes = class_choice(protocol, task, trial)
+        return self.preparer.pair(task, _steps(entry), protocol.blind, classes)
+
+    def _record(
+        self,
+        entry: Entry,
+        protocol: Protocol,
+        task: LoadedTask,
+        pair: Pair,
+        trial: int,
+        image_shape: tuple[int, ...] | None,
+    ) -> Record:
+        method, (*sources, target) = entry.method, pair.names
+        code = fingerprint(package_code(), self.code_of(type(method)))
+        is_thresholded = protocol.open_set and not method.answers_unknown
+        # All that decides the outcome. The data counts by its content, and not by its name.
+        deciding = canonical(
+            (entry.name, code, settings(method), pair.checksums, image_shape, trial),
+            replace(with_class_labels(protocol, task), trials=1, source_per_class=None),
+            [protocol.source_limit(name) for name in sources],
+            may_use_torch(method) and self.config.loading.device,
+        )
+        return Record(
+            method=entry.name,
+            params=settings(method),
+            source="+".join(sources),
+            target=target,
+            sources=sources,
+            benchmark=task.benchmark,
+            trial=trial,
+            status="missing",
+            label=entry.label,
+            latex=entry.latex,
+            inactive=sorted(method.inactive),
+            per_benchmark=list(entry.per_benchmark),
+            step=method.step,
+            tuned=method.tuned,
+            traits=[*method.traits, *([THRESHOLD_TRAIT] if is_thresholded else [])],
+            grid=entry.grid,
+            select=entry.select,
+            metric=self._metric(protocol),
+            protocol=protocol,
+            varied=list(entry.varied),
+            classes=task.class_names.shown(pair.encoding.names),
+            preprocessing=dict.fromkeys(pair.names, pair.preprocess),
+            widths=pair.widths,
+            checksums=dict(zip(pair.names, pair.checksums, strict=True)),
+            known_as={name: named.entry.name for name, named in task.known_as.items()},
+            backbone=dict(task.domains[-1].backbone),
+            **pair.report._asdict(),
+            version=dasuite.__version__,
+            code=code,
+            key=fingerprint(deciding),
+        )
 
 
-def _record(
-    entry: Entry, protocol: Protocol, task: BenchmarkTask, pair: Pair, trial: int, metric: str
-) -> Record:
-    code = fingerprint(package_code(), entry.method.code)
-    traits = list(entry.method.traits)
-    if protocol.open_set and not entry.method.answers_unknown:
-        traits.append(THRESHOLD_TRAIT)
-    return Record(
-        method=entry.name,
-        params=settings(entry.method),
-        source="+".join(pair.names[:-1]),
-        target=pair.names[-1],
-        sources=list(pair.names[:-1]),
-        benchmark=task.benchmark,
-        trial=trial,
-        status="missing",
-        label=entry.label,
-        latex=entry.latex,
-        inactive=sorted(entry.method.inactive),
-        per_benchmark=list(entry.per_benchmark),
-        step=entry.method.step,
-        tuned=entry.method.tuned,
-        traits=traits,
-        grid=entry.grid,
-        select=entry.select,
-        metric=metric,
-        protocol=protocol,
-        varied=list(entry.varied),
-        classes=task.class_names.shown(pair.encoding.names),
-        preprocessing=dict(zip(pair.names, pair.steps, strict=True)),
-        widths=pair.widths,
-        checksums=dict(zip(pair.names, pair.checksums, strict=True)),
-        known_as={name: named.entry.name for name, named in task.known_as.items()},
-        backbone=dict(pair.backbone),
-        roles=dict(pair.roles),
-        left_out=dict(pair.left_out),
-        filled=dict(pair.filled),
-        notes=list(pair.notes),
-        version=dasuite.__version__,
-        code=code,
-        key=_reuse_key(entry, code, protocol, task, pair, trial),
-    )
+def _steps(entry: Entry) -> tuple[str, ...] | None:
+    """The preprocessing, or None if the task's default applies."""
+    return entry.options.get("preprocess", () if entry.method.needs.pixels else None)
 
 
-def _check_widths(entry: Entry, task: BenchmarkTask, pair: Pair) -> None:
-    source, *_, target = pair.widths
-    if source != target and entry.method.needs.equal_widths:
-        if refusal := differing_headings(task.transfer.sources[0], task.transfer.target):
-            raise InputError(refusal)
+def _with_known_labels(
+    protocol: Protocol, task: LoadedTask, pair: Pair
+) -> tuple[Protocol, GivenRows]:
+    """A record holds the labels themselves, and not the name of their file."""
+    from dasuite.data.known_labels import encode_known_labels, read_known_labels
+
+    known = protocol.known_labels or {}
+    if isinstance(known, str):
+        known = read_known_labels(Path(known).expanduser(), task.domains[-1])
+    rows, labels = encode_known_labels(known, pair.encoding, pair.target_rows, protocol.open_set)
+    return replace(protocol, known_labels=known), GivenRows(None, rows, labels)
+
+
+def _baseline(entry: Entry, task: LoadedTask) -> Entry | None:
+    """No adaptation on the same splits: 1-NN, or across widths an SVM on the shots alone.
+
+    With no labels to score it by, the baseline is logistic regression, which is the better guide.
+    """
+    protocol, (source, *_, target) = protocol_of(entry), task.domains
+    if source.width == target.width:
+        name, given = "logistic" if target.labels is None else "nn", {}
+    elif protocol.shots or protocol.known_labels:
+        name, given = "svm", {"train_on": "target"}
+    else:
+        return None
+    same = {"shots": protocol.shots, "blind": protocol.blind, "preprocess": _steps(entry)}
+    options = entry.options | {key: value for key, value in same.items() if value is not None}
+    baseline = Entry(find_method(name)(**given), options, given)
+    return None if baseline.method == entry.method else baseline
+
+
+def _check_data(entry: Entry, task: LoadedTask, pair: Pair, size: Size) -> None:
+    needs, (source, *_, target) = entry.method.needs, task.domains
+    if needs.equal_widths and source.width != target.width:
         able = [name for name in BUILT_IN if not find_method(name)().needs.equal_widths]
         raise InputError(
-            f"{entry.name} needs equal widths, but {pair.names[0]} has {source} features and "
-            f"{pair.names[-1]} has {target}; use {', '.join(able)} or svm with train_on target"
+            differing_headings(source, target)
+            or f"{entry.name} needs equal widths, but {source.name} has {source.width} features "
+            f"and {target.name} has {target.width}; use {', '.join(able)} or svm with train_on "
+            "target"
         )
-
-
-def _image_shape(entry: Entry, task: BenchmarkTask, pair: Pair) -> tuple[int, ...]:
     width = pair.features[0].shape[1]
-    if not task.image_shape or math.prod(task.image_shape) != width:
+    if needs.pixels and math.prod(task.image_shape or [0]) != width:
         raise InputError(
-            f"{entry.label} takes images, and the rows of {pair.names[0]} have {width} values; if "
+            f"{entry.label} takes images, and the rows of {source.name} have {width} values; if "
             "they are pixels, give an --image-shape with that many, as in 28x28 or 32x32x3"
         )
-    return task.image_shape
+    if needs.shots and not size.shots:
+        raise InputError(f"{entry.name} needs labelled target rows of the source's classes")
 
 
-def _check_metric(metric: str, entry: Entry, protocol: Protocol, pair: Pair) -> None:
+def _check_selection(entry: Entry, protocol: Protocol, pair: Pair, size: Size, metric: str) -> None:
     if METRICS[metric].open_set and not protocol.open_set:
         raise InputError(f"{metric} is a metric for open sets; add --open-set")
-    needs_unknown_rows = entry.select == "oracle" and metric in ("hos", "unknown_accuracy")
-    if needs_unknown_rows and not np.any(pair.encoding.target == pair.encoding.classes):
-        raise InputError(
-            f"oracle cannot choose by {metric}, as {pair.names[-1]} has no unknown rows; "
-            "give --metric known_accuracy"
-        )
-
-
-def _check_selection(entry: Entry, protocol: Protocol, pair: Pair) -> None:
-    reason = None
-    if entry.select == "oracle":
-        reason = f"{pair.names[-1]} has no labels" if pair.encoding.target is None else None
-    elif entry.select in VALIDATION_RULES and len(set(pair.widths)) > 1:
+    rule, truth, target = entry.select, pair.encoding.target, pair.names[-1]
+    needs_unknown_rows = rule == "oracle" and metric in ("hos", "unknown_accuracy")
+    if rule == "oracle" and truth is None:
+        reason = f"{target} has no labels"
+    elif needs_unknown_rows and not np.any(truth == size.classes):
+        reason = f"{target} has no unknown rows for {metric}, unlike for --metric known_accuracy"
+    elif rule in VALIDATION_RULES and len(set(pair.widths)) > 1:
         reason = "the domains differ in width"
-    elif entry.select == "reverse-validation" and (protocol.blind or entry.method.needs.shots):
+    elif rule in VALIDATION_RULES and size.labelled == size.classes:
+        reason = "it needs a source class of two rows or more"
+    elif rule == "reverse-validation" and (protocol.blind or entry.method.needs.shots):
         reason = "its reverse task takes the target's rows and has no shots"
-    if reason:
-        raise InputError(
-            f"{entry.name} cannot be selected by {entry.select}, as {reason}; choose another rule"
-        )
+    else:
+        return
+    raise InputError(f"{entry.name} cannot be selected by {rule}, as {reason}; choose another rule")

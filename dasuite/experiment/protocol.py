@@ -1,111 +1,74 @@
 """Completing a protocol with what follows from the method's needs and from published splits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from dasuite.data.benchmarks import Splits, feature_benchmarks
-from dasuite.data.domain import Domain
 from dasuite.data.named import obtain_splits
-from dasuite.data.preprocessing import parse_steps
 from dasuite.errors import InputError
+from dasuite.experiment.config.entries import Entry
 from dasuite.experiment.pairs import Pair
-from dasuite.experiment.tasks import BenchmarkTask, GivenRows
-from dasuite.methods.contract import Needs
+from dasuite.experiment.splits import GivenRows
+from dasuite.experiment.tasks import LoadedTask
 from dasuite.spec import NAMED_SPLITS, Protocol
 
 DEFAULT_SHOTS = 3
+# The first of each pair settles what the second would, or cannot hold beside it.
+CONFLICTS = (
+    ("known_labels", "shots"),
+    ("known_labels", "official splits"),
+    ("known_labels", "label_shift"),
+    ("official splits", "source_classes"),
+    ("official splits", "label_shift"),
+    ("named splits", "source_classes"),
+    ("named splits", "target_classes"),
+    ("blind", "shots"),
+    ("blind", "known_labels"),
+)
 
 
-def protocol_options(keys: Mapping[str, Any]) -> dict[str, list[Any]]:
-    """The values of the protocol's options that are set in `keys`, each in one standard form."""
-    options = Protocol.listed(keys)
-    if "preprocess" in options:
-        options["preprocess"] = list(map(parse_steps, options["preprocess"]))
-    for name in options.keys() & {"source_classes", "target_classes"}:
-        options[name] = [tuple(sorted(set(classes))) for classes in options[name]]
-    return options
+def can_take_shots(entry: Entry) -> bool:
+    needs = entry.method.needs
+    return needs.target != "hidden" if entry.options["shots"] else not needs.shots
 
 
-def can_take_shots(needs: Needs, shots: int) -> bool:
-    return needs.target != "hidden" if shots else not needs.shots
-
-
-def protocol_for(method: str, needs: Needs, options: Mapping[str, Any]) -> Protocol:
-    """The user's `options`, with the method's defaults. What the method cannot do is refused."""
-    draws_shots = needs.shots and not options.get("known_labels")
+def protocol_of(entry: Entry) -> Protocol:
+    """The user's options, with the method's defaults. What the method cannot do is refused."""
+    name, needs = entry.name, entry.method.needs
+    draws_shots = needs.shots and not entry.options.get("known_labels")
     defaults = {"blind": needs.target == "hidden", "shots": DEFAULT_SHOTS if draws_shots else 0}
-    protocol = Protocol(**{**defaults, **options})
-    _check_classes(protocol)
-    if protocol.splits in NAMED_SPLITS:
-        protocol = replace(protocol, open_set=True)
-    if protocol.known_labels and (protocol.shots or protocol.splits == "official"):
-        raise InputError("known_labels are the shots; give neither shots nor official splits too")
+    protocol = Protocol(**{**defaults, **entry.options})
     blind, shots = protocol.blind, protocol.shots or protocol.known_labels
     if needs.shots and (blind or not shots):
-        raise InputError(
-            f"{method} needs labelled target rows; give shots of 1 or more, without blind"
-        )
+        raise InputError(f"{name} needs labelled target rows; give shots of 1 or more, not blind")
     if needs.target == "hidden" and (shots or not blind):
-        raise InputError(
-            f"{method} never sees a target row; run it blind, without shots or known labels"
-        )
-    if blind and shots:
-        raise InputError(
-            "blind hides every target row and shots labels some; give only one of them"
-        )
+        raise InputError(f"{name} never sees a target row; run it blind, with no labelled ones")
     if blind and needs.target == "required":
         raise InputError(
-            f"{method} adapts to the target's rows, which blind hides; "
+            f"{name} adapts to the target's rows, which blind hides; "
             "leave blind out or use aelm, nn, logistic or svm"
         )
-    return protocol
+    is_named = protocol.splits in NAMED_SPLITS
+    uses = vars(protocol) | {
+        "official splits": protocol.splits == "official",
+        "named splits": is_named,
+    }
+    for first, second in CONFLICTS:
+        if uses[first] and uses[second]:
+            raise InputError(f"{first} and {second} cannot be combined; give only one of them")
+    return replace(protocol, open_set=protocol.open_set or is_named)
 
 
-def _check_classes(protocol: Protocol) -> None:
-    if protocol.splits in NAMED_SPLITS and (protocol.source_classes or protocol.target_classes):
-        raise InputError(
-            f"the split {protocol.splits} chooses the classes; "
-            "leave source_classes and target_classes out"
-        )
-    if protocol.splits == "official" and (protocol.source_classes or protocol.label_shift):
-        raise InputError(
-            "official splits choose the rows; leave source_classes and label_shift out"
-        )
-    if protocol.known_labels and protocol.label_shift:
-        raise InputError("label_shift could drop the rows of known_labels; give shots instead")
-
-
-def with_known_labels(protocol: Protocol, target: Domain) -> Protocol:
-    """`protocol` with the labels themselves in place of the name of their file."""
-    if not isinstance(protocol.known_labels, str):
-        return protocol
-    from dasuite.data.known_labels import read_known_labels
-
-    known = read_known_labels(Path(protocol.known_labels).expanduser(), target)
-    return replace(protocol, known_labels=known)
-
-
-def known_rows(protocol: Protocol, pair: Pair) -> GivenRows:
-    from dasuite.data.known_labels import encode_known_labels
-
-    assert isinstance(protocol.known_labels, dict)
-    return GivenRows(
-        None, *encode_known_labels(protocol.known_labels, pair.encoding, pair.target_rows)
-    )
-
-
-def official_splits(task: BenchmarkTask) -> tuple[Splits, str]:
+def official_splits(task: LoadedTask) -> tuple[Splits, str]:
     """The splits of the task's benchmark, and what they call the task."""
-    members = [task.known_as.get(domain.name) for domain in task.transfer.domains]
-    name = "->".join(member.entry.short for member in members if member)
-    splits = members[0].benchmark.splits if members[0] else None
-    owners = {member and member.benchmark for member in members}
-    if splits and name in splits.files and len(members) == 2 and len(owners) == 1:
-        return splits, name
+    members = [task.known_as.get(domain.name) for domain in task.domains]
+    name = "->".join(member.entry.short if member else "" for member in members)
+    owner, *others = {member and member.benchmark for member in members}
+    if owner and not others and owner.splits and name in owner.splits.files:
+        return owner.splits, name
     having = ", ".join(each.name for each in feature_benchmarks() if each.splits)
     raise InputError(
         f"there are official splits only for the one-source tasks of {having}; "
@@ -113,7 +76,7 @@ def official_splits(task: BenchmarkTask) -> tuple[Splits, str]:
     )
 
 
-def official_rows(task: BenchmarkTask, data: Path | None) -> list[GivenRows]:
+def official_rows(task: LoadedTask, data: Path | None) -> list[GivenRows]:
     """The source rows and the shots of each published trial."""
     from scipy.io import loadmat
 

@@ -5,7 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import fmean
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 import numpy as np
@@ -22,7 +22,8 @@ POINT_TYPE = np.dtype([("place", "<f2", 2), ("class", "<i4"), ("is_target", "?")
 
 Rule: TypeAlias = Literal["source-cv", "reverse-validation", "known-labels", "consensus", "oracle"]
 # These rules choose among all of a sweep's candidates, and the others within one method's grid.
-RULES_ACROSS_METHODS: tuple[Rule, ...] = ("known-labels", "consensus")
+KNOWN_LABELS: Rule = "known-labels"
+RULES_ACROSS_METHODS: tuple[Rule, ...] = (KNOWN_LABELS, "consensus")
 # These rules score a grid's point by fitting the method again.
 VALIDATION_RULES: tuple[Rule, ...] = ("source-cv", "reverse-validation")
 
@@ -98,6 +99,7 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     before: View | None = None  # of the preprocessed features, if the sweep asked for embeddings
     after: View | None = None  # of the method's embedding, if it has one
     validation_scores: dict[str, float] = {}  # by rule, so that none is computed twice
+    known_hits: list[bool] | None = None  # whether each known label was predicted while hidden
     selection_score: float | None = None
 
     label: str = ""  # the method's name in tables
@@ -125,7 +127,8 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     filled: dict[str, int] = {}  # for each column with missing values, how many were filled in
     notes: list[str] = []
     version: str = ""
-    libraries: dict[str, str] = {}  # the versions of Python, NumPy, SciPy and scikit-learn
+    libraries: dict[str, str] = {}  # the versions of Python and of the numerical libraries
+    modules: dict[str, str] = {}  # the hash of each of the user's modules that a plug-in imported
     code: str = ""  # a fingerprint of the package's code and the plug-in's
     key: str = ""  # of everything that the result depends on
 
@@ -154,15 +157,14 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
         counts = _unpack(self.packed_confusion, COUNT_TYPE).astype(np.intp)
         return counts.reshape(math.isqrt(len(counts)), -1)
 
-    @property
-    def remarks(self) -> list[str]:
-        """What to tell the user about this run, on stderr."""
-        ranks = [
-            f"{self.method}: {name} {self.params.get(name)} is above the data's rank; "
-            f"{rank} was used"
-            for name, rank in self.limited.items()
-        ]
-        return [*self.notes, *ranks, *(f"{self.method}: {warning}" for warning in self.warnings)]
+    def checked(self) -> "Record":
+        """It, unless it is damaged in a way that its types allow. zlib has its own checksum."""
+        views = [view.packed_points for view in (self.before, self.after) if view]
+        for packed in (self.packed_labels, self.packed_confusion, *views):
+            _unpack(packed, np.uint8)
+        if not all(self.grid.values()) or self.metric not in METRICS:
+            raise ValueError(f"the record of {self.name} is damaged")
+        return self
 
     def trace(self, metric: str) -> list[float | None]:
         """An open-set metric at each iteration. For any other metric, it is the accuracy."""
@@ -190,6 +192,8 @@ OUTCOME = (
     "before",
     "after",
     "validation_scores",
+    "known_hits",
+    "modules",
     "limited",
     "warnings",
     "finding",
@@ -204,36 +208,47 @@ NO_OUTCOME = Record(method="", params={}, source="", target="", status="missing"
 
 class Results(msgspec.Struct):
     schema: int
-    results: list[Record]
+    results: Annotated[list[Record], msgspec.Meta(min_length=1)]
     planned: dict[str, list[str]] = {}  # each method's tasks, by which a lost record is noticed
     baseline: list[Record] = []  # from `run`: the same splits with no adaptation
     diagnostics: dict[str, Any] = {}  # from `run`
 
+    @property
+    def record_lists(self) -> list[list[Record]]:
+        return [self.results, self.baseline]
+
 
 class Input(msgspec.Struct, frozen=True):
-    """A plug-in or a data file that a sweep read."""
+    """A file that a sweep read."""
 
     path: str  # from the results folder
-    content: str  # changes when it is edited
-    fingerprint: str  # by which records refer to it, in their `code` or `checksums`
+    fingerprint: str  # by which records refer to it, in their `checksums`
 
 
 class Provenance(msgspec.Struct, frozen=True):
     """Where a sweep's runs came from."""
 
-    command: str = ""  # an id that the sweeps of one command share
     config: str = ""  # its path from the results folder, or a shipped config's name
     mapping: str = ""  # a fingerprint of a config that Python gave as a mapping
     options: str = ""  # a fingerprint of the command's options and methods
-    code: str = ""  # a fingerprint of dasuite's own code
     inputs: list[Input] = []
 
 
 class StoredSweep(msgspec.Struct):
     schema: int
     started: float
-    runs: list[Record]  # as planned, without their outcomes
+    runs: Annotated[list[Record], msgspec.Meta(min_length=1)]  # as planned, with no outcomes
     provenance: Provenance = msgspec.field(default_factory=Provenance)
+
+    @property
+    def command(self) -> tuple[str, str, str | float]:
+        """What a repeat of the sweep has in common with it. Up to 0.2.0, none was recorded."""
+        origin = self.provenance
+        return origin.config, origin.mapping, origin.options or self.started
+
+    @property
+    def record_lists(self) -> list[list[Record]]:
+        return [self.runs]
 
 
 def document(records: list[Record], baseline: Iterable[Record] = ()) -> Results:
@@ -244,7 +259,21 @@ def document(records: list[Record], baseline: Iterable[Record] = ()) -> Results:
 
 def notes_of(records: Iterable[Record]) -> list[str]:
     """What to tell the user about these runs, with each thing said once."""
-    return list(dict.fromkeys(remark for record in records for remark in record.remarks))
+    notes, too_large, ranks = [], [], set()
+    for record in records:
+        notes += [*record.notes, *(f"{record.method}: {warning}" for warning in record.warnings)]
+        for name, rank in record.limited.items():
+            too_large.append(f"{record.method}: {name} {record.params.get(name)}")
+            ranks.add(rank)
+        if record.protocol.open_set and record.accuracy is not None and record.hos is None:
+            kind = "an unknown" if record.unknown_accuracy is None else "a known"
+            notes.append(f"a trial of {record.task} has no scored row of {kind} class, so no HOS")
+    if ranks:
+        used = " to ".join(map(str, sorted({min(ranks), max(ranks)})))
+        notes.append(
+            f"{', '.join(dict.fromkeys(too_large))} is above the data's rank; {used} was used"
+        )
+    return list(dict.fromkeys(notes))
 
 
 def pack(values: AnyArray, kind: DTypeLike = PACKED_TYPE) -> bytes:

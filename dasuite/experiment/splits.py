@@ -1,16 +1,15 @@
 """One trial's division of a pair into what a method sees and what is scored."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from dasuite.arrays import AnyArray, Indices, Labels, Matrix, read_only
+from dasuite.data.labels import UNLABELLED
 from dasuite.errors import InputError
 from dasuite.experiment.pairs import Pair
-from dasuite.experiment.tasks import GivenRows
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Size, Task
 from dasuite.metrics import METRICS
@@ -20,8 +19,15 @@ from dasuite.spec import Protocol
 
 # Each use of randomness has its own stream, so that one option does not change another's draw.
 METHOD_STREAM, SHOT_STREAM, FIRST_SOURCE_STREAM = range(3)
+ORDER_STREAM = 2**31
 
-Score = TypeVar("Score")
+
+class GivenRows(NamedTuple):
+    """Rows that are given rather than drawn, as places in their files."""
+
+    source: Indices | None  # None for all of them
+    shots: Indices
+    labels: Labels | None = None  # of the shots, if they are not from the target's own labels
 
 
 class Predicted(NamedTuple):
@@ -34,144 +40,130 @@ class Predicted(NamedTuple):
 
 @dataclass(frozen=True)
 class Split:
+    """Everything here is in the file's order, apart from `task.target`."""
+
     task: Task
     rows: Indices  # where in the target's file the predicted rows are: all but the shots
     features: Matrix  # of those rows
     truth: Labels | None  # negative for a row that has no label
-    order: Indices  # of those rows, as the method is shown them
-    known_rows: Indices | None = None  # where the shots are, if the user has labelled them
+    # A method gets those rows in this order. A file is often sorted by class.
+    order: Indices
+    known: GivenRows | None  # the rows that the user has labelled
 
     def in_file_order(self, shown: AnyArray) -> AnyArray:
         return shown[np.argsort(self.order)]
 
-    @property
-    def labelled_rows(self) -> int | None:
-        """How many of the predicted rows have a label, if only some have."""
-        if self.truth is None or (self.truth >= 0).all():
-            return None
-        return int(np.count_nonzero(self.truth >= 0))
-
     def predicted(self, labels: Labels, probabilities: Matrix | None = None) -> Predicted:
         """A method's answer, with the rows that the user labelled put back in their places."""
-        if self.known_rows is None:
+        if self.known is None or self.known.labels is None:
             return Predicted(self.rows, labels, probabilities)
-        rows, known = np.r_[self.rows, self.known_rows], self.task.shot_labels
+        rows, known = np.r_[self.rows, self.known.shots], self.known.labels
         order = np.argsort(rows)
         if probabilities is not None:
             probabilities = np.vstack([probabilities, one_hot(known, self.task.answers)])[order]
         return Predicted(rows[order], np.r_[labels, known][order], probabilities)
 
-    def score(self, metric: Callable[[Labels, Labels], Score], predicted: Labels) -> Score | None:
-        """A metric of the predictions for the rows that have a label, if any row has one."""
-        if self.truth is None:
-            return None
-        labelled = self.truth >= 0
-        return metric(predicted[labelled], self.truth[labelled])
-
-    def confusion(self, predicted: Labels, classes: int) -> AnyArray | None:
-        """The numbers of scored rows, true class x predicted class."""
-
-        def count(predicted: Labels, truth: Labels) -> AnyArray:
-            cells = np.bincount(truth * classes + predicted, minlength=classes**2)
-            return cells.reshape(classes, classes)
-
-        return self.score(count, predicted)
-
     def scores(self, predicted: Labels, names: Iterable[str]) -> dict[str, float | None]:
-        """The metrics of these names. Those for an open set are None in a closed one."""
+        """These metrics, on the rows that have a label. Those of open sets need an open set."""
         found = dict.fromkeys(names)
+        if self.truth is None:
+            return found
+        scored = predicted[self.truth >= 0], self.truth[self.truth >= 0]
         for name in found:
-            _, compute, needs_unknown = METRICS[name]
-            if not needs_unknown:
-                found[name] = self.score(compute, predicted)
+            if not METRICS[name].open_set:
+                found[name] = METRICS[name].compute(*scored)
             elif self.task.open_set:
-                found[name] = self.score(partial(compute, unknown=self.task.unknown), predicted)
+                found[name] = METRICS[name].compute(*scored, self.task.unknown)
         return found
 
 
-def make_split(
-    pair: Pair, protocol: Protocol, trial: int, cache: Cache, given: GivenRows | None = None
-) -> Split:
-    """The split depends on the seed and the trial alone, so every method gets the same one."""
+@dataclass(frozen=True)
+class Trial:
+    """It depends on the seed and its number alone, so every method gets the same rows."""
 
-    def rng(stream: int) -> np.random.Generator:
-        return np.random.default_rng([protocol.seed, trial, stream])
+    pair: Pair
+    protocol: Protocol
+    number: int
+    given: GivenRows | None = None
 
-    sources, labels = [], []
-    for index, own_labels in enumerate(pair.encoding.sources):
-        kept: AnyArray | slice = slice(None)
-        if given and given.source is not None:
-            kept = given.source
-        elif limit := protocol.source_limit(pair.names[index]):
-            kept = ranks_in_class(own_labels, rng(FIRST_SOURCE_STREAM + index)) < limit
-        sources.append(pair.features[index][kept])
-        labels.append(own_labels[kept])
-
-    target, truth = pair.features[-1], pair.encoding.target
-    is_shot, shot_labels = _shots(pair, protocol, given, rng(SHOT_STREAM))
-    predicted = read_only(target[~is_shot] if is_shot.any() else target)
-    shuffled = np.random.default_rng([protocol.seed, 0, 0, 1]).permutation(len(predicted))
-    task = Task(
-        source=read_only(np.vstack(sources) if len(sources) > 1 else sources[0]),
-        source_labels=np.concatenate(labels),
-        origins=np.repeat(np.arange(len(labels)), [len(each) for each in labels]),
-        target=np.empty((0, target.shape[1])) if protocol.blind else read_only(predicted[shuffled]),
-        shots=target[is_shot],
-        shot_labels=shot_labels,
-        seed=int(rng(METHOD_STREAM).integers(2**31)),
-        shared=cache,
-        preprocessing=protocol.preprocess,
-        open_set=protocol.open_set,
-    )
-    scored = None if truth is None or (truth[~is_shot] < 0).all() else truth[~is_shot]
-    known_rows = pair.target_rows[is_shot] if protocol.known_labels else None
-    return Split(task, pair.target_rows[~is_shot], predicted, scored, shuffled, known_rows)
-
-
-def _shots(
-    pair: Pair, protocol: Protocol, given: GivenRows | None, rng: np.random.Generator
-) -> tuple[AnyArray, Labels]:
-    """Whether each of the target's rows is a shot, and the labels of those that are."""
-    if given and given.known_labels is not None:
-        return np.isin(pair.target_rows, given.shots), given.known_labels
-    truth = pair.encoding.target
-    if not protocol.shots or truth is None:
-        return np.zeros(len(pair.target_rows), dtype=bool), np.empty(0, dtype=np.intp)
-    if given:
-        is_shot = np.isin(pair.target_rows, given.shots)
-    else:
-        is_shot = ranks_in_class(truth, rng) < protocol.shots
-    is_shot &= (truth >= 0) & (truth < pair.encoding.classes)
-    return is_shot, truth[is_shot]
-
-
-def split_size(pair: Pair, protocol: Protocol, given: GivenRows | None = None) -> Size:
-    """The size of every trial's task. Shots that the target cannot give are refused."""
-    labelled = sum(
-        int(np.bincount(labels).clip(max=protocol.source_limit(name) or len(labels)).sum())
-        for name, labels in zip(pair.names, pair.encoding.sources, strict=False)
-    )
-    if given and given.source is not None:
-        labelled = len(given.source)
-    if protocol.shots:
-        _check_shots(pair, 0 if given else protocol.shots)
-    width = max(rows.shape[1] for rows in pair.features)
-    shots = protocol.shots * pair.encoding.classes
-    if given and (protocol.shots or protocol.known_labels):
-        shots = len(given.shots)
-    return Size(labelled, len(pair.features[-1]), width, pair.encoding.classes, shots)
-
-
-def _check_shots(pair: Pair, drawn: int) -> None:
-    encoding, target = pair.encoding, pair.names[-1]
-    if encoding.target is None:
-        raise InputError(
-            f"{target} has no labels to take shots from; "
-            "use a method that needs none, without shots"
+    def split(self, cache: Cache, image_shape: tuple[int, ...] | None, device: str) -> Split:
+        pair, protocol = self.pair, self.protocol
+        sources, labels = [], []
+        for index, kept in enumerate(self._source_rows()):
+            sources.append(pair.features[index][kept])
+            labels.append(pair.encoding.sources[index][kept])
+        target, truth, given = pair.features[-1], pair.encoding.target, self._given_labels()
+        is_predicted = given == UNLABELLED
+        # A row that the user has labelled `unknown` is neither predicted nor learned from.
+        is_shot = ~is_predicted & (given < pair.encoding.classes)
+        predicted = read_only(target if is_predicted.all() else target[is_predicted])
+        # The order is the same in every trial, so that trials can share work on the target.
+        order = self._rng(ORDER_STREAM, trial=0).permutation(len(predicted))
+        task = Task(
+            source=read_only(np.vstack(sources) if len(sources) > 1 else sources[0]),
+            source_labels=np.concatenate(labels),
+            origins=np.repeat(np.arange(len(labels)), [len(each) for each in labels]),
+            target=np.empty((0, target.shape[1]))
+            if protocol.blind
+            else read_only(predicted[order]),
+            shots=target[is_shot],
+            shot_labels=given[is_shot],
+            seed=int(self._rng(METHOD_STREAM, self.number).integers(2**31)),
+            shared=cache,
+            image_shape=image_shape,
+            device=device,
+            preprocessing=protocol.preprocess,
+            open_set=protocol.open_set,
         )
-    counts = np.bincount(encoding.target[encoding.target >= 0])[: encoding.classes]
-    for label in np.flatnonzero((counts > 0) & (counts <= drawn)):
-        raise InputError(
-            f"{target} has {counts[label]} labelled row(s) of class {encoding.names[label]!r}, so "
-            f"{drawn} shots would leave none to score; give fewer shots"
+        scored = None if truth is None or truth[is_predicted].max() < 0 else truth[is_predicted]
+        return Split(task, pair.target_rows[is_predicted], predicted, scored, order, self.given)
+
+    def size(self) -> Size:
+        pair, classes, given = self.pair, self.pair.encoding.classes, self._given_labels()
+        kept = zip(pair.encoding.sources, self._source_rows(), strict=True)
+        return Size(
+            labelled=sum(len(labels[rows]) for labels, rows in kept),
+            target=len(given),
+            width=max(rows.shape[1] for rows in pair.features),
+            classes=classes,
+            shots=int(np.count_nonzero((given >= 0) & (given < classes))),
         )
+
+    def _rng(self, stream: int, trial: int) -> np.random.Generator:
+        return np.random.default_rng([self.protocol.seed, trial, stream])
+
+    def _source_rows(self) -> list[AnyArray | slice]:
+        if self.given and self.given.source is not None:
+            return [self.given.source]
+        rows: list[AnyArray | slice] = []
+        for index, labels in enumerate(self.pair.encoding.sources):
+            limit = self.protocol.source_limit(self.pair.names[index])
+            rng = self._rng(FIRST_SOURCE_STREAM + index, self.number)
+            rows.append(ranks_in_class(labels, rng) < limit if limit else slice(None))
+        return rows
+
+    def _given_labels(self) -> Labels:
+        """The label of each target row that is not to be predicted."""
+        pair, shots = self.pair, self.protocol.shots
+        names, classes, _, truth = pair.encoding
+        labels = np.full(len(pair.target_rows), UNLABELLED)
+        if self.given and self.given.labels is not None:
+            labels[np.isin(pair.target_rows, self.given.shots)] = self.given.labels
+        if not shots:
+            return labels
+        if truth is None:
+            raise InputError(
+                f"{pair.names[-1]} has no labels to take shots from; "
+                "use a method that needs none, without shots"
+            )
+        if self.given:
+            is_shot = np.isin(pair.target_rows, self.given.shots)
+        else:
+            is_shot = ranks_in_class(truth, self._rng(SHOT_STREAM, self.number)) < shots
+        is_shot &= (truth >= 0) & (truth < classes)
+        if used_up := np.setdiff1d(truth[is_shot], truth[~is_shot]).tolist():
+            raise InputError(
+                f"{pair.names[-1]} has too few labelled rows of class {names[used_up[0]]!r}, so "
+                f"{shots} shots would leave none to score; give fewer shots"
+            )
+        return np.where(is_shot, truth, labels)

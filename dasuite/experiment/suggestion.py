@@ -11,16 +11,12 @@ import numpy as np
 from scipy.special import entr
 
 from dasuite.arrays import AnyArray, Indices, Matrix, Vector
-from dasuite.data.sources import Loading
 from dasuite.errors import InputError
-from dasuite.experiment.config.entries import Entry, single_entry
-from dasuite.experiment.tasks import BenchmarkTask
-from dasuite.experiment.trials import run_trials
-from dasuite.methods.registry import find_method
+from dasuite.experiment.config.loading import single_config
+from dasuite.experiment.pipeline import run_experiment
 from dasuite.numerics.kernels import squared_distances
 from dasuite.numerics.spectra import principal_components
 
-PROTOCOL_OPTIONS = ("preprocess", "known_labels", "seed")  # The others are for experiments.
 COMPONENTS = 32  # Wider rows are clustered in this many principal components.
 LEAST_WEIGHT = 1e-9  # k-means needs some weight even if every row is certain.
 
@@ -32,16 +28,9 @@ class Suggestions(NamedTuple):
     notes: list[str]
 
 
-def advising_entry(keys: Mapping[str, Any]) -> Entry:
-    """The method whose predictions the suggestions are made for."""
-    return single_entry(find_method("loop"), {}, {key: keys.get(key) for key in PROTOCOL_OPTIONS})
-
-
-def suggest_rows(
-    task: BenchmarkTask, entry: Entry, loading: Loading, count: int, at_random: bool
-) -> Suggestions:
+def suggest_rows(keys: Mapping[str, Any], count: int, at_random: bool) -> Suggestions:
     """Rows that have no known label yet. Labels in the target's own file play no part."""
-    outcome = run_trials(task, entry, loading).first
+    outcome = run_experiment(single_config("loop", {}, jobs=1, **keys)).first
     split, pair = outcome.split, outcome.pair
     if not 1 <= count <= len(split.rows):
         raise InputError(f"rows cannot be {count}; the target has {len(split.rows)} to choose from")
@@ -52,8 +41,7 @@ def suggest_rows(
         chosen = varied_rows(split.features, uncertainty, count, split.task.seed)
     chosen = np.sort(chosen)
     rows, classes = split.rows[chosen], np.array(outcome.class_names[: split.task.classes])
-    ids = None if pair.ids is None else pair.ids[rows]
-    return Suggestions(rows, ids, classes[outcome.labels[chosen]], list(pair.notes))
+    return Suggestions(rows, pair.ids_at(rows), classes[outcome.labels[chosen]], pair.report.notes)
 
 
 def varied_rows(rows: Matrix, weights: Vector, count: int, seed: int) -> Indices:

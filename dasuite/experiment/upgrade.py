@@ -5,21 +5,18 @@ from functools import cache
 from msgspec.structs import replace
 
 from dasuite.data.benchmarks import recognise
-from dasuite.experiment.records import Input, Provenance, Record, StoredSweep
+from dasuite.experiment.records import Record, StoredSweep
+from dasuite.spec import Protocol
 
 _recognise = cache(recognise)
 
 
-def completed_sweep(sweep: StoredSweep, name: str) -> StoredSweep:
-    """Up to 0.2.0 a sweep named no command, so each counts as a command of its own.
-
-    It named no plug-in's file either, so a label stands for one.
-    """
-    if sweep.provenance.command:
-        return sweep
-    runs = [completed(run) for run in sweep.runs]
-    inputs = {Input(f"{r.name} {r.method} {r.version}", r.code, r.code) for r in runs if r.code}
-    return replace(sweep, runs=runs, provenance=Provenance(command=name, inputs=list(inputs)))
+def without_edited_code(sweeps: list[StoredSweep]) -> list[StoredSweep]:
+    """Up to 0.2.0 a sweep named no command, and a label's later code outdated its earlier code."""
+    old = [run for sweep in sweeps if not sweep.provenance.options for run in sweep.runs]
+    latest = {(run.name, run.method, run.version): run.code for run in old}
+    edited = {run.code for run in old if run.code != latest[run.name, run.method, run.version]}
+    return [replace(s, runs=[run for run in s.runs if run.code not in edited]) for s in sweeps]
 
 
 def completed(record: Record) -> Record:
@@ -27,27 +24,22 @@ def completed(record: Record) -> Record:
 
     Its code, libraries and standalone time stay unknown.
     """
+    # A decoded protocol lacks the options that are newer than its file, until it is made again.
+    record = replace(record, protocol=Protocol(**vars(record.protocol)))
     if "+".join(record.sources) == record.source:
         return record
-    sources = _sources(record)
-    members = {
-        name: member
-        for name in (*sources, record.target)
-        if name in record.checksums and (member := _recognise(record.checksums[name]))
-    }
+    # A source's name may itself hold a +, so the names under `checksums` are tried first.
+    sources = [name for name in record.checksums if name != record.target]
+    if "+".join(sources) != record.source:
+        sources = record.source.split("+")
+    found = {name: _recognise(checksum) for name, checksum in record.checksums.items()}
+    members = {name: member for name, member in found.items() if member}
     rule, score = record.select, record.selection_score
-    scores: dict[str, float] = {rule: score} if rule and score is not None else {}
     owners = dict.fromkeys(member.benchmark.name for member in members.values())
     return replace(
         record,
         sources=sources,
         benchmark="+".join(owners) if members.keys() == {*sources, record.target} else "",
         known_as={name: member.entry.name for name, member in members.items()},
-        validation_scores=scores,
+        validation_scores={rule: score} if rule and score is not None else {},
     )
-
-
-def _sources(record: Record) -> list[str]:
-    """A source's name may itself hold a +, so the names under `checksums` are tried first."""
-    others = [name for name in record.checksums if name != record.target]
-    return others if "+".join(others) == record.source else record.source.split("+")

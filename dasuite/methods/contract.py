@@ -15,7 +15,6 @@ from dasuite.errors import InputError
 from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.cache import Cache
 
-PLUGIN_PREFIX = "dasuite.methods.plugins.file_"  # begins the module name of a user's file
 
 # What any built-in method may hold at once. `scripts/benchmark.py memory` measures their peaks.
 COPIES_OF_ROWS, COPIES_OF_SCORES, FLOATS_PER_ROW, GRAM_MATRICES = 6, 20, 200, 10
@@ -157,7 +156,6 @@ class Method(ABC):
     answers_unknown: ClassVar[bool] = False
     # Whether the work that it shares is on each domain alone, and not on the two together.
     shares_by_domain: ClassVar[bool] = False
-    code: ClassVar[str] = ""  # identifies the source of a method that is loaded from a file
 
     def __init_subclass__(cls) -> None:
         cls.__doc__ = cls.__doc__ or "No description."  # Otherwise dataclass makes one up.

@@ -1,241 +1,146 @@
 """Plug-ins: methods defined in a user's own file.
 
-A plug-in's code is its file and its helpers: the user's own modules that it imports, directly or
-not. Several plug-ins may have helpers of the same name, and any of these files may be edited while
-this process lives, so each plug-in's modules are put in `sys.modules` just before it is used.
+A plug-in has its own copy of each of the user's modules that it imports. So two plug-ins may have
+helpers of one name, and we know which version of each file a run has used.
 """
 
 import inspect
-import os
 import sys
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass
-from functools import cache
-from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import cache_from_source, spec_from_file_location
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout, suppress
+from importlib import invalidate_caches
+from importlib.util import cache_from_source, find_spec
 from pathlib import Path
-from types import CodeType, ModuleType
-from urllib.parse import quote, unquote
-from uuid import uuid4
+from types import ModuleType
 
-import psutil
+import cloudpickle
 
 from dasuite.arrays import fingerprint
-from dasuite.declarations import configure, declared
+from dasuite.declarations import declared
 from dasuite.errors import InputError, describe, unknown
 from dasuite.files import relative_path
-from dasuite.methods.contract import PLUGIN_PREFIX, Method
-from dasuite.methods.own_modules import own_modules
+from dasuite.methods.contract import Method
+from dasuite.methods.own_modules import own_file, take_own_modules
+from dasuite.methods.registry import ORIGINS, Origin
+
+UNKNOWN_VERSION = "edited while in use"
+
+_plugins: dict[Path, "Plugin"] = {}
+# The hash of the file from which a plug-in imported each module. A namespace package has none.
+_versions: dict[ModuleType, str | None] = {}
 
 
-@dataclass(frozen=True)
-class Script:
-    """One version of a plug-in's code."""
+class Plugin:
+    """One version of a user's file, which has been run."""
 
-    path: Path
-    name: str  # The path from the config's folder tells copies apart, and lets a project move.
-    helpers: tuple[tuple[str, Path], ...]  # Each has its module's name and its file.
-    content: str  # A fingerprint of all these files.
-
-    @classmethod
-    def read(cls, path: Path, name: str) -> "Script":
-        helpers = tuple(sorted(own_modules(path, _imported_while_loading[path]).items()))
-        return cls(path, name, helpers, _content(path, helpers))
+    def __init__(self, path: Path) -> None:
+        self.path, self.modules = path, dict[str, ModuleType]()
+        source = path.read_bytes()
+        self.content = fingerprint(source)
+        invalidate_caches()
+        with self.active(), redirect_stdout(sys.stderr):  # Only results go to stdout.
+            # Under its file's name, the processes that it starts can import it too.
+            is_taken = path.stem in sys.modules or path.stem in sys.stdlib_module_names
+            self.module = ModuleType(f"{path.stem}_plugin" if is_taken else path.stem)
+            self.module.__file__ = str(path)
+            sys.modules[self.module.__name__] = self.module
+            exec(compile(source, path, "exec"), vars(self.module))
+        self.code = fingerprint(self.content, repr(sorted(self.versions.items())))
 
     @property
-    def module_name(self) -> str:
-        """It spells out the file's path, so that any process can import it; see `_Importer`."""
-        return PLUGIN_PREFIX + quote(os.fsencode(self.path)).replace(".", "%2E")
+    def versions(self) -> dict[str, str]:
+        """The hash of each other module of the user's that it has imported so far."""
+        found = {n: _versions[each] for n, each in self.modules.items() if each is not self.module}
+        return {name: version for name, version in found.items() if version}
 
-    @property
-    def packages(self) -> dict[str, list[Path]]:
-        """The helpers' files, by the top-level name that they are imported under."""
-        files = defaultdict(list)
-        for name, file in self.helpers:
-            files[name.partition(".")[0]].append(file)
-        return files
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        """In the block, an import of one of the user's modules gives this plug-in's copy."""
+        folder, start, others = str(self.path.parent), time.time(), take_own_modules()
+        sys.path[:] = [folder, *(each for each in sys.path if each != folder)]
+        sys.modules.update(self.modules)
+        try:
+            yield
+        finally:
+            self.modules = take_own_modules()
+            callers = {name: each for name, each in others.items() if each not in _versions}
+            sys.modules.update(others | self.modules | callers)
+            for module in self.modules.values() - _versions.keys():
+                self._note(module, start)
 
-    def has_beside_it(self, module: str) -> bool:
-        folder, package = self.path.parent, module.partition(".")[0]
-        files = self.packages.get(package, ())
-        return any(file.parent == folder or file.is_relative_to(folder / package) for file in files)
+    def _note(self, module: ModuleType, imported_after: float) -> None:
+        _versions[module] = None
+        if not (file := own_file(module)):
+            return
+        version, modified, now = _hash(file), file.stat().st_mtime, time.time()
+        _versions[module] = UNKNOWN_VERSION if imported_after < modified <= now else version
+        # Python would trust bytecode after another edit in this second that keeps the size.
+        if now - modified < 1:
+            Path(cache_from_source(str(file))).unlink(missing_ok=True)
+        if file.is_relative_to(self.path.parent):  # A cluster may share no files with us.
+            cloudpickle.register_pickle_by_value(module)
 
+    def would_import(self, versions: Mapping[str, str]) -> bool:
+        """Whether modules of these names and hashes are what it would now find on the disk."""
+        with self.active():
+            return all(_version_on_disk(name) == version for name, version in versions.items())
 
-@dataclass(frozen=True)
-class Origin:
-    """Where a method's class comes from, so that another process can load it too."""
-
-    script: Script
-    class_name: str
-
-    def load(self) -> type[Method]:
-        """The class. From now on, an import of one of its helpers' names finds its own helper."""
-        if self.script not in _loaded:
-            _loaded[self.script] = _modules_of(self.script, _execute(self.script))
-        _activate(self.script, _loaded[self.script])
-        return _class_of(self)
-
-    def make(self, values: Mapping[str, object]) -> Method:
-        return configure(self.load(), values)
-
-
-_loaded: dict[Script, dict[str, ModuleType]] = {}  # each script's module and its helpers', by name
-_origins: dict[type[Method], Origin] = {}
-_providers: dict[str, Script] = {}  # for each top-level name, whose helper it now stands for
-_imported_while_loading: defaultdict[Path, set[str]] = defaultdict(set)
-
-
-def load_plugin(spec: str, folder: Path) -> type[Method]:
-    """The class named by `path/to/file.py:ClassName`. This runs the file."""
-    file, _, name = spec.rpartition(":")
-    if not file.lower().endswith(".py"):
-        raise InputError(f"{spec} does not name a class; write it as file.py:ClassName")
-    script = run_file(file, folder)
-    methods = {
-        key: value
-        for key, value in vars(_loaded[script][script.module_name]).items()
-        if inspect.isclass(value) and issubclass(value, Method) and value is not Method
-    }
-    if name not in methods:
-        raise InputError(f"{file}: {unknown('subclass of dasuite.Method', name, methods)}")
-    if inspect.isabstract(methods[name]):
-        raise InputError(f"{spec} has no fit(self, task); add one")
-    declared(methods[name])
-    return Origin(script, name).load()
+    def is_edited(self) -> bool:
+        return _hash(self.path) != self.content or not self.would_import(self.versions)
 
 
-def run_file(file: str | Path, folder: Path = Path()) -> Script:
-    """Run a user's file, which defines its methods and the tags of its fitted state."""
+def _hash(file: Path) -> str:
+    return fingerprint(file.read_bytes())
+
+
+def _version_on_disk(name: str) -> str | None:
+    with suppress(Exception):  # Finding a module imports its package, which is the user's code.
+        spec = find_spec(name)
+        return _hash(Path(spec.origin)) if spec and spec.origin else None
+    return None
+
+
+def run_file(file: str | Path, folder: Path = Path()) -> Plugin:
+    """Run a user's file, which defines its methods and the tags of its fitted state.
+
+    It is run again only if it has been edited, or a module that it imported has.
+    """
     path = (folder / Path(file).expanduser()).resolve()
     if not path.is_file():
         raise InputError(f"{file} does not exist; check the path of the method's file")
     try:
-        return _load(path, relative_path(path, folder))
+        if path not in _plugins or _plugins[path].is_edited():
+            _plugins[path] = Plugin(path)
     except (Exception, SystemExit) as error:
         raise InputError(f"{file} could not be loaded ({describe(error)}); fix the file") from error
+    return _plugins[path]
 
 
-def identified(cls: type[Method]) -> type[Method]:
-    """A class from a script or a notebook may depend on any variable, so each use is new code."""
-    if cls not in _origins:
-        cls.code = uuid4().hex
+def load_plugin(spec: str, folder: Path = Path()) -> type[Method]:
+    """The class named by `path/to/file.py:ClassName`."""
+    file, _, name = spec.rpartition(":")
+    if not file.lower().endswith(".py"):
+        raise InputError(f"{spec} does not name a class; write it as file.py:ClassName")
+    plugin = run_file(file, folder)
+    methods = {
+        key: value
+        for key, value in vars(plugin.module).items()
+        if inspect.isclass(value) and issubclass(value, Method) and value is not Method
+    }
+    if name not in methods:
+        raise InputError(f"{file}: {unknown('subclass of dasuite.Method', name, methods)}")
+    cls = methods[name]
+    if inspect.isabstract(cls):
+        raise InputError(f"{spec} has no fit(self, task); add one")
+    with plugin.active():
+        if cls.__module__ not in (plugin.module.__name__, *plugin.modules):
+            # Other files may name a library's class as well, so this one gets a subclass.
+            body = {"__module__": plugin.module.__name__, "__doc__": cls.__doc__}
+            cls = vars(plugin.module)[name] = type(cls.__name__, (cls,), body)
+        declared(cls)
+    # The path tells copies apart. It is from the config's folder, so that a project can move.
+    ORIGINS[cls] = Origin(
+        plugin, name, fingerprint(relative_path(plugin.path, folder), plugin.code)
+    )
     return cls
-
-
-def origin_of(method: Method) -> Origin | None:
-    """None unless the method was loaded from a user's file."""
-    return _origins.get(type(method))
-
-
-def _load(path: Path, name: str) -> Script:
-    """Run the file, unless this version of it has been run already."""
-    script = Script.read(path, name)
-    if script not in _loaded:
-        before = set(sys.modules)
-        module = _execute(script)
-        # Running it may have extended sys.path, or imported modules under computed names.
-        _imported_while_loading[path] |= sys.modules.keys() - before
-        script = Script.read(path, name)
-        _loaded.setdefault(script, _modules_of(script, module))
-    return script
-
-
-def _content(path: Path, helpers: Sequence[tuple[str, Path]]) -> str:
-    return fingerprint(path.read_bytes(), *(file.read_bytes() for _, file in helpers))
-
-
-def _execute(script: Script) -> ModuleType:
-    for _, file in script.helpers:
-        # Python would trust bytecode after an edit within the same second that keeps the size.
-        with suppress(OSError):
-            bytecode = Path(cache_from_source(str(file)))
-            if bytecode.stat().st_mtime <= file.stat().st_mtime:
-                bytecode.unlink()
-    module = ModuleType(script.module_name)
-    module.__file__ = str(script.path)
-    _activate(script, {module.__name__: module})
-    _Importer(module.__name__, str(script.path)).exec_module(module)
-    if _content(script.path, script.helpers) != script.content:
-        raise InputError(f"{script.name} was edited while it was being loaded; run again")
-    return module
-
-
-def _modules_of(script: Script, module: ModuleType) -> dict[str, ModuleType]:
-    """The module of a script that has just run, and those of the helpers that it imported."""
-    import cloudpickle
-
-    _providers.update(dict.fromkeys(script.packages, script))
-    # A cluster may share no files with this process, so the code itself travels to it.
-    for name in {module.__name__, *filter(script.has_beside_it, script.packages)}:
-        if name in sys.modules:
-            cloudpickle.register_pickle_by_value(sys.modules[name])
-    return {module.__name__: module} | _imported_from(set(script.packages))
-
-
-def _activate(script: Script, modules: Mapping[str, ModuleType]) -> None:
-    outdated = {name for name in script.packages if _must_import_again(script, name)}
-    for name in _imported_from(outdated):
-        del sys.modules[name]
-    _providers.update(dict.fromkeys(script.packages, script))
-    sys.modules.update(modules)
-    folder = str(script.path.parent)
-    if outdated or folder not in sys.path:
-        sys.path[:] = [folder, *(each for each in sys.path if each != folder)]
-
-
-def _must_import_again(script: Script, package: str) -> bool:
-    """Whether what is imported under this name may be another folder's, or an older version."""
-    files = script.packages[package]
-    if _providers.get(package) == script or any(file.suffix != ".py" for file in files):
-        return False  # Compiled modules cannot be imported twice.
-    if package in _providers or script.has_beside_it(package):
-        return True
-    # The calling program may have imported it and set it up, so it is kept unless it was edited.
-    return max(file.stat().st_mtime for file in files) > psutil.Process().create_time()
-
-
-def _imported_from(packages: set[str]) -> dict[str, ModuleType]:
-    loaded = sys.modules.copy()
-    return {name: each for name, each in loaded.items() if name.partition(".")[0] in packages}
-
-
-@cache
-def _class_of(origin: Origin) -> type[Method]:
-    script, modules = origin.script, _loaded[origin.script]
-    cls: type[Method] = getattr(modules[script.module_name], origin.class_name)
-    if cls.__module__ != script.module_name and not script.has_beside_it(cls.__module__):
-        # Other files may name a library's class as well, so this one gets a subclass of its own.
-        cls = type(cls.__name__, (cls,), {"__module__": script.module_name, "__doc__": cls.__doc__})
-    cls.code, _origins[cls] = fingerprint(script.name, script.content), origin
-    return cls
-
-
-class _Importer(SourceFileLoader):
-    """Imports a plug-in by its module's name, as the children of its process pool must.
-
-    That name makes it a submodule of this module. So a new interpreter imports this module first,
-    which installs the importer.
-    """
-
-    @classmethod
-    def find_spec(cls, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if not name.startswith(PLUGIN_PREFIX):
-            return None
-        file = unquote(name.removeprefix(PLUGIN_PREFIX), errors="surrogateescape")
-        return spec_from_file_location(
-            name, file, loader=cls(name, file), submodule_search_locations=None
-        )
-
-    def get_code(self, fullname: str) -> CodeType:
-        """Compile the file afresh, without reading or writing bytecode."""
-        return compile(self.get_data(self.path), self.path, "exec")
-
-    def exec_module(self, module: ModuleType) -> None:
-        with redirect_stdout(sys.stderr):  # Only results go to stdout.
-            super().exec_module(module)
-
-
-__path__: list[str] = []  # Python looks for submodules only of a module that has this.
-sys.meta_path.append(_Importer)

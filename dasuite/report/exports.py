@@ -22,9 +22,8 @@ if TYPE_CHECKING:
 
 def write_outputs(outputs: Outputs, trials: Trials) -> None:
     if outputs.predictions:
-        ids = trials.pair.ids
         blocks = (
-            (trial, each, None if ids is None else ids[each.rows])
+            (trial, each, trials.pair.ids_at(each.rows))
             for trial, each in enumerate(trials.predictions(outputs.probabilities))
         )
         classes = trials.pair.encoding.names[: trials.runs[0].split(Cache()).task.answers]

@@ -136,7 +136,7 @@ def test_plot(pair, method, name, start):
         ("jda --save a.txt", ".mat or .npz"),
         ("jda --save s.mat", "would be overwritten"),
         ("jda --save a.npz --save-model ./a.npz", "two outputs"),
-        ("jda --save s.mat/a.mat", "s.mat is not a folder"),
+        ("jda --save s.mat/a.mat", "Not a directory"),
         ("jda --probabilities", "give --predictions"),
         ("jda --benchmark digts", "did you mean 'digits'"),
         ("jda --backbone resnet50", "is a feature file"),
@@ -209,7 +209,7 @@ def test_trials_are_spread_over_workers_with_the_same_results(pair):
     invoke(*plugin)
     assert len(calls()) == 4 and os.getpid() not in {process for *_, process in calls()}
     Path("calls/on-0-36").write_text("raise")
-    assert "Mine failed: RuntimeError: told to" in invoke(*plugin, status=1).stderr
+    assert "Mine on s.mat->t.mat: RuntimeError: told to" in invoke(*plugin, status=1).stderr
 
 
 def test_without_labels_it_prints_what_can_be_known(pair):

@@ -11,10 +11,12 @@ import dasuite
 from dasuite import InputError
 from dasuite.data import demo
 from dasuite.data.benchmarks import find_benchmark
+from dasuite.data.class_names import NO_NAMES
 from dasuite.data.domain import make_domain
 from dasuite.data.preprocessing import preprocess
+from dasuite.experiment.class_choice import ClassChoice
 from dasuite.experiment.pairs import Preparer
-from dasuite.experiment.tasks import Transfer
+from dasuite.experiment.tasks import LoadedTask
 from support import blobs, standardised
 
 XS, YS, XT, YT = blobs()
@@ -25,9 +27,14 @@ def prepared(parts, steps, blind=False):
     return [each.features for each in preprocess(domains, steps.split(), blind)]
 
 
+def prepared_pair(domains, steps, blind=False, usual=None, preparer=None):
+    task = LoadedTask(tuple(domains), {}, "", "", {}, usual, {}, None, {}, NO_NAMES)
+    return (preparer or Preparer(False)).pair(task, steps, blind, ClassChoice())
+
+
 def pair_of(xs, xt, asked=None, blind=False, usual=None):
     source = make_domain("source", xs, np.arange(xs.shape[0]) % 3)
-    return Preparer().pair(Transfer((source,), make_domain("target", xt)), asked, blind, usual)
+    return prepared_pair([source, make_domain("target", xt)], asked, blind, usual)
 
 
 def words(rows, seed, width=6000, density=0.1):
@@ -120,9 +127,9 @@ def test_wide_sparse_rows_are_never_made_dense():
 
 
 def test_both_directions_of_a_pair_share_their_rows():
-    one, other, preparer = make_domain("a", XS, YS), make_domain("b", XT, YT), Preparer()
-    there = preparer.pair(Transfer((one,), other), None, False)
-    assert preparer.pair(Transfer((other,), one), None, False).features[0] is there.features[1]
+    one, other, preparer = make_domain("a", XS, YS), make_domain("b", XT, YT), Preparer(False)
+    there = prepared_pair([one, other], None, preparer=preparer)
+    assert prepared_pair([other, one], None, preparer=preparer).features[0] is there.features[1]
 
 
 def test_a_checksum_is_the_same_for_sparse_and_dense_and_for_any_type():
@@ -132,8 +139,8 @@ def test_a_checksum_is_the_same_for_sparse_and_dense_and_for_any_type():
 
 
 def test_both_sides_get_the_same_steps_when_one_has_negative_values():
-    assert pair_of(XS - 1, XT).steps == (("joint",), ("joint",))
-    assert pair_of(XS - 1, XT, usual=("sum", "zscore")).steps == (("zscore",), ("zscore",))
+    assert pair_of(XS - 1, XT).preprocess == ("joint",)
+    assert pair_of(XS - 1, XT, usual=("sum", "zscore")).preprocess == ("zscore",)
     with pytest.raises(InputError, match=r"source: .*negative values.*'sum'"):
         pair_of(XS - 1, XT, ("sum", "zscore"))
 

@@ -1,5 +1,6 @@
 """A folder shows the latest sweep of each command, so `check` passes only what would afresh."""
 
+import base64
 import json
 import random
 import shutil
@@ -11,7 +12,7 @@ from click.testing import CliRunner
 
 import dasuite
 from dasuite.cli.main import cli
-from dasuite.experiment import sweep as sweeping
+from dasuite.experiment.execution import workers
 from made_up import cells
 from support import ROOT, TWO_FILES, blobs, invoke, records, save_mat, write
 
@@ -136,17 +137,6 @@ def test_where_and_how_a_sweep_runs_does_not_make_another_command(monkeypatch):
     assert shown("../out") == ["pca"]
 
 
-@pytest.mark.parametrize(("before", "after"), [("old/out", "new/out"), ("out", "out")])
-def test_a_project_that_has_moved_repeats_its_command(before, after):
-    domains = "domains: {s: ../s.mat, t: ../t.mat}\n"
-    sweep(config("nn", "old/c.yaml", domains), out=before)
-    shutil.move("old", "new")
-    sweep(config("pca", "new/c.yaml", domains), out=after)
-    assert shown(after) == ["pca"]
-    sweep(config("sa", "old/c.yaml", domains), out=after)
-    assert shown(after) == ["pca", "sa"]
-
-
 def test_a_clock_that_was_ahead_does_not_keep_an_old_sweep_the_latest():
     sweep(config("nn"))
     (file,) = Path("out/sweeps").iterdir()
@@ -155,49 +145,15 @@ def test_a_clock_that_was_ahead_does_not_keep_an_old_sweep_the_latest():
     assert shown() == ["pca"]
 
 
-def test_mappings_add_up_in_a_report_and_only_the_latest_is_checked():
-    task = {"src": "s.mat", "tgt": "t.mat"}
-    for method in ("nn", "pca"):
-        dasuite.sweep(task | {"methods": [method]}, out="out", jobs=1)
-        dasuite.sweep(task, [method], out="keywords", jobs=1)
-    assert shown() == ["nn", "pca"]
-    assert (
-        "only the latest mapping"
-        in invoke("check", "out", "--against", "keywords", status=3).stderr
-    )
-    invoke("check", "keywords", "--against", "out")
-
-
 def test_runs_of_an_earlier_release_are_reported_but_pass_no_check_after_a_new_sweep():
     stored = ROOT / "tests/stored/schema-1-0.2.0"
     shutil.copytree(stored / "folder", "out")
     before = shown()
-    invoke("check", "out", "--against", stored / "results.json")
+    invoke("check", stored / "results.json", "--against", "out")
     sweep(write("c.yaml", "tasks: [demo-thick->demo-noisy]\nmethods: [nn, coral]"))
     assert shown() == sorted([*before, "coral"])
     result = invoke("check", "out", "--against", stored / "results.json", status=3)
-    assert "another version of dasuite" in result.stderr
-
-
-def test_an_edited_plugin_outdates_other_commands_but_not_a_copy_of_it():
-    write("helper.py", "SHIFT = 0")
-    for file in ("mine.py", "twin.py"):
-        write(file, PLUGIN.format(step=0))
-    sweep(config("mine.py:Mine: {label: Ablated}, twin.py:Mine: {label: Copy}", "a.yaml"))
-    write("mine.py", PLUGIN.format(step=1))
-    sweep(config("mine.py:Mine"))
-    assert shown() == ["Copy", "Mine"]
-    assert "left out 1 earlier runs of Ablated" in invoke("report", "out").stderr
-    write("mine.py", PLUGIN.format(step=0))
-    sweep("c.yaml")
-    assert shown() == ["Ablated", "Copy", "Mine"]
-
-
-def test_an_edited_file_outdates_other_commands_on_other_tasks():
-    sweep("demo", "--method", "nn", "--src", "t.mat", "--tgt", "s.mat")
-    save_mat("t.mat", X=blobs()[2] + 1, y=blobs()[3])
-    sweep("demo", "--method", "pca", "--src", "s.mat", "--tgt", "t.mat")
-    assert shown() == ["pca"]
+    assert "missing" in result.stdout
 
 
 def test_files_of_one_name_in_two_folders_both_stay_visible():
@@ -211,7 +167,7 @@ def test_files_of_one_name_in_two_folders_both_stay_visible():
     assert cells(summary, "Method") == [["s1/train.mat", "s2/train.mat"]]
     expected = [f"{records('report', f'nn-{site}.json')[0]['accuracy']:.2f}" for site in (1, 2)]
     assert cells(summary, "nn") == [expected] and len(set(expected)) == 2
-    assert [checked("out", f"pca-{site}.json")[0] for site in (1, 2)] == [0, 0]
+    assert [checked("out", f"pca-{site}.json")[0] for site in (1, 2)] == [3, 0]
 
 
 def test_a_target_that_two_sources_encode_differently_stays_visible_with_both():
@@ -251,8 +207,64 @@ def test_fresh_computes_again_and_keeps_the_old_record(untracked):
 
 def test_an_interrupted_fresh_sweep_shows_no_old_outcome(untracked, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(sweeping, "run_locally", lambda *arguments: 1 / 0)
+        patch.setattr(workers, "run_locally", lambda *arguments: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             dasuite.sweep("c.yaml", out="out", fresh=True)
     assert [each["status"] for each in records("report", "out")] == ["missing"]
     assert "0 runs reused" in sweep("c.yaml").stderr
+
+
+def test_a_project_that_has_moved_with_its_results_repeats_its_command():
+    domains = "domains: {s: ../s.mat, t: ../t.mat}\n"
+    sweep(config("nn", "old/c.yaml", domains), out="old/out")
+    shutil.move("old", "new")
+    sweep(config("pca", "new/c.yaml", domains), out="new/out")
+    assert shown("new/out") == ["pca"]
+
+
+@pytest.mark.parametrize("option", ["--trials 2", "--seed 1", "--preprocess l2"])
+def test_a_check_counts_the_last_sweep_alone_and_a_report_shows_both(option):
+    write("reference.json", sweep(config("pca: {dim: 8, label: P}")).stdout)
+    sweep(config("pca: {dim: 1, label: P}"), *option.split())
+    sweep("c.yaml", *option.split(), out="new")
+    assert checked("out", "reference.json") == checked("new", "reference.json")
+    assert checked("out", "reference.json")[0] != 0
+    assert {each["params"]["dim"] for each in records("report", "out")} == {1, 8}
+
+
+def lists_in(value):
+    for each in value.values() if isinstance(value, dict) else value:
+        if isinstance(each, list | dict) and each:
+            yield each
+            yield from lists_in(each)
+
+
+def test_no_emptied_list_gives_a_traceback_and_sweeping_again_mends_each():
+    text = "nn, pca: {dim: [1, 2], select: oracle}"
+    write("reference.json", sweep(config(text), "--shots", "0,1").stdout)
+    (file,) = Path("out/sweeps").iterdir()
+    whole, expected = json.loads(file.read_text()), invoke("report", "out").stdout
+    for part in list(lists_in(whole | {"runs": whole["runs"][::3], "all": [whole["runs"]]})):
+        kept = part.copy()
+        part.clear()
+        file.write_text(json.dumps(whole))
+        (part.update if isinstance(part, dict) else part.extend)(kept)
+        for arguments in (["report", "out"], ["check", "out", "--against", "reference.json"]):
+            CliRunner().invoke(cli, arguments, catch_exceptions=False)
+    sweep("c.yaml", "--shots", "0,1")
+    assert invoke("report", "out").stdout == expected
+
+
+@pytest.mark.parametrize("field", ["packed_labels", "packed_confusion"])
+def test_a_record_with_a_flipped_bit_is_named_and_computed_again(field):
+    sweep(config("nn"))
+    expected = invoke("report", "out", "--table", "results").stdout
+    (file,) = Path("out/records").iterdir()
+    stored = json.loads(file.read_text())
+    packed = bytearray(base64.b64decode(stored["results"][0][field]))
+    packed[5] ^= 1
+    stored["results"][0][field] = base64.b64encode(packed).decode()
+    file.write_text(json.dumps(stored))
+    assert file.name in records("report", "out")[0]["error"]
+    assert "0 runs reused" in sweep("c.yaml").stderr
+    assert invoke("report", "out", "--table", "results").stdout == expected

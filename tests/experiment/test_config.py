@@ -1,7 +1,9 @@
 import pytest
 
-from dasuite.experiment.config.sweep_config import load_config
+from dasuite.experiment.config.loading import load_config
+from dasuite.experiment.config.task_list import task_name
 from dasuite.experiment.config.yaml_file import shipped_configs
+from dasuite.experiment.protocol import protocol_of
 from dasuite.methods.registry import BUILT_IN, find_method
 from support import blobs, needs_networks, records, refusal, save_mat, write
 
@@ -11,22 +13,19 @@ def load(text, **options):
 
 
 def task_names(config):
-    return [
-        "+".join(s.name for s in sources) + "->" + target.name
-        for sources, target in config.parts[0].transfers
-    ]
+    return list(map(task_name, config.plans[0].tasks))
 
 
 @pytest.mark.parametrize("name", shipped_configs())
 def test_shipped_configs_load_by_name(name):
-    assert load_config(name).parts[0].entries
+    assert load_config(name).plans[0].entries
 
 
 def test_the_leaderboard_has_every_method_that_needs_no_target_labels():
     expected = {name for name in BUILT_IN if not find_method(name)().needs.shots}
     expected -= set(filter(needs_networks, BUILT_IN))
     expected -= {"oslpp", "em", "iw"}  # These are the baselines of other protocols.
-    assert {entry.name for entry in load_config("leaderboard").parts[0].entries} == expected
+    assert {entry.name for entry in load_config("leaderboard").plans[0].entries} == expected
 
 
 def test_ways_to_write_tasks():
@@ -41,11 +40,11 @@ def test_ways_to_write_tasks():
 def test_values_as_people_type_them():
     (entry,) = (
         load("Source-Per-Class: {A: '5'}\nMethods:\n- JDA: {Lambda: 1e-3, kernel: RBF, dim: 2e1}")
-        .parts[0]
+        .plans[0]
         .entries
     )
     assert (entry.method.lambda_, entry.method.kernel, entry.method.dim) == (0.001, "rbf", 20)
-    assert entry.protocol.source_per_class == {"amazon": 5}
+    assert protocol_of(entry).source_per_class == {"amazon": 5}
 
 
 def test_lists_are_grids_and_a_methods_own_options_win():
@@ -53,21 +52,21 @@ def test_lists_are_grids_and_a_methods_own_options_win():
         "shots: 2\nselect: oracle\nmethods: [nn, jda: "
         "{dim: [5, 6], lambda: [1, 2], shots: 1, preprocess: [l2, zscore]}]"
     )
-    nn, *grid = config.parts[0].entries
-    assert (nn.protocol.shots, nn.select) == (2, None)
+    nn, *grid = config.plans[0].entries
+    assert (protocol_of(nn).shots, nn.select) == (2, None)
     assert [(each.method.dim, each.method.lambda_) for each in grid] == [
         (5, 1),
         (5, 2),
         (6, 1),
         (6, 2),
     ]
-    assert {(each.protocol.shots, each.protocol.preprocess, each.select) for each in grid} == {
-        (1, ("l2", "zscore"), "oracle")
-    }
+    assert {
+        (protocol_of(each).shots, protocol_of(each).preprocess, each.select) for each in grid
+    } == {(1, ("l2", "zscore"), "oracle")}
 
 
 def test_method_option_replaces_the_list_and_keeps_listed_settings():
-    entries = load("methods: [nn, jda: {dim: 7}]", only=["tca", "JDA"]).parts[0].entries
+    entries = load("methods: [nn, jda: {dim: 7}]", only=["tca", "JDA"]).plans[0].entries
     assert [entry.label for entry in entries] == ["tca", "jda dim=7"]
 
 
@@ -88,29 +87,29 @@ def test_paths_are_relative_to_the_config():
 def test_names_and_labels_stay_as_typed():
     names = ["1.1", "1.10", "2019_01", "on", "no", "null"]
     domains = ", ".join(f"{name}: {index}.csv" for index, name in enumerate(names))
-    (part,) = load(f"domains: {{{domains}}}\nblind: no\nmethods: [nn: {{label: 1.50}}]").parts
-    assert list(dict.fromkeys(each.sources[0].name for each in part.transfers)) == names
-    assert (part.entries[0].label, part.entries[0].protocol.blind) == ("1.50", False)
+    (part,) = load(f"domains: {{{domains}}}\nblind: no\nmethods: [nn: {{label: 1.50}}]").plans
+    assert list(dict.fromkeys(each[0].name for each in part.tasks)) == names
+    assert (part.entries[0].label, protocol_of(part.entries[0]).blind) == ("1.50", False)
 
 
 @pytest.mark.parametrize("config", shipped_configs())
 def test_every_config_runs_on_any_benchmark(config):
-    parts = load_config(config, benchmark=["digits", "office31"]).parts
+    parts = load_config(config, benchmark=["digits", "office31"]).plans
     for part, name in zip(parts, ["digits", "office31"], strict=True):
-        owners = {each.named.benchmark.name for task in part.transfers for each in task.domains}
-        assert owners == {name} == {part.scope.name}
+        owners = {each.named.benchmark.name for task in part.tasks for each in task}
+        assert owners == {name} == {part.benchmark.name}
 
 
 def test_tasks_and_sampling_follow_the_benchmark():
     text = "tasks: [A->W, C->D]\nsource_per_class: {amazon: 20}\nmethods: [nn]"
-    decaf, office, digits = load(text, benchmark="decaf6, office31, digits").parts
-    assert [len(part.transfers) for part in (decaf, office, digits)] == [2, 1, 2]
-    assert decaf.entries[0].protocol.source_per_class == {"amazon-decaf6": 20}
-    assert digits.entries[0].protocol.source_per_class is None
+    decaf, office, digits = load(text, benchmark="decaf6, office31, digits").plans
+    assert [len(part.tasks) for part in (decaf, office, digits)] == [2, 1, 2]
+    assert protocol_of(decaf.entries[0]).source_per_class == {"amazon-decaf6": 20}
+    assert protocol_of(digits.entries[0]).source_per_class is None
 
 
 def test_the_jda_paper_has_its_36_tasks():
-    assert sum(len(part.transfers) for part in load_config("jda_paper").parts) == 36
+    assert sum(len(part.tasks) for part in load_config("jda_paper").plans) == 36
 
 
 def test_a_config_declares_benchmarks_of_its_own(pair):
@@ -142,7 +141,7 @@ def test_a_config_declares_benchmarks_of_its_own(pair):
 
 def test_a_benchmarks_settings_are_defaults_that_the_users_own_replace():
     paper = {"jda": {"kernel": "primal", "lambda": 0.1}}
-    entries = load("benchmark: digits\nmethods: [jda, jda: {kernel: linear}, tca]").parts[0].entries
+    entries = load("benchmark: digits\nmethods: [jda, jda: {kernel: linear}, tca]").plans[0].entries
     found = [
         (e.label, e.method.kernel, e.method.lambda_)
         for e in (e.with_paper_settings(paper) for e in entries)
@@ -156,12 +155,12 @@ def test_a_benchmarks_settings_are_defaults_that_the_users_own_replace():
 
 def test_src_and_tgt_replace_the_tasks_and_are_relative_to_the_caller():
     config = write("sub/c.yaml", "benchmark: digits\nmethods: [nn]")
-    (part,) = load_config(config, src=["a+b.csv"], tgt="c.csv", id="key").parts
-    (transfer,) = part.transfers
-    assert [(str(each.path), each.options.id) for each in transfer.domains] == [
+    (part,) = load_config(config, src=["a+b.csv"], tgt="c.csv", id="key").plans
+    (transfer,) = part.tasks
+    assert [(str(each.path), each.options.id) for each in transfer] == [
         *(("a+b.csv", "key"), ("c.csv", "key"))
     ]
-    assert part.scope.built_in is None
+    assert part.benchmark.built_in is None
 
 
 BOMB = "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(

@@ -4,9 +4,9 @@ import pytest
 
 import dasuite
 from dasuite import InputError, memory
-from dasuite.experiment.config.sweep_config import load_config
+from dasuite.experiment.config.loading import load_config
 from dasuite.experiment.execution import runner, threads, workers
-from dasuite.experiment.sweep import run_sweep
+from dasuite.experiment.pipeline import run_experiment
 from dasuite.methods.registry import find_method
 from support import redeclare
 
@@ -20,7 +20,7 @@ def test_the_command_overrides_the_benchmark_which_overrides_the_config():
         "methods": [{"pca": GRID | {"select": "oracle"}}],
         **{"seed": 1, "trials": 1, "shots": 1},
     }
-    entry = load_config(config, seed=3, select="source-cv").parts[0].entries[0]
+    entry = load_config(config, seed=3, select="source-cv").plans[0].entries[0]
     assert entry.options == {"seed": 3, "trials": 2, "shots": 1}
     assert entry.select == "source-cv"
 
@@ -41,8 +41,8 @@ def test_one_run_is_validated_by_every_rule_that_lists_it(pair):
 def test_a_stored_outcome_survives_a_failure_to_validate_it(pair, monkeypatch):
     config = TASK | {"methods": [{"pca": GRID}]}
     first = dasuite.sweep(config, out="out")
-    monkeypatch.setattr(runner, "validation_score", None)
-    monkeypatch.setattr("dasuite.experiment.sweep.run_locally", run_here)
+    monkeypatch.setattr(runner, "held_out_hits", None)
+    monkeypatch.setattr(workers, "run_locally", run_here)
     assert dasuite.sweep(config, out="out", select="source-cv")[0].status == "failed"
     assert dasuite.sweep(config, out="out") == first
 
@@ -54,7 +54,7 @@ def run_here(runs, jobs, finish):
 
 def test_the_chosen_candidates_are_in_the_order_of_their_trials(pair):
     keys = {"source_per_class": 2, "trials": 6, "select": "oracle"}
-    done = run_sweep(load_config(TASK | keys | {"methods": [{"pca": {"dim": [1, 2]}}]}))
+    done = run_experiment(load_config(TASK | keys | {"methods": [{"pca": {"dim": [1, 2]}}]}))
     assert [each.trial for each in done.records if each.selected] != [*range(6)]
     assert [each.trial for each in done.chosen().records] == [*range(6)]
 

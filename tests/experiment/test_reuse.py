@@ -9,8 +9,8 @@ import pytest
 import dasuite
 from dasuite.data.benchmarks import Splits
 from dasuite.experiment import plan
-from dasuite.experiment.tasks import GivenRows
-from support import ROOT, blobs, save_mat
+from dasuite.experiment.splits import GivenRows
+from support import ROOT, blobs, install_plugin, save_mat
 
 pytestmark = pytest.mark.usefixtures("pair")
 
@@ -102,3 +102,15 @@ def test_every_folder_that_computes_is_in_the_fingerprint(edit):
         before = plan.package_code()
         edit(file)
         assert plan.package_code() != before, file
+
+
+def test_the_device_counts_for_a_method_that_may_use_it():
+    mine = install_plugin() + ":Mine"
+    assert sweep(mine).key != sweep(mine, device="cuda").key
+    assert sweep().key == sweep(device="cuda").key
+
+
+def test_only_a_run_that_may_have_used_pytorch_holds_its_version():
+    torch = pytest.importorskip("torch")
+    assert sweep({"mlp": {"epochs": 1}}).libraries["torch"] == torch.__version__
+    assert "torch" not in sweep().libraries

@@ -7,45 +7,41 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+import dasuite
 from dasuite import InputError, Method, Model
-from dasuite.data.domain import make_domain
-from dasuite.data.sources import Loading
-from dasuite.experiment.config.entries import single_entry
+from dasuite.experiment.config.loading import single_config
+from dasuite.experiment.pipeline import run_experiment
 from dasuite.experiment.plan import plan
-from dasuite.experiment.selection import label_free_score
-from dasuite.experiment.tasks import BenchmarkTask, GivenRows, Transfer
-from dasuite.experiment.trials import run_trials
+from dasuite.experiment.splits import GivenRows
+from dasuite.experiment.validation import held_out_hits
 from dasuite.methods import cache
 from dasuite.methods.cache import Cache
-from dasuite.methods.registry import find_method
-from dasuite.metrics import accuracy
 from dasuite.spec import Protocol
 from support import blobs, make_task
 
 XS, YS, XT, YT = blobs()
 
 
-def task_of(sources=1, target_labels=YT, **fields):
-    domains = tuple(make_domain(f"s{number}", XS, YS) for number in range(sources))
-    target = make_domain("t", XT[: len(target_labels)], target_labels)
-    return BenchmarkTask(Transfer(domains, target), **fields)
+def config_of(method="nn", sources=1, target_labels=YT, **options):
+    domains = {"src": [XS] * sources, "src_labels": [YS] * sources, "tgt_labels": target_labels}
+    return single_config(method, {}, tgt=XT, **domains, **options)
 
 
-def runs_of(task, **options):
-    return plan([task], [single_entry(find_method("nn"), options)], Loading(), "accuracy")
+def runs_of(**options):
+    return plan(config_of(**options))
 
 
 def test_a_record_holds_the_last_iterations_own_labels_and_how_they_came_about():
     class Scripted(Method):
         def fit(self, task):
-            for labels in (YT[:30], np.zeros(30, int)):
-                yield Model(labels, lambda rows: np.ones(len(rows), int))
+            for labels in (task.target[:, 0].astype(int), np.zeros(30, int)):
+                yield Model(labels, lambda rows: np.ones(len(rows), int), finding="{1} of {7}")
 
-    (record,) = run_trials(
-        task_of(target_labels=YT[:30]), single_entry(Scripted, {}), Loading()
-    ).records
+    names, target = np.array(["a", "b", "c"]), np.c_[YT, XT[:, 1:]][:30]
+    result = dasuite.run(Scripted, XS, names[YS], target, names[YT[:30]], preprocess="none")
+    (record,) = result.records
     assert record.iterations == [100, 40] and record.accuracy == 40 and record.changed == [60]
-    assert record.balanced_accuracy == pytest.approx(100 / 3)
+    assert record.balanced_accuracy == pytest.approx(100 / 3) and record.finding == "b of {7}"
 
 
 def test_each_trial_is_charged_the_shared_work_that_it_reused(monkeypatch):
@@ -56,12 +52,12 @@ def test_each_trial_is_charged_the_shared_work_that_it_reused(monkeypatch):
             task.shared(np.sum, task.source)  # takes one tick of that clock
             yield Model(YT, None)
 
-    found = run_trials(task_of(), single_entry(Shares, {"trials": 3}), Loading()).records
+    found = dasuite.run(Shares, XS, YS, XT, YT, trials=3).records
     assert [round(each.standalone_seconds - each.seconds) for each in found] == [0, 1, 1]
 
 
 def test_each_source_and_each_trial_draws_for_itself():
-    runs = runs_of(task_of(sources=2), source_per_class=4, trials=2)
+    runs = runs_of(sources=2, source_per_class=4, trials=2)
     first, second = (run.split(Cache()).task for run in runs)
     assert not np.array_equal(first.source[:12], first.source[12:])
     assert first.seed != second.seed and runs[0].record.key != runs[1].record.key
@@ -74,29 +70,29 @@ def test_a_files_limit_applies_to_the_source_in_it():
 
 
 def test_shots_are_of_the_sources_classes_and_leave_a_row_to_score():
-    (run,) = runs_of(task_of(target_labels=np.r_[YT[:-6], [7] * 6]), shots=5)
+    (run,) = runs_of(target_labels=np.r_[YT[:-6], [7] * 6], shots=5)
     assert np.bincount(run.split(Cache()).task.shot_labels).tolist() == [5, 5, 5]
     with pytest.raises(InputError, match="leave none to score"):
-        runs_of(task_of(), shots=12)
+        runs_of(shots=12)
 
 
 def test_a_row_without_a_label_is_neither_a_shot_nor_scored():
-    (run,) = runs_of(task_of(), shots=2)
+    (run,) = runs_of(shots=2)
     encoding = run.pair.encoding
     partly = encoding._replace(target=np.where(np.arange(36) % 2, -1, encoding.target))
     split = replace(run, pair=replace(run.pair, encoding=partly)).split(Cache())
-    assert len(split.task.shots) == 6 and split.score(accuracy, split.truth.clip(min=0)) == 100
+    assert len(split.task.shots) == 6 and (split.truth >= 0).sum() == 12
+    assert split.scores(split.truth.clip(min=0), ["accuracy"]) == {"accuracy": 100}
 
 
 def test_given_shots_are_places_in_the_file_when_classes_are_cut():
-    task = task_of(given=GivenRows(None, np.array([0, 13, 26])))
-    (run,) = runs_of(task, shots=1, target_classes=[1, 2], preprocess="none")
+    (run,) = runs_of(shots=1, target_classes=[1, 2], preprocess="none")
+    run = replace(run, given=GivenRows(None, np.array([0, 13, 26])))
     assert np.array_equal(run.split(Cache()).task.shots, XT[[13, 26]])
 
 
 def test_trials_in_workers_keep_their_order_their_own_rows_and_the_baselines_protocol():
-    entry = single_entry(find_method("adaboost"), {"trials": 3})
-    trials = run_trials(task_of(), entry, Loading(), with_baseline=True, jobs=2)
+    trials = run_experiment(replace(config_of("adaboost", trials=3, jobs=2), with_baseline=True))
     assert [each.trial for each in trials.records + trials.baseline] == [0, 1, 2] * 2
     assert {each.protocol for each in trials.baseline} == {trials.records[0].protocol}
     for refitted, stored in zip(trials.predictions(True), trials.predictions(False), strict=True):
@@ -117,5 +113,5 @@ def test_validation_scores_the_last_model_in_the_original_classes(rule):
 
     source, target = np.c_[YS * 1.0], np.c_[YT[YT > 0] * 1.0]  # the target lacks class 0
     expected = 100 if rule == "source-cv" else 200 / 3
-    score = label_free_score(rule, FirstColumn(), make_task(source, YS, target))
-    assert score == pytest.approx(expected)
+    hits = held_out_hits(rule, FirstColumn(), make_task(source, YS, target))
+    assert 100 * np.mean(hits) == pytest.approx(expected)

@@ -6,7 +6,8 @@ import pytest
 
 import dasuite
 import literal
-from dasuite.experiment.selection import agreement_with_vote, label_free_score
+from dasuite.experiment.selection import agreement_with_vote
+from dasuite.experiment.validation import held_out_hits
 from dasuite.methods.baselines.nn import NearestNeighbour
 from dasuite.numerics.folds import stratified_folds
 from support import (
@@ -41,7 +42,7 @@ def test_the_scores_are_as_defined(rule):
         if rule == "reverse-validation":
             rows, labels = task.target, literal.nn(rows, labels, task.target)
         correct += np.sum(literal.nn(rows, labels, task.source[held]) == task.labels[held])
-    assert label_free_score(rule, NearestNeighbour(), task) == pytest.approx(100 * correct / 45)
+    assert sum(held_out_hits(rule, NearestNeighbour(), task)) == correct
 
 
 @pytest.mark.parametrize("rule", LABEL_FREE)
@@ -87,7 +88,7 @@ def test_consensus_is_agreement_with_the_majority(seed):
         * np.mean([tally[v] == max(tally.values()) for v, tally in zip(own, tallies, strict=True)])
         for own in votes
     ]
-    assert agreement_with_vote(list(votes), np.ones(len(votes))) == pytest.approx(expected)
+    assert agreement_with_vote(list(votes)) == pytest.approx(expected)
 
 
 @pytest.fixture
@@ -165,3 +166,10 @@ def test_a_candidate_whose_steps_are_the_default_anyway_votes_once(pair):
     assert [each["protocol"]["preprocess"] for each in found] == [["joint"], ["l2"]]
     clash = "methods: [sa: {label: x}, pca: {label: x, preprocess: joint}]"
     assert "share a cell" in refusal("sweep", write("c.yaml", clash), *pair)
+
+
+@pytest.mark.parametrize("rule", LABEL_FREE)
+def test_a_source_of_one_row_a_class_is_refused_before_any_fit(pair, rule):
+    config = write("c.yaml", f"methods: [{install_plugin()}:Mine: {{guess: [0, 1]}}]")
+    options = "--select", rule, "--source-per-class", 1
+    assert "two rows" in refusal("sweep", config, *pair, *options) and not calls()

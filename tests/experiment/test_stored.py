@@ -22,63 +22,12 @@ def grid(label, values, accuracy=50.0, fixed=1, **fields):
     ]
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"code": "second"},
-        {"method": "Other"},
-        {"params": {"a": 2}},
-        {"backbone": {"name": "net", "precision": "bfloat16"}},
-    ],
-)
-def test_a_line_never_mixes_two_versions(change):
-    first = {"params": {"a": 1}, "backbone": {"name": "net", "precision": "float32"}}
-    out = swept(
-        row("A", [80, 70], **first) + row("B", [1, 3], **first | {"code": "b"}),
-        row("A", [40], **first | change),
-    )
-    table = invoke("report", out).stdout
-    assert cells(table, "A")[0] == ["40.00", "-", "n/a"]
-    assert "left out 1 earlier runs of A" in invoke("report", out).stderr
-    assert invoke("report", saved_report(out)).stdout == table
-    assert len(list(Path(out, "records").iterdir())) >= 4
-
-
-def saved_report(out):
-    return write("saved.json", invoke("report", out, "--format", "json").stdout)
-
-
-def test_undoing_an_edit_restores_its_results():
-    first = row("A", [80, 70])
-    out = swept(first, row("A", [40, 30], code="second"), first[:1])
-    assert shown(out) == [("A", 80), ("A", 70)]
-
-
-def test_an_edit_outdates_every_row_and_benchmark_of_that_code_and_no_other():
-    rows = [record("A"), record("A, ablated"), record("A", benchmark="two"), record("B", code="b")]
-    out = swept(rows, [record("A", 40.0, code="second")])
-    assert shown(out) == [("B", 50), ("A", 40)]
-    assert "1 earlier runs of A, ablated:" in invoke("report", out).stderr
-
-
 def test_two_files_with_one_class_name_keep_their_own_rows():
     assert shown(swept([record("A")], [record("M b", code="b")], [record("M")])) == [
         ("A", 50),
         ("M b", 50),
         ("M", 50),
     ]
-
-
-def test_a_new_release_outdates_only_the_tables_that_it_sweeps():
-    earlier = [record(version="1"), record(benchmark="two", version="1")]
-    out = swept(earlier, [record("A", 40.0, code="second", version="2")])
-    assert shown(out) == [("A", 40), ("A", 50)]
-    assert "The columns of A come from different code" in invoke("report", out).stdout
-
-
-def test_grids_add_up_unless_their_other_settings_changed():
-    assert [a for _, a in shown(swept(grid("A", [1, 2]), grid("A", [2, 3])))] == [51, 52, 53]
-    assert [a for _, a in shown(swept(grid("A", [3, 4], fixed=2)))] == [53, 54]
 
 
 def test_a_rule_chooses_from_the_latest_grid_alone():
@@ -92,24 +41,13 @@ def test_a_rule_chooses_from_the_latest_grid_alone():
 def test_a_consensus_is_among_the_candidates_of_its_latest_sweep():
     a, b, c = (record(label, select="consensus") for label in "ABC")
     elsewhere = record("D", task="t->s", select="consensus")
-    assert [label for label, _ in shown(swept([a, b, elsewhere], [b, c]))] == ["B", "D", "C"]
+    assert [label for label, _ in shown(swept([a, b, elsewhere], [b, c]))] == ["D", "B", "C"]
 
 
 def test_an_interrupted_row_stays_incomplete_after_another_sweep():
     stopped = [record("A"), unfinished("A", task="t->s"), unfinished("B")]
     out = swept(stopped, [record("C")])
     assert shown(out) == [("A", 50), ("A", None), ("B", None), ("C", 50)]
-
-
-def test_rows_follow_the_latest_config_that_lists_them():
-    a, b, c = (record(label) for label in "ABC")
-    assert [label for label, _ in shown(swept([a, b], [b, c, a], [c]))] == ["B", "C", "A"]
-
-
-def test_changed_data_outdates_its_own_benchmark_alone():
-    other = {"checksums": {"s": "s", "t": "edited"}}
-    earlier = [record("A", benchmark="one"), record("B", benchmark="two")]
-    assert shown(swept(earlier, [record("C", benchmark="one", **other)])) == [("B", 50), ("C", 50)]
 
 
 def test_a_file_may_have_another_checksum_as_a_target():
@@ -125,17 +63,6 @@ def test_other_features_of_one_domain_are_no_change_of_data(other):
     assert len(shown(swept([record("A")], [later]))) == 2
 
 
-def test_an_earlier_grid_stays_if_it_agrees_with_any_row_of_its_label():
-    later = grid("A", [2], fixed=2) + grid("A", [3])
-    assert [a for _, a in shown(swept(grid("A", [1]), later))] == [51, 52, 53]
-
-
-def test_a_choice_is_made_once_several_folders_complete_the_grid():
-    first, second = grid("A", [1, 2], select="oracle")
-    found = records("report", swept([first]), swept([second], folder="rest"))
-    assert [each["selected"] for each in found] == [False, True]
-
-
 def test_a_damaged_file_is_named_and_the_rest_reported():
     out = swept([record("A")])
     (first,) = Path(out, "sweeps").iterdir()
@@ -149,13 +76,6 @@ def test_a_damaged_file_is_named_and_the_rest_reported():
     assert cells(report.stdout, "B") == [["50.00", "50.00"]] and first.name in report.stderr
     assert first.name in invoke("check", out, "--against", saved([record("B")]), status=3).stdout
     invoke("check", "r.json", "--against", out, status=3)
-
-
-def test_of_several_results_the_last_is_shown_and_fills_no_gap_with_old_code():
-    old, new = saved(row("A", [80, 70]), "old.json"), swept(row("A", [40], code="second"))
-    assert shown(old, new) == [("A", 40)]
-    assert shown(new, old) == [("A", 80), ("A", 70)]
-    assert "A differs between old.json and out" in invoke("report", old, new).stderr
 
 
 def test_one_folder_finishes_what_another_lacks():
@@ -216,11 +136,6 @@ def test_results_stored_in_schema_1_check_against_new_runs():
     invoke("check", stored / "results.json", "--against", "out")
 
 
-def test_the_first_releases_edits_are_told_by_their_settings():
-    first, second = row("A", [80, 70], code=""), row("A", [40], code="", params={"new": 1})
-    assert shown(swept(first, second)) == [("A", 40)]
-
-
 def test_a_plus_in_the_name_of_a_stored_source_is_kept():
     path = saved([record(task="c++->t", sources=[])])
     assert records("report", path)[0]["sources"] == ["c++"]
@@ -236,3 +151,27 @@ def test_a_newer_schema_is_named():
     assert "schema 2" in refusal("report", write("r.json", '{"schema": 2, "results": 0}'))
     Path("empty").mkdir()
     assert "holds no results" in refusal("report", "empty")
+
+
+def test_where_two_sweeps_meet_the_later_is_shown_and_a_note_says_so():
+    old, new = saved(row("A", [80, 70]), "old.json"), swept(row("A", [40]))
+    assert sorted(shown(old, new)) == [("A", 40), ("A", 70)]
+    assert shown(new, old) == [("A", 80), ("A", 70)]
+    assert "A differs between two sweeps" in invoke("report", old, new).stderr
+
+
+@pytest.mark.parametrize(
+    ("later", "note"),
+    [
+        (record("A", task="t->s", code="second"), "A differs in code or settings"),
+        (record("A", task="t->s", params={"a": 2}), "A differs in code or settings"),
+        (record("B", checksums={"s": "s", "t": "edited"}), "ran s->t on different data"),
+    ],
+)
+def test_a_table_that_mixes_versions_of_a_method_or_of_the_data_says_so(later, note):
+    files = saved([record("A")], "old.json"), saved([later], "new.json")
+    assert note in invoke("report", *files).stderr
+
+
+def test_grids_without_a_rule_add_up():
+    assert [a for _, a in shown(swept(grid("A", [1, 2]), grid("A", [2, 3])))] == [51, 52, 53]

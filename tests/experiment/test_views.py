@@ -10,10 +10,10 @@ from scipy.stats import norm
 
 import dasuite
 from dasuite.experiment import views
-from dasuite.experiment.config.sweep_config import load_config
+from dasuite.experiment.config.loading import load_config
 from dasuite.experiment.execution import runner
+from dasuite.experiment.plan import plan
 from dasuite.experiment.store import load_results
-from dasuite.experiment.sweep import _plan_part
 from dasuite.experiment.views import make_view, mmd, proxy_a_distance
 from dasuite.methods.registry import BUILT_IN
 from support import ROOT, blobs, calls, install_plugin, invoke, quick_method, standardised
@@ -130,12 +130,14 @@ def test_each_method_that_moves_the_rows_has_an_embedding_that_keeps_the_classes
 
 def test_the_view_before_is_made_once_for_a_task(monkeypatch):
     made = []
-    monkeypatch.setattr(runner, "make_view", lambda *given: made.append(given) or "a view")
+    monkeypatch.setattr(
+        "dasuite.experiment.outcome.make_view", lambda *given: made.append(given) or "a view"
+    )
     config = load_config(
         {"methods": ["nn", "logistic", "sa"], "benchmark": "demo", "tasks": "T->S"}
     )
     one = runner.Runner()
-    for run in _plan_part(config, config.parts[0]):
+    for run in plan(config):
         assert one.record(runner.Run(**vars(run) | {"with_views": True})).before == "a view"
     assert len(made) == 2
 

@@ -1,5 +1,6 @@
 """Several of a user's files in one experiment."""
 
+import importlib
 import json
 import multiprocessing
 import shutil
@@ -9,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from dasuite.methods.own_modules import own_modules
-from dasuite.methods.registry import BUILT_IN, find_method
+import dasuite
+from dasuite.methods.registry import BUILT_IN, ORIGINS, find_method
 from support import COMMAND, TWO_FILES, blobs, invoke, records, save_mat, write
 
 PLUGIN = """
@@ -62,7 +63,7 @@ def test_a_file_that_names_an_installed_class_leaves_it_as_it_was(pair):
     for file in ("a.py", "b.py"):
         write(file, f"from {module} import {name} as Same")
     first, second = sweep("a.py:Same", "b.py:Same")
-    assert first == second and not find_method("nn").code
+    assert first == second and find_method("nn") not in ORIGINS
 
 
 def test_a_project_that_has_moved_keeps_its_results(pair):
@@ -94,24 +95,30 @@ def library(pair, monkeypatch):
         ("", "from plain import inner; GUESS = inner.GUESS", "lib/plain/inner.py"),
         ("GUESS = __import__('ou' + 'rs').GUESS", "", "lib/ours/inner.py"),
         ("import importlib", "GUESS = importlib.import_module('ours').GUESS", "lib/ours/inner.py"),
+        ("", "GUESS = __import__('ou' + 'rs').GUESS", "lib/ours/inner.py"),
         ("import sys; sys.path.append('far'); from plain import GUESS", "", "far/plain.py"),
     ],
 )
 def test_an_edit_to_an_own_module_counts_wherever_it_lies(library, top, inside, file):
     write("project/same.py", PLUGIN.format(top=top, inside=inside))
-    for guess, reused in [(0, 0), (1, 0), (1, 1), (0, 1)]:
+    for guess, reused in [(0, 0), (1, 0), (1, 1), (0, int(not inside))]:
         write(file, f"GUESS = {guess}")
         result = invoke("sweep", "c.yaml", "--out", "out", "--format", "json", "--jobs", 1)
         assert json.loads(result.stdout)["results"][0]["predictions"][0] == guess
         assert f"{reused} runs reused" in result.stderr
 
 
-def test_installed_libraries_are_not_a_plugins_own_code(library):
-    plugin = Path(write("project/same.py", "import json, numpy, dasuite, absent, ours")).resolve()
-    write("lib/ours/inner.py", "not Python at all")
-    assert set(own_modules(plugin)) == {"ours", "ours.inner"}
-    write("lib/ours-1.0.dist-info/METADATA", "")
-    assert not own_modules(plugin)
+def test_a_record_holds_the_users_modules_and_not_installed_libraries(library):
+    write(
+        "project/same.py", PLUGIN.format(top="import json, yaml", inside="from ours import GUESS")
+    )
+    write("lib/ours/inner.py", "GUESS = 0")
+    assert set(records("sweep", "c.yaml")[0]["modules"]) == {"ours", "ours.inner"}
+    write("installed/theirs.py", "GUESS = 0")
+    write("installed/theirs-1.0.dist-info/METADATA", "")
+    sys.path.append(str(Path("installed").resolve()))
+    write("project/same.py", PLUGIN.format(top="from theirs import GUESS", inside=""))
+    assert not records("sweep", "c.yaml")[0]["modules"]
 
 
 POOLED = """
@@ -156,3 +163,32 @@ def test_methods_are_described_in_json():
     assert jda in listed and jda["protocol"] == "unsupervised"
     assert (parameters["dim"]["type"], parameters["dim"]["default"]) == ("integer", 100)
     assert "rbf" in parameters["kernel"]["enum"] and parameters["lambda"]["type"] == "number"
+
+
+def test_a_module_that_is_edited_during_a_run_is_not_stored_under_its_new_hash(library):
+    edit = "from ours import GUESS; Path('lib/ours/inner.py').write_text('GUESS = 1')"
+    write("project/same.py", PLUGIN.format(top="import time", inside=f"time.sleep(0.05); {edit}"))
+    write("lib/ours/inner.py", "GUESS = 0")
+    found = [records("sweep", "c.yaml", "--out", "out")[0] for _ in range(2)]
+    assert [each["predictions"][0] for each in found] == [0, 1]
+
+
+def test_a_live_process_runs_an_edited_module_and_keeps_the_callers_own_copy(library):
+    write("project/same.py", PLUGIN.format(top="", inside="from ours import GUESS"))
+    write("lib/ours/inner.py", "GUESS = 0")
+    importlib.invalidate_caches()
+    callers = importlib.import_module("ours")
+    for guess in ("1 + 0", "2", "1"):
+        write("lib/ours/inner.py", f"GUESS = {guess}")
+        result = dasuite.run("project/same.py:Same", "s.mat", None, "t.mat")
+        assert result.predictions[0] == int(guess[0]) and sys.modules["ours"] is callers
+
+
+def test_an_edit_to_one_plugin_does_not_cost_anothers_results(pair):
+    for name in "ab":
+        write(f"{name}.py", PLUGIN.format(top=f"from helper_{name} import GUESS", inside=""))
+        write(f"helper_{name}.py", "GUESS = 0")
+    write("c.yaml", TWO_FILES + "tasks: [s->t]\nmethods: [a.py:Same: {label: a}, b.py:Same]")
+    invoke("sweep", "c.yaml", "--out", "out", "--jobs", 1)
+    write("helper_a.py", "GUESS = 1")
+    assert "1 runs reused" in invoke("sweep", "c.yaml", "--out", "out", "--jobs", 1).stderr

@@ -6,16 +6,27 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, get_args
 
-from dasuite.declarations import configure, declared, find_parameter, normalise, settings, show
+from dasuite.data.preprocessing import parse_steps
+from dasuite.declarations import (
+    as_words,
+    configure,
+    declared,
+    find_parameter,
+    is_list,
+    normalise,
+    show,
+)
 from dasuite.errors import InputError, unknown
-from dasuite.experiment.protocol import protocol_for, protocol_options
-from dasuite.experiment.records import Rule
+from dasuite.experiment.config.yaml_file import as_mapping, inside
+from dasuite.experiment.records import RULES_ACROSS_METHODS, Rule
 from dasuite.methods.contract import Method
 from dasuite.methods.registry import is_built_in, name_of
-from dasuite.spec import Protocol, refuse_lists
+from dasuite.spec import Protocol
 
 MAX_GRID_POINTS = 10_000
-ENTRY_KEYS = (*Protocol.names(), "select", "label", "latex", "per_benchmark")
+# These make the method one line of a table, whatever the benchmark.
+SAME_EVERYWHERE = ("label", "latex", "select", "per_benchmark")
+ENTRY_KEYS = (*Protocol.names(), *SAME_EVERYWHERE)
 # No parameter may have one of these names. A parameter named like any other option hides it.
 RESERVED = (
     *("preprocess", "source_per_class", "shots", "blind", "trials", "seed", "select", "label"),
@@ -38,7 +49,7 @@ class Entry:
     varied: tuple[str, ...] = ()  # the options of which the user listed several values
     per_benchmark: tuple[str, ...] = ()  # the parameters that some benchmark has its own value of
     only_on: str = ""  # the benchmark whose own settings it has
-    not_on: frozenset[str] = frozenset()  # the benchmarks that have entries of their own
+    not_on: Collection[str] = ()  # the benchmarks that have entries of their own
 
     def runs_on(self, benchmark: str) -> bool:
         name = normalise(benchmark)
@@ -56,53 +67,62 @@ class Entry:
         changed = (
             f"{each.name}={show(self.given[each.name])}"
             for each in declared(type(self.method))
-            if each.name in self.given.keys() - self.grid.keys()
+            if each.name in self.given.keys() - {*self.grid, *self.per_benchmark}
             and self.given[each.name] != self.paper.get(each.name, each.default)
         )
         return " ".join([self.name, *changed])
 
-    @property
-    def protocol(self) -> Protocol:
-        return protocol_for(self.name, self.method.needs, self.options)
-
-    @property
-    def steps(self) -> tuple[str, ...] | None:
-        """The preprocessing, or None if the task's default applies."""
-        return self.options.get("preprocess", () if self.method.needs.pixels else None)
-
     def with_paper_settings(self, paper_settings: Mapping[str, Mapping[str, Any]]) -> "Entry":
         """This entry, with a benchmark's settings for any parameter that the user did not set."""
         cls = type(self.method)
-        if not is_built_in(cls) or not (paper := paper_settings.get(self.name)):
-            return self
+        paper = paper_settings.get(self.name, {}) if is_built_in(cls) else {}
         return replace(self, method=configure(cls, {**paper, **self.given}), paper=paper)
 
 
-def make_entries(
-    cls: type[Method], own: Mapping[str, Any], shared: Mapping[str, Any] | None = None
+def list_entries(
+    cls: type[Method],
+    own: Mapping[str, Any],
+    shared: Mapping[str, Any],
+    benchmarks: Collection[str],
 ) -> list[Entry]:
-    """An entry for each point of a method's grid, at each listed value of the protocol.
+    """A method's entries, with those for each of the `benchmarks` on which it has other settings.
 
-    `own` holds what is written under the method; a list there is one axis of the grid. `shared`
-    holds the experiment's options, which apply unless `own` sets them too.
+    `own` holds what is written under the method. `shared` holds the experiment's options, which
+    apply unless `own` sets them too.
     """
     check_parameter_names(cls)
+    usual = _grid(cls, own, shared)
+    changes = as_mapping(own.get("per_benchmark") or {})
+    entries, changed_keys = [replace(entry, not_on=changes) for entry in usual], set[str]()
+    for name, changed in changes.items():
+        if name not in map(normalise, benchmarks):
+            raise InputError(f"per_benchmark: {unknown('benchmark', name, benchmarks)}")
+        with inside(f"per_benchmark: {name}"):
+            changed = as_mapping(changed)
+            if fixed := changed.keys() & {*SAME_EVERYWHERE, "known_labels"}:
+                raise InputError(f"{min(fixed)} cannot differ between benchmarks; give it outside")
+            entries += [replace(e, only_on=name) for e in _grid(cls, {**own, **changed}, shared)]
+        changed_keys |= changed.keys()
+    if not changes:
+        return entries
+
+    # The method is one line of the summary, so it has one label and one rule everywhere.
+    differing = tuple(each.name for each in declared(cls) if normalise(each.name) in changed_keys)
+    label = replace(usual[0], per_benchmark=differing).label
+    rule = next((entry.select for entry in entries if entry.select), None)
+    return [replace(e, own_label=label, select=rule, per_benchmark=differing) for e in entries]
+
+
+def _grid(cls: type[Method], own: Mapping[str, Any], shared: Mapping[str, Any]) -> list[Entry]:
+    """An entry for each point of the method's grid, at each listed value of the protocol."""
     keys, values = split_keys(cls, own, ENTRY_KEYS)
-    keys = {**(shared or {}), **keys}
-    if "per_benchmark" in keys:
-        raise InputError("per_benchmark is for a method in a sweep's config; leave it out here")
-    options = protocol_options(keys)
-    fixed, grid = {}, {}
+    keys = {**shared, **keys}
+    options, settings, grid = protocol_options(keys), {}, {}
     for key, value in values.items():
         parameter = find_parameter(cls, key, also_known=ENTRY_KEYS)
-        if isinstance(value, list):
-            grid[parameter.name] = [parameter.convert(each) for each in value]
-            if not value or len(set(map(repr, grid[parameter.name]))) < len(value):
-                raise InputError(
-                    f"the grid of {key} is empty or repeats a value; list each one once"
-                )
-        else:
-            fixed[parameter.name] = parameter.convert(value)
+        settings[parameter.name] = parameter.convert_each(value if is_list(value) else [value])
+        if is_list(value):
+            grid[parameter.name] = settings[parameter.name]
     count = math.prod(map(len, [*grid.values(), *options.values()]))
     if count > MAX_GRID_POINTS:
         raise InputError(
@@ -111,36 +131,36 @@ def make_entries(
     rule = parse_rule(keys.get("select"))
     return [
         Entry(
-            method=configure(cls, fixed | point),
-            options=protocol,
-            given=fixed | point,
+            method=configure(cls, point),
+            options=dict(protocol),
+            given=point,
             grid=grid,
-            select=rule if grid or rule == "consensus" else None,
+            select=rule if grid or rule in RULES_ACROSS_METHODS else None,
             own_label=None if keys.get("label") is None else str(keys["label"]),
             latex=str(keys.get("latex") or ""),
             varied=tuple(name for name, listed in options.items() if len(listed) > 1),
         )
-        for protocol, point in product(_combinations(options), _combinations(grid))
+        for protocol, point in product(_combinations(options), _combinations(settings))
     ]
+
+
+def protocol_options(keys: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """The values of each of the protocol's options that is set in `keys`, checked and converted."""
+    options = {}
+    for each in Protocol.declared():
+        if (value := keys.get(each.name)) is None:
+            continue
+        if each.details.get("varies") and isinstance(value, str):
+            value = as_words(value)
+        has_several = each.details.get("varies") and is_list(value)
+        options[each.name] = each.convert_each(value if has_several else [value])
+    if "preprocess" in options:
+        options["preprocess"] = list(map(parse_steps, options["preprocess"]))
+    return options
 
 
 def _combinations(listed: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(listed, values, strict=True)) for values in product(*listed.values())]
-
-
-def single_entry(
-    method: Method | type[Method],
-    own: Mapping[str, Any],
-    shared: Mapping[str, Any] | None = None,
-) -> Entry:
-    """The entry for one run, from a class or from an instance whose settings `own` overrides."""
-    if isinstance(method, Method):
-        method, own = type(method), settings(method) | {normalise(k): v for k, v in own.items()}
-    entry, *others = make_entries(method, own, shared)
-    refuse_lists(entry.varied)
-    if others:
-        raise InputError("a list of values is a grid, which needs a sweep; give one value")
-    return entry
 
 
 def split_keys(
@@ -148,11 +168,8 @@ def split_keys(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Divide `values` into `options` and the rest. A method's parameter hides such an option."""
     names = set(options) - {normalise(each.name) for each in declared(cls)}
-    plain = {normalise(key): value for key, value in values.items()}
-    return (
-        {key: value for key, value in plain.items() if key in names},
-        {key: value for key, value in plain.items() if key not in names},
-    )
+    rest = as_mapping(values)
+    return {name: rest.pop(name) for name in names & rest.keys()}, rest
 
 
 def check_parameter_names(cls: type[Method]) -> None:

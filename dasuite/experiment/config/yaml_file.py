@@ -23,6 +23,33 @@ class _AsTyped(yaml.SafeLoader):
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        """Refuse a repeated key, of which PyYAML would silently keep the last."""
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if normalise(key.value) in seen:
+                line = key.start_mark.line + 1
+                raise InputError(f"the key '{key.value}' is repeated on line {line}; give it once")
+            seen.add(normalise(key.value))
+            if key.value != "<<":  # Any other key is a name, even `null`.
+                key.tag = self.DEFAULT_SCALAR_TAG
+        return node
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        _refuse_too_many_values(node)
+        return super().construct_document(node)
+
+
+def _refuse_too_many_values(root: yaml.Node) -> None:
+    nodes = [root]
+    for node in nodes:  # The list grows as it is read.
+        if isinstance(node, yaml.MappingNode):
+            nodes += [part for pair in node.value for part in pair]
+        elif isinstance(node, yaml.SequenceNode):
+            nodes += node.value
+        if len(nodes) > MAX_VALUES:
+            raise InputError(f"the file stands for over {MAX_VALUES:,} values; use fewer aliases")
+
 
 def shipped_configs() -> dict[str, Path]:
     """The configs lie inside the package in a wheel, and beside it in a checkout."""
@@ -32,10 +59,9 @@ def shipped_configs() -> dict[str, Path]:
 
 
 def find_config(name: str | Path) -> Path:
-    path = Path(name)
+    path, shipped = Path(name), shipped_configs()
     if path.is_file():
         return path
-    shipped = shipped_configs()
     if path.parent not in (Path(), Path("configs")):
         raise InputError(f"{path} is not a file; check the config's path")
     if path.stem.lower() not in shipped:
@@ -47,45 +73,12 @@ def read_yaml(path: Path) -> Any:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"the file is over {MAX_BYTES // 1000} kB; give a YAML config")
     try:
-        loader = _AsTyped(path.read_bytes())
-        root = loader.get_single_node()
-        if root is None:
-            return None
-        _check_nodes(root)
-        return loader.construct_document(root)
+        return yaml.load(path.read_bytes(), _AsTyped)
     except InputError:
         raise
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         cause = " ".join(str(error).replace('in "<byte string>",', "at").split())
         raise InputError(f"this is not valid YAML ({cause}); correct it") from None
-
-
-def _check_nodes(root: yaml.Node) -> None:
-    """Refuse a repeated key, of which PyYAML would silently keep the last."""
-    pending, visited = [root], 0
-    while pending:
-        node = pending.pop()
-        if isinstance(node, yaml.MappingNode):
-            seen = set()
-            for key, value in node.value:
-                if not isinstance(key, yaml.ScalarNode) or normalise(key.value) in seen:
-                    what = (
-                        f"the key '{key.value}' is repeated"
-                        if isinstance(key, yaml.ScalarNode)
-                        else "a key is not a name"
-                    )
-                    raise InputError(
-                        f"{what} on line {key.start_mark.line + 1}; give each key once"
-                    )
-                seen.add(normalise(key.value))
-                if key.value != "<<":  # Any other key is a name, even `null`.
-                    key.tag = yaml.resolver.BaseResolver.DEFAULT_SCALAR_TAG
-                pending.append(value)
-        elif isinstance(node, yaml.SequenceNode):
-            pending.extend(node.value)
-        visited += 1
-        if visited + len(pending) > MAX_VALUES:
-            raise InputError(f"the file stands for over {MAX_VALUES:,} values; use fewer aliases")
 
 
 @contextmanager
@@ -111,15 +104,13 @@ def as_list(value: object) -> list[Any]:
     """A list; the same written as a mapping, or as words with commas; or a single item."""
     if isinstance(value, Mapping):
         return [{key: each} for key, each in value.items()]
-    if isinstance(value, str):
+    if isinstance(value, str | None):
         return as_words(value)
-    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+    return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def named_items(value: object) -> Iterator[tuple[str | None, Any]]:
-    """The items of `as_list`, each with its name if it has one."""
+def named_items(value: object) -> Iterator[tuple[str, Any]]:
+    """The items of `as_list`, each as a name and what is written under it, if anything."""
     for item in as_list(value):
-        if isinstance(item, Mapping):
-            yield from ((str(name), each) for name, each in item.items())
-        else:
-            yield None, item
+        for name, under in item.items() if isinstance(item, Mapping) else [(item, None)]:
+            yield str(name), under

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 CONNECT_SECONDS = 5
 
 log = logging.getLogger(__name__)
-_one_at_a_time = Lock()  # BLAS thread limits and warning filters belong to the whole process
+_one_at_a_time = Lock()  # A worker's threads share one runner, and its memory.
 
 
 def run_on_cluster(runs: Sequence[Run], address: str, finish: Callable[[Record], None]) -> None:

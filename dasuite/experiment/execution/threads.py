@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from dasuite.memory import control_groups
 from dasuite.methods.contract import Size
+from dasuite.numerics.parallel import BLAS_LOCK
 
 LARGE_ROWS = 4500
 LARGE_GRAM = 5e9  # multiplications in the smaller of X'X and XX'
@@ -37,18 +38,22 @@ def threads_for(size: Size) -> int:
 
 @contextmanager
 def limited_to(threads: int) -> Iterator[None]:
-    """Give BLAS and OpenMP this many threads, in libraries that the block loads as well."""
-    loaded = _libraries(len(sys.modules))
-    try:
-        with thread_variables(threads), loaded.limit(limits=threads):
-            yield
-    finally:
-        known = {each.filepath for each in loaded.lib_controllers}
-        for library in _libraries(len(sys.modules)).lib_controllers:
-            # A library that loaded inside the block would otherwise keep the limit.
-            if library.filepath not in known:
-                asked = os.environ.get(THREAD_VARIABLES.get(library.internal_api, ""), "")
-                library.set_num_threads(int(asked) if asked.isdecimal() else cores())
+    """Give BLAS and OpenMP this many threads, in libraries that the block loads as well.
+
+    The limit is the whole process's, so another thread that asks for one waits until this ends.
+    """
+    with BLAS_LOCK:
+        loaded = _libraries(len(sys.modules))
+        try:
+            with thread_variables(threads), loaded.limit(limits=threads):
+                yield
+        finally:
+            known = {each.filepath for each in loaded.lib_controllers}
+            for library in _libraries(len(sys.modules)).lib_controllers:
+                # A library that loaded inside the block would otherwise keep the limit.
+                if library.filepath not in known:
+                    asked = os.environ.get(THREAD_VARIABLES.get(library.internal_api, ""), "")
+                    library.set_num_threads(int(asked) if asked.isdecimal() else cores())
 
 
 @contextmanager

@@ -8,27 +8,24 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from copy import copy
-from functools import partial
 from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
 from types import ModuleType
 from typing import Any
 
 import psutil
 
-from dasuite.declarations import settings
-from dasuite.experiment.execution import children
+from dasuite.declarations import configure, settings
 from dasuite.experiment.execution.runner import Runner, failed
 from dasuite.experiment.execution.threads import thread_variables, threads_for
 from dasuite.experiment.pairs import Pair
 from dasuite.experiment.plan import Run
 from dasuite.experiment.records import Record
-from dasuite.methods.plugins import origin_of
-from dasuite.methods.registry import is_built_in
+from dasuite.methods.contract import Method
+from dasuite.methods.registry import ORIGINS, find_method, is_built_in
 from dasuite.portable import Portable
 
 CAN_FORK = sys.platform == "linux"
+EXIT_SECONDS = 0.5  # between a dying worker's pipe closing and its having an exit code
 
 
 class Worker:
@@ -38,59 +35,49 @@ class Worker:
         self.runs = runs
         self.index: int | None = None  # of the run that it is busy with
         self.group: object = None  # of its latest run
-        self._process: BaseProcess | None = None
-        self._has_plugins = not all(map(is_built_in, {type(run.method) for run in runs}))
+        self._process: Any = None
 
     def assign(self, index: int) -> None:
         """Get a process ready for a run, without waiting for it."""
-        run = self.runs[index]
-        threads = threads_for(run.size)
+        threads = threads_for(self.runs[index].size)
         # Accelerate keeps the number of threads that its process started with.
-        if not self._is_alive() or threads != self._threads:
-            self.stop()
+        if not (self._process and self._process.is_alive() and threads == self._threads):
             self._launch(threads)
-        self.index, self.group = index, run.group
+        self.index, self.group = index, self.runs[index].group
 
     def start(self) -> None:
         assert self.index is not None
         with suppress(ConnectionError):  # `collect` reports that it has died.
             self.pipe.send(self.index if self._forked else self._pack(self.runs[self.index]))
 
-    def has_ended_its_run(self) -> bool:
-        """A dead worker's pipe stays open and silent if one of its children holds it."""
-        return self._has_answered() or not self._is_alive()
+    def collect(self) -> Record | None:
+        """The record of its run, if that has ended."""
+        assert self.index is not None
+        run, process = self.runs[self.index], self._process
+        # A dead worker's pipe stays open and silent if one of its children holds it.
+        is_alive = process.is_alive()
+        try:
+            if is_alive and not self.pipe.poll():
+                return None
+            record = self.pipe.recv() if self.pipe.poll() else self._death(run)
+        except (EOFError, OSError):  # On Windows, even polling raises once the worker has died.
+            record = self._death(run)
+        self.index = None
+        return record or Runner().record(run)  # The worker could not load the method.
 
-    def collect(self) -> Record:
-        assert self.index is not None and self._process
-        run, process, self.index = self.runs[self.index], self._process, None
-        with suppress(EOFError, ConnectionError):
-            if self._has_answered():
-                record: Record | None = self.pipe.recv()
-                # None means that the worker could not load the method, so it is run here.
-                return record or _record(Runner(), run)
-        process.join(children.GRACE_SECONDS)  # Its pipe closes just before it has an exit code.
+    def _death(self, run: Run) -> Record:
+        self._process.join(EXIT_SECONDS)
+        reason = f"its process died with exit code {self._process.exitcode}"
         self.stop()
-        reason = f"its process died with exit code {process.exitcode}"
         return failed(run, f"{reason}: it crashed or ran out of memory")
 
     def stop(self) -> None:
-        if self._process is None:
-            return
         process, self._process = self._process, None
-        assert process.pid
-        process.kill()
-        process.join()
-        self.pipe.close()
-        children.end_group(process.pid)
-
-    def _has_answered(self) -> bool:
-        try:
-            return bool(self.pipe.poll())
-        except OSError:  # On Windows, polling raises once the worker has died.
-            return False
-
-    def _is_alive(self) -> bool:
-        return self._process is not None and self._process.is_alive()
+        if process:
+            process.kill()
+            _kill_group(process.pid)
+            process.join()
+            self.pipe.close()
 
     def _launch(self, threads: int) -> None:
         self._threads = threads
@@ -100,14 +87,15 @@ class Worker:
             # If OpenMP, PyTorch or polars has threads here, a fork that uses them hangs. Built-in
             # methods on one thread use none of them but PyTorch. OpenBLAS stops its own threads
             # during a fork, so the threads are counted after it.
-            harmless = threads == 1 and not self._has_plugins and "torch" not in sys.modules
-            if harmless or psutil.Process().num_threads() <= threading.active_count():
+            are_built_in = all(map(is_built_in, {type(run.method) for run in self.runs}))
+            is_harmless = threads == 1 and are_built_in and "torch" not in sys.modules
+            if is_harmless or psutil.Process().num_threads() <= threading.active_count():
                 return
-            self.stop()
         with thread_variables(threads), _main_module_hidden():
             self._start_process("spawn")
 
     def _start_process(self, how: str) -> None:
+        self.stop()
         context: Any = multiprocessing.get_context(how)
         self._forked = how == "fork"
         self.pipe, far_end = context.Pipe()
@@ -123,13 +111,31 @@ class Worker:
         # Protocol 5 keeps arrays read-only.
         pair = b"" if run.pair is self._pair else pickle.dumps(run.pair, 5)
         self._pair = run.pair
-        # The worker runs a plug-in's file again, since a copy of the class would lack its set-up.
-        origin = origin_of(run.method)
-        make = partial(origin.make, settings(run.method)) if origin else partial(copy, run.method)
         try:
-            return pair, pickle.dumps((Portable(make), vars(run) | {"method": None, "pair": None}))
+            return pair, pickle.dumps(vars(run) | {"method": _Sent(run.method), "pair": None})
         except Exception:  # A class from a script may refer to a lock or an open file.
             return pair, b""
+
+
+class _Sent:
+    """A method on its way to a new interpreter, where it is unpickled as the method itself."""
+
+    def __init__(self, method: Method) -> None:
+        self.method = method
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if origin := ORIGINS.get(type(self.method)):
+            spec = f"{origin.plugin.path}:{origin.name}"
+            return _from_file, (spec, origin.plugin.code, settings(self.method))
+        return getattr, (Portable(self.method), "value")
+
+
+def _from_file(spec: str, code: str, values: dict[str, Any]) -> Method:
+    """The plug-in's file is run again, since a copy of its class would lack the file's set-up."""
+    cls = find_method(spec)
+    if ORIGINS[cls].plugin.code != code:
+        raise ImportError(f"{spec} has been edited since the sweep began")
+    return configure(cls, values)
 
 
 @contextmanager
@@ -153,7 +159,7 @@ def _serve(pipe: Connection, inherited: Sequence[Run], start_method: str | None)
     runner, pid = Runner(), os.getpid()
     with suppress(EOFError, ConnectionError):
         for run in _received(pipe, inherited):
-            record = run and _record(runner, run)
+            record = run and runner.record(run)
             if os.getpid() != pid:  # The method forked, and this is its child leaving `fit`.
                 os._exit(0)
             if sys.stdout:
@@ -171,23 +177,23 @@ def _received(pipe: Connection, inherited: Sequence[Run]) -> Iterator[Run | None
         if packed_pair:
             pair = pickle.loads(packed_pair)
         del packed_pair
-        run = None
-        with suppress(Exception, SystemExit):
-            make, fields = pickle.loads(packed_rest)
-            run = Run(**fields | {"method": make.value(), "pair": pair})
+        try:
+            run = Run(**pickle.loads(packed_rest) | {"pair": pair})
+        except (Exception, SystemExit):
+            run = None
         yield run
 
 
-def _record(runner: Runner, run: Run) -> Record:
-    if origin := origin_of(run.method):
-        origin.load()  # Another plug-in may have modules of the same names.
-    return runner.record(run)
+def _kill_group(leader: int) -> None:
+    """A worker's process group holds whatever a method has started in it."""
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):  # macOS raises the second for zombies.
+            os.killpg(leader, signal.SIGKILL)
 
 
 def _end_with_parent() -> None:
     parent = multiprocessing.parent_process()
     assert parent
     parent.join()
-    if sys.platform != "win32":
-        os.killpg(os.getpid(), signal.SIGKILL)  # This ends the worker too.
+    _kill_group(os.getpid())
     os._exit(1)

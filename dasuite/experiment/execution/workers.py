@@ -4,6 +4,7 @@ The standard pools cannot keep a pair of domains on the worker that holds its sh
 run back until there is memory for it, or outlive a worker that a method has crashed.
 """
 
+import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
@@ -18,12 +19,11 @@ from dasuite.methods.cache import capacity
 
 LIBRARY_BYTES = 100_000_000
 PATIENCE_SECONDS = 0.25
+MOST_WORKERS = 61 if sys.platform == "win32" else sys.maxsize  # Windows cannot wait on more.
 
 
 def run_locally(runs: Sequence[Run], jobs: int, finish: Callable[[Record], None]) -> None:
     """Pass each run's record to `finish` as it ends. No worker outlives the call."""
-    if not runs:
-        return
     jobs, needs, room = _share_memory(runs, jobs)
     backlog = Backlog(runs)
     with ExitStack() as stack:
@@ -31,14 +31,14 @@ def run_locally(runs: Sequence[Run], jobs: int, finish: Callable[[Record], None]
         for worker in workers:
             stack.callback(worker.stop)
         patient = True
-        while backlog or any(worker.index is not None for worker in workers):
+        while backlog.groups or any(worker.index is not None for worker in workers):
             idle = [worker for worker in workers if worker.index is None]
             for worker in idle:
                 reserved = sum(needs[each.index] for each in workers if each.index is not None)
                 group = backlog.group_for(worker.group, [each.group for each in workers], patient)
                 if group is None:
                     continue
-                if not reserved or reserved + needs[backlog.peek(group)] <= room:
+                if not reserved or reserved + needs[backlog.groups[group][0]] <= room:
                     worker.assign(backlog.take(group))
             for worker in idle:  # A second pass lets new interpreters start up side by side.
                 if worker.index is not None:
@@ -46,8 +46,8 @@ def run_locally(runs: Sequence[Run], jobs: int, finish: Callable[[Record], None]
             busy = [worker for worker in workers if worker.index is not None]
             patient = bool(wait([worker.pipe for worker in busy], PATIENCE_SECONDS))
             for worker in busy:
-                if worker.has_ended_its_run():
-                    finish(worker.collect())
+                if record := worker.collect():
+                    finish(record)
 
 
 def _share_memory(runs: Sequence[Run], jobs: int) -> tuple[int, list[int], int]:
@@ -56,7 +56,7 @@ def _share_memory(runs: Sequence[Run], jobs: int) -> tuple[int, list[int], int]:
     data = memory.FLOAT_BYTES * max(size.rows * size.width for size in sizes)
     per_worker, free = LIBRARY_BYTES + capacity(data), memory.available()
     needs = [run.memory for run in runs]
-    jobs = max(1, min(jobs, len(runs), free // (per_worker + min(needs))))
+    jobs = max(1, min(jobs, MOST_WORKERS, len(runs), free // (per_worker + min(needs))))
     room = max(1, free - jobs * per_worker)
     # A run that uses every core takes all the room, which makes it run alone.
     large = {size for size in sizes if threads_for(size) > 1}
@@ -78,9 +78,6 @@ class Backlog:
         work = {group: max(runs[index].memory for index in own) for group, own in groups.items()}
         self.groups = dict(sorted(groups.items(), key=lambda each: -work[each[0]]))
 
-    def __bool__(self) -> bool:
-        return bool(self.groups)
-
     def group_for(self, own: object, claimed: Collection[object], patient: bool) -> object:
         """The group that a worker should take from: its own, an unclaimed one, or the longest.
 
@@ -93,9 +90,6 @@ class Backlog:
         least = 2 if patient else 1
         worthwhile = [group for group, runs in self.groups.items() if len(runs) >= least]
         return max(worthwhile, key=lambda group: len(self.groups[group]), default=None)
-
-    def peek(self, group: object) -> int:
-        return self.groups[group][0]
 
     def take(self, group: object) -> int:
         index = self.groups[group].popleft()

@@ -1,1 +1,0 @@
-"""The records of runs, and where they are kept."""
