@@ -46,7 +46,9 @@ def prediction_lines(
             columns.append(("id", ids.tolist()))
         if predicted.probabilities is not None:
             headings = (f"p_{name}" for name in classes)
-            columns += zip(headings, predicted.probabilities.T.tolist(), strict=True)
+            # Six significant digits keep a tiny probability from becoming 0.
+            rounded = np.char.mod("%.6g", predicted.probabilities.T).astype(float)
+            columns += zip(headings, rounded.tolist(), strict=True)
         if number == 0:
             yield as_csv([[heading for heading, _ in columns]])
         yield as_csv(zip(*(cells for _, cells in columns), strict=True))

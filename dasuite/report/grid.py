@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
@@ -248,13 +248,18 @@ def by_task(records: Iterable[Record], options: ReportOptions) -> list[Grid]:
     The candidates of a choice across methods are left out, since they span preprocessings.
     """
 
-    def kind_of(record: Record) -> tuple[bytes, int, int, bool]:
-        # Several sources, or unequal widths, make another protocol.
-        shape = len(record.widths) > 2, len(set(record.widths)) > 1
-        return table_of(pooled(record, options)), *shape, domains.is_demo(record)
+    shown = [record for record in records if record.select not in RULES_ACROSS_METHODS]
+    examples = {(record.benchmark, record.task): record for record in shown}
+    # Demo data, several sources and unequal widths each set a task apart.
+    kinds = {
+        task: (domains.is_demo(record), len(record.widths) > 2, len(set(record.widths)) > 1)
+        for task, record in examples.items()
+    }
+
+    def kind_of(record: Record) -> Hashable:
+        return table_of(pooled(record, options)), kinds[record.benchmark, record.task]
 
     grids = []
-    shown = (record for record in records if record.select not in RULES_ACROSS_METHODS)
     for own in group(shown, kind_of).values():
         trials = own[0].protocol.trials * len({record.protocol.seed for record in own})
         tasks = [Task(name, runs[0], trials) for name, runs in group(own, task_of).items()]

@@ -9,12 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from dasuite.experiment.diagnostics import Diagnostics
 from dasuite.experiment.records import Record, Results, document, notes_of
-from dasuite.report.formats.bibtex import as_bibtex
 from dasuite.report.formats.data import as_data
 from dasuite.report.formats.html import as_html, as_page
-from dasuite.report.formats.latex import as_latex, with_sources
 from dasuite.report.formats.text import as_markdown, as_text
 from dasuite.report.grid import by_task
 from dasuite.report.options import ReportOptions
@@ -24,6 +21,7 @@ from dasuite.report.tables.catalogue import make_tables
 from dasuite.report.tables.run import run_tables
 
 if TYPE_CHECKING:
+    from dasuite.experiment.diagnostics import Diagnostics
     from dasuite.experiment.trials import Trials
 
 SWEEP_TABLES = ("settings", "results", "summary")
@@ -70,7 +68,7 @@ def sweep_text(records: list[Record], options: ReportOptions) -> Report:
     return _of_results(document(records), records, options, defaults)
 
 
-def run_text(trials: "Trials", diagnostics: Diagnostics, options: ReportOptions) -> Report:
+def run_text(trials: "Trials", diagnostics: "Diagnostics", options: ReportOptions) -> Report:
     records = _to_draw(trials, options) if options.format == "html" else trials.records
     results = document(records, trials.baseline)
     results.diagnostics = msgspec.to_builtins(diagnostics)
@@ -112,6 +110,8 @@ def _formatted(
     records = results.results
     match options.format:
         case "bibtex":
+            from dasuite.report.formats.bibtex import as_bibtex
+
             return Report(as_bibtex(records + results.baseline))
         case "csv" | "json":
             if options.baseline and not options.table:
@@ -119,6 +119,8 @@ def _formatted(
             tables = tables_of(records, options) if options.table else []
             return Report(as_data(results, tables, options))
         case "latex":
+            from dasuite.report.formats.latex import as_latex, with_sources
+
             if options.caption_latex:
                 options = replace(options, caption="")
             return Report(as_latex(tables_of(with_sources(records), options), options))

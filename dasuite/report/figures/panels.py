@@ -19,6 +19,7 @@ import matplotlib as mpl
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
@@ -96,18 +97,16 @@ class Panel:
 @contextmanager
 def own_style() -> Iterator[None]:
     """Start from matplotlib's defaults, and take only the fonts from a user's `matplotlibrc`."""
-    fonts: dict[Any, Any] = dict(
-        mpl.rcParams.find_all("^font.(family|serif|sans-serif|monospace)$")
-    )
-    fonts["font.family"] = [*fonts["font.family"], "DejaVu Sans"]  # for characters that theirs lack
+    families = [FontProperties([family]).get_name() for family in mpl.rcParams["font.family"]]
+    fonts = {"font.family": [*families, "DejaVu Sans"]}  # The last has characters that theirs lack.
     with mpl.style.context(["default", STYLE, fonts]), warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always")
         yield
     codes = re.findall(r"Glyph (\d+)", " ".join(str(each.message) for each in said))
     if codes:
         log.warning(
-            "the figure's font lacks %s; name one that has them in a file called matplotlibrc, as "
-            "in `font.family: Noto Sans CJK SC`",
+            "the figure's font lacks %s; name an installed font that has them, as "
+            "`font.family: NAME` in a file called matplotlibrc",
             joined(*(chr(int(code)) for code in codes), separator="")[:20],
         )
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from dasuite.data.benchmarks import find_benchmark
-from dasuite.experiment.records import Record
+from dasuite.experiment.identity import line_of, table_of
+from dasuite.experiment.records import Record, group
 from dasuite.report import domains
 from dasuite.report.formats.text import one_line
 from dasuite.report.published import quote_for
@@ -15,7 +16,9 @@ SECTIONS = "Method", "Data", "Backbone", "Figure", "Tests"
 
 def as_bibtex(records: list[Record]) -> str:
     """Comments that give the keys to cite for each thing that was used, then the entries."""
-    uses = dict(use for record in records for use in _uses(record))
+    # A run's other trials use the same things.
+    runs = group(records, lambda r: (table_of(r), line_of(r), r.task)).values()
+    uses = dict(use for record, *_ in runs for use in _uses(record))
     if len({record.name for record in records}) > 1:
         uses["Tests of significance"] = references().tests
     comments, cited = [], []

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import TYPE_CHECKING
 
-from dasuite.experiment.diagnostics import Diagnostics
 from dasuite.experiment.records import Record, at_step
 from dasuite.metrics import METRICS, OPEN_SET_METRICS
 from dasuite.report import domains, wording
@@ -14,6 +14,9 @@ from dasuite.report.table import Cell, Table, cell, cells, contest, transposed
 from dasuite.report.tables import intervals
 from dasuite.report.tables.iterations import steps_to_show, traced, traced_metrics
 
+if TYPE_CHECKING:
+    from dasuite.experiment.diagnostics import Diagnostics
+
 MAX_ITERATIONS = 20
 MAX_CLASSES = 70
 NO_LABELS_NOTE = (
@@ -22,7 +25,7 @@ NO_LABELS_NOTE = (
 )
 
 
-def run_tables(grid: Grid, baseline: list[Record], found: Diagnostics) -> list[Table]:
+def run_tables(grid: Grid, baseline: list[Record], found: "Diagnostics") -> list[Table]:
     """The iterations, then the result beside the baseline's, or diagnostics without labels."""
     first, iterations = grid.first, _iterations_table(grid)
     if first.accuracy is None:
@@ -121,7 +124,7 @@ def result_table(grid: Grid, baseline: list[Record], every_metric: bool = True) 
     return Table("results", grid.metric_heading, lines, notes)
 
 
-def _class_table(grid: Grid, found: Diagnostics) -> Table:
+def _class_table(grid: Grid, found: "Diagnostics") -> Table:
     """Each class's recall, or without labels its predicted share. Of many, the worst are shown."""
     # Numbers come before text.
     classes = sorted(found.classes, key=lambda x: (isinstance(x.label, str), x.label))
@@ -142,7 +145,7 @@ def _class_table(grid: Grid, found: Diagnostics) -> Table:
     return Table("classes", caption, [header, *(cells(x[1:], grid.options) for x in rows)], notes)
 
 
-def _diagnostics_table(grid: Grid, baseline: list[Record], found: Diagnostics) -> Table:
+def _diagnostics_table(grid: Grid, baseline: list[Record], found: "Diagnostics") -> Table:
     measures = {"Cross-validated accuracy of logistic within the source": found.source_accuracy}
     if baseline:
         agreement = f"Agreement with {baseline[0].name} (no adaptation) on the target"
