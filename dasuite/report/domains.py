@@ -82,18 +82,21 @@ def benchmark_title(record: Record) -> str:
     return ", ".join(filter(None, [title, find_benchmark(DEMO).title if is_demo(record) else ""]))
 
 
-def _domain_heading(record: Record, name: str) -> str:
-    """The papers' initial for a built-in domain, unless the user gave it a name of their own."""
-    domain = built_in_domains(record).get(name)
-    if not domain or not (PurePath(name).suffix or name == domain.name):
-        return name
-    has_initial = domain.benchmark.name in (record.benchmark, DEFAULT, DEMO)
-    return domain.entry.short if has_initial else domain.name
+def _headings(record: Record) -> dict[str, str]:
+    """The papers' initials for its built-in domains, unless the user gave them other names."""
+    return {
+        name: domain.entry.short
+        if domain.benchmark.name in (record.benchmark, DEFAULT, DEMO)
+        else domain.name
+        for name, domain in built_in_domains(record).items()
+        if name == domain.name or PurePath(name).suffix
+    }
 
 
 def task_heading(record: Record) -> str:
     """For example, C->A for caltech->amazon."""
-    *sources, target = (_domain_heading(record, name) for name in domain_names(record))
+    headings = _headings(record)
+    *sources, target = (headings.get(name, name) for name in domain_names(record))
     return str(TaskName(tuple(sources), target))
 
 
@@ -103,7 +106,7 @@ def initials_note(records: Iterable[Record]) -> list[str]:
         f"{domain.entry.short} = {domain.entry.name}"
         for record in records
         for name, domain in built_in_domains(record).items()
-        if domain.benchmark.name != DEFAULT and _domain_heading(record, name) == domain.entry.short
+        if domain.benchmark.name != DEFAULT and _headings(record).get(name) == domain.entry.short
     )
     return [f"{', '.join(meanings)}."] if meanings else []
 

@@ -47,8 +47,10 @@ def prediction_lines(
         if predicted.probabilities is not None:
             headings = (f"p_{name}" for name in classes)
             # Six significant digits keep a tiny probability from becoming 0.
-            rounded = np.char.mod("%.6g", predicted.probabilities.T).astype(float)
-            columns += zip(headings, rounded.tolist(), strict=True)
+            rounded = (
+                [float(f"{p:.6g}") for p in own] for own in predicted.probabilities.T.tolist()
+            )
+            columns += zip(headings, rounded, strict=True)
         if number == 0:
             yield as_csv([[heading for heading, _ in columns]])
         yield as_csv(zip(*(cells for _, cells in columns), strict=True))

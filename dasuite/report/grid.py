@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -99,17 +99,21 @@ class Line:
     def first(self) -> Record:
         return self.records[0]
 
-    def counted(self, task: Task) -> list[Record]:
-        """The records behind the task's figure, in the order of their trials."""
-        shown = (r for r in self.runs.get(task, []) if r.selected or not r.select)
-        by_trial = {trial_of(record): record for record in shown if record.status == "ok"}
-        return [by_trial[trial] for trial in sorted(by_trial)]
+    @cached_property
+    def counted(self) -> dict[Task, list[Record]]:
+        """The records behind each task's figure, in the order of their trials."""
+        counted = defaultdict(list)
+        for task, runs in self.runs.items():
+            shown = (record for record in runs if record.selected or not record.select)
+            by_trial = {trial_of(record): record for record in shown if record.status == "ok"}
+            counted[task] = [by_trial[trial] for trial in sorted(by_trial)]
+        return counted
 
     def score(self, task: Task, measure: Measure) -> Score | str:
         """What `measure` takes from each trial's record, or a word for why there is no figure."""
         if task not in self.runs:
             return "-"
-        counted = self.counted(task)
+        counted = self.counted[task]
         if len(counted) < task.trials:
             return "failed" if any(r.status == "failed" for r in self.runs[task]) else "missing"
         return score_of(map(measure, counted))

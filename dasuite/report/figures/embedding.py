@@ -41,7 +41,7 @@ def with_views(trials: "Trials") -> list[Record]:
 def embedding_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
     """The grid has one task. Only a first trial has points."""
     (task,), lines = grid.tasks, without_points(grid.ranked)
-    records = {x.title: r for x in lines for r in x.counted(task)[:1] if r.trial == 0}
+    records = {x.title: r for x in lines for r in x.counted[task][:1] if r.trial == 0}
     first = next((record for record in records.values() if record.before), None)
     if not first or not first.before:
         return

@@ -74,7 +74,7 @@ def confusion_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
     """The grid has one task. A method's trials are added together."""
     (task,), matrices, absent = grid.tasks, {}, []
     for line in without_points(grid.ranked):
-        records, score = line.counted(task), line.score(task, grid.measure)
+        records, score = line.counted[task], line.score(task, grid.measure)
         if isinstance(score, Score) and all(record.packed_confusion for record in records):
             names = in_reading_order(records[0].classes, records[0])
             order = [records[0].classes.index(name) for name in names]

@@ -38,7 +38,7 @@ def _recalls(grid: Grid, line: Line) -> dict[str, Score]:
     # Classes are matched by name, since each task numbers them in its own order.
     found: dict[str, dict[object, list[float]]] = defaultdict(lambda: defaultdict(list))
     for task in grid.tasks:
-        for record in line.counted(task):
+        for record in line.counted[task]:
             if (counts := record.confusion) is None:
                 return {}
             for number, row in enumerate(counts.tolist()):

@@ -40,7 +40,7 @@ def intervals_tables(grid: Grid) -> Iterator[Table]:
         score = line.score(task, attrgetter("accuracy"))
         if isinstance(score, str):
             return score
-        return f"{cell(score.mean, grid.options, 0)} {interval(line.counted(task), grid.options)}"
+        return f"{cell(score.mean, grid.options, 0)} {interval(line.counted[task], grid.options)}"
 
     counts = {
         task: rows

@@ -19,7 +19,7 @@ def chosen_settings_tables(grid: Grid) -> Iterator[Table]:
         if is_chosen(line.first) and line.first.grid:
             cells = [["Task", *line.first.grid]]
             for task in grid.tasks:
-                points = [tuple(point_of(each).values()) for each in line.counted(task)]
+                points = [tuple(point_of(each).values()) for each in line.counted[task]]
                 cells.append([task.heading, *mode(points or [("-",) * len(line.first.grid)])])
             caption = grid.caption(f"{line.name}: settings chosen{often}", line.records)
             yield Table(f"settings-{grid.name}", caption, cells, wording.trait_notes(line.records))
