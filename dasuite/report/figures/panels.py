@@ -97,7 +97,7 @@ class Panel:
 @contextmanager
 def own_style() -> Iterator[None]:
     """Start from matplotlib's defaults, and take only the fonts from a user's `matplotlibrc`."""
-    families = [FontProperties([family]).get_name() for family in mpl.rcParams["font.family"]]
+    families = [FontProperties(family=[x]).get_name() for x in mpl.rcParams["font.family"]]
     fonts = {"font.family": [*families, "DejaVu Sans"]}  # The last has characters that theirs lack.
     with mpl.style.context(["default", STYLE, fonts]), warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always")
