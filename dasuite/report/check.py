@@ -278,10 +278,13 @@ def _against_published(found: Check, results: Results) -> None:
         if (name, task) not in recorded
     ]
     if unchecked:
-        titles = (joined(each.name, each.benchmark, separator=" on ") for each in unchecked)
+        titles = (
+            joined(joined(*(record.name for record in own)), benchmark, separator=" on ")
+            for benchmark, own in group(unchecked, attrgetter("benchmark")).items()
+        )
         found.notes.append(
             "not checked, having no published figure with the same data, protocol and settings: "
-            f"runs of {joined(*titles)}"
+            f"runs of {'; '.join(titles)}"
         )
 
 

@@ -1,7 +1,6 @@
 """The settings that methods ran with: those that a rule chose, and those that were given."""
 
 from collections.abc import Iterable, Iterator
-from statistics import mode
 from typing import Any
 
 from dasuite.declarations import show
@@ -19,8 +18,9 @@ def chosen_settings_tables(grid: Grid) -> Iterator[Table]:
         if is_chosen(line.first) and line.first.grid:
             cells = [["Task", *line.first.grid]]
             for task in grid.tasks:
-                points = [tuple(point_of(each).values()) for each in line.counted[task]]
-                cells.append([task.heading, *mode(points or [("-",) * len(line.first.grid)])])
+                points = [[*point_of(each).values()] for each in line.counted[task]]
+                commonest = max(points, key=points.count, default=["-"] * len(line.first.grid))
+                cells.append([task.heading, *commonest])
             caption = grid.caption(f"{line.name}: settings chosen{often}", line.records)
             yield Table(f"settings-{grid.name}", caption, cells, wording.trait_notes(line.records))
 
