@@ -7,6 +7,7 @@ migration. The class itself may be renamed or moved, and it may gain a field tha
 import re
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -29,10 +30,12 @@ class Fitted:
 
     That is dense or CSR arrays, numbers, text, None, other `Fitted` values, and tuples of these.
     An array's annotation may name its axes, as in `Annotated[Matrix, "width x classes"]`. Loading
-    then checks that the axes of one name have one length in all the fields.
+    then checks that the axes of one name have one length in all the fields, and that the rows which
+    reach the value have its `width`. A field that is `Fitted` shares the axes that it names.
     """
 
     tag: ClassVar[str | None] = None  # its name in a saved model; without one it cannot be saved
+    axis_lengths: ClassVar[Mapping[str, int]] = {}  # Loading gives each value its own.
 
     def __init_subclass__(cls, tag: str | None = None) -> None:
         dataclass(cls, frozen=True, eq=False)
@@ -53,6 +56,14 @@ class Map(Fitted, ABC):
 
     @abstractmethod
     def __call__(self, rows: Matrix) -> Matrix: ...
+
+
+def fitting(value: object, rows: Matrix) -> Matrix:
+    """The rows, if they have the `width` of a loaded value. NumPy would stretch a width of 1."""
+    width = value.axis_lengths.get("width") if isinstance(value, Fitted) else None
+    if width is not None and width != rows.shape[1]:
+        raise ValueError(f"{type(value).__name__} takes {width} columns, not {rows.shape[1]}")
+    return rows
 
 
 def class_tagged(tag: str) -> type[Fitted] | None:
@@ -91,5 +102,5 @@ class Chain(Map, tag="Chain"):
 
     def __call__(self, rows: Matrix) -> Matrix:
         for step in self.steps:
-            rows = step(rows)
+            rows = step(fitting(step, rows))
         return rows

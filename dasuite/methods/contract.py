@@ -17,7 +17,7 @@ from dasuite.methods.cache import Cache
 
 
 # What any built-in method may hold at once. `scripts/benchmark.py memory` measures their peaks.
-COPIES_OF_ROWS, COPIES_OF_SCORES, FLOATS_PER_ROW, GRAM_MATRICES = 6, 20, 200, 10
+COPIES_OF_ROWS, COPIES_OF_SCORES, FLOATS_PER_ROW, GRAM_MATRICES = 5, 20, 200, 7
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ class Calibrated(Classifier, tag="Sharpened"):
     gives a typical row's C scores a standard deviation of spread (1 - 1/C).
     """
 
-    classify: Classifier
+    classify: Annotated[Classifier, "classes x width"]
     sample: Annotated[Matrix, "rows x classes"]  # the scores of some labelled rows
     labels: Annotated[Labels, "rows"] | None  # Without them, the factor is the limit.
     spread: float = MOST_SPREAD

@@ -1,13 +1,14 @@
 """Fitted classifiers. Each gives labels, and probabilities whose largest is that label."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
 from dasuite.arrays import Labels, Matrix, Vector
-from dasuite.fitted import Fitted, Map
+from dasuite.fitted import Fitted, Map, fitting
 from dasuite.numerics.calibration import evenly_spaced, fitted_sharpness
 from dasuite.numerics.kernels import kernel_times
 from dasuite.numerics.neighbours import nearest, squared_distances_to_classes
@@ -35,10 +36,12 @@ class Classifier(Fitted, ABC):
         )
 
     def probabilities(self, rows: Matrix) -> Matrix:
-        return led_by(
-            np.vstack([softmax(self.scores(part)) for part in in_blocks(rows, BLOCK_COLUMNS)]),
-            self(rows),
-        )
+        scores = np.vstack([self.scores(part) for part in in_blocks(rows, BLOCK_COLUMNS)])
+        return led_by(softmax(scores), self(rows))
+
+
+# A part that scores the same classes as the whole, which loading checks.
+SameClasses: TypeAlias = Annotated[Classifier, "classes"]
 
 
 def led_by(probabilities: Matrix, labels: Labels) -> Matrix:
@@ -54,18 +57,20 @@ class Embedded(Classifier, tag="Embedded"):
     """Applies `embed` to the rows, and then `classify`."""
 
     embed: Map
-    classify: Classifier
+    classify: SameClasses
 
     def scores(self, rows: Matrix) -> Matrix:
-        return self.classify.scores(self.embed(rows))
+        return np.vstack([self.classify.scores(part) for part in self._embedded(rows)])
 
     def __call__(self, rows: Matrix) -> Labels:
-        parts = in_blocks(rows, BLOCK_COLUMNS, EMBEDDED_ROWS)
-        return np.concatenate([self.classify(self.embed(part)) for part in parts])
+        return np.concatenate([self.classify(part) for part in self._embedded(rows)])
 
     def probabilities(self, rows: Matrix) -> Matrix:
-        parts = in_blocks(rows, BLOCK_COLUMNS, EMBEDDED_ROWS)
-        return np.vstack([self.classify.probabilities(self.embed(part)) for part in parts])
+        return np.vstack([self.classify.probabilities(part) for part in self._embedded(rows)])
+
+    def _embedded(self, rows: Matrix) -> Iterator[Matrix]:
+        for part in in_blocks(rows, BLOCK_COLUMNS, EMBEDDED_ROWS):
+            yield fitting(self.classify, self.embed(fitting(self.embed, part)))
 
 
 class LinearScores(Classifier, tag="LinearScores"):
@@ -93,9 +98,9 @@ class KernelScores(Classifier, tag="KernelScores"):
 class SummedScores(Classifier, tag="SummedScores"):
     """`sharpness` times the sum of the parts' scores, plus `intercepts`."""
 
-    parts: tuple[Classifier, ...]
+    parts: tuple[SameClasses, ...]
     sharpness: float
-    intercepts: Vector
+    intercepts: Annotated[Vector, "classes"]
 
     def scores(self, rows: Matrix) -> Matrix:
         return self.sharpness * sum(part.scores(rows) for part in self.parts) + self.intercepts
@@ -104,8 +109,8 @@ class SummedScores(Classifier, tag="SummedScores"):
 class Mixture(Classifier, tag="Mixture"):
     """The mean of two classifiers' probabilities, in which the first has `weight`."""
 
-    first: Classifier
-    second: Classifier
+    first: SameClasses
+    second: SameClasses
     weight: float
 
     def scores(self, rows: Matrix) -> Matrix:

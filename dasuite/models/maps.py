@@ -37,6 +37,10 @@ class JoinedViews(Map, tag="JoinedViews"):
     matrices: tuple[Matrix, ...]
     lifts: tuple[float, ...]
 
+    def check(self) -> None:
+        if any(A.shape != A.T.shape for A in self.matrices):
+            raise ValueError("a view's matrix must be square")
+
     def __call__(self, rows: Matrix) -> Matrix:
         views = [
             unit_rows(np.c_[rows[:, : len(A)] @ A, np.full(len(rows), lift)])

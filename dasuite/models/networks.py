@@ -1,5 +1,7 @@
 """Fitted networks and their layers. They run in NumPy, whatever trained them."""
 
+from typing import Annotated
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -13,7 +15,7 @@ LEAST_SQUARED_LENGTH = 1e-100  # keeps a zero output, and its gradient, finite
 class Rescaling(Map, tag="Rescaling"):
     """(x - centre) / spread."""
 
-    centre: Vector
+    centre: Annotated[Vector, "width"]
     spread: float
 
     def __call__(self, rows: Matrix) -> Matrix:
@@ -35,9 +37,9 @@ class ConvolutionalLayer(Map, tag="ConvolutionalLayer"):
 
     height: int
     width: int
-    filters: Matrix  # channels x side x side x filters
-    scale: Vector
-    shift: Vector
+    filters: Annotated[Matrix, "channels x side x side x filters"]
+    scale: Annotated[Vector, "filters"]
+    shift: Annotated[Vector, "filters"]
 
     def __call__(self, rows: Matrix) -> Matrix:
         parts = in_blocks(rows, rows.shape[1] * self.filters.shape[1] ** 2, least=1)

@@ -48,7 +48,7 @@ class StackedDecoders(Classifier, tag="StackedDecoders"):
     encoders: Annotated[Matrix, "hidden x codes"]  # each class's E, side by side
     axes: Annotated[Matrix, "codes x width"]  # each class's V, one above another
     scatter: Annotated[Vector, "codes"]  # each class's s
-    starts: Indices  # each class's first column
+    starts: Annotated[Indices, "classes"]  # each class's first column
 
     def scores(self, rows: Matrix) -> Matrix:
         z = self.hidden(rows) @ self.encoders

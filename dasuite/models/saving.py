@@ -132,6 +132,7 @@ def _checked(value: Fitted) -> Fitted:
     for each in fields(value):
         if not _fits(getattr(value, each.name), hints[each.name], lengths):
             raise ValueError(f"{value.tag}.{each.name} has the wrong type or shape")
+    vars(value)["axis_lengths"] = lengths
     try:
         with np.errstate(all="ignore"):
             value.check()
@@ -164,7 +165,13 @@ def _fits(value: Any, hint: Any, lengths: dict[str, int]) -> bool:
 
 def _has_axes(value: Any, axes: object, lengths: dict[str, int]) -> bool:
     """`axes` is text such as "rows x width". A single number may stand for a whole vector."""
-    if not isinstance(axes, str) or (np.ndim(value) == 0 and " x " not in axes):
+    if not isinstance(axes, str):
         return True
-    names, shape = axes.split(" x "), np.shape(value)
-    return shape == tuple(map(lengths.setdefault, names, shape)) and len(shape) == len(names)
+    names = axes.split(" x ")
+    if isinstance(value, Fitted):
+        found = [(name, length) for name, length in value.axis_lengths.items() if name in names]
+    elif np.ndim(value) == 0 and len(names) == 1:
+        found = []
+    else:
+        found = list(zip(names, np.shape(value), strict=True))
+    return all(lengths.setdefault(name, length) == length for name, length in found)

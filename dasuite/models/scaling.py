@@ -42,7 +42,7 @@ class DampedLengths(Map, tag="DampedLengths"):
 class Asinh(Map, tag="Asinh"):
     """asinh(x / size) in each column: linear up to about `sizes`, and logarithmic beyond."""
 
-    sizes: Vector
+    sizes: Annotated[Vector, "width"]
 
     def __call__(self, rows: Any) -> Matrix:
         if is_sparse(rows):
@@ -54,7 +54,7 @@ class Asinh(Map, tag="Asinh"):
 class DividedColumns(Map, tag="DividedColumns"):
     """x / spread in each column."""
 
-    spread: Vector
+    spread: Annotated[Vector, "width"]
 
     def __call__(self, rows: Any) -> Matrix:
         if is_sparse(rows):

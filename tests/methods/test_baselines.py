@@ -1,5 +1,6 @@
 """The methods that do not adapt, against reference implementations."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeClassifier
 
 import literal
+from dasuite.methods.baselines.em import EM, fitted_slope_and_biases
 from dasuite.methods.baselines.forest import Forest
 from dasuite.methods.baselines.logistic import Logistic
 from dasuite.methods.baselines.nn import NearestNeighbour
@@ -112,3 +114,32 @@ def test_a_forest_learns_a_boundary_that_is_not_linear():
     labels = (rows[:, 0] * rows[:, 1] > 0).astype(int)
     found = last(Forest(), make_task(rows[:400], labels[:400], rows[400:])).labels
     assert np.mean(found == labels[400:]) > 0.9
+
+
+def rare_class(rng, share, separation, rows=1000):
+    labels = (rng.random(rows) < share).astype(int)
+    return rng.normal(size=(rows, 50)) + np.outer(labels, separation * np.eye(50)[0]), labels
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_em_keeps_a_rare_class_rare_when_nothing_has_shifted(seed):
+    rng = np.random.default_rng(seed)
+    (xs, ys), (xt, yt) = rare_class(rng, 0.1, 1), rare_class(rng, 0.1, 1)
+    em, plain = (last(method, make_task(xs, ys, xt)).labels for method in (EM(), Logistic()))
+    assert np.mean(em == yt) > np.mean(plain == yt) - 0.03
+
+
+def test_em_says_what_proportions_it_estimates():
+    rng = np.random.default_rng(0)
+    (xs, ys), (xt, yt) = rare_class(rng, 0.5, 3), rare_class(rng, 0.2, 3)
+    shares = dict(re.findall(r"\{(\d)\} ([\d.]+)%", last(EM(), make_task(xs, ys, xt)).finding))
+    assert shares.keys() == {"0", "1"}
+    assert float(shares["1"]) == pytest.approx(100 * yt.mean(), abs=3)
+
+
+def test_ems_calibration_recovers_a_known_slope_and_biases():
+    rng, biases = np.random.default_rng(0), np.array([1.0, 0, -1])
+    scores = rng.normal(size=(20_000, 3))
+    labels = (2 * scores + biases + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    slope, found = fitted_slope_and_biases(scores, labels)
+    np.testing.assert_allclose([slope, *found - found.mean()], [2, *biases], atol=0.06)

@@ -1,6 +1,8 @@
 """What every registered method owes its users, on the inputs that they really bring."""
 
 import pickle
+import tracemalloc
+from collections import deque
 from dataclasses import fields, replace
 
 import numpy as np
@@ -226,3 +228,23 @@ def test_it_learns_whatever_the_rows_scale(method, scale):
     kinds = ("nn", "svm", "logistic") if hasattr(method, "classifier") else ()
     for variant in [replace(method, classifier=kind) for kind in kinds] or [method]:
         assert dasuite.run(variant, xs, ys, xt, yt, preprocess="none").accuracy > 90
+
+
+def test_no_method_takes_more_than_the_limit_on_iterations(method):
+    for name in {"iterations", "rounds", "epochs", "passes"} & vars(method).keys():
+        with pytest.raises(InputError):
+            replace(method, **{name: 10_001})
+
+
+@pytest.mark.parametrize("shape", [(700, 8), (40, 1500)], ids=["tall", "wide"])
+def test_the_estimate_of_memory_is_not_low(method, shape):
+    last(method, task_for(method))  # Whatever it imports is not counted.
+    task = blob_task(rows=(shape[0] // 3,) * 2, width=shape[1])
+    if method.needs.shots:
+        task = replace(task, shots=task.target[::7], shot_labels=task.source_labels[::7])
+    size = Size(len(task.source), len(task.target), shape[1], 3, len(task.shots))
+    tracemalloc.start()
+    deque(method.fit(task), maxlen=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < method.memory(size)

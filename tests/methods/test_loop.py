@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -12,7 +15,7 @@ from dasuite.methods.self_training import loop_instrument as instrument
 from dasuite.methods.self_training.loop import Loop, overlap_with, unexplained_offset
 from dasuite.numerics.graphs import propagate
 from dasuite.numerics.rows import unit_rows
-from support import blob_task, blobs, invoke, last, make_task, save_mat
+from support import ROOT, blob_task, blobs, invoke, last, make_task, save_mat
 
 READINGS = ["auto", "instrument", "population"]
 
@@ -317,3 +320,12 @@ def test_a_few_shots_overturn_a_wrong_reading():
     helped = dasuite.run("loop", Xs, y, Xt, y, known_labels={row: y[row] for row in range(20)})
     assert "of population" in alone.records[0].finding and alone.accuracy < 70
     assert "of instrument" in helped.records[0].finding and helped.accuracy > 95
+
+
+def test_the_script_behind_the_manuals_table_runs():
+    xs, ys, xt, yt = blobs(noise=0.3)
+    files = save_mat("a.mat", X=xs, y=ys), save_mat("b.mat", X=xt, y=yt)
+    command = [sys.executable, ROOT / "scripts/study_loop.py", ",".join(files), "--tasks", "1"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    name, *accuracies = printed.splitlines()[-1].replace("|", " ").split()
+    assert name == "Mean" and len(accuracies) == 4 and min(map(float, accuracies)) > 90

@@ -50,6 +50,8 @@ class Trees(Classifier, tag="Trees"):
         later = (np.arange(nodes)[:, None] < self.children) & (self.children < nodes)
         if not np.all(later | (self.children == LEAF).all(axis=1, keepdims=True)):
             raise ValueError("a tree's branches must lead to later nodes")
+        if len(self.roots) + np.sum(self.children != LEAF) != nodes:
+            raise ValueError("every node must be a root or a branch")
 
     def scores(self, rows: Matrix) -> Matrix:
         trees, classes = len(self.roots), self.votes.shape[1]

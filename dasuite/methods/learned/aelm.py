@@ -83,7 +83,7 @@ def fit_autoencoders(
 class SigmoidLayer(Map, tag="SigmoidLayer"):
     """sigmoid(xW + b). For a row beside its reconstruction, W multiplies both halves."""
 
-    weights: Annotated[Matrix, "width x hidden"]
+    weights: Annotated[Matrix, "inputs x hidden"]
     bias: Annotated[Vector, "hidden"]
 
     def __call__(self, rows: Matrix) -> Matrix:
@@ -104,18 +104,21 @@ class WithReconstruction(Map, tag="WithReconstruction"):
         return self.join(rows, self.decoder(self.hidden(rows)))
 
     def join(self, rows: Matrix, rebuilt: Matrix) -> Matrix:
-        return np.hstack([rows, rebuilt]) if self.concatenate else (rows + rebuilt) / 2
+        return np.hstack([rows, rebuilt]) if self.concatenate else np.mean([rows, rebuilt], axis=0)
 
 
 class ClassDecoders(Classifier, tag="ClassDecoders"):
     """Scores a class by -|hB - x|^2, where B is its decoder and h the hidden layer's output."""
 
     hidden: SigmoidLayer
-    decoders: tuple[Map, ...]
+    decoders: Annotated[tuple[Map, ...], "classes"]
 
     def scores(self, rows: Matrix) -> Matrix:
+        # Reshaping fails if a damaged decoder has one column, which NumPy would stretch.
         H = self.hidden(rows)
-        errors = [squared_lengths(decoder(H) - rows) for decoder in self.decoders]
+        errors = [
+            squared_lengths(decoder(H).reshape(rows.shape) - rows) for decoder in self.decoders
+        ]
         return -np.transpose(errors)
 
 

@@ -25,11 +25,12 @@ from scipy.sparse import block_array, csr_array
 from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.errors import InputError
 from dasuite.fitted import Chain, Map
-from dasuite.methods.contract import Method, Model, Needs, Task
+from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.methods.embedding import CLASSIFIER, Cost, components, embedded_model
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations, Neighbours
 from dasuite.models.maps import Linear, UnitRows
+from dasuite.models.svm import svm_floats
 from dasuite.models.training import ClassifierName, train
 from dasuite.numerics import graphs
 from dasuite.numerics.mmd import marginal
@@ -91,6 +92,11 @@ class PA(Method):
         if not self.alpha2:
             unused |= {"neighbours", "weight", "sigma", "symmetry", "laplacian"}
         return unused
+
+    def extra_floats(self, size: Size) -> int:
+        edges = size.rows * self.neighbours + size.labelled * size.shots // size.classes
+        svm = svm_floats(size.rows, self.atoms) if self.classifier == "svm" else 0
+        return 12 * self.atoms * size.rows + 16 * edges + svm
 
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:

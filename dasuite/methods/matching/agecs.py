@@ -55,7 +55,7 @@ class AGECS(Method):
     iterations: Iterations = 10
 
     def extra_floats(self, size: Size) -> int:
-        return 2 * size.labelled**2 + 7 * size.rows * self.neighbours * self.iterations
+        return 5 * size.labelled**2 // 2 + 7 * size.rows * self.neighbours * self.iterations
 
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:

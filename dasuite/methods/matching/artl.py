@@ -55,7 +55,7 @@ class KernelRegression(Method):
         return set() if self.rho else {"neighbours"}
 
     def extra_floats(self, size: Size) -> int:
-        return 2 * size.rows**2
+        return 5 * size.rows**2 // 2
 
     def regress(self, task: Task, embed: Map, mu: Callable[[Labels], float]) -> Iterator[Model]:
         """`embed` gives Z, and `mu` gives the weight of M's class terms from the pseudo-labels."""

@@ -17,7 +17,7 @@ from scipy.sparse import csr_array, eye_array
 from dasuite.arrays import AnyArray, Labels, Matrix, Vector
 from dasuite.fitted import Chain, Map
 from dasuite.methods.contract import Model, Task, require_variation
-from dasuite.models.classifiers import Classifier
+from dasuite.models.classifiers import Classifier, SameClasses
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.graphs import averaging, neighbour_graph, propagate
 from dasuite.numerics.neighbours import nearest
@@ -129,7 +129,7 @@ def with_unknown(known: Matrix, margins: Vector) -> Matrix:
 class UnknownLead(Map, tag="UnknownLead"):
     """Given a row's cosines to the centres, how far the best unknown one leads the best known."""
 
-    is_unknown: Annotated[AnyArray, "centres"]
+    is_unknown: Annotated[AnyArray, "width"]
 
     def __call__(self, rows: Matrix) -> Vector:
         unknown, known = rows[:, self.is_unknown], rows[:, ~self.is_unknown]
@@ -139,8 +139,8 @@ class UnknownLead(Map, tag="UnknownLead"):
 class Rejecting(Classifier, tag="Rejecting"):
     """`classify` with one more class, which wins where the margin from `novelty` is positive."""
 
-    classify: Classifier
-    novelty: Map
+    classify: SameClasses
+    novelty: Annotated[Map, "classes"]
 
     def scores(self, rows: Matrix) -> Matrix:
         with np.errstate(divide="ignore"):

@@ -109,7 +109,7 @@ def most_confident(confidence: Vector, labels: Labels, left_out: float) -> Indic
 class NearestPrototype(Classifier, tag="NearestPrototype"):
     """Each set of prototypes gives the softmax of minus the distances; a class takes its best."""
 
-    prototypes: tuple[Matrix, ...]  # each is classes x dim
+    prototypes: tuple[Annotated[Matrix, "classes x width"], ...]
 
     def confidence(self, rows: Matrix) -> Matrix:
         """Rows x classes. With several sets, a row's sum exceeds 1."""
