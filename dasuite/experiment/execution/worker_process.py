@@ -22,6 +22,7 @@ from dasuite.experiment.plan import Run
 from dasuite.experiment.records import Record
 from dasuite.methods.contract import Method
 from dasuite.methods.registry import ORIGINS, find_method, is_built_in
+from dasuite.numerics.parallel import BLAS_LOCK
 from dasuite.portable import Portable
 
 CAN_FORK = sys.platform == "linux"
@@ -102,7 +103,8 @@ class Worker:
         inherited = self.runs if self._forked else ()
         callers_method = multiprocessing.get_start_method(allow_none=True)
         process = context.Process(target=_serve, args=(far_end, inherited, callers_method))
-        process.start()
+        with BLAS_LOCK:  # A fork would wait for ever on a lock that another thread had held.
+            process.start()
         self._process = process
         far_end.close()
 
