@@ -128,8 +128,8 @@ def test_any_table_with_a_label_and_a_row_or_an_id(text):
         ("row,prediction,mine\n1,worn,007\n", [], "which of"),
         ("id,label\n102,worn\n", [], "the id '102'"),
         ("label\nworn\n007\n", [], "headed row or id"),
-        ("row,label\n1,worn\n", ["--shots", 1], "neither shots"),
-        ("row,label\n1,worn\n", ["--blind"], "blind hides"),
+        ("row,label\n1,worn\n", ["--shots", 1], "known_labels and shots"),
+        ("row,label\n1,worn\n", ["--blind"], "blind and known_labels"),
         ("row,label\n1,worn\n", ["--predictions", "ask.csv"], "is an input"),
     ],
 )
@@ -160,16 +160,19 @@ GUESS = """
 """
 
 
-def test_known_labels_let_one_right_candidate_outvote_three_wrong_ones():
+def test_known_labels_overrule_the_first_candidate_but_not_a_vote():
     method = write("guess.py", GUESS) + ":Guess"
     config = {"methods": [{method: {"copy": [0, 1, 2]}}, {method: {"answer": 1}}]}
 
-    def chosen(**known):
-        found = dasuite.sweep(config, src=XS, src_labels=YS, tgt=XT, select="consensus", **known)
+    def chosen(rule, rows):
+        known = dict.fromkeys(rows, 1)
+        found = dasuite.sweep(
+            config, src=XS, src_labels=YS, tgt=XT, select=rule, known_labels=known
+        )
         return [record.params["answer"] for record in found if record.selected]
 
-    assert chosen() == [0] == chosen(known_labels={30: 1, 31: 1, 0: 0})
-    assert chosen(known_labels={30: 1, 31: 1}) == [1]
+    assert chosen("consensus", range(20, 30)) == [0] == chosen("known-labels", range(20, 24))
+    assert chosen("known-labels", range(20, 25)) == [1]
 
 
 @pytest.mark.parametrize(("correct", "rows"), [(0, 5), (17, 20), (20, 20), (333, 1000)])

@@ -50,4 +50,4 @@ def running(method: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         if isinstance(error, OSError) and error.filename:  # `main` reports these itself.
             raise
-        raise RunError(f"{method} failed: {explain(error)}") from error
+        raise RunError(f"{method.rpartition(':')[2]} failed: {explain(error)}") from error

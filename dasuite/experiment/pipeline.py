@@ -50,8 +50,14 @@ def run_experiment(config: Config, also_written: Sequence[Path | None] = ()) -> 
     kept = None
     if config.is_single and min(jobs, runs[0].record.protocol.trials) == 1:
         kept = _run_here(pending, jobs, finish)
+    elif pending and execution.scheduler:
+        from dasuite.experiment.execution.cluster import run_on_cluster
+
+        run_on_cluster(pending, execution.scheduler, finish)
     elif pending:
-        _run_in_workers(pending, jobs, execution.scheduler, finish)
+        from dasuite.experiment.execution.workers import run_locally
+
+        run_locally(pending, jobs, finish)
     records = mark_selected([run.record.with_outcome_of(finished[run.record.key]) for run in runs])
     if not config.is_single:
         return Trials(runs, records)
@@ -94,22 +100,3 @@ def _run_here(runs: list[Run], jobs: int, finish: Callable[[Record], None]) -> O
         for run in runs[1:]:
             finish(runner.outcome(run).record)
     return first
-
-
-def _run_in_workers(
-    runs: list[Run], jobs: int, scheduler: str | None, finish: Callable[[Record], None]
-) -> None:
-    from dasuite.experiment.execution.workers import run_locally
-
-    with activity("Running", "run", len(runs)) as progress:
-
-        def count_and_finish(record: Record) -> None:
-            finish(record)
-            progress.update()
-
-        if scheduler:
-            from dasuite.experiment.execution.cluster import run_on_cluster
-
-            run_on_cluster(runs, scheduler, count_and_finish)
-        else:
-            run_locally(runs, jobs, count_and_finish)

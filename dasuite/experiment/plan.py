@@ -96,6 +96,9 @@ def plan(config: Config) -> list[Run]:
     )
     if count > MAX_RUNS:
         raise InputError(f"this is {count:,} runs and the limit is {MAX_RUNS:,}; split the sweep")
+    targets = {task[-1].name for each in config.plans for task in each.tasks}
+    if len(targets) > 1 and config.entries[0].options.get("known_labels"):
+        raise InputError("known_labels are those of one target, and there are several; give --tgt")
     planner, runs = Planner(config), dict[Identity, Run]()
     for run in (run for each in config.plans for run in planner.runs_on(each)):
         # A repeat is dropped, as when one entry names the steps that another gets by default.
@@ -104,9 +107,6 @@ def plan(config: Config) -> list[Run]:
                 f"two different runs of {run.record.name} on {run.record.task} would share a cell; "
                 "give each method its own `label`, and each domain once"
             )
-    targets = {run.record.target for run in runs.values() if run.record.protocol.known_labels}
-    if len(targets) > 1:
-        raise InputError("known_labels are those of one target, and there are several; give --tgt")
     return list(runs.values())
 
 

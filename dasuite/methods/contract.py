@@ -15,7 +15,6 @@ from dasuite.errors import InputError
 from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.cache import Cache
 
-
 # What any built-in method may hold at once. `scripts/benchmark.py memory` measures their peaks.
 COPIES_OF_ROWS, COPIES_OF_SCORES, FLOATS_PER_ROW, GRAM_MATRICES = 5, 20, 200, 7
 

@@ -12,15 +12,17 @@ NOT_OWN = (Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).parents[
 
 def take_own_modules() -> dict[str, ModuleType]:
     """Remove the user's own modules from `sys.modules`, and return them."""
-    names = list(sys.modules)
+    loaded = {
+        name: each for name, each in sys.modules.copy().items() if isinstance(each, ModuleType)
+    }
     # A package with no __init__.py has no file, and goes with its modules.
-    packages = {name.partition(".")[0] for name in names if own_file(sys.modules.get(name))}
+    packages = {name.partition(".")[0] for name, each in loaded.items() if own_file(each)}
     packages -= {"__main__", "__mp_main__"}
-    return {name: sys.modules.pop(name) for name in names if name.partition(".")[0] in packages}
+    return {name: sys.modules.pop(name) for name in loaded if name.partition(".")[0] in packages}
 
 
 @cache
-def own_file(module: object) -> Path | None:
+def own_file(module: ModuleType) -> Path | None:
     # Plain getattr would load a lazy module.
     file = getattr_static(module, "__file__", None)
     return Path(file) if isinstance(file, str) and is_own(Path(file)) else None

@@ -244,7 +244,7 @@ def edited(change):
         (lambda d: (d["results"].pop(), d.pop("planned")), 3, "nn D->W: missing"),
         (lambda d: (d["results"].pop(), d["planned"]["nn"].pop()), 0, "11 compared"),
         (lambda d: d["planned"].update(jda=["caltech->amazon"]), 3, "jda caltech->amazon: missing"),
-        (lambda d: d["results"].clear(), 2, "holds no results"),
+        (lambda d: d["results"].clear(), 2, "not a results file"),
         (lambda d: [r["params"].update(added=1) for r in d["results"]], 0, "only one has added"),
         (
             lambda d: [r.update(benchmark="", sources=[], known_as={}) for r in d["results"]],

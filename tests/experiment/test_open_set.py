@@ -139,11 +139,10 @@ def test_a_class_named_unknown_is_refused_in_the_source_and_is_the_answer_in_the
     assert named.hos == run("loop").hos
 
 
-def test_known_labels_keep_their_place_and_must_be_of_the_sources_classes():
+def test_known_labels_keep_their_place_and_one_of_another_class_is_unknown():
     result = run("loop", known_labels={0: 0, 1: 1})
     assert result.probabilities.shape == (180, 5) and result.predictions[1] == 1
-    with pytest.raises(InputError):
-        run("loop", known_labels={5: 5})
+    assert run("loop", known_labels={5: 5}).predictions[5] == "unknown"
 
 
 @pytest.mark.parametrize(
@@ -184,9 +183,9 @@ def test_tables_show_hos_and_its_parts_by_iteration_too():
     [
         (("--metric", "hos"), "add --open-set"),
         (("--splits", "open"), "--benchmark office-home or office31"),
-        (("--splits", "open", "--source-classes", "1,2"), "chooses the classes"),
+        (("--splits", "open", "--source-classes", "1,2"), "cannot be combined"),
         (("--source-classes", "1,77"), "source_classes"),
-        (("--splits", "official", "--label-shift", "1"), "choose the rows"),
+        (("--splits", "official", "--label-shift", "1"), "cannot be combined"),
         (("--label-shift", "0"), "label_shift"),
     ],
 )

@@ -81,3 +81,11 @@ def test_runs_share_the_machine_unless_memory_is_short_or_each_takes_every_core(
     monkeypatch.setattr(workers.Worker, "start", lambda worker: used.add(worker) or start(worker))
     dasuite.sweep(TASK | {"methods": ["nn"], "trials": 5}, jobs=3)
     assert len(used) == side_by_side
+
+
+def test_no_more_workers_start_than_the_system_can_wait_on(pair, monkeypatch):
+    monkeypatch.setattr(workers, "MOST_WORKERS", 2)
+    used, start = set(), workers.Worker.start
+    monkeypatch.setattr(workers.Worker, "start", lambda worker: used.add(worker) or start(worker))
+    dasuite.sweep(TASK | {"methods": ["nn"], "trials": 5}, jobs=4)
+    assert len(used) == 2

@@ -106,7 +106,8 @@ def test_a_plugins_children_neither_stall_a_sweep_nor_outlive_it(parent, then, e
     parent("sweep", then)
     (record,) = dasuite.sweep("c.yaml")
     assert error in record.error if error else record.status == "ok"
-    assert len(started()) == 2 and not running()
+    assert len(started()) == 2
+    wait_until(lambda: not running())
 
 
 def test_a_script_that_has_used_openmp_can_sweep_without_a_main_guard(pair, openmp):

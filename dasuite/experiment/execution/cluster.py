@@ -18,6 +18,7 @@ from dasuite.experiment.pairs import Pair
 from dasuite.experiment.plan import Run
 from dasuite.experiment.records import Record
 from dasuite.portable import Portable
+from dasuite.progress import activity
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -76,15 +77,17 @@ def _run_all(client: "Client", runs: Sequence[Run], finish: Callable[[Record], N
         ): run
         for run in runs
     }
-    for future in as_completed(futures, loop=client.loop):
-        try:
-            record = future.result()
-        except (Exception, CancelledError) as error:
-            if client.status != "running":  # The scheduler has failed, and not this run.
-                raise
-            record = failed(futures[future], describe(error))
-        future.release()  # Dask would otherwise compute it again if its worker were lost.
-        finish(record)
+    with activity("Running", "run", len(runs)) as progress:
+        for future in as_completed(futures, loop=client.loop):
+            try:
+                record = future.result()
+            except (Exception, CancelledError) as error:
+                if client.status != "running":  # The scheduler has failed, and not this run.
+                    raise
+                record = failed(futures[future], describe(error))
+            future.release()  # Dask would otherwise compute it again if its worker were lost.
+            finish(record)
+            progress.update()
 
 
 @contextmanager

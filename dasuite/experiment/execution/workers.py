@@ -16,6 +16,7 @@ from dasuite.experiment.execution.worker_process import Worker
 from dasuite.experiment.plan import Run
 from dasuite.experiment.records import Record
 from dasuite.methods.cache import capacity
+from dasuite.progress import activity
 
 LIBRARY_BYTES = 100_000_000
 PATIENCE_SECONDS = 0.25
@@ -26,7 +27,7 @@ def run_locally(runs: Sequence[Run], jobs: int, finish: Callable[[Record], None]
     """Pass each run's record to `finish` as it ends. No worker outlives the call."""
     jobs, needs, room = _share_memory(runs, jobs)
     backlog = Backlog(runs)
-    with ExitStack() as stack:
+    with ExitStack() as stack, activity("Running", "run", len(runs)) as progress:
         workers = [Worker(runs) for _ in range(jobs)]
         for worker in workers:
             stack.callback(worker.stop)
@@ -48,6 +49,7 @@ def run_locally(runs: Sequence[Run], jobs: int, finish: Callable[[Record], None]
             for worker in busy:
                 if record := worker.collect():
                     finish(record)
+                progress.update(1 if record else 0)  # A wait moves the bar's clock too.
 
 
 def _share_memory(runs: Sequence[Run], jobs: int) -> tuple[int, list[int], int]:
