@@ -1,4 +1,7 @@
-"""Records arranged for tables and figures: methods by tasks, benchmarks or an option's values."""
+"""Records arranged for tables and figures: methods by tasks, benchmarks or an option's values.
+
+A grid of hyperparameters is called a search here, to tell it from a `Grid`.
+"""
 
 import dataclasses
 import math
@@ -63,7 +66,9 @@ def trial_of(record: Record) -> tuple[int, int]:
 def metric_of(records: Sequence[Record]) -> str:
     """The metric that the records were swept with, or the usual one if they differ."""
     used = {record.metric for record in records}
-    return used.pop() if len(used) == 1 else "hos" if records[0].protocol.open_set else "accuracy"
+    if len(used) == 1:
+        return used.pop()
+    return "hos" if records[0].protocol.open_set else "accuracy"
 
 
 @dataclass(eq=False)
@@ -81,10 +86,10 @@ class Task:
 
 @dataclass(eq=False)
 class Line:
-    """A method at one setting, or at whichever point of its grid a rule chose."""
+    """A method at one setting, or at whichever point of its search a rule chose."""
 
     name: str
-    point: dict[str, Any]  # Its place in its grid, unless a rule chooses from that grid.
+    point: dict[str, Any]  # Its place in its search, unless a rule chooses the point.
     runs: dict[Task, list[Record]]
 
     @property
@@ -251,7 +256,6 @@ def by_task(records: Iterable[Record], options: ReportOptions) -> list[Grid]:
 
     The candidates of a choice across methods are left out, since they span preprocessings.
     """
-
     shown = [record for record in records if record.select not in RULES_ACROSS_METHODS]
     examples = {(record.benchmark, record.task): record for record in shown}
     # Demo data, several sources and unequal widths each set a task apart.
@@ -276,9 +280,13 @@ def by_task(records: Iterable[Record], options: ReportOptions) -> list[Grid]:
 
 def lines_of(records: Iterable[Record], tasks: Sequence[Task]) -> list[Line]:
     """The lines of those records that are on these tasks."""
+
+    def line_and_search(record: Record) -> tuple[bytes, bytes]:
+        return line_of(record), canonical(record.grid) if is_chosen(record) else b""
+
     named, lines = {task.name: task for task in tasks}, []
     shown = (record for record in records if task_of(record) in named)
-    for own in group(shown, lambda r: (line_of(r), is_chosen(r) and canonical(r.grid))).values():
+    for own in group(shown, line_and_search).values():
         first, runs = own[0], group(own, lambda record: named[task_of(record)])
         if is_chosen(first):
             lines.append(Line(f"{first.name} [{first.select}]", {}, runs))
@@ -286,7 +294,7 @@ def lines_of(records: Iterable[Record], tasks: Sequence[Task]) -> list[Line]:
             lines.append(Line(first.name, point_of(first), runs))
     uses = Counter(line.title for line in lines)
     for line in lines:
-        if uses[line.title] > 1 and is_chosen(line.first):  # Two grids share a label and a rule.
+        if uses[line.title] > 1 and is_chosen(line.first):  # Two searches share a label and a rule.
             line.name += f" {wording.describe_settings(line.first.grid)}"
     return lines
 
@@ -318,8 +326,10 @@ def by_benchmark(grids: Sequence[Grid]) -> list[Grid]:
 
 
 def by_value(grids: Sequence[Grid]) -> list[Grid]:
-    """A grid for each list of an option's values. With two lists, there is one along the first
-    for each value of the second."""
+    """A grid for each list of an option's values.
+
+    With two lists, there is a grid along the first for each value of the second.
+    """
     found: list[Grid] = []
     for option in dict.fromkeys(name for g in grids for r in g.records for name in r.varied):
         listed = [g for g in apart_from(found, grids) if any(option in r.varied for r in g.records)]

@@ -159,7 +159,7 @@ def _spacing(values: list[float]) -> tuple[list[float], str]:
 
     The scale is linear, or else logarithmic, if that keeps the values apart.
     """
-    least = min(LEAST_GAP, 1 / len(values))
+    least = min(LEAST_GAP, 1 / len(values))  # Many values pass if they are evenly spaced.
     with np.errstate(all="ignore"):
         for places, scale in [(np.array(values), ""), (np.log(values), "(log scale)")]:
             if np.diff(places).min() > least * np.ptp(places):

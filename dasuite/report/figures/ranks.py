@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from dasuite.report.figures.panels import SMALL, Panel, Plot, figure_width, folded, text_height
 from dasuite.report.figures.styles import Style, Styles
 from dasuite.report.grid import Grid
+from dasuite.report.wording import joined
 
 MAX_METHODS = 40
 BAR_SPACING = 0.06  # inches, as are all distances down from the axis
@@ -63,10 +64,7 @@ def rank_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
         axes.spines[:].set_visible(False)
         axes.spines.top.set(visible=True, position="zero", bounds=(1, count))
 
-    key = (
-        f"A bar joins methods that the tests cannot tell apart at the {LEVEL:.0%} level. {friedman}"
-    )
+    key = f"A bar joins methods that the tests cannot tell apart at the {LEVEL:.0%} level."
+    key = joined(key, friedman, separator=" ")
     subject, plots = f"Mean rank over {grid.scope}", [Plot("", draw)]
-    yield Panel(
-        grid, subject, "mean rank", plots, width, lambda width: bottom + 0.45, key=key.strip()
-    )
+    yield Panel(grid, subject, "mean rank", plots, width, lambda width: bottom + 0.45, key=key)
