@@ -10,7 +10,6 @@ from matplotlib.axes import Axes
 from dasuite.arrays import AnyArray, Indices, Matrix
 from dasuite.report.domains import in_reading_order
 from dasuite.report.figures.panels import (
-    LINE,
     SMALL,
     SMALLEST,
     Panel,
@@ -29,6 +28,7 @@ MAX_LINES = 60
 MAX_VECTOR_CELLS = 10_000  # More would make a PDF slow to open.
 PADDING = 0.04  # between the texts of two cells
 LEAST_SIDE, ROOMY_SIDE = 1.0, 2.6  # of a confusion matrix, which gains nothing by being larger
+NAMED_CELL = 0.09  # the least that a class's name fits beside
 LONGEST_NAME = 1.3  # on an axis
 AXIS_LABEL = 0.25  # the room for "True class" or "Predicted class"
 MAX_CLASSES = 200  # in a legend
@@ -88,7 +88,7 @@ def confusion_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
 
     # Names go on the axes if they fit. If not, the axes have numbers, and a legend the names.
     longest = text_width(names, SMALLEST)
-    least = max(LEAST_SIDE, len(names) * SMALLEST * LINE + 0.2)
+    least = max(LEAST_SIDE, len(names) * NAMED_CELL + 0.15)
     margin = AXIS_LABEL + longest
     legend: list[tuple[str, Style]] = []
     is_named = longest <= LONGEST_NAME and margin + least <= figure_width(grid.options)
