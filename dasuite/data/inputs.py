@@ -66,14 +66,13 @@ class Input:
     def columns(self) -> list["Column"]:
         from dasuite.data.tables.columns import Column
 
-        options, frame = self.options, self.table.frame
-        decimal = options.decimal or self.table.decimal
+        options, table = self.options, self.table
+        frame = table.frame if self.rows is None else table.frame.iloc[self.rows]
         named = {find_place(word, self.headings) for word in options.categorical}
+        decimal = options.decimal or table.decimal
         return [
-            Column(self.name, at, x, decimal, options.missing, at in named or x.dtype == "category")
-            for at, (_, x) in enumerate(
-                (frame if self.rows is None else frame.iloc[self.rows]).items()
-            )
+            Column(self.name, place, cells, decimal, options.missing, place in named)
+            for place, (_, cells) in enumerate(frame.items())
         ]
 
     def find(self, word: str) -> "Column | None":

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from statistics import mode
 from typing import Any, TextIO
 
@@ -45,68 +45,54 @@ def read_table(
     request: Request, open_text: Callable[[], TextIO], separator: str
 ) -> Iterator[Table]:
     def lines() -> Iterator[tuple[int, Line]]:
-        """Each line's number and cells."""
+        """Each line's number and cells. NumPy writes `# ` before a header."""
         with open_text() as stream:
-            padded = (
-                (line.strip().removeprefix("# ") for line in stream) if separator == " " else stream
-            )
-            yield from enumerate(csv.reader(padded, delimiter=separator, skipinitialspace=True), 1)
+            text = (x.strip().removeprefix("# ") if separator == " " else x for x in stream)
+            yield from enumerate(csv.reader(text, delimiter=separator, skipinitialspace=True), 1)
 
     sample = _sample(lines())
     numbers, rows = list(sample), list(sample.values())
-    usual = mode(map(len, rows[len(rows) // 2 :] or [[]]))
-    width = max(
-        (_filled_length(row) for row in rows[len(rows) // 2 :] if len(row) == usual), default=0
-    )
-    header, start = find_layout(request, rows, width) if rows else (None, 0)
+    headings, header, start = find_layout(request, rows) if rows else ([], None, 0)
     if not (body := rows[start:]):
         raise InputError(f"{request.name} has no rows of data; give a table with a row per sample")
-    headings = [] if header is None else rows[header]
-    if len(headings) == width - 1:  # R leaves out the heading of its row names.
-        headings = ["", *headings] if headings else []
-    width = max(width, _filled_length(headings))
-    headings = (headings + [""] * width)[:width]
     if not request.part_cells:
         _require_room(request, body)
-
-    cells = {cell for row in body for cell in row}
-    decimal = request.options.decimal or decimal_mark(cells)
-    if not decimal and separator == "," and not any("," in cell for cell in cells):
-        decimal = "."
-    count = max(width, *map(len, body))
+    decimal = request.options.decimal or _decimal_mark(body, separator)
+    width = len(headings)
+    fewest, most = min(width, mode(map(len, body))), max(width, *map(len, body))
     written = _written_columns(request, headings, body, decimal)
+    # Any other mark makes its column text, which is slower to parse but gives the same numbers.
+    marks = {"", *MISSING.intersection(chain(*body))}
     options = {
         "sep": r"\s+" if separator == " " else separator,
         "decimal": decimal or ".",
         "skipinitialspace": True,
         "header": None,
-        "names": range(count),
+        "names": range(most),
         "skiprows": numbers[start] - 1,
         "skip_blank_lines": False,  # so that a row's index tells its line
         "dtype": dict.fromkeys(written, str) or None,
         "keep_default_na": False,
-        "na_values": {place: [""] if place in written else MISSING for place in range(count)},
-        "low_memory": count <= WIDEST_IN_CHUNKS,
+        "na_values": {place: [""] if place in written else marks for place in range(most)},
+        # A column that is parsed in chunks may come as numbers and text, with two decimal marks.
+        "low_memory": most <= WIDEST_IN_CHUNKS and decimal != ",",
     }
-
-    @cache
-    def short_lines() -> list[int]:
-        return [number for number, line in lines() if len(line) < min(usual, width)]
-
+    short_lines = cache(lambda: [number for number, line in lines() if len(line) < fewest])
     above = [number for at, number in enumerate(numbers[:start]) if at != header]
     for frame in _frames(request, open_text, options):
         frame.index = (frame.index + numbers[start]).rename("line")
-        frame, skipped = _only_samples(frame, rows[:start] if header is not None else [])
+        frame, skipped = _only_samples(frame, [] if header is None else rows[:start])
+        uneven = [line for at in frame.columns[width:] for line in frame.pop(at).dropna().index]
         # pandas pads a short line with gaps, though its cells may be in the wrong columns.
-        is_long = frame.iloc[:, width:].notna().any(axis=1)
-        may_be_short = frame[min(usual, width) - 1].isna().any()
-        for line in frame.index[is_long | frame.index.isin(short_lines() if may_be_short else [])]:
+        if frame[fewest - 1].hasnans:
+            uneven += frame.index.intersection(short_lines()).tolist()
+        if uneven:
             raise InputError(
-                f"{request.name}: line {line} does not have the table's {width} cells; "
+                f"{request.name}: line {min(uneven)} does not have the table's {width} cells; "
                 "correct or remove it"
             )
+        frame.columns = pd.Index(headings, dtype=object)
         if len(frame):
-            frame = frame.iloc[:, :width].set_axis(headings, axis=1)
             yield Table(frame, decimal, skipped=(*above, *skipped))
 
 
@@ -118,6 +104,8 @@ def _frames(request: Request, open_text: Callable[[], TextIO], options: Any) -> 
                 with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                     frame = reader.read(rows)
                 yield frame
+                if not rows:
+                    return
     except StopIteration:
         return
     except pd.errors.ParserError as error:
@@ -125,6 +113,13 @@ def _frames(request: Request, open_text: Callable[[], TextIO], options: Any) -> 
         raise InputError(
             f"{request.name} is not a table throughout ({cause}); correct or remove that line"
         ) from None
+
+
+def _decimal_mark(body: Sequence[Line], separator: str) -> str:
+    """Where commas only ever separate the cells, the decimal mark is the point."""
+    cells = {cell for line in body for cell in line}
+    is_plain = separator == "," and not any("," in cell for cell in cells)
+    return "." if is_plain else decimal_mark(cells)
 
 
 def _separator(stream: TextIO, only_labels: bool) -> str:
@@ -152,10 +147,6 @@ def _sample(lines: Iterator[tuple[int, Line]]) -> dict[int, Line]:
         if is_enough or len(sample) >= MOST_SAMPLE_LINES:
             break
     return sample
-
-
-def _filled_length(line: Line) -> int:
-    return next((at for at in range(len(line), 0, -1) if line[at - 1]), 0)
 
 
 def _require_room(request: Request, body: Sequence[Line]) -> None:
@@ -204,9 +195,9 @@ def _only_samples(frame: pd.DataFrame, above: Sequence[Line]) -> tuple[pd.DataFr
         words = {at: x for at, x in words.items() if not LOSSLESS_NUMBER.fullmatch(x)}
         if words and words.keys() <= text.keys() and len(line) > 1:
             skipped |= pd.DataFrame({at: text[at] == x for at, x in words.items()}).all(axis=1)
-    blank = frame[frame.columns[-1]].isna()
+    blank = frame.iloc[:, -1].isna()
     if blank.any():
-        alone = frame.iloc[:, 1:].isna().all(axis=1)
+        alone = frame.iloc[:, 1:].isna().all(axis=1)  # the rows with nothing after their first cell
         if 0 in text and frame.shape[1] > 2:
             skipped |= alone & text[0].str.fullmatch(REMARK)
         blank = alone & frame[0].isna()

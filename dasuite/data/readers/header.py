@@ -6,6 +6,8 @@ have shapes that their columns do not otherwise have.
 
 import re
 from collections.abc import Sequence
+from functools import cache
+from statistics import mode
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,30 +24,49 @@ MOST_LINES_ABOVE = 50
 
 
 class Layout(NamedTuple):
-    header: int | None  # which of the lines it is
+    headings: list[str]  # one for each column; blank if there is no header
+    header: int | None  # which of the lines holds them
     start: int  # how many of the lines come before the samples
 
 
-def find_layout(request: Request, lines: Sequence[Line], width: int) -> Layout:
-    """`lines` are the first that hold anything, and `width` is the table's number of columns."""
-    shapes = [["" if x in MISSING else DIGITS.sub("9", x) for x in line] for line in lines]
-    if len(lines) == 1 and "9" not in shapes[0] and not request.only_labels:
-        return Layout(0, 1)
+def find_layout(request: Request, lines: Sequence[Line]) -> Layout:
+    """`lines` are the first that hold anything."""
+    later = lines[len(lines) // 2 :]  # beneath any title
+    usual = mode(map(len, later))
+    width = max(_filled_length(line) for line in later if len(line) == usual)
+    header, start = _header_and_start(request, lines, width)
+    if header is None:
+        return Layout([""] * width, None, start)
+    headings = lines[header]
+    if len(headings) == width - 1:  # R leaves out the heading of its row names.
+        headings = ["", *headings]
+    return Layout((headings + [""] * width)[: max(width, _filled_length(headings))], header, start)
+
+
+def _filled_length(line: Line) -> int:
+    return max((at for at, cell in enumerate(line, start=1) if cell), default=0)
+
+
+def _header_and_start(
+    request: Request, lines: Sequence[Line], width: int
+) -> tuple[int | None, int]:
+    shape = cache(lambda cell: "" if cell in MISSING else DIGITS.sub("9", cell))
+    shapes = [list(map(shape, line)) for line in lines]
     above = range(min(len(lines) - 1, MOST_LINES_ABOVE))
     start = next((at for at in above if _is_sample(shapes[at:], width)), len(lines) - 1)
     # A title or a remark fills no more than half of the columns.
     full = [at for at in range(start) if 2 * sum(map(bool, lines[at])) > width]
+    is_only_words = len(lines) == 1 and "9" not in shapes[0] and not request.only_labels
     if request.options.header == "no":
-        return Layout(None, min(full, default=start))
+        return None, min(full, default=start)
     if full:  # A row of units or of groups has fewer different cells than the header.
-        header = max(
-            full, key=lambda at: (len(lines[at]) <= len(lines[-1]), len({*lines[at]} - {""}))
-        )
-    elif request.options.header or _passes_for_a_sample(request, lines[start:]):
+        fitting = [at for at in full if len(lines[at]) <= len(lines[-1])] or full
+        header = max(fitting, key=lambda at: len({*lines[at]} - {""}))
+    elif request.options.header or is_only_words or _heads_anyway(request, lines[start:]):
         header = start
     else:
-        return Layout(None, start)
-    return Layout(header, header + 1 + _holds_units(shapes[header + 1 :]))
+        return None, start
+    return header, header + 1 + _holds_units(shapes[header + 1 :])
 
 
 def _columns_below(lines: Sequence[Line]) -> list[list[str]]:
@@ -72,7 +93,7 @@ def _holds_units(shapes: Sequence[Line]) -> bool:
     return any("9" in below for _, below in pairs) and not any(x in below for x, below in pairs)
 
 
-def _passes_for_a_sample(request: Request, lines: Sequence[Line]) -> bool:
+def _heads_anyway(request: Request, lines: Sequence[Line]) -> bool:
     """Whether the first line is a header, although it is mostly like the lines below."""
     first, columns = lines[0], _columns_below(lines)
     if 2 * len(match(first, request.model.headings)) > len(first):
@@ -90,22 +111,21 @@ def _passes_for_a_sample(request: Request, lines: Sequence[Line]) -> bool:
 
 def _signs_of_a_scale(lines: Sequence[Line]) -> int:
     """Years, wavelengths and the numbers of columns run one way, as samples seldom do."""
-    places = [at for at, cell in enumerate(lines[0]) if _number(cell) == _number(cell)]
+    places = [at for at, cell in enumerate(lines[0]) if not np.isnan(_number(cell))]
     rows = np.array([[_number(x[at]) for at in places] for x in lines if len(x) >= len(lines[0])])
     steps = np.diff(rows).round(6)
     one_way = np.abs(np.sign(steps).sum(axis=1)) == len(places) - 1
     if len(places) < 3 or len(rows) < 2 or not one_way[0] or one_way[1:].mean() > 0.5:
         return 0
     first, below = rows[0], rows[1:]
-    is_even = one_way & (steps == steps[:, :1]).all(axis=1)
+    is_even = one_way & (np.ptp(steps, axis=1) == 0)
     stands_out = (below < first).all(axis=0) | (below > first).all(axis=0)
     stands_out |= (first % 1 == 0) & ((below % 1 > 0).mean(axis=0) > 0.9)
-    many_rows = len(below) >= FEWEST_ROWS
-    signs = (
-        len(places) >= 10,
+    signs = [
+        len(places) >= FEWEST_ROWS,
         is_even[0] and not is_even[1:].any(),
-        many_rows and stands_out.mean() > 0.5,
-    )
+        len(below) >= FEWEST_ROWS and stands_out.mean() > 0.5,
+    ]
     return sum(map(bool, signs))
 
 

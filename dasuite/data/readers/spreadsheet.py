@@ -39,7 +39,8 @@ def read(request: Request) -> Iterator[Table]:
             f"name one {how_to_name('features', request.side)}"
         )
     text = StringIO()
-    csv.writer(text).writerows(map(_written, row) for row in sheets[tables[0]])
+    decimal = request.options.decimal or "."
+    csv.writer(text).writerows([_written(x, decimal) for x in row] for row in sheets[tables[0]])
     sheet = tables[0] if len(book.sheet_names) > 1 else ""
     for table in read_table(request, lambda: StringIO(text.getvalue()), ","):
         yield table._replace(frame=table.frame.rename_axis("row"), sheet=sheet)
@@ -56,7 +57,8 @@ def _holds_numbers(rows: list[list[Any]]) -> bool:
     return sum(isinstance(cell, int | float) for row in rows[:50] for cell in row) >= FEWEST_NUMBERS
 
 
-def _written(cell: object) -> str:
+def _written(cell: object, decimal: str) -> str:
     if isinstance(cell, CellError):
         return cell.value
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    is_number = isinstance(cell, float)
+    return repr(cell).removesuffix(".0").replace(".", decimal) if is_number else str(cell)

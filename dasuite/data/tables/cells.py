@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from dasuite.data.tables.columns import Column
-from dasuite.data.tables.drift import USUAL_MARKS, far_marks
+from dasuite.data.tables.drift import SMALLEST_MARK, USUAL_MARKS, far_marks
 from dasuite.data.tables.numbers import is_number
 from dasuite.data.tables.questions import Question, typed
 from dasuite.data.tables.schema import Schema, category
@@ -56,9 +56,11 @@ def _other_unit(column: Column, unit: str) -> Iterator[Question]:
 def unnamed_marks(in_each: Sequence[Column], features: int) -> Iterator[Question]:
     """A question for a value such as -999 that is far from a feature's others, in any table."""
     values = np.concatenate([column.numbers for column in in_each])
+    if NOTHING in in_each[0].marks or not (np.abs(values) >= SMALLEST_MARK).any():
+        return
     is_mark = np.isin(values, USUAL_MARKS)
     others = values[~is_mark & np.isfinite(values)]
-    if NOTHING in in_each[0].marks or not is_mark.any() or len(others) < FEWEST_ROWS:
+    if len(others) < FEWEST_ROWS:
         return
     for mark in far_marks(values[is_mark], others.min(), others.max(), features):
         column = next(each for each in in_each if mark in each.numbers)

@@ -27,9 +27,9 @@ class Column:
     cells: "pd.Series[Any]"  # named by its heading, and indexed by the numbers of its lines
     decimal: str = "."
     marks: tuple[str, ...] = ()  # the user's own marks for a missing value
-    categorical: bool = False  # declared to hold categories, even if they are numbers
+    categorical: bool = False  # named as holding categories, even if they are numbers
 
-    @property
+    @cached_property
     def heading(self) -> str:
         return str(self.cells.name)
 
@@ -115,7 +115,8 @@ class Column:
     def is_text(self) -> bool:
         """Whether its different cells are mostly words, or are few, as in 2, 4 and `more`."""
         cells = self._quantities
-        if self.categorical or (cells and all(re.match("[<>≤≥]", cell) for cell in cells)):
+        is_declared = self.categorical or isinstance(self.cells.dtype, pd.CategoricalDtype)
+        if is_declared or (cells and all(re.match("[<>≤≥]", cell) for cell in cells)):
             return True  # The second kind is bounds alone, as in <50K and >50K.
         if not self._unread:
             return False

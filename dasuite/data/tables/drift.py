@@ -15,8 +15,9 @@ OUTSIDE_SHARE, FEWEST_OUTSIDE = 0.2, 5  # A column is refused if more of its val
 STUCK_SHARE, FEWEST_STUCK = 0.05, 30  # It is stuck if so many rows have less of its fitted spread.
 MARGIN = 0.25  # A single value gets a note once it is this share of the range beyond it.
 NINES = (99, 999, 9999, 99999, 999999, 99.9, 999.9, 99.99, 999.99, 9999.9, 999.25)
-USUAL_MARKS = np.array([*NINES, *(-nines for nines in NINES), -1, -9, -32768, 65535])
-LARGEST_PIXEL = 255
+USUAL_MARKS = np.array([*NINES, *(-nines for nines in NINES), -9, -32768, 65535])
+SMALLEST_MARK = 9
+SMALLEST_WIDE_MARK = 256  # Among many pixels or counts, some column has a lone 99 by chance.
 ACCEPT = "--accept-drift"
 OUTSIDE = "outside the fitted range or categories"
 
@@ -26,8 +27,8 @@ def far_marks(values: Vector, lowest: float, highest: float, features: int) -> V
     marks = np.intersect1d(values, USUAL_MARKS)
     apart = np.maximum(lowest - marks, marks - highest) > highest - lowest
     apart |= (marks <= -99) & (lowest >= 0)
-    # Among many pixels or counts, some column has a lone 99 by chance.
-    return np.asarray(marks[apart & (np.abs(marks) > (LARGEST_PIXEL if features >= WIDE else 1))])
+    smallest = SMALLEST_WIDE_MARK if features >= WIDE else SMALLEST_MARK
+    return np.asarray(marks[apart & (np.abs(marks) >= smallest)])
 
 
 class Drift:

@@ -30,6 +30,12 @@ from dasuite.errors import InputError
 MOST_CATEGORIES = 1000
 NOT_SHARED = "not in every table"
 ID_REASONS = (NAMED_ID, rules.ID_HEADING, rules.RARE_TEXT, rules.SERIAL, rules.INDEX)  # best first
+DOUBTS = {
+    "leak": "has {}, so it gives the label away",
+    "prose": "holds {}, and as a feature each different text would be a category",
+    "identifier": "tells the label, but may be a leak ({})",
+    "sorted": "holds {}, so it may only count the rows or the time",
+}
 
 
 @dataclass(eq=False)
@@ -69,7 +75,7 @@ class Fit:
         return replace(
             self.schema,
             marks=own.given.options.missing,
-            decimal=own.given.options.decimal or "",
+            decimal=own.given.options.decimal,
             count=len(own.given.columns),
             places=tuple(column.place for column in own.features),
             label_heading=label.heading if label else "",
@@ -147,7 +153,7 @@ def _match_by_heading(source: Roles, own: Roles) -> Iterator[Question]:
     if matching.goes_by_heading(headings, own.given.columns):
         pairs = matching.by_heading(headings, own.given.columns)
         own.partners = {columns[place]: column for place, column in pairs.items()}
-        yield from matching.repeated_headings(own.given.columns, pairs)
+        yield from matching.repeated_headings(own.given.columns, pairs.values())
 
 
 def _find_label(tables: Sequence[Roles], kept: set[Column], width: int | None) -> Choice:
@@ -177,7 +183,9 @@ def _match_by_position(source: Roles, own: Roles) -> Iterator[Question]:
     }
     # Without headings we cannot tell a table that lacks a feature from one that lacks the labels,
     # so we ask if classes have taken the place of measurements at either end.
-    for column in features[:1] + features[-1:] if own.partners and own.given.seeks_labels else ():
+    if not own.partners or not own.given.seeks_labels:
+        return
+    for column in features[:1] + features[-1:]:
         partner = own.partners[column]
         if not column.is_discrete and len(partner.values) >= FEWEST_ROWS and is_class_like(partner):
             yield which_label([partner], own.given.side)
@@ -264,14 +272,6 @@ def _judge(tables: Sequence[Roles], columns: Sequence[Column]) -> Iterator[Quest
             yield column.question(kind, DOUBTS[kind].format(reason), "drop", "keep")
         else:
             _leave_out(tables, column, reason)
-
-
-DOUBTS = {
-    "leak": "has {}, so it gives the label away",
-    "prose": "holds {}, and as a feature each different text would be a category",
-    "identifier": "tells the label, but may be a leak ({})",
-    "sorted": "holds {}, so it may only count the rows or the time",
-}
 
 
 def _keep_shared(tables: Sequence[Roles]) -> Iterator[Question]:

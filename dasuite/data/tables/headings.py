@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from unicodedata import normalize
 
 LABEL_WORDS = "labels?|class|target|y|outcome|diagnosis|species"
 
 
+@lru_cache(1 << 15)  # Each rule asks about each heading of what may be a wide table.
 def words(heading: str) -> str:
     """`PatientID`, `patient_id` and ` Patient Id` are all `patient id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", heading))

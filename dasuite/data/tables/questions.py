@@ -18,8 +18,8 @@ class Question(NamedTuple):
     column: str = ""  # the one that it is about, as an option would name it
 
     def __str__(self) -> str:
-        added = self.options and f"add {' or '.join(self.options)}"
-        return f"{self.doubt}; {', or '.join(filter(None, [self.edit, added]))}"  # type: ignore[list-item]
+        added = f"add {' or '.join(self.options)}" if self.options else ""
+        return f"{self.doubt}; {', or '.join(filter(None, [self.edit, added]))}"
 
 
 class OpenQuestionsError(InputError):
@@ -61,3 +61,10 @@ def side_option(what: str, side: Side) -> str:
 
 def how_to_name(what: str, side: Side) -> str:
     return f"with --{side_option(what, side)}, or with `{what}:` under `domains:`"
+
+
+def wrong_width(name: str, found: int, wanted: int) -> InputError:
+    return InputError(
+        f"{name} has {found} features, but the model is expecting {wanted} features as input; "
+        "give a row per sample, with the target's columns and headings"
+    )

@@ -6,7 +6,7 @@ It is fitted on a task's domains and saved with the model, so that new rows are 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 import numpy as np
 
@@ -64,7 +64,7 @@ class Schema(Fitted, tag="Columns"):
     gap_shares: Annotated[Vector, "width"] | None = None  # in the domain that had the most
     spreads: Annotated[Vector, "width"] | None = None  # the target's interquartile ranges
     target_categories: tuple[tuple[str, ...], ...] = ()  # those that no source has
-    decimal: str = ""  # the decimal mark, if the user named it
+    decimal: Literal[".", ","] | None = None  # the decimal mark, if the user named it
 
     @property
     def features(self) -> int:
