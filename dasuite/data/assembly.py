@@ -86,7 +86,9 @@ def fit_tables(items: Sequence[Item]) -> list["Fit"]:
     apart = source, target = [fit_schema(tables[:-1]), fit_schema(tables[-1:])]
     ours, theirs = source.schema, target.schema
     differ = theirs.width not in (0, ours.width) and ours.features != theirs.features
-    return apart if differ and not source.questions and not target.questions else [together]
+    takes_a_feature = set(target.label.columns) & set(together.tables[-1].features)
+    is_settled = not (source.questions or target.questions or takes_a_feature)
+    return apart if differ and is_settled else [together]
 
 
 def _from_table(fit: "Fit", own: "Roles") -> Domain:
@@ -110,13 +112,6 @@ def _from_table(fit: "Fit", own: "Roles") -> Domain:
         file=given.part_of,
         file_rows=given.file_rows,
         left_out={x.heading or x.title: reason for x, reason in own.left_out.items()},
-        text_gaps={
-            schema.name(feature): column.spellings[""]
-            for feature, (column, known) in enumerate(
-                zip(own.features, schema.categories, strict=False)
-            )
-            if "" in known and "" in column.spellings
-        },
     )
 
 

@@ -38,7 +38,6 @@ class Domain:
     roles: str = ""  # where in the user's file the labels and features were
     left_out: Mapping[str, str] = field(default_factory=dict)  # the other columns, and why
     file: str = ""  # the table that it is a part of, if that holds the other domains too
-    text_gaps: Mapping[str, int] = field(default_factory=dict)  # those that became a category
     # Each row's number in the user's file, from 0. By default they count the rows.
     file_rows: Indices = field(default_factory=lambda: np.arange(0))
 
@@ -89,11 +88,14 @@ class Domain:
     @property
     def gap_counts(self) -> Counter[str]:
         """How many gaps each feature has, of those that have any."""
-        counts = Counter(self.text_gaps)
-        if self.has_gaps:
-            gaps = np.isnan(self.features).sum(axis=0)[self.schema.starts[:-1]]
-            counts.update({self.schema.name(at): int(gaps[at]) for at in np.flatnonzero(gaps)})
-        return counts
+        schema = self.schema
+        if not (self.has_gaps or schema.categories):
+            return Counter()
+        gaps = np.isnan(self.features).sum(axis=0)[schema.starts[:-1]]
+        for at, known in enumerate(schema.categories):
+            if known[:1] == ("",):  # A gap is its first category.
+                gaps[at] = self.features[:, schema.starts[at]].sum()
+        return Counter({schema.name(at): int(gaps[at]) for at in np.flatnonzero(gaps)})
 
     @cached_property
     def has_negatives(self) -> bool:

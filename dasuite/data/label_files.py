@@ -8,7 +8,7 @@ import numpy as np
 
 from dasuite.arrays import AnyArray, Indices
 from dasuite.data.inputs import Input, Table
-from dasuite.data.labels import identity, labels_from_text
+from dasuite.data.labels import identity, is_one_hot, labels_from_text
 from dasuite.data.tables.headings import is_id_heading, is_label_heading, words
 from dasuite.data.variables import find_labels
 from dasuite.errors import InputError, some
@@ -75,9 +75,8 @@ def _label_text(file: Input, columns: list[Any]) -> AnyArray:
             found = [file.column("prediction")]
     elif not found:
         found = [x for x in columns if x.repeats and not is_id_heading(x.heading)] or columns[-1:]
-        marks = np.array([column.numbers for column in found])
-        if len(found) > 1 and np.isin(marks, (0, 1)).all() and (marks.sum(axis=0) == 1).all():
-            return np.asarray(marks.argmax(axis=0).astype(str).astype(object))  # one-hot
+        if is_one_hot(marks := np.array([column.numbers for column in found]).T):
+            return np.asarray(marks.argmax(axis=1).astype(str).astype(object))
     if len(found) != 1:
         raise InputError(
             f"{file.name}: cannot tell which of {some([x.name for x in columns])} holds the "

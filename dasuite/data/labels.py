@@ -29,9 +29,9 @@ def clean_labels(
     become integers, and each class takes its first spelling.
     """
     labels = np.atleast_1d(np.squeeze(np.asarray(raw.toarray() if is_sparse(raw) else raw)))
-    if labels.ndim == 2 and labels.dtype.kind in "biuf" and np.isin(labels, (0, 1)).all():
-        axes = [axis for axis in (1, 0) if (labels.sum(axis=axis) == 1).all()]
-        labels = labels.argmax(axis=axes[0]) if axes else labels  # one-hot
+    for rows in (labels, labels.T):
+        if labels.ndim == 2 and is_one_hot(rows):
+            labels = rows.argmax(axis=1)
     if labels.ndim != 1 or labels.dtype.kind not in "biufUSO":
         raise InputError(
             f"{name}: the labels are {labels.dtype} of shape {labels.shape}; give one per row"
@@ -58,6 +58,12 @@ def clean_labels(
     partial = np.full(len(labels), None)
     partial[present] = given.tolist()
     return partial
+
+
+def is_one_hot(rows: AnyArray) -> bool:
+    """Whether each row has a single 1 among several columns of zeros."""
+    is_matrix = rows.ndim == 2 and rows.shape[1] > 1
+    return bool(is_matrix and np.isin(rows, (0, 1)).all() and (rows.sum(axis=1) == 1).all())
 
 
 def _is_missing(label: object, marks: Collection[str]) -> bool:

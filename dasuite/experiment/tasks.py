@@ -45,7 +45,7 @@ def load_tasks(
     if images := dict.fromkeys(each for task in listed for each in task if each.holds_images):
         from dasuite.data.images import check_folder
 
-        # A missing extra is reported before any download, and a bad image before any extraction.
+        # A missing extra is reported before any download, and a bad layout before any extraction.
         backbone = loading.network
         for source in images:
             check_folder(source.image_folder(loading), backbone)

@@ -209,7 +209,9 @@ def test_files_frames_sweep_and_estimator_give_the_same_features(seed):
         lambda: dasuite.run(Spy, "s.csv", None, "t.csv", **options),
         lambda: dasuite.run(Spy, source, None, target, **options),
         lambda: dasuite.sweep({"methods": [Spy]}, src=source, tgt="t.csv", jobs=1, **options),
-        lambda: dasuite.Estimator(Spy).fit(X, source.label, target=target, keep="a"),
+        lambda: dasuite.Estimator(Spy, preprocess="none").fit(
+            X, source.label, target=target, keep="a"
+        ),
     ):
         fit()
         seen.add(Path("seen").read_bytes())
@@ -629,3 +631,9 @@ def test_the_columns_of_plain_arrays_are_features_unless_they_are_dropped():
     result = dasuite.run("nn", rows, SPECIES, rows + 0.1, drop=3)
     assert result.records[0].widths == [2, 2]
     assert result.predict(rows + 0.1).tolist() == result.predictions.tolist()
+
+
+def test_a_target_with_other_features_does_not_give_up_one_as_its_label():
+    source, target = frames({"sex": SEX})
+    source["label"] = SPECIES
+    assert list(asked(source, target.drop(columns="mass"))) == ["unshared"]

@@ -94,7 +94,9 @@ class Drift:
         if rows >= FEWEST_STUCK and schema.spreads is not None:
             variances = np.abs(self.squares / rows - np.square(self.sums / rows))
             for at in np.flatnonzero(variances < (STUCK_SHARE * schema.spreads[self.starts]) ** 2):
-                yield self._changed("stuck", at, "barely varies or is missing, unlike in the fit")
+                yield self._changed(
+                    "stuck", at, "barely varies, as if stuck, empty or in other units"
+                )
 
     def _changed(self, kind: str, feature: np.intp, doubt: str) -> Question:
         name = self.schema.name(feature)

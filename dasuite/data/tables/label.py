@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dasuite.arrays import AnyArray
-from dasuite.data.labels import labels_from_text
+from dasuite.data.labels import is_one_hot, labels_from_text
 from dasuite.data.tables.columns import Column
 from dasuite.data.tables.headings import LABEL_WORDS, is_id_heading, is_label_heading, words
 from dasuite.data.tables.questions import Question, side_option, typed
@@ -107,9 +107,7 @@ def _is_mostly_empty(column: Column) -> bool:
 def one_hot_columns(columns: Sequence[Column]) -> list[Column]:
     """The columns headed like label_0 and label_1, if they mark one class in each row."""
     found = [column for column in columns if ONE_HOT_HEADING.fullmatch(column.heading)]
-    marks = np.array([column.numbers for column in found])
-    is_one_hot = len(found) > 1 and np.isin(marks, (0, 1)).all() and (marks.sum(axis=0) == 1).all()
-    return found if is_one_hot else []
+    return found if is_one_hot(np.array([column.numbers for column in found]).T) else []
 
 
 def labels_in(columns: Sequence[Column]) -> AnyArray:

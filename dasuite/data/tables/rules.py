@@ -117,17 +117,11 @@ def tells_label(column: Column, classes: Indices) -> bool:
 def _chance_of_link(groups: Indices, classes: Indices) -> float:
     """The p-value of the chi-squared test of independence. Only cells that occur are counted."""
     group_sizes, class_sizes = np.bincount(groups), np.bincount(classes)
-    (group, label), counts = _pairs(groups, classes)
+    cells, counts = np.unique(groups * len(class_sizes) + classes, return_counts=True)
+    group, label = np.divmod(cells, len(class_sizes))
     statistic = len(classes) * (np.sum(counts**2 / group_sizes[group] / class_sizes[label]) - 1)
     freedom = (np.count_nonzero(group_sizes) - 1) * (np.count_nonzero(class_sizes) - 1)
     return float(chdtrc(freedom, statistic)) if freedom else 1
-
-
-def _pairs(keys: Indices, values: Indices) -> tuple[tuple[Indices, Indices], Indices]:
-    """The different pairs of numbers from 0, and how often each occurs."""
-    base = values.max(initial=0) + 1
-    pairs, counts = np.unique(keys * base + values, return_counts=True)
-    return np.divmod(pairs, base), counts
 
 
 def is_sorted(column: Column) -> bool:
