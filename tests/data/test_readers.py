@@ -204,6 +204,8 @@ FORMS = {
     "blank lines": "\n" + table().replace("\n", "\n\n,,,\n"),
     "title": "Features of 2026, batch 3\n" + table(),
     "padded title, no header": "My features" + "," * 12 + "\n" + table(header=None),
+    "comments": "# " + ",".join("abcdefghijklm") + "\n# more\n" + table(),
+    "metadata": "Year,2026" + "," * 11 + "\n" + table(),
     "upper case": table().upper(),
     "trailing separators": table().replace("\n", ",\n"),
     "labels first": by_line(table(), lambda _, line: ",".join(np.roll(line.split(","), 1))),

@@ -348,9 +348,10 @@ def test_a_first_line_of_numbers_is_a_sample_unless_it_is_unlike_the_rest():
     numbered = dict(zip(MEASURES, ("450", "532", "1064"), strict=True))
     source, target = (x.rename(columns=numbered) for x in frames({}, {"kind": SPECIES}))
     unlabelled = target.drop(columns="kind")
-    with pytest.raises(InputError, match="--header yes or --header no"):
-        load(source, unlabelled)
+    assert_plain(prepare(source, target))
+    assert asked(source, unlabelled) == {"header": ["--header yes", "--header no"]}
     assert_plain(prepare(source, unlabelled, header="yes"), labelled=False)
+    assert list(asked(source.iloc[:, 1:], target.iloc[:, 1:])) == ["header"]
     assert load(source, target, header="no", labels="last")[1].rows == ROWS + 1
 
 

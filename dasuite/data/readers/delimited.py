@@ -47,7 +47,7 @@ def read_table(
     def lines() -> Iterator[tuple[int, Line]]:
         """Each line's number and cells. NumPy writes `# ` before a header."""
         with open_text() as stream:
-            text = (x.strip().removeprefix("# ") if separator == " " else x for x in stream)
+            text = (re.sub("^# +", "#", x.strip()) if separator == " " else x for x in stream)
             yield from enumerate(csv.reader(text, delimiter=separator, skipinitialspace=True), 1)
 
     sample = _sample(lines())
@@ -137,12 +137,11 @@ def _separator(stream: TextIO, only_labels: bool) -> str:
 
 
 def _sample(lines: Iterator[tuple[int, Line]]) -> dict[int, Line]:
-    """The first lines that hold anything, by number, without the # that may precede a header."""
+    """The first lines that hold anything, by number."""
     sample: dict[int, Line] = {}
     for number, cells in lines:
         if any(line := [cell.strip() for cell in cells]):
-            first = line[0].lstrip("# ") or line[0]
-            sample[number] = [first, *line[1:]]
+            sample[number] = line
         is_enough = len(sample) >= FEWEST_SAMPLE_LINES and len(sample) * len(cells) > SAMPLE_CELLS
         if is_enough or len(sample) >= MOST_SAMPLE_LINES:
             break

@@ -31,13 +31,13 @@ class Layout(NamedTuple):
 
 def find_layout(request: Request, lines: Sequence[Line]) -> Layout:
     """`lines` are the first that hold anything."""
-    later = lines[len(lines) // 2 :]  # beneath any title
-    usual = mode(map(len, later))
-    width = max(_filled_length(line) for line in later if len(line) == usual)
+    usual = mode(map(len, lines[len(lines) // 2 :]))  # beneath any title
+    width = max(_filled_length(line) for line in lines if len(line) == usual)
     header, start = _header_and_start(request, lines, width)
     if header is None:
         return Layout([""] * width, None, start)
-    headings = lines[header]
+    first, *others = lines[header]
+    headings = [first.lstrip("# ") or first, *others]
     if len(headings) == width - 1:  # R leaves out the heading of its row names.
         headings = ["", *headings]
     return Layout((headings + [""] * width)[: max(width, _filled_length(headings))], header, start)
@@ -54,14 +54,15 @@ def _header_and_start(
     shapes = [list(map(shape, line)) for line in lines]
     above = range(min(len(lines) - 1, MOST_LINES_ABOVE))
     start = next((at for at in above if _is_sample(shapes[at:], width)), len(lines) - 1)
-    # A title or a remark fills no more than half of the columns.
+    # A title fills no more than half of the columns, and a comment may fill more than all.
     full = [at for at in range(start) if 2 * sum(map(bool, lines[at])) > width]
+    full = [at for at in full if len(lines[at]) <= len(lines[-1]) or lines[at][0][:1] != "#"]
     is_only_words = len(lines) == 1 and "9" not in shapes[0] and not request.only_labels
     if request.options.header == "no":
         return None, min(full, default=start)
     if full:  # A row of units or of groups has fewer different cells than the header.
-        fitting = [at for at in full if len(lines[at]) <= len(lines[-1])] or full
-        header = max(fitting, key=lambda at: len({*lines[at]} - {""}))
+        uncommented = [at for at in full if not re.match("#.", lines[at][0])] or full[-1:]
+        header = max(uncommented, key=lambda at: len({*lines[at]} - {""}))
     elif request.options.header or is_only_words or _heads_anyway(request, lines[start:]):
         header = start
     else:
@@ -102,11 +103,22 @@ def _heads_anyway(request: Request, lines: Sequence[Line]) -> bool:
         # A lone Y may be a yes.
         if (is_id_heading(cell) or is_label_heading(cell)) and cell not in ("Y", *column):
             return True
-    signs = _signs_of_a_scale(lines)
+    signs = _signs_of_a_scale(lines) + _is_word_and_years(first, columns)
     if signs == 1:
         doubt = f"{request.name}: its first line of numbers may be a header"
         ask([Question("header", doubt, ("--header yes", "--header no"))])
     return signs > 1
+
+
+def _is_word_and_years(first: Line, columns: Sequence[Line]) -> bool:
+    """Whether whole numbers rise beside a word that is not among its column's repeating ones."""
+    numbers = [_number(cell) for cell in first if not np.isnan(_number(cell))]
+    has_word = any(
+        cell[:1].isalpha() and cell not in column and 2 * len(set(column)) < len(column)
+        for cell, column in zip(first, columns, strict=True)
+    )
+    is_rising = len(numbers) > 1 and (np.diff(numbers) > 0).all()
+    return bool(has_word and is_rising and all(map(float.is_integer, numbers)))
 
 
 def _signs_of_a_scale(lines: Sequence[Line]) -> int:
