@@ -8,7 +8,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from dasuite.errors import InputError, unknown
-from dasuite.experiment.config.entries import parse_rule
 from dasuite.experiment.identity import identity, table_of
 from dasuite.experiment.records import Record, Results, document, group
 from dasuite.experiment.selection import mark_selected, with_rule
@@ -56,6 +55,8 @@ def narrowed(results: Results, options: ReportOptions) -> Results:
         metrics |= dict.fromkeys(map(id, own), options.metric or metric_of(own))
     records = with_metric(records, lambda record: metrics[id(record)])
     if options.select:
+        from dasuite.experiment.config.entries import parse_rule
+
         rule = parse_rule(options.select)
         # A run that was swept under several rules counts once.
         runs = group(records, lambda record: identity(replace(record, select=None))).values()
