@@ -141,14 +141,14 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: igno
         if not accept_drift:
             _refuse_skipped_steps([key for key in ("target", "shots") if given[key] is not None])
         with _as_input_error():
+            if sample_domain is not None:
+                if any(each is not None for each in (target, shots, origins)):
+                    raise InputError("sample_domain says which rows are the target; give it alone")
+                X, y, origins, target, known = _by_domain(_checked(X), y, sample_domain)
+            X, y = self._checked_source(X, y)
+            rows = target
             if sample_domain is None:
                 rows, known = _with_shots(_checked(target), _checked(shots), shot_labels)
-            elif any(each is not None for each in (target, shots, origins)):
-                raise InputError("sample_domain says which rows are the target; give it alone")
-            else:
-                X, y, origins, target, known = _by_domain(_checked(X), y, sample_domain)
-                rows = target
-            X, y = self._checked_source(X, y)
         if needs.target == "required" and target is None:
             raise InputError(f"{name} adapts to target rows; pass them as target=")
         if needs.shots and not known:

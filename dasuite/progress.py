@@ -1,5 +1,6 @@
 """Progress bars for long work. Any layer may make one, and only the command line shows them."""
 
+import shutil
 import sys
 from threading import RLock
 from typing import NoReturn
@@ -19,6 +20,8 @@ tqdm.set_lock(RLock())
 def activity(description: str, unit: str, total: int | None = None) -> "tqdm[NoReturn]":
     """A bar that is erased when its `with` block ends. The unit "B" is bytes."""
     seconds = REDRAW_SECONDS if sys.stderr and sys.stderr.isatty() else LOG_SECONDS
+    # tqdm would draw nothing on a terminal that does not know its size.
+    columns, lines = shutil.get_terminal_size()
     return tqdm(
         desc=description,
         total=total,
@@ -27,6 +30,8 @@ def activity(description: str, unit: str, total: int | None = None) -> "tqdm[NoR
         delay=seconds,
         mininterval=seconds,
         miniters=0,
+        ncols=columns - 1,
+        nrows=lines,
         leave=False,
         disable=not is_shown,
     )
