@@ -49,21 +49,12 @@ def require_writable(path: Path) -> None:
 
 
 @contextmanager
-def scratch_file(folder: Path, mode: int = 0o666) -> Iterator[Path]:
-    """A new hidden file, which is deleted when the block ends."""
-    partial = folder / f".{uuid4().hex}.partial"
-    try:
-        partial.touch(mode)
-        yield partial
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-@contextmanager
 def _partial_file(target: Path) -> Iterator[BinaryIO]:
-    """A hidden file beside `target`, which is renamed to it at the end."""
-    # A private file's new content must not be readable by others even for a moment.
-    with scratch_file(target.parent, 0o600 if target.exists() else 0o666) as partial:
+    """A hidden file beside `target`, which is renamed to it at the end, or else deleted."""
+    partial = target.with_name(f".{uuid4().hex}.partial")
+    try:
+        # A private file's new content must not be readable by others even for a moment.
+        partial.touch(0o600 if target.exists() else 0o666)
         with partial.open("wb") as stream:
             yield stream
             stream.flush()
@@ -71,6 +62,8 @@ def _partial_file(target: Path) -> Iterator[BinaryIO]:
         if target.exists():
             _copy_permissions(target, partial)
         partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def _copy_permissions(old: Path, new: Path) -> None:

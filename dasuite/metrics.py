@@ -5,10 +5,9 @@ computed for every run and can be named by `--metric`. This module imports no Nu
 `--help` lists the metrics.
 """
 
-import math
 from collections import Counter
 from collections.abc import Callable
-from statistics import NormalDist, fmean, harmonic_mean
+from statistics import fmean, harmonic_mean
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
@@ -33,12 +32,10 @@ def balanced_accuracy(predicted: "Labels", truth: "Labels") -> float:
 
 def wilson_interval(percentage: float, rows: int) -> tuple[float, float]:
     """The 95% interval (Wilson 1927) of an accuracy that was measured on `rows` random rows."""
-    share, z = percentage / 100, NormalDist().inv_cdf(0.975)
-    centre = (share + z**2 / (2 * rows)) / (1 + z**2 / rows)
-    half_width = (
-        z * math.sqrt(share * (1 - share) / rows + z**2 / (4 * rows**2)) / (1 + z**2 / rows)
-    )
-    return 100 * max(centre - half_width, 0), 100 * min(centre + half_width, 1)
+    from scipy.stats import binomtest
+
+    low, high = binomtest(round(percentage * rows / 100), rows).proportion_ci(method="wilson")
+    return 100 * low, 100 * high
 
 
 def known_accuracy(predicted: "Labels", truth: "Labels", unknown: int) -> float | None:

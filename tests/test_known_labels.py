@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest
 
 import dasuite
 from dasuite import InputError, Method, Model
@@ -177,8 +176,9 @@ def test_known_labels_overrule_the_first_candidate_but_not_a_vote():
 
 @pytest.mark.parametrize(("correct", "rows"), [(0, 5), (17, 20), (20, 20), (333, 1000)])
 def test_the_interval_is_wilsons(correct, rows):
-    expected = binomtest(correct, rows).proportion_ci(method="wilson")
-    assert wilson_interval(100 * correct / rows, rows) == pytest.approx(100 * np.array(expected))
+    share, z = correct / rows, 1.959964
+    for bound in np.array(wilson_interval(100 * share, rows)) / 100:
+        assert (share - bound) ** 2 == pytest.approx(z**2 * bound * (1 - bound) / rows, abs=1e-7)
 
 
 @pytest.mark.parametrize("command", [["run", "nn"], ["sweep", "demo", "--method", "nn"]])

@@ -10,7 +10,7 @@ import click
 from dasuite import __version__
 from dasuite.cli import check, data, methods, predict, process, report, run, suggest, sweep
 from dasuite.cli.console import BAD_INPUT, FAILED, INTERRUPTED, TERMINATED, Notes
-from dasuite.errors import InputError, RunError, describe, nearest
+from dasuite.errors import InputError, RunError, advice, describe
 
 
 class Application(click.Group):
@@ -25,10 +25,8 @@ class Application(click.Group):
             sys.exit(BAD_INPUT)
         except click.NoSuchOption as error:
             # click's own suggestions are loose: it offers --preprocess for --epochs.
-            offered = {each.lstrip("-"): each for each in error.possibilities or ()}
-            meant = nearest(error.option_name.lstrip("-"), offered)
-            close = [offered[meant]] if meant else None
-            _stop(click.NoSuchOption(error.option_name, None, close).format_message(), BAD_INPUT)
+            remedy = advice(error.option_name, error.possibilities or ())
+            _stop(f"no such option {error.option_name}; {remedy}", BAD_INPUT)
         except click.ClickException as error:
             _stop(error.format_message(), error.exit_code)
         except InputError as error:
