@@ -98,12 +98,13 @@ class Predictor(Fitted, tag="Predictor"):
         # Neither a backbone's features nor wide sparse ones are columns that a user could correct.
         is_checked = not (self.columns.sparse or self.about["backbone"])
         for raw, ids, unknown in self._read(rows, options or FileOptions(), loading or Loading()):
-            lost = np.zeros(raw.shape[0], bool)
-            if is_checked:
-                raw, lost = drift.count_and_fill(raw, unknown, keeps_lost=accept_drift)
-            for start in range(0, len(lost), BLOCK_ROWS):
+            drift.count_unknown(unknown)
+            for start in range(0, raw.shape[0], BLOCK_ROWS):
                 at = slice(start, start + BLOCK_ROWS)
-                block = np.where(lost[at, None], np.nan, self.preprocessing(raw[at]))
+                part, lost = (
+                    drift.count_and_fill(raw[at], accept_drift) if is_checked else (raw[at], False)
+                )
+                block = np.where(np.reshape(lost, (-1, 1)), np.nan, self.preprocessing(part))
                 yield block, None if ids is None else ids[at]
         if not accept_drift:
             ask(drift.questions())

@@ -29,7 +29,7 @@ class Batch(NamedTuple):
 def read_batches(rows: object, schema: Schema, options: FileOptions) -> Iterator[Batch]:
     """`rows` is the path of a file, or an array, a sparse matrix or a data frame."""
     missing, decimal = (*schema.marks, *options.missing), options.decimal or schema.decimal
-    options = replace(options, labels=NOTHING, missing=missing, decimal=decimal)
+    options = replace(options, labels=NOTHING, missing=missing, decimal=decimal or None)
     parts: Iterable[Input]
     if isinstance(rows, Path):
         request = Request(rows.name, rows, "target", options, PART_CELLS, schema)

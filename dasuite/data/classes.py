@@ -79,9 +79,9 @@ def _rows_of(
     option: str, name: str, labels: Sequence[AnyArray], classes: tuple[str, ...]
 ) -> list[Indices]:
     encoding = encode(labels, np.array(classes))
-    for absent in encoding.names[encoding.classes :]:
+    if absent := encoding.names[encoding.classes :]:
         known = map(str, encoding.names[: encoding.classes])
-        raise InputError(f"{option}: {unknown(f'class of {name}', absent, known)}")
+        raise InputError(f"{option}: {unknown(f'class of {name}', absent[0], known)}")
     assert encoding.target is not None
     return [np.flatnonzero(np.isin(own, encoding.target)) for own in encoding.sources]
 

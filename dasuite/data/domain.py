@@ -173,7 +173,8 @@ def checked(name: str, matrix: Any) -> Matrix:
     if matrix.dtype.kind == "f" and not max(-rows.min(), rows.max()) <= LARGEST_VALUE:
         cells = csr_array(rows).tocoo()
         unusable = (np.abs(cells.data) > LARGEST_VALUE) | (np.isnan(cells.data) & is_sparse(rows))
-        for bad in np.flatnonzero(unusable)[:1]:
+        if unusable.any():
+            bad = np.argmax(unusable)
             value = cells.data[bad]
             what = f"{value:g}, too large" if np.isfinite(value) else "NaN or infinity"
             raise InputError(

@@ -150,5 +150,5 @@ def class_counts(numbers: Labels, names: Sequence[object], most: int = 10) -> st
         text = f"{len(counts)} classes of {' to '.join(map(str, sizes))} rows"
     else:
         each = ", ".join(f"{names[number]} ({counts[number]})" for number in sorted(counts))
-        text = f"{len(counts)} class{'es' * (len(counts) != 1)}: {each}"
+        text = f"{len(counts)} {'class' if len(counts) == 1 else 'classes'}: {each}"
     return text + (f", and {unlabelled} rows without" if unlabelled else "")

@@ -144,8 +144,9 @@ class _Fitting:
             step = scaling.DividedColumns(spread) if sparse else scaling.Standardised(mean, spread)
             self.apply(step, group)
         self.make_dense()
-        for group in groups if sparse else []:
-            self.apply(scaling.Standardised(column_means(rows_of(group))), group)
+        if sparse:
+            for group in groups:
+                self.apply(scaling.Standardised(column_means(rows_of(group))), group)
 
     def joint(self) -> None:
         """Compress and standardise each column, with one map for all the domains.

@@ -5,6 +5,7 @@ Each is the variable that the user names, or the one with a listed name, or the 
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -47,15 +48,14 @@ def find_features(given: Input) -> str:
     numeric = [key for key in numeric if qualifiers(key, LABEL_NAMES) is None]
     matrices = [key for key in numeric if len(_lengths(arrays[key].shape)) > 1]
     other = "target" if given.side == "source" else "source"
-    listed = [{given.side}, set(), {other}]
 
     def rank(key: str) -> int:
+        """A listed name comes first: for this side, then for neither, then for the other."""
         own = qualifiers(key, FEATURE_NAMES)
-        if own is not None and own - {given.side, other} <= set(
-            words(key.rpartition(".")[0]).split()
-        ):
-            return listed.index(own & {given.side} or own & {other})
-        return len(listed) + (key in unreadable)
+        struct = words(key.rpartition(".")[0]).split()
+        if own is None or own - {given.side, other, *struct}:
+            return 4 if key in unreadable else 3
+        return 0 if given.side in own else 2 if other in own else 1
 
     ranks = {key: rank(key) for key in [*(matrices or numeric), *unreadable]}
     if found := _best(given, "features", ranks):
@@ -68,7 +68,7 @@ def find_labels(given: Input, features: str, lengths: Sequence[int]) -> str | No
     arrays, unreadable, *_ = _variables(given)
     ours = qualifiers(features, FEATURE_NAMES) or set()
     taken = [qualifiers(key, FEATURE_NAMES) for key in arrays if key != features]
-    ranks = {}
+    ranks: dict[str, tuple[int, ...]] = {}
     for key in [*arrays, *unreadable]:
         own = qualifiers(key, LABEL_NAMES)
         if key == features or (own and own != ours and own in taken):
@@ -76,12 +76,12 @@ def find_labels(given: Input, features: str, lengths: Sequence[int]) -> str | No
         shape = _lengths(arrays[key].shape) if key in arrays else ()
         fits = len(shape) == 1 and shape[0] in lengths
         if own is not None and (own == ours or own <= {"source", "target"}) and 0 not in shape:
-            # One that does not fit is one-hot, or is reported as being of the wrong length.
-            ranks[key] = 3 * (not fits) + (0 if own == ours else 1 if given.side in own else 2)
+            # A listed name comes first. If it does not fit, it is one-hot or of the wrong length.
+            ranks[key] = (0, not fits, own != ours, given.side not in own)
         elif fits and _could_be_labels(key, arrays[key]):
-            ranks[key] = 6
+            ranks[key] = (1,)
         elif key in unreadable and given.side == "source":
-            ranks[key] = 7
+            ranks[key] = (2,)
     return _best(given, "labels", ranks)
 
 
@@ -109,16 +109,16 @@ def _lengths(shape: Sequence[int]) -> tuple[int, ...]:
     return tuple(length for length in shape if length != 1)
 
 
-def _could_be_labels(key: str, value: object) -> bool:
+def _could_be_labels(key: str, value: Any) -> bool:
     """Classes repeat; row numbers, file names and weights do not."""
-    cells = np.asarray(value.toarray() if is_sparse(value) else value)  # type: ignore[attr-defined]
+    cells = np.asarray(value.toarray() if is_sparse(value) else value)
     is_id = is_id_heading(key.removesuffix("s"))
     return (
         not is_id and cells.dtype.kind in "biufUS" and 1 < len(np.unique(cells)) <= cells.size / 2
     )
 
 
-def _best(given: Input, what: str, ranks: Mapping[str, int]) -> str | None:
+def _best(given: Input, what: str, ranks: Mapping[str, Any]) -> str | None:
     """The variable of the lowest rank, if there is any. It must be readable, and have no equal."""
     lowest = min(ranks.values(), default=0)
     best = [key for key, rank in ranks.items() if rank == lowest]

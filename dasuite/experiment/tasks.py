@@ -46,9 +46,9 @@ def load_tasks(
         from dasuite.data.images import check_folder
 
         # A missing extra is reported before any download, and a bad layout before any extraction.
-        backbone = loading.network
+        _ = loading.network
         for source in images:
-            check_folder(source.image_folder(loading), backbone)
+            check_folder(source.image_folder(loading))
     loaded = dict(zip(listed, map(tuple, load_domains(listed, loading)), strict=True))
     if unused := benchmark.class_names.unused({each for own in loaded.values() for each in own}):
         log.info("%s: classes names labels that no domain has: %s", benchmark.name, some(unused))

@@ -486,6 +486,7 @@ def test_the_label_is_found_among_rivals(before, after, label):
         ({"kids": np.where(COUNT == 3, "two", COUNT % 4)}, LABEL, ["--missing two"]),
         ({"bp": [f"{100 + w}/{60 + i}" for i, w in enumerate(WHOLE)]}, LABEL, ["--drop bp"]),
         ({"load": [f"{i * 7 % 61} {'kg' if i % 9 else 'lb'}" for i in COUNT]}, LABEL, ["one unit"]),
+        ({"height": np.where(COUNT == 7, -1, 140 + WHOLE)}, LABEL, ["--missing -1"]),
         ({"depth": np.where(COUNT == 7, -999, WHOLE)}, LABEL, ["line 9", "-999", "missing"]),
     ],
     ids=lambda value: ",".join(value) if isinstance(value, dict) else "",

@@ -48,7 +48,7 @@ class FeatureCache:
             stream.write(xxh3_128_digest(values) + values)
 
 
-def check_folder(folder: Path, backbone: Backbone) -> None:
+def check_folder(folder: Path) -> None:
     """Refuse a folder that is badly laid out now, before a network spends hours on another."""
     list_images(folder)
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from dasuite.data.tables.columns import Column
-from dasuite.data.tables.drift import SMALLEST_MARK, USUAL_MARKS, far_marks
+from dasuite.data.tables.drift import LARGE, USUAL_MARKS, far_marks
 from dasuite.data.tables.numbers import is_number
 from dasuite.data.tables.questions import Question, typed
 from dasuite.data.tables.schema import Schema, category
@@ -56,7 +56,7 @@ def _other_unit(column: Column, unit: str) -> Iterator[Question]:
 def unnamed_marks(in_each: Sequence[Column], features: int) -> Iterator[Question]:
     """A question for a value such as -999 that is far from a feature's others, in any table."""
     values = np.concatenate([column.numbers for column in in_each])
-    if NOTHING in in_each[0].marks or not (np.abs(values) >= SMALLEST_MARK).any():
+    if NOTHING in in_each[0].marks or not (np.abs(values) >= LARGE).any():
         return
     is_mark = np.isin(values, USUAL_MARKS)
     others = values[~is_mark & np.isfinite(values)]
@@ -75,7 +75,8 @@ def unnamed_marks(in_each: Sequence[Column], features: int) -> Iterator[Question
 def totals(columns: Sequence[Column], known: Collection[str]) -> Iterator[Question]:
     """A question if the last row is called a total, by a word that is no `known` category."""
     for column in columns:
-        is_total = column.is_written and len(column.text) > 2 and TOTAL.fullmatch(column.text[-1])
-        if is_total and column.spellings[is_total[0]] == 1 and category(is_total[0]) not in known:
-            doubt = f"{column.where(-1)} holds {is_total[0]!r}"
-            yield Question("total", doubt, edit="remove that summary")
+        last = column.text[-1] if column.is_written and len(column.text) > 2 else ""
+        if TOTAL.fullmatch(last) and column.spellings[last] == 1 and category(last) not in known:
+            yield Question(
+                "total", f"{column.where(-1)} holds {last!r}", edit="remove that summary"
+            )

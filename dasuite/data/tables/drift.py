@@ -15,9 +15,9 @@ OUTSIDE_SHARE, FEWEST_OUTSIDE = 0.2, 5  # A column is refused if more of its val
 STUCK_SHARE, FEWEST_STUCK = 0.05, 30  # It is stuck if so many rows have less of its fitted spread.
 MARGIN = 0.25  # A single value gets a note once it is this share of the range beyond it.
 NINES = (99, 999, 9999, 99999, 999999, 99.9, 999.9, 99.99, 999.99, 9999.9, 999.25)
-USUAL_MARKS = np.array([*NINES, *(-nines for nines in NINES), -9, -32768, 65535])
-SMALLEST_MARK = 9
-SMALLEST_WIDE_MARK = 256  # Among many pixels or counts, some column has a lone 99 by chance.
+USUAL_MARKS = np.array([*NINES, *(-nines for nines in NINES), -1, -9, -32768, 65535])
+# In a column with no number this large, -1 is a real value. So is 99 among many pixels or counts.
+LARGE, LARGE_IF_WIDE = 9, 256
 ACCEPT = "--accept-drift"
 OUTSIDE = "outside the fitted range or categories"
 
@@ -27,8 +27,8 @@ def far_marks(values: Vector, lowest: float, highest: float, features: int) -> V
     marks = np.intersect1d(values, USUAL_MARKS)
     apart = np.maximum(lowest - marks, marks - highest) > highest - lowest
     apart |= (marks <= -99) & (lowest >= 0)
-    smallest = SMALLEST_WIDE_MARK if features >= WIDE else SMALLEST_MARK
-    return np.asarray(marks[apart & (np.abs(marks) >= smallest)])
+    is_large = np.maximum(np.abs(marks), highest) >= (LARGE_IF_WIDE if features >= WIDE else LARGE)
+    return np.asarray(marks[apart & is_large])
 
 
 class Drift:
@@ -41,13 +41,14 @@ class Drift:
         self.sums, self.squares = np.zeros((2, schema.features))  # of distances from the medians
         self.marks: dict[float, str] = {}  # each with the feature that holds it
 
-    def count_and_fill(
-        self, rows: Matrix, unknown: Indices | int, keeps_lost: bool
-    ) -> tuple[Matrix, AnyArray]:
-        """The rows without gaps, and whether each is set aside for having lost most of its values.
+    def count_unknown(self, counts: Indices | int) -> None:
+        """Add each feature's number of cells that are none of the fitted categories."""
+        if self.schema.fills is not None:
+            self.outside += counts
+            self.far += counts
 
-        `unknown` is each feature's number of cells that are none of the fitted categories.
-        """
+    def count_and_fill(self, rows: Matrix, keeps_lost: bool) -> tuple[Matrix, AnyArray]:
+        """The rows without gaps, and whether each is set aside for lacking most values."""
         schema, starts = self.schema, self.starts
         if schema.fills is None:
             return self._as_in_format_1(rows), np.zeros(len(rows), bool)
@@ -67,8 +68,8 @@ class Drift:
         self.rows += len(cells)
         self.lost += len(rows) - len(cells)
         self.gaps += np.isnan(cells).sum(axis=0)
-        self.outside += outside.sum(axis=0) + unknown
-        self.far += (beyond > MARGIN * (highest - lowest)).sum(axis=0) + unknown
+        self.outside += outside.sum(axis=0)
+        self.far += (beyond > MARGIN * (highest - lowest)).sum(axis=0)
         self.sums += distances.sum(axis=0)
         self.squares += np.square(distances).sum(axis=0)
         return schema.filled(rows), lost

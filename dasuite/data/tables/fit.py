@@ -75,7 +75,7 @@ class Fit:
         return replace(
             self.schema,
             marks=own.given.options.missing,
-            decimal=own.given.options.decimal,
+            decimal=own.given.options.decimal or "",
             count=len(own.given.columns),
             places=tuple(column.place for column in own.features),
             label_heading=label.heading if label else "",
@@ -315,7 +315,7 @@ def _encoding(tables: Sequence[Roles]) -> Schema:
 
 
 def _questions_on_cells(tables: Sequence[Roles], schema: Schema) -> Iterator[Question]:
-    # A word that the source has above its last row is a class or a category, and not a total.
+    # A word that recurs in the source is a class or a category, and not a total.
     repeating = (x for x in tables[0].given.columns if x.is_written and x.repeats)
     known = {category(x) for each in repeating for x, n in each.spellings.items() if n > 1}
     for own in tables:

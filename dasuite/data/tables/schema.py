@@ -64,7 +64,7 @@ class Schema(Fitted, tag="Columns"):
     gap_shares: Annotated[Vector, "width"] | None = None  # in the domain that had the most
     spreads: Annotated[Vector, "width"] | None = None  # the target's interquartile ranges
     target_categories: tuple[tuple[str, ...], ...] = ()  # those that no source has
-    decimal: Literal[".", ","] | None = None  # the decimal mark, if the user named it
+    decimal: Literal["", ".", ","] = ""  # the decimal mark, if the user named it
 
     @property
     def features(self) -> int:

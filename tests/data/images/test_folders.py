@@ -151,7 +151,7 @@ def test_off_the_cpu_one_thread_calls_the_network(network):
 def test_plain_pixels_are_the_resized_images_and_need_no_network(monkeypatch, channels, mode):
     monkeypatch.setitem(sys.modules, NETWORK, None)
     backbone = choose_backbone(f"pixels-4x6x{channels}")
-    check_folder(save_images("pets", *TWENTY), backbone)
+    save_images("pets", *TWENTY)
     domain = load("pets", backbone)
     images = (Image.open(f"pets/{name}").resize((6, 4)).convert(mode) for name in TWENTY)
     assert np.array_equal(domain.features, [np.ravel(image) / 255 for image in images])
@@ -180,7 +180,7 @@ def test_a_bad_image_is_named_and_extraction_resumes_without_it(network):
 
 def test_a_bad_layout_is_refused_before_any_extraction(network):
     with pytest.raises(InputError, match="splits or domains"):
-        check_folder(save_images("pets", "train/a.png", "test/a.png"), choose_backbone(None))
+        check_folder(save_images("pets", "train/a.png", "test/a.png"))
 
 
 def test_loose_images_beside_class_folders_are_a_partly_labelled_target():
