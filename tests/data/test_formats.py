@@ -249,3 +249,7 @@ def test_a_binary_file_is_called_that_and_text_in_utf_16_is_not():
         SOURCE.to_csv("s.txt", index=False, encoding=encoding)
         assert "--encoding" in refused("s.txt", TARGET)
         assert_plain(prepare("s.txt", TARGET, src={"encoding": encoding}))
+
+
+def test_a_time_of_day_does_not_make_a_table_libsvm():
+    assert_plain(prepare(*frames({"at": ["2024/01/31 09:00"] * ROWS}, {"label": CLASSES})))

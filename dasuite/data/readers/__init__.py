@@ -28,7 +28,7 @@ FORMATS = {
     **dict.fromkeys((".libsvm", ".svm", ".svmlight"), "libsvm"),
 }
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
-LIBSVM_LINE = re.compile(r"[^\s:]+(\s+(\d+|qid):[^\s:]+)*\s*")
+LIBSVM_LINE = re.compile(r"[^\s:]+(\s+(\d+|qid):[^\s:,;|]+)*\s*")
 # Text in UTF-16 has zero bytes too, but it starts with a byte-order mark or has no control codes.
 BINARY = re.compile(r"(?!\xff\xfe|\xfe\xff)(?=.*\0).*[\x01-\x08]", re.DOTALL)
 
