@@ -639,3 +639,13 @@ def test_a_target_with_other_features_does_not_give_up_one_as_its_label():
     source, target = frames({"sex": SEX})
     source["label"] = SPECIES
     assert list(asked(source, target.drop(columns="mass"))) == ["unshared"]
+
+
+def test_a_feature_is_not_the_label_for_want_of_a_better_one():
+    source, target = frames({"sex": SEX}, {"price": RNG.random(ROWS)})
+    assert "label" in asked(source, target.drop(columns="price"))
+
+
+def test_a_coordinate_called_y_is_a_feature_beside_a_matrix():
+    np.savez("s.npz", X=measures(0), y=CLASSES)
+    assert_plain(prepare("s.npz", measures(1).set_axis(list("wxy"), axis=1)), labelled=False)

@@ -164,8 +164,8 @@ def _find_label(tables: Sequence[Roles], kept: set[Column], width: int | None) -
     if named:
         return Choice(named, AS_ASKED)
     columns = [x for x in source.free if x not in kept or not x.is_text]
-    headed = headed_as_labels(columns)
     if source.given.options.unlabelled or len(columns) in (0, width):
+        headed = list(filter(is_class_like, headed_as_labels(columns)))
         return Choice(headed[-1:], "headed as a label")
     return choose_label(columns, {} if target is source else target.partners, target.spare)
 

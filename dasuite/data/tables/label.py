@@ -57,7 +57,8 @@ def choose_label(
         # Text outranks counts and scores, but not a 1 or 0, nor what is in a label's usual place.
         if last.is_text and last in possible:
             found = [x for x in possible if x.is_text or x.distinct == 2 or x in ends]
-        is_sure = is_class_like(found[-1])
+        # A last column that the target lacks is what the user wants predicted, whatever it holds.
+        is_sure = is_class_like(found[-1]) and (not target or last in target)
     else:
         return Choice([], "")
     if is_sure and all(divide_alike(found[0], other) for other in found[1:]):
