@@ -9,7 +9,7 @@ from dasuite.arrays import Indices, Labels
 from dasuite.data.domain import Domain
 from dasuite.data.inputs import Table
 from dasuite.data.label_files import join_labels
-from dasuite.data.labels import Encoding, identity
+from dasuite.data.labels import Encoding, encode
 from dasuite.data.readers import read_label_file
 from dasuite.errors import InputError, some
 from dasuite.spec import FileOptions
@@ -45,15 +45,12 @@ def encode_known_labels(
         )
     if len(known) == len(present):
         raise InputError("known_labels: every row is labelled, so none is left to predict")
-    names = encoding.names[: encoding.classes]
-    numbers = {identity(name): number for number, name in enumerate(names)}
-    numbers |= {name: number for number, name in enumerate(names) if isinstance(name, str)}
-    other = encoding.classes if open_set else None
-    found = {row: numbers.get(x, numbers.get(identity(x), other)) for row, x in known.items()}
-    if lacking := sorted({known[row] for row, number in found.items() if number is None}):
+    names, rows = encoding.names[: encoding.classes], sorted(known, key=int)
+    found = encode([np.array(names, object)], np.array([known[row] for row in rows]))
+    if (lacking := found.names[len(names) :]) and not open_set:
         raise InputError(
             f"known_labels: the source has no class {some(lacking)}, only {some(names, 10)}; "
             "correct those labels, or leave them blank"
         )
-    rows = sorted(map(int, known))
-    return np.array(rows, np.intp), np.array([found[str(row)] for row in rows], np.intp)
+    assert found.target is not None
+    return np.array(rows, np.intp), np.minimum(found.target, len(names))

@@ -129,20 +129,15 @@ def refuse_label_copy(given: Input, domain: Domain) -> None:
     rows, schema = domain.features, domain.schema
     if domain.labels is None or is_sparse(rows):
         return
-    encoding = encode([domain.labels], None)
-    classes = encoding.sources[0]
-    if domain.rows < max(FEWEST_ROWS, 3 * encoding.classes) or encoding.classes < 2:
+    classes = encode([domain.labels], None).sources[0]
+    rows, classes = rows[classes >= 0], classes[classes >= 0]
+    examples = rows[np.unique(classes, return_index=True)[1]]  # one row of each class
+    if not 1 < len(examples) <= len(rows) / 3 or len(rows) < FEWEST_ROWS:
         return
-    # The rows of one class rule out nearly every column.
-    alike = rows[np.flatnonzero(classes == 0)[: 5 * FEWEST_ROWS]]
     kept = {find_place(word, [""] * (schema.count or domain.width)) for word in given.options.keep}
-    for at in np.flatnonzero((alike == alike[0]).all(axis=0)):
+    for at in np.flatnonzero((rows == examples[classes]).all(axis=0)):
         place = schema.places[at] if schema.places else at
-        pairs = set(zip(classes[classes >= 0], rows[classes >= 0, at], strict=True))
-        if (
-            len(pairs) == len({value for _, value in pairs}) == encoding.classes
-            and place not in kept
-        ):
+        if len(set(examples[:, at])) == len(examples) and place not in kept:
             raise InputError(
                 f"{domain.name}: column {place + 1} of the features holds the labels; leave it out "
                 f"with --drop {place + 1}, or make it a feature with --keep {place + 1}"
