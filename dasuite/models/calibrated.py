@@ -7,7 +7,7 @@ import numpy as np
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.models.classifiers import Classifier
-from dasuite.numerics.calibration import fitted_sharpness
+from dasuite.numerics.calibration import evenly_spaced, fitted_sharpness
 
 SAMPLE_ROWS = 64  # This many rows are enough to fit one number.
 MOST_SPREAD = 2.5  # It was chosen by the log loss of target labels, and changes no prediction.
@@ -41,3 +41,9 @@ class Calibrated(Classifier, tag="Sharpened"):
 
     def __call__(self, rows: Matrix) -> Labels:
         return self.classify(rows)
+
+
+def calibrated(classify: Classifier, rows: Matrix, labels: Labels) -> Calibrated:
+    """Calibrate on a sample of the rows that it was trained on."""
+    sample = evenly_spaced(len(rows), SAMPLE_ROWS)
+    return Calibrated(classify, classify.scores(rows[sample]), labels[sample])

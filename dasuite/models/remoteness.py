@@ -8,7 +8,7 @@ from dasuite.arrays import Matrix, Vector
 from dasuite.fitted import Fitted
 from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.neighbours import k_nearest
-from dasuite.numerics.rows import distinct_rows, squared_lengths
+from dasuite.numerics.rows import distinct_rows
 from dasuite.numerics.spectra import principal_components
 
 AXES = 8  # In many more dimensions, all distances are alike.
@@ -60,5 +60,4 @@ def far_group_share(source: Matrix, target: Matrix) -> float:
 
 def _distances(rows: Matrix, references: Matrix | None, rank: int = 1) -> Vector:
     """To each row's `rank`-th nearest reference, or other row if there are no references."""
-    found = k_nearest(rows, references, rank)[:, -1]
-    return np.sqrt(squared_lengths(rows - (rows if references is None else references)[found]))
+    return np.sqrt(k_nearest(rows, references, rank).squared_distances[:, -1])

@@ -30,7 +30,7 @@ class Novelty(Map, tag="Novelty"):
 
     def __call__(self, rows: Matrix) -> Vector:
         Z = self.embed(rows)
-        ends = k_nearest(Z, self.rows, self.neighbours)
+        ends, _ = k_nearest(Z, self.rows, self.neighbours)
         is_mutual = np.einsum("ij,ikj->ik", Z, self.rows[ends]) >= self.reach[ends]
         own_weight = (1 - self.smoothing) * (1 + is_mutual.sum(axis=1))
         scores = np.average(

@@ -1,18 +1,15 @@
 """The fitted maps of preprocessing. Those that keep a zero a zero also take sparse rows."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.sparse import csr_array
 
-from dasuite.arrays import AnyArray, Indices, Matrix, Vector, is_sparse
+from dasuite.arrays import Indices, Matrix, Vector, is_sparse
 from dasuite.errors import InputError
 from dasuite.fitted import Map
 from dasuite.numerics.rows import blocks, squared_lengths
-
-COMMON_COLUMN = 0.05  # the fraction of rows beyond which a dense product is the faster
 
 
 class Proportions(Map, tag="Proportions"):
@@ -26,7 +23,7 @@ class Proportions(Map, tag="Proportions"):
 class SquareRoots(Map, tag="SquareRoots"):
     def __call__(self, rows: Matrix) -> Matrix:
         _require_histograms(rows, "sqrt")
-        return _with_values(rows, np.sqrt) if is_sparse(rows) else np.sqrt(rows)
+        return rows**0.5
 
 
 class DampedLengths(Map, tag="DampedLengths"):
@@ -45,10 +42,10 @@ class Asinh(Map, tag="Asinh"):
     sizes: Annotated[Vector, "width"]
 
     def __call__(self, rows: Any) -> Matrix:
-        if is_sparse(rows):
-            return _with_values(rows, lambda values: np.arcsinh(values / self.sizes[rows.indices]))
-        scaled = rows / self.sizes
-        return np.arcsinh(scaled, out=scaled)
+        scaled = _divided(rows, self.sizes)
+        values = scaled.data if is_sparse(scaled) else scaled
+        np.arcsinh(values, out=values)
+        return scaled
 
 
 class DividedColumns(Map, tag="DividedColumns"):
@@ -57,9 +54,7 @@ class DividedColumns(Map, tag="DividedColumns"):
     spread: Annotated[Vector, "width"]
 
     def __call__(self, rows: Any) -> Matrix:
-        if is_sparse(rows):
-            return _with_values(rows, lambda values: values / self.spread[rows.indices])
-        return rows / self.spread
+        return _divided(rows, self.spread)
 
 
 class Standardised(Map, tag="Standardised"):
@@ -104,14 +99,10 @@ class SpanCoordinates(Map, tag="SpanCoordinates"):
 
 
 def inner_products(rows: Any, others: Any) -> Matrix:
-    """Dense `rows @ others.T`. The few columns that most rows use are multiplied as dense."""
-    users = np.bincount(others.indices, minlength=others.shape[1])
-    common = users > COMMON_COLUMN * others.shape[0] + 1
-    dense, sparse = others[:, common].toarray().T, others[:, ~common].T.tocsr()
-    own_dense, own_sparse = rows[:, common], rows[:, ~common]
-    products = np.empty((rows.shape[0], others.shape[0]))
+    """`rows @ others.T` for sparse rows. It is dense, so only a block is held in sparse form."""
+    products, transposed = np.empty((rows.shape[0], others.shape[0])), others.T.tocsr()
     for block in blocks(*products.shape):
-        products[block] = own_dense[block].toarray() @ dense + own_sparse[block] @ sparse
+        products[block] = (rows[block] @ transposed).toarray()
     return products
 
 
@@ -119,16 +110,12 @@ def row_lengths(rows: Any) -> Vector:
     return np.sqrt((rows * rows).sum(axis=1) if is_sparse(rows) else squared_lengths(rows))
 
 
-def _divide_rows(rows: Any, divisors: Vector) -> Matrix:
-    safe = np.where(divisors > 0, divisors, 1)
-    if is_sparse(rows):
-        return _with_values(rows, lambda values: values / np.repeat(safe, np.diff(rows.indptr)))
-    return rows / safe[:, None]
+def _divide_rows(rows: Any, divisors: Vector) -> Any:
+    return _divided(rows, np.where(divisors > 0, divisors, 1)[:, None])
 
 
-def _with_values(rows: Any, change: Callable[[AnyArray], AnyArray]) -> Matrix:
-    changed: Any = csr_array((change(rows.data), rows.indices, rows.indptr), shape=rows.shape)
-    return changed
+def _divided(rows: Any, divisors: Matrix) -> Any:
+    return csr_array(rows / divisors) if is_sparse(rows) else rows / divisors
 
 
 def _require_histograms(rows: Matrix, step: str) -> None:

@@ -12,13 +12,13 @@ from dasuite.arrays import Indices, Labels, Matrix
 from dasuite.fitted import Fitted
 from dasuite.models.classifiers import Classifier
 from dasuite.numerics.calibration import evenly_spaced, fitted_sharpness
-from dasuite.numerics.rows import blocks
+from dasuite.numerics.rows import in_blocks
 
 # Up to these sizes libsvm is given the rows' products, which BLAS computes far faster than it does.
 GRAM_ROWS, GRAM_ROWS_PER_COLUMN = 12_000, 100
 LIBSVM_CACHE_FLOATS = 25_000_000  # its default, 200 MB
 SVM_STEPS = 10_000_000  # libsvm's own limit, which scikit-learn lifts by default
-LEAST_BLOCK_ROWS = 16  # With fewer, the time goes on the loop over classes.
+LEAST_BLOCK_ROWS = 8  # With fewer, the time goes on the loop over classes.
 EXAMPLES = 500  # the most training rows on which the probabilities are calibrated
 OPTIMISM = 1.3  # A sharpness fitted on training rows is about this much too high for new rows.
 
@@ -41,27 +41,28 @@ class Margins(Fitted, tag="Margins"):
         if self.starts[len(self.trained) :].tolist() != [len(self.duals)]:
             raise ValueError("the support vectors are not divided among the classes")
 
-    def __call__(self, products: Matrix) -> Matrix:
-        """Trained x trained x rows: every m_ij, where m_ji = -m_ij."""
-        classes = map(slice, self.starts, self.starts[1:])
-        sums = np.array([self.duals[own].T @ products[own] for own in classes])
-        sums += self.intercepts[:, :, None]
-        return sums - sums.transpose(1, 0, 2)
-
     def winners(self, products: Matrix) -> Labels:
         """The class that wins the most pairs. The largest sum of margins can break a tie."""
-        margins = self(products)
         # As in libsvm, a margin of 0 is a win for the later class.
-        to_beat = -np.finfo(float).tiny * np.tri(len(margins), k=-1)
-        votes = np.sum(margins > to_beat[:, :, None], axis=1, dtype=np.int16)
-        tie_breakers = margins.sum(axis=1) if self.ties_by_margin else 0
-        return self.trained[
-            np.where(votes == votes.max(axis=0), tie_breakers, -np.inf).argmax(axis=0)
-        ]
+        to_beat = -np.finfo(float).tiny * np.tri(len(self.trained), k=-1)[:, :, None]
+        best = []
+        for margins in self._in_blocks(products):
+            votes = np.sum(margins > to_beat, axis=1, dtype=np.int16)
+            tie_breakers = margins.sum(axis=1) if self.ties_by_margin else 0
+            best.append(np.where(votes == votes.max(axis=0), tie_breakers, -np.inf).argmax(axis=0))
+        return self.trained[np.concatenate(best)]
 
-    def row_blocks(self, rows: int) -> Iterator[slice]:
-        """The margins of all rows at once would be too many to hold."""
-        return blocks(rows, max(len(self.duals), len(self.trained) ** 2), least=LEAST_BLOCK_ROWS)
+    def worst(self, products: Matrix) -> Matrix:
+        """Rows x trained classes: each class's most negative margin, or 0 if it has none."""
+        return np.hstack([margins.min(axis=1) for margins in self._in_blocks(products)]).T
+
+    def _in_blocks(self, products: Matrix) -> Iterator[Matrix]:
+        """Yield every m_ij, as trained x trained x rows. All rows at once would be too many."""
+        classes = list(map(slice, self.starts, self.starts[1:]))
+        for part in in_blocks(products.T, len(classes) ** 2, LEAST_BLOCK_ROWS):
+            sums = np.array([self.duals[own].T @ part.T[own] for own in classes])
+            sums += self.intercepts[:, :, None]
+            yield sums - sums.transpose(1, 0, 2)
 
 
 class PairwiseVote(Classifier, tag="PairwiseVote"):
@@ -74,10 +75,8 @@ class PairwiseVote(Classifier, tag="PairwiseVote"):
     example_labels: Annotated[Labels, "examples"]
 
     def __call__(self, rows: Matrix) -> Labels:
-        labels = np.empty(len(rows), dtype=np.intp)
-        for block in self.margins.row_blocks(len(rows)):
-            labels[block] = self.margins.winners(self.support @ rows[block].T)
-        return labels
+        parts = in_blocks(rows, len(self.support))
+        return np.concatenate([self.margins.winners(self.support @ part.T) for part in parts])
 
     def scores(self, rows: Matrix) -> Matrix:
         return self._sharpness * self._worst_margins(rows)
@@ -88,9 +87,7 @@ class PairwiseVote(Classifier, tag="PairwiseVote"):
 
     def _worst_margins(self, rows: Matrix) -> Matrix:
         worst = np.full((len(rows), self.classes), -np.inf)
-        for block in self.margins.row_blocks(len(rows)):
-            margins = self.margins(self.support @ rows[block].T)
-            worst[block, self.margins.trained] = margins.min(axis=1).T
+        worst[:, self.margins.trained] = self.margins.worst(self.support @ rows.T)
         return worst
 
 
@@ -108,9 +105,7 @@ def allow_tiny_classes() -> None:
     warnings.filterwarnings("ignore", "The number of unique classes", module="sklearn")
 
 
-def libsvm(
-    data: Matrix, labels: Labels, cost: float, is_kernel: bool, ties_by_margin: bool
-) -> tuple[Indices, Margins]:
+def libsvm(data: Matrix, labels: Labels, cost: float, is_kernel: bool) -> tuple[Indices, Margins]:
     """Which rows are support vectors, and the margins that they give."""
     from sklearn.svm import SVC
 
@@ -122,22 +117,15 @@ def libsvm(
     duals, intercepts = np.zeros((starts[-1], count)), np.zeros((count, count))
     duals[labels[svm.support_, None] != svm.classes_] = np.abs(svm.dual_coef_.T).ravel()
     intercepts[np.triu_indices(count, 1)] = -svm.intercept_ if count == 2 else svm.intercept_
-    return svm.support_, Margins(svm.classes_, starts, duals, intercepts, ties_by_margin)
+    return svm.support_, Margins(svm.classes_, starts, duals, intercepts)
 
 
 def linear_svm(
-    rows: Matrix,
-    labels: Labels,
-    cost: float,
-    classes: int,
-    kernel: Matrix | None = None,
-    ties_by_margin: bool = True,
+    rows: Matrix, labels: Labels, cost: float, classes: int, similarity: Matrix | None = None
 ) -> PairwiseVote:
-    """`kernel`, if given, replaces the rows' products with each other in training."""
-    if kernel is None and uses_gram(*rows.shape):
-        kernel = rows @ rows.T
-    data = rows if kernel is None else kernel
-    support, fit = libsvm(data, labels, cost, kernel is not None, ties_by_margin)
+    """`similarity` replaces the rows' products in training, and gives ties to the first class."""
+    kernel = rows @ rows.T if similarity is None and uses_gram(*rows.shape) else similarity
+    support, fit = libsvm(rows if kernel is None else kernel, labels, cost, kernel is not None)
     vectors, duals, count = [], [], len(fit.trained)
     for own in map(slice, fit.starts, fit.starts[1:]):
         # Where that is shorter, a class keeps one weighted sum of its vectors for each rival.
@@ -145,6 +133,6 @@ def linear_svm(
         vectors.append(fit.duals[own].T @ rows[support[own]] if summed else rows[support[own]])
         duals.append(np.eye(count) if summed else fit.duals[own])
     starts = np.cumsum([0, *map(len, vectors)])
-    margins = replace(fit, starts=starts, duals=np.vstack(duals))
+    margins = replace(fit, starts=starts, duals=np.vstack(duals), ties_by_margin=similarity is None)
     examples = evenly_spaced(len(rows), EXAMPLES)
     return PairwiseVote(np.vstack(vectors), margins, classes, rows[examples], labels[examples])

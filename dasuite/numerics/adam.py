@@ -8,20 +8,16 @@ MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-8
 
 
 class Adam:
-    def __init__(self, rate: float) -> None:
-        self.rate = rate
-        self.steps = 0
-        self.moments: dict[int, tuple[Matrix, Matrix]] = {}
+    """The optimiser of one array of weights."""
 
-    def step(self, weights: list[Matrix], gradients: list[Matrix]) -> list[Matrix]:
-        """New arrays; `weights` is left as it is."""
+    def __init__(self, rate: float) -> None:
+        self.rate, self.steps = rate, 0
+        self.mean = self.square = np.zeros(1)
+
+    def step(self, weights: Matrix, gradient: Matrix) -> Matrix:
+        """A new array; `weights` is left as it is."""
         self.steps += 1
-        moved = []
-        for index, (weight, gradient) in enumerate(zip(weights, gradients, strict=True)):
-            mean, square = self.moments.get(index, (0.0, 0.0))
-            mean = MEAN_DECAY * mean + (1 - MEAN_DECAY) * gradient
-            square = SQUARE_DECAY * square + (1 - SQUARE_DECAY) * gradient**2
-            self.moments[index] = mean, square
-            spread = np.sqrt(square / (1 - SQUARE_DECAY**self.steps)) + EPSILON
-            moved.append(weight - self.rate * mean / (1 - MEAN_DECAY**self.steps) / spread)
-        return moved
+        self.mean = MEAN_DECAY * self.mean + (1 - MEAN_DECAY) * gradient
+        self.square = SQUARE_DECAY * self.square + (1 - SQUARE_DECAY) * gradient**2
+        spread = np.sqrt(self.square / (1 - SQUARE_DECAY**self.steps)) + EPSILON
+        return weights - self.rate * self.mean / (1 - MEAN_DECAY**self.steps) / spread

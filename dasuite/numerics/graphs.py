@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, diags_array
 
 from dasuite.arrays import Indices, Matrix, Vector
 from dasuite.numerics.neighbours import k_nearest
-from dasuite.numerics.rows import unit_rows
+from dasuite.numerics.rows import squared_lengths, unit_rows
 
 Weight: TypeAlias = Literal["cosine", "binary", "heat"]
 Symmetry: TypeAlias = Literal["either", "mutual"]
@@ -28,11 +28,10 @@ def links(
     """
     queries = unit_rows(queries)
     others = None if references is None else unit_rows(references)
-    found = k_nearest(queries, others, neighbours)
+    found, squares = k_nearest(queries, others, neighbours)
     ends = queries if others is None else others
-    cosines = np.empty(found.shape)
-    for rank, column in enumerate(found.T):
-        cosines[:, rank] = np.einsum("ij,ij->i", queries, ends[column])
+    # A row of zeros has no unit length, so this is not simply 1 - squares / 2.
+    cosines = (squared_lengths(queries)[:, None] + squared_lengths(ends)[found] - squares) / 2
     weights = {
         "cosine": np.maximum(cosines, 0),
         "binary": np.ones_like(cosines),
@@ -70,8 +69,7 @@ def inverse_degrees(graph: csr_array) -> Vector:
 def normalised(graph: csr_array) -> csr_array:
     """D^-1/2 W D^-1/2."""
     factors = np.sqrt(inverse_degrees(graph))
-    entries = np.repeat(factors, np.diff(graph.indptr)) * graph.data * factors[graph.indices]
-    return csr_array((entries, graph.indices, graph.indptr), shape=graph.shape)
+    return csr_array(graph * factors * factors[:, None])
 
 
 def averaging(graph: csr_array) -> csr_array:

@@ -25,12 +25,9 @@ DIRECTION_FRACTION = 1 / 5  # From this many directions per row, factorising is 
 class KernelSystem:
     """P must be symmetric and positive semi-definite."""
 
-    def __init__(
-        self, K: Matrix, P: csr_array, eta: float, Y: Matrix, guess: Matrix | None = None
-    ) -> None:
+    def __init__(self, K: Matrix, P: csr_array, eta: float, Y: Matrix) -> None:
         self.K, self.P, self.eta, self.Y = K, P, eta, Y
-        self.B = np.zeros_like(Y) if guess is None else guess
-        self.KB = self.B if guess is None else K @ guess
+        self.B = self.KB = np.zeros_like(Y)
         self.directions = _Directions(self.K, P, eta) if _is_large(Y) else None
         self.factors: Any = None
 
@@ -62,11 +59,10 @@ class KernelSystem:
         return solved @ mixture, products @ mixture
 
 
-def kernel_ridge(K: Matrix, eta: float, Y: Matrix, guess: Matrix | None) -> Matrix:
+def kernel_ridge(K: Matrix, eta: float, Y: Matrix) -> Matrix:
     """B, in the case P = I with no E. K may be overwritten."""
     if _is_large(Y):
-        identity = csr_array(eye_array(len(Y)))
-        return KernelSystem(K, identity, eta, Y, guess).solve(Y[:, :0])[0]
+        return KernelSystem(K, csr_array(eye_array(len(Y))), eta, Y).solve(Y[:, :0])[0]
     return solve_shifted(K, Y, eta)
 
 

@@ -63,21 +63,23 @@ class _Krylov:
     """An orthonormal basis of V, AV, AAV, ..., kept orthogonal to the eigenvectors `known`."""
 
     def __init__(self, times: Operator, start: Matrix, known: Matrix) -> None:
-        self.times = times
-        self.store = known.T  # rows: the known vectors, the basis, then room to grow
-        self.first = self.end = len(self.store)
+        self.times, self.known = times, known.shape[1]
+        self.store = known.T  # the known vectors and then the basis, one in each row
         self.projected = np.empty((0, 0))  # the lower triangle of A in the basis
         self.outside = _outside(start.T, known.T)  # the part of the last product outside the basis
 
+    @property
+    def basis(self) -> Matrix:
+        return self.store[self.known :]
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.store) == self.store.shape[1]
+
     def grow_to(self, columns: float) -> None:
-        size = self.store.shape[1]
-        while len(self.basis) < columns and self.end < size:
-            new = orthonormal_rows(self.outside, self.store[: self.end])
-            if self.end + len(new) > len(self.store):
-                room = min(max(self.end, len(new)), size - self.end)
-                self.store = np.vstack([self.store[: self.end], np.empty((room, size))])
-            self.store[self.end : self.end + len(new)] = new
-            self.end += len(new)
+        while len(self.basis) < columns and not self.is_whole:
+            new = orthonormal_rows(self.outside, self.store)
+            self.store = np.vstack([self.store, new])
             product = self.times(new.T).T
             # By symmetry the product is orthogonal to all but the last two blocks.
             recent = self.basis[-len(new) - len(self.outside) :]
@@ -93,14 +95,9 @@ class _Krylov:
 
     def residuals(self, coordinates: Matrix) -> Vector:
         """For each vector v of the subspace, the length of the part of Av that lies outside it."""
-        if self.end == self.store.shape[1]:
+        if self.is_whole:
             return np.zeros(coordinates.shape[1])
         return np.linalg.norm(coordinates[-len(self.outside) :].T @ self.outside, axis=1)
-
-    @property
-    def basis(self) -> Matrix:
-        """One vector in each row."""
-        return self.store[self.first : self.end]
 
 
 def orthonormal_rows(rows: Matrix, basis: Matrix) -> Matrix:

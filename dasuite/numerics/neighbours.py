@@ -5,7 +5,7 @@ in double. The candidates that are left within the bound on rounding error are t
 distances, summed term by term. So no answer depends on the screening.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,42 +16,41 @@ from dasuite.numerics.rows import blocks, distinct_rows, earlier_equals, squared
 
 UNDECIDED = -1
 CROWDED = 1 / 200  # Above this fraction of doubtful pairs, double precision is quicker.
-GROUPS = 16  # for each neighbour wanted; see `_bound_on_kth_largest`
 # A pair whose product overflows stays a candidate.
 OVERFLOW_IS_HARMLESS = np.errstate(over="ignore", invalid="ignore")
 
 
+class Neighbours(NamedTuple):
+    indices: Indices  # queries x count
+    squared_distances: Matrix
+
+
 def nearest(queries: Matrix, references: Matrix) -> Indices:
     """For each query the index of its nearest reference, the first one winning a tie."""
-    return k_nearest(queries, references, 1)[:, 0]
+    return k_nearest(queries, references, 1).indices[:, 0]
 
 
-def k_nearest(queries: Matrix, references: Matrix | None, count: int) -> Indices:
+def k_nearest(queries: Matrix, references: Matrix | None, count: int) -> Neighbours:
     """Each query's `count` nearest references, the nearest first and the earlier one in a tie.
 
     Without `references`, the neighbours are the other queries.
     """
     if references is None:
-        found = k_nearest(queries, queries, count + 1)
-        itself = found == np.arange(len(found))[:, None]
-        itself[:, -1] |= ~itself.any(axis=1)  # Earlier duplicates can crowd a row out.
-        return found[~itself].reshape(len(found), -1)
+        found, squares = k_nearest(queries, queries, count + 1)
+        others = found != np.arange(len(found))[:, None]
+        others[:, -1] &= ~others.all(axis=1)  # Earlier duplicates can crowd a row out.
+        return Neighbours(*(each[others].reshape(len(found), -1) for each in (found, squares)))
     count = min(count, len(references))
-    if not len(queries):
-        return np.empty((0, count), dtype=np.intp)
-    found = _by_products(queries, references, count, np.float32, CROWDED)
+    found, squares = _by_products(queries, references, count, np.float32, CROWDED)
     undecided = found[:, 0] == UNDECIDED
     if undecided.any():
         # Only a row's first `count` copies can be neighbours.
         kept = np.flatnonzero(earlier_equals(distinct_rows(references)[1]) < count)
-        found[undecided] = kept[_by_products(queries[undecided], references[kept], count, float)]
-    return found
-
-
-def squared_distances_to(queries: Matrix, references: Matrix, found: Indices) -> Matrix:
-    """Each query's squared distances to the references in its row of `found`."""
-    own = np.repeat(np.arange(len(found)), found.shape[1])
-    return _paired_distances(queries, own, references, found.ravel()).reshape(found.shape)
+        among_kept, squares[undecided] = _by_products(
+            queries[undecided], references[kept], count, float
+        )
+        found[undecided] = kept[among_kept]
+    return Neighbours(found, squares)
 
 
 def squared_distances_to_classes(
@@ -79,25 +78,25 @@ def squared_distances_to_classes(
 
 def _by_products(
     queries: Matrix, references: Matrix, count: int, precision: type[Any], crowded: float = 1.0
-) -> Indices:
+) -> tuple[Indices, Matrix]:
     """A block of queries is undecided if over the fraction `crowded` of its pairs are doubtful."""
     left, right, errors = _closeness_factors(queries, references, precision)
+    found, squares = np.full((len(queries), count), UNDECIDED), np.empty((len(queries), count))
 
     @OVERFLOW_IS_HARMLESS
-    def for_block(block: slice) -> Indices:
-        closeness, error = left[block] @ right.T, errors[block]
-        floor = _bound_on_kth_largest(closeness, count) - 2 * error
-        candidates = np.flatnonzero(~(closeness < floor[:, None]))
-        if len(candidates) > 2 * count * len(closeness) + crowded * closeness.size:
-            return np.full((len(closeness), count), UNDECIDED, dtype=np.intp)
-        query, reference = np.divmod(candidates, len(references))
-        if len(candidates) > len(closeness):  # Some query has several.
+    def search(block: slice) -> None:
+        closeness = left[block] @ right.T
+        last = closeness.max(axis=1) if count == 1 else np.partition(closeness, -count)[:, -count]
+        candidates = np.flatnonzero(~(closeness < (last - 2 * errors[block])[:, None]))
+        if len(candidates) <= 2 * count * len(closeness) + crowded * closeness.size:
+            query, reference = np.divmod(candidates, len(references))
             distances = _paired_distances(queries[block], query, references, reference)
-            reference = reference[np.lexsort((distances, query))]
-        starts = np.searchsorted(query, np.arange(len(closeness)))
-        return reference[starts[:, None] + np.arange(count)]
+            starts = np.searchsorted(query, np.arange(len(closeness)))
+            best = np.lexsort((distances, query))[starts[:, None] + np.arange(count)]
+            found[block], squares[block] = reference[best], distances[best]
 
-    return np.vstack(in_parallel(for_block, blocks(len(queries), len(references))))
+    in_parallel(search, blocks(len(queries), len(references)))
+    return found, squares
 
 
 @OVERFLOW_IS_HARMLESS
@@ -116,8 +115,7 @@ def _closeness_factors(
     def augmented(rows: Matrix) -> tuple[Matrix, Vector]:
         """Centre and scale the rows, and add a column that brings |r|^2 / 2 into the product."""
         joined = np.ones((len(rows), width + 1), dtype=precision)
-        for part in blocks(len(rows), width, least=1):
-            np.multiply(rows[part] - centre, scale, out=joined[part, :-1])
+        np.multiply(rows - centre, scale, out=joined[:, :-1])
         return joined, squared_lengths(joined[:, :-1])
 
     right, squares = augmented(references)
@@ -127,19 +125,6 @@ def _closeness_factors(
     # are three sums: |r|^2, the product, and the distance that it is compared with.
     size, limits = longest * (np.sqrt(squares) + longest / 2), np.finfo(precision)
     return left, right, 1.5 * (width + 5) * limits.eps * size + np.sqrt(limits.tiny)
-
-
-def _bound_on_kth_largest(values: Matrix, k: int) -> Vector:
-    """A close lower bound on each row's k-th largest value, which is far quicker to find.
-
-    The columns are dealt into groups, and the bound is the k-th largest of the groups' maxima.
-    """
-    if k == 1:
-        return values.max(axis=1)
-    (rows, columns), groups = values.shape, max(GROUPS * k, 128)
-    if columns >= 2 * groups:
-        values = values[:, : columns - columns % groups].reshape(rows, -1, groups).max(axis=1)
-    return np.partition(values, -k, axis=1)[:, -k]
 
 
 def _paired_distances(

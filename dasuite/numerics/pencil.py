@@ -40,18 +40,20 @@ class Pencil:
             if head + shifts * thin.shape[1] >= size:
                 return _dense(np.diag(self.diagonal), self, count)
             tail = _rational_basis(self.diagonal[head:], thin[head:], lowest, shifts)
-            found, residuals = self._rayleigh_ritz(head, tail, count)
+            found, residuals = self._rayleigh_ritz(thin, head, tail, count)
             allowed = TOLERANCE * self.ridge * found.values + ROUNDING * self.diagonal[0]
             if np.all(residuals <= allowed * np.sqrt(squared_lengths(found.vectors.T))):
                 return found
             shifts, gap = shifts + shifts // 2, gap * np.sqrt(gap)
 
-    def _rayleigh_ritz(self, head: int, tail: Matrix, count: int) -> tuple[Spectrum, Vector]:
+    def _rayleigh_ritz(
+        self, W: Matrix, head: int, tail: Matrix, count: int
+    ) -> tuple[Spectrum, Vector]:
         """The best eigenpairs in the span of the first `head` coordinates and of `tail`.
 
         With them come the lengths of their residuals in the whole space.
         """
-        W, split = np.hstack([self.downdate, self.update]), self.downdate.shape[1]
+        split = self.downdate.shape[1]
         thin = np.vstack([W[:head], tail.T @ W[head:]])
         rest = self.diagonal[head:, None]
         reduced = np.diag(np.r_[self.diagonal[:head], np.zeros(tail.shape[1])])

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from dasuite.arrays import Matrix
 from dasuite.numerics.lanczos import Operator
-from dasuite.numerics.ridge import add_to_diagonal, inverse_root, times_triangle
+from dasuite.numerics.ridge import add_to_diagonal, inverse_root
 from dasuite.numerics.rows import squared_lengths
 
 LANDMARK_FRACTION, MOST_LANDMARKS = 1 / 10, 3000
@@ -21,7 +21,7 @@ def preconditioner(K: Matrix, P: csr_array, eta: float) -> Operator:
     count = min(MOST_LANDMARKS, int(LANDMARK_FRACTION * len(K)))
     landmarks = np.random.default_rng(0).permutation(len(K))[:count]
     W = add_to_diagonal(K[np.ix_(landmarks, landmarks)], JITTER)
-    F = times_triangle(inverse_root(W), K[landmarks]).T  # FF' = N W^-1 N'
+    F = K[landmarks].T @ inverse_root(W).T  # FF' = N W^-1 N'
     left_out = max(1 - squared_lengths(F).mean(), 0)  # of K's diagonal
     R = inverse_root(add_to_diagonal(F.T @ (P @ F), eta + left_out * P.diagonal().mean()))
     return lambda V: V - P @ ((V.T @ F @ R.T @ R) @ F.T).T

@@ -29,11 +29,6 @@ def inverse_root(matrix: Matrix) -> Matrix:
     return lapack.dtrtri(lower, lower=True, overwrite_c=True)[0]
 
 
-def times_triangle(R: Matrix, V: Matrix, transposed: bool = False) -> Matrix:
-    """RV or R'V for a lower triangular R, in half the time of a plain product."""
-    return blas.dtrmm(1.0, R, V, lower=True, trans_a=transposed)
-
-
 def ridge(rows: Matrix, targets: Matrix, penalty: float) -> Matrix:
     """The B that minimises |XB - Y|^2 + penalty |B|^2."""
     if len(rows) < rows.shape[1]:
@@ -56,10 +51,10 @@ def ridge_for_targets(X: Matrix, weights: Vector, P: Matrix) -> Callable[[Matrix
     fitted, w = slice(len(weights)), weights[:, None]
     scaled = X[fitted] * np.sqrt(w)
     R = inverse_root(scaled.T @ scaled + P)
-    h = squared_lengths(times_triangle(R, scaled.T).T)[:, None]
+    h = squared_lengths(blas.dtrmm(1.0, R, scaled.T, lower=True).T)[:, None]
 
     def fit(Y: Matrix) -> RidgeFit:
-        B = times_triangle(R, times_triangle(R, X[fitted].T @ (w * Y)), transposed=True)
+        B = R.T @ (R @ (X[fitted].T @ (w * Y)))
         scores = X @ B
         scores[fitted] = (scores[fitted] - h * Y) / (1 - h)
         return RidgeFit(B, scores)
@@ -79,7 +74,7 @@ def ridge_for_weights(X: Matrix, Y: Matrix, penalty: float) -> Callable[[Vector]
 
     def fit(weights: Vector) -> RidgeFit:
         R = inverse_root(add_to_diagonal(gram.copy(), penalty / weights))
-        duals = times_triangle(R, times_triangle(R, Y), transposed=True)
+        duals = R.T @ (R @ Y)
         return RidgeFit((duals.T @ X).T, Y - duals / squared_lengths(R.T)[:, None])
 
     return fit

@@ -8,9 +8,8 @@ from scipy.linalg import blas, cholesky, lapack, solve_triangular
 from dasuite.arrays import Matrix, Vector
 from dasuite.numerics.lanczos import TOLERANCE, Operator, lanczos
 from dasuite.numerics.lanczos import Spectrum as Spectrum
-from dasuite.numerics.parallel import in_parallel
 from dasuite.numerics.ridge import add_to_diagonal
-from dasuite.numerics.rows import blocks
+from dasuite.numerics.rows import in_blocks
 
 RANK_TOLERANCE = 1e-13  # Eigenvalues this far below the largest are rounding error.
 # The fastest solver depends on the matrix's size and on the fraction of its eigenpairs wanted.
@@ -26,10 +25,14 @@ def fix_signs(vectors: Matrix) -> Matrix:
 
 
 def leading_eigenpairs(matrix: Matrix, count: int | None = None) -> Spectrum:
-    """The largest `count` eigenpairs of a positive semi-definite matrix, zeros left out."""
+    """The largest `count` eigenpairs of a positive semi-definite matrix, zeros left out.
+
+    Only its upper triangle is read.
+    """
     size = len(matrix)
     if count and use_block_lanczos(count, size):
-        return without_zeros(lanczos(times_symmetric(matrix), size, count))
+        whole = np.where(np.tri(size, dtype=bool), matrix.T, matrix)
+        return without_zeros(lanczos(times_symmetric(whole), size, count))
     if count and size >= LARGE and count <= size * FEW_FRACTION:
         found = _by_arpack(matrix, count)
         if found and _none_is_missing(matrix, found):
@@ -42,8 +45,7 @@ def leading_against(gain: Matrix, cost: Matrix, count: int) -> Spectrum:
     """The same for gain a = w cost a. `cost` is positive definite, and is overwritten."""
     L = cholesky(cost.T, lower=True, overwrite_a=True, check_finite=False)
     whitened = lapack.dsygst(gain.T, L, lower=True)[0]  # the lower triangle of L^-1 gain L^-T
-    whitened = np.where(np.tri(len(L), dtype=bool), whitened, whitened.T)
-    values, vectors = leading_eigenpairs(whitened, count)
+    values, vectors = leading_eigenpairs(whitened.T, count)
     return Spectrum(values, solve_triangular(L, vectors, "T", lower=True, check_finite=False))
 
 
@@ -65,8 +67,8 @@ def without_zeros(spectrum: Spectrum) -> Spectrum:
 def gram_operator(X: Matrix) -> Operator:
     """A function that multiplies by X'X, without forming it."""
     # Each block is used twice, and the second time it is still in the processor's cache.
-    parts = [X[block] for block in blocks(*X.shape)]
-    return lambda V: np.sum(in_parallel(lambda rows: (rows @ V).T @ rows, parts), axis=0).T
+    parts = in_blocks(X, X.shape[1])
+    return lambda V: np.sum([(rows @ V).T @ rows for rows in parts], axis=0).T
 
 
 def gram_spectrum(X: Matrix, count: int | None = None) -> Spectrum:
@@ -88,9 +90,6 @@ class Components(NamedTuple):
     mean: Vector
     scatter: Vector  # the sum of squares along each axis
     axes: Matrix
-
-    def project(self, rows: Matrix) -> Matrix:
-        return rows @ self.axes - self.mean @ self.axes
 
 
 def principal_components(count: int | None, *parts: Matrix) -> Components:
@@ -124,7 +123,9 @@ def _by_arpack(matrix: Matrix, count: int) -> Spectrum | None:
     from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
     # A symmetric product reads only half of the matrix.
-    times = LinearOperator(matrix.shape, lambda v: blas.dsymv(1.0, matrix.T, v), dtype=float)
+    times = LinearOperator(
+        matrix.shape, lambda v: blas.dsymv(1.0, matrix.T, v, lower=True), dtype=float
+    )
     start = np.random.default_rng(0).standard_normal(len(matrix))
     try:
         values, vectors = eigsh(times, count, which="LA", v0=start, tol=TOLERANCE)

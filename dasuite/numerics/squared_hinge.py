@@ -8,7 +8,7 @@ import numpy as np
 from dasuite.arrays import Matrix, Vector
 
 MAX_STEPS = 200
-SHORTEST_STEP = 1e-10
+HALVINGS = 34  # of a step that does not lower the loss
 
 
 def squared_hinge_margins(rows: Matrix, signs: Vector) -> Vector:
@@ -27,13 +27,11 @@ def squared_hinge_margins(rows: Matrix, signs: Vector) -> Vector:
         # The second term keeps it invertible when the rows are huge and of low rank.
         hessian += half * max(1, 1e-14 * np.trace(hessian))
         newton = np.linalg.solve(hessian, support.sum(axis=0))
-        margins: Vector = A @ newton
+        margins = A @ newton
         if np.array_equal(margins < 1, inside):
             return margins
-        step, before = 1.0, loss(w)
-        while loss(w + step * (newton - w)) >= before and step > SHORTEST_STEP:
-            step /= 2
-        if step <= SHORTEST_STEP:
+        before, steps = loss(w), (w + (newton - w) / 2**halvings for halvings in range(HALVINGS))
+        w = next((each for each in steps if loss(each) < before), w)
+        if loss(w) == before:
             break
-        w = w + step * (newton - w)
     return A @ w

@@ -138,7 +138,7 @@ def adaptive_graph(rows, labels, k, shared_r):
     return weights, np.mean(own)
 
 
-@pytest.mark.parametrize("rate", [0.3, 0.05], ids=["large changes", "small changes"])
+@pytest.mark.parametrize("rate", [0.3, 0.05])
 def test_agecs_equals_its_equations(task, rate):
     def classify(zs, zt):
         k = np.exp(-1.5 * cdist(np.vstack([zs, zt]), zs, "sqeuclidean"))

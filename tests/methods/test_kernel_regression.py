@@ -9,7 +9,7 @@ import literal
 from dasuite.methods.alignment.gfk import flow_root
 from dasuite.methods.matching.agecs import AGECS
 from dasuite.methods.matching.artl import ARTL
-from dasuite.methods.matching.meda import MEDA, MuEstimate
+from dasuite.methods.matching.meda import MEDA, mu_estimator
 from dasuite.numerics import kernel_system, rows
 from dasuite.numerics.squared_hinge import squared_hinge_margins
 from support import blob_task, blobs, last, make_task, standardised
@@ -74,8 +74,8 @@ def test_meda_weighs_whichever_distribution_differs():
     noise = np.random.default_rng(0).normal(size=(2, 400, 2)) / 10
     labels = np.arange(400) % 2
     source = noise[0] + labels[:, None]
-    assert MuEstimate(source, labels, noise[1] + 1 - labels[:, None])(labels) > 0.85
-    assert MuEstimate(source, labels, noise[1] + labels[:, None] + 9)(labels) == 0.5
+    assert mu_estimator(source, labels, noise[1] + 1 - labels[:, None])(labels) > 0.85
+    assert mu_estimator(source, labels, noise[1] + labels[:, None] + 9)(labels) == 0.5
 
 
 @pytest.mark.parametrize("scale", [0.01, 1, 30])
@@ -98,12 +98,11 @@ def test_confidence_is_near_accuracy(method, classes, noise):
     assert confidence == pytest.approx(np.mean(model.labels == yt), abs=0.2)
 
 
-@pytest.mark.parametrize("guess", [None, np.ones((300, 2))], ids=["cold", "from a guess"])
-def test_kernel_ridge_equals_its_equation(solver, guess):
+def test_kernel_ridge_equals_its_equation(solver):
     rng = np.random.default_rng(0)
     z, y = rng.normal(size=(300, 3)) / 3, np.eye(2)[rng.integers(2, size=300)]
     k = literal.kernel_matrix(z, "rbf", 0.5)
-    b = kernel_system.kernel_ridge(k.copy(), 0.1, y, guess)
+    b = kernel_system.kernel_ridge(k.copy(), 0.1, y)
     np.testing.assert_allclose(k @ b + 0.1 * b, y, atol=1e-5)
 
 
@@ -114,5 +113,5 @@ def test_a_system_too_delicate_for_single_precision_is_factorised(monkeypatch):
     rng = np.random.default_rng(0)
     z, y = rng.normal(size=(300, 2)), np.eye(3)[rng.integers(3, size=300)]
     k = literal.kernel_matrix(z, "rbf", 0.5)
-    b = kernel_system.kernel_ridge(k.copy(), 1e-8, y, None)
+    b = kernel_system.kernel_ridge(k.copy(), 1e-8, y)
     np.testing.assert_allclose(k @ b + 1e-8 * b, y, atol=1e-4)

@@ -75,9 +75,9 @@ def test_a_new_rows_code_is_the_lassos_with_its_neighbours_as_further_equations(
 
 
 def test_adams_first_step_is_its_rate_and_it_finds_a_minimum():
-    optimiser, weights = Adam(0.1), [np.array([[3.0, -2.0]])]
-    weights = optimiser.step(weights, [2 * weights[0]])
-    np.testing.assert_allclose(weights[0], [[2.9, -1.9]])
+    optimiser, weights = Adam(0.1), np.array([[3.0, -2.0]])
+    weights = optimiser.step(weights, 2 * weights)
+    np.testing.assert_allclose(weights, [[2.9, -1.9]])
     for _ in range(300):
-        weights = optimiser.step(weights, [2 * weights[0]])
-    np.testing.assert_allclose(weights[0], 0, atol=1e-4)
+        weights = optimiser.step(weights, 2 * weights)
+    np.testing.assert_allclose(weights, 0, atol=1e-4)

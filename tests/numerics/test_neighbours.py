@@ -2,7 +2,15 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from dasuite.numerics.neighbours import k_nearest, nearest
+from dasuite.numerics import neighbours
+from dasuite.numerics.neighbours import nearest
+
+
+def k_nearest(queries, references, count):
+    found, squares = neighbours.k_nearest(queries, references, count)
+    ends = (queries if references is None else references)[found]
+    np.testing.assert_allclose(squares, np.sum((queries[:, None] - ends) ** 2, axis=2))
+    return found
 
 
 @pytest.fixture(params=range(3))

@@ -12,7 +12,6 @@ these follow the seed.
 
 import math
 from collections.abc import Iterator
-from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -22,7 +21,7 @@ from dasuite.arrays import Indices, Labels, Matrix
 from dasuite.fitted import Chain
 from dasuite.methods.contract import Model, Size, Task
 from dasuite.methods.embedding import CLASSIFIER, Embedding, embedded_model
-from dasuite.models.svm import libsvm, linear_svm, uses_gram
+from dasuite.models.svm import libsvm, linear_svm
 from dasuite.models.training import ClassifierName, train
 from dasuite.numerics.covariance import Covariance
 from dasuite.numerics.folds import stratified_folds
@@ -61,24 +60,15 @@ class CORAL(Embedding):
         Xs, y = task.labelled, task.labels
         Cs, Ct = covariances(task, self.lambda_)
         Zs = recoloured(Xs, Cs, Ct)
-        K = None
-        if (
-            self.classifier == "svm"
-            and task.classes > 1
-            and (self.similarity or uses_gram(*Zs.shape))
-        ):
-            K = Zs @ (Xs if self.similarity else Zs).T
+        by_similarity = self.classifier == "svm" and self.similarity and task.classes > 1
+        K = Zs @ Xs.T if by_similarity else None
         cost = self.c or self._validated_cost(task, Zs, K)
         if K is None:
-            classifier = train(self.classifier, Zs, y, cost, task.classes)
+            classifier = train(self.classifier, Zs, y, cost)
         else:
-            classifier = linear_svm(Zs, y, cost, task.classes, K, not self.similarity)
+            classifier = linear_svm(Zs, y, cost, task.classes, K)
         yield embedded_model(
-            classifier,
-            Zs,
-            task.target,
-            Chain(),
-            lambda: recoloured(np.eye(Zs.shape[1]), Cs, Ct),
+            classifier, Zs, task.target, Chain(), lambda: recoloured(np.eye(Zs.shape[1]), Cs, Ct)
         )
 
     def _validated_cost(self, task: Task, Zs: Matrix, K: Matrix | None) -> float:
@@ -91,14 +81,13 @@ class CORAL(Embedding):
 
         def correct(fold: tuple[Indices, Indices]) -> list[int]:
             seen, held = fold
-            found: Iterator[Labels]
             if K is None:
-                fit = partial(train, self.classifier, Zs[seen], y[seen])
-                found = (fit(cost)(Zs[held]) for cost in costs)
+                found = [train(self.classifier, Zs[seen], y[seen], c)(Zs[held]) for c in costs]
             else:
-                among_seen, to_held = K[np.ix_(seen, seen)], K[np.ix_(seen, held)]
-                found = _held_out_labels(among_seen, y[seen], to_held, costs, not self.similarity)
-            return [int(np.sum(labels == y[held])) for labels in found]
+                found = _held_out_labels(
+                    K[np.ix_(seen, seen)], y[seen], K[np.ix_(seen, held)], costs
+                )
+            return [np.sum(labels == y[held]) for labels in found]
 
         counts = in_parallel(correct, stratified_folds(y, 2, task.rng()))
         return costs[np.argmax(np.sum(counts, axis=0))]
@@ -118,16 +107,13 @@ def covariances(task: Task, shrinkage: float) -> list[Covariance]:
 
 
 def _held_out_labels(
-    among_seen: Matrix, labels: Labels, to_held: Matrix, costs: list[float], ties_by_margin: bool
-) -> Iterator[Labels]:
-    """Yield the held-out rows' labels for each cost, given their similarities to the seen rows."""
-    binding = True
+    among_seen: Matrix, labels: Labels, to_held: Matrix, costs: list[float]
+) -> list[Labels]:
+    """The held-out rows' labels for each cost, given their similarities to the seen rows."""
+    found = []
     for cost in costs:
-        if binding:  # Once the duals stay well below C, a larger C changes nothing.
-            support, margins = libsvm(
-                among_seen, labels, cost, is_kernel=True, ties_by_margin=ties_by_margin
-            )
-            parts = margins.row_blocks(to_held.shape[1])
-            found = np.concatenate([margins.winners(to_held[support, part]) for part in parts])
-            binding = margins.duals.max(initial=0) > cost / 2
-        yield found
+        support, margins = libsvm(among_seen, labels, cost, is_kernel=True)
+        found.append(margins.winners(to_held[support]))
+        if margins.duals.max(initial=0) <= cost / 2:
+            break  # The duals stay well below C, so a larger one would change nothing.
+    return found + found[-1:] * (len(costs) - len(found))

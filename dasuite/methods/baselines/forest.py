@@ -90,7 +90,11 @@ def grow_trees(rows: Matrix, labels: Labels, count: int, seed: int) -> Trees:
     allow_tiny_classes()
     roots, columns, thresholds, children, votes = [0], [], [], [], []
     for tree_seed in np.random.default_rng(seed).integers(2**31, size=count):
-        tree = ExtraTreeClassifier(random_state=tree_seed).fit(standardised, labels).tree_
+        tree = (
+            ExtraTreeClassifier(random_state=tree_seed)
+            .fit(standardised, labels, check_input=False)
+            .tree_
+        )
         is_leaf = tree.children_left[:, None] == LEAF
         column = np.maximum(tree.feature, 0).astype(np.int32)  # A leaf has a negative one.
         branches = np.c_[tree.children_left, tree.children_right] + roots[-1]

@@ -15,9 +15,8 @@ therefore a least-squares SVM on unit rows, and every error is a leave-one-out o
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from msgspec import Meta
@@ -55,11 +54,8 @@ class Pool:
         self.one_shot = np.bincount(task.shot_labels).max() == 1
         self.weights: Vector = np.full(np.count_nonzero(chosen), SOURCE_WEIGHT)  # of source rows
 
-    def fit(self, shot_weights: Vector) -> RidgeFit:
-        return self.fit_with(np.r_[shot_weights, self.weights])
-
     def candidate(self, shot_weights: Vector) -> "Candidate":
-        fit = self.fit(shot_weights)
+        fit = self.fit_with(np.r_[shot_weights, self.weights])
         missed = fit.held_out.argmax(axis=1) != self.labels
         missed_shots = missed[self.shots].astype(float)
         # A class's only shot is always missed once it is left out. Judge a source by how it
@@ -67,14 +63,15 @@ class Pool:
         if self.one_shot and self.origin == NO_SOURCE:
             missed_shots[:] = 1 - 1 / self.targets.shape[1]
         elif self.one_shot:
-            scores = self.fit(np.full(len(shot_weights), LEAST_WEIGHT)).held_out[self.shots]
+            scores = self.fit_with(np.r_[LEAST_WEIGHT * shot_weights, self.weights]).held_out[
+                self.shots
+            ]
             missed_shots[:] = scores.argmax(axis=1) != self.labels[self.shots]
         error = float(np.average(missed_shots, weights=shot_weights))
         return Candidate(self, fit, missed_shots, missed[self.source], error)
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     pool: Pool
     fit: RidgeFit
     missed_shots: Vector

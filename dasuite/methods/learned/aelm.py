@@ -21,10 +21,9 @@ from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.fitted import Chain, Map
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.methods.narrow_tables import keeping_lengths
-from dasuite.models.calibrated import SAMPLE_ROWS, Calibrated
+from dasuite.models.calibrated import calibrated
 from dasuite.models.classifiers import Classifier, Embedded
 from dasuite.models.maps import Linear, UnitRows
-from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.ridge import ridge, solve_shifted
 from dasuite.numerics.rows import squared_lengths, unit_rows
 
@@ -68,16 +67,11 @@ def fit_autoencoders(
     b = rng.standard_normal(units)
     hidden = SigmoidLayer(W, b)
 
-    H = hidden(X)
-    decoder = fit_decoder(H, X, 1 / c)
-    augment = WithReconstruction(hidden, decoder, concatenate)
-    A = augment.join(X, decoder(H))
+    augment = WithReconstruction(hidden, fit_decoder(hidden(X), X, 1 / c), concatenate)
+    A = augment(X)
     classes = (A[y == label] for label in range(y.max() + 1))
     by_class = ClassDecoders(hidden, tuple(fit_decoder(hidden(own), own, 1 / c) for own in classes))
-
-    sample = evenly_spaced(len(A), SAMPLE_ROWS)
-    classifier = Calibrated(by_class, by_class.scores(A[sample]), y[sample])
-    return Embedded(Chain((UnitRows(), augment)), classifier)
+    return Embedded(Chain((UnitRows(), augment)), calibrated(by_class, A, y))
 
 
 class SigmoidLayer(Map, tag="SigmoidLayer"):
@@ -101,9 +95,7 @@ class WithReconstruction(Map, tag="WithReconstruction"):
     concatenate: bool
 
     def __call__(self, rows: Matrix) -> Matrix:
-        return self.join(rows, self.decoder(self.hidden(rows)))
-
-    def join(self, rows: Matrix, rebuilt: Matrix) -> Matrix:
+        rebuilt = self.decoder(self.hidden(rows))
         return np.hstack([rows, rebuilt]) if self.concatenate else np.mean([rows, rebuilt], axis=0)
 
 

@@ -130,7 +130,9 @@ class PA(Method):
 
             objective = float(np.sum((Y - S @ B) ** 2) + penalty(S) + self.gamma * np.sum(P**2))
             classifier = train(self.classifier, S[trained], labels[trained], self.c, task.classes)
-            coder = self.coder(pcas[-1], P, B, target, S[sources:])
+            project = Chain((UnitRows(), pcas[-1], Linear(P[-pcas[-1].matrix.shape[1] :])))
+            graph = self.neighbours, self.weight, self.sigma
+            coder = NeighbourCodes(project, B, target, S[sources:], *graph, self.alpha2, self.beta)
             model = embedded_model(classifier, S[:labelled], S[labelled:], coder, P, objective)
             yield replace(model, probabilities=partial(classifier.probabilities, S[labelled:]))
 
@@ -160,23 +162,6 @@ class PA(Method):
         # Inverted, because X'HX can be far worse conditioned than the cost.
         values, vectors = eigh(scatter, add_to_diagonal(cost, self.gamma))
         return (vectors / np.sqrt(np.abs(values)))[:, ::-1][:, :dim]
-
-    def coder(
-        self, pca: Linear, P: Matrix, B: Matrix, target: Matrix, codes: Matrix
-    ) -> "NeighbourCodes":
-        """The map that codes new rows, drawing each towards its neighbours in the target."""
-        Pt = P[-pca.matrix.shape[1] :]
-        return NeighbourCodes(
-            project=Chain((UnitRows(), pca, Linear(Pt))),
-            atoms=B,
-            references=target,
-            codes=codes,
-            neighbours=self.neighbours,
-            weight=self.weight,
-            sigma=self.sigma,
-            smoothness=self.alpha2,
-            sparsity=self.beta,
-        )
 
 
 class NeighbourCodes(Map, tag="NeighbourCodes"):

@@ -116,7 +116,8 @@ class TPN(NetworkMethod):
             task, self.components, task.labelled, task.target, parameter="components"
         )
         X, ns = np.vstack([reduce(task.labelled), reduce(task.target)]), len(task.labels)
-        layers, optimiser = self.initial_layers(X.shape[1], task.rng()), Adam(self.rate)
+        layers = self.initial_layers(X.shape[1], task.rng())
+        optimisers = [Adam(self.rate) for _ in layers]
         for epoch in range(self.epochs + 1):
             f = UnitNetwork(tuple(layers))
             Z = f(X)
@@ -126,7 +127,7 @@ class TPN(NetworkMethod):
             if epoch:
                 classifier, embed = self.pooled_classifier(Z_kept, batch), Chain((reduce, f))
                 yield embedded_model(classifier, Z[:ns], Z[ns:], embed, objective=loss.value)
-            layers = optimiser.step(layers, f.gradients(X[kept], loss.gradient))
+            layers = list(map(Adam.step, optimisers, layers, f.gradients(X[kept], loss.gradient)))
 
     def initial_layers(self, width: int, rng: np.random.Generator) -> list[Matrix]:
         """Weights with which f starts as the leading components, or close to them."""

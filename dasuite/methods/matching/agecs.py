@@ -12,12 +12,13 @@ As in the authors' program, the graph is built from plain distances, not squared
 settings that they released. They do not give the figures in their log.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
-from scipy.sparse import csr_array
+from scipy.sparse import block_diag, csr_array, diags_array, triu
+from scipy.sparse.linalg import norm
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.methods.contract import Method, Model, Size, Task
@@ -30,9 +31,10 @@ from dasuite.models.classifiers import KernelScores
 from dasuite.numerics.graphs import edges, laplacian
 from dasuite.numerics.kernel_system import kernel_ridge
 from dasuite.numerics.kernels import rbf
-from dasuite.numerics.neighbours import k_nearest, squared_distances_to
+from dasuite.numerics.neighbours import k_nearest
 from dasuite.numerics.rows import one_hot
 
+SMALL_CHANGE = 0.15  # Single precision in a part this small adds an error of about 1e-8.
 DEFAULT_BONUS = 0.001  # for a neighbour of the same label, where the data does not determine it
 
 
@@ -62,23 +64,44 @@ class AGECS(Method):
         problem = PenalisedProjection(task, self.dim, self.lambda_)
         Xs, Xt, ys = problem.Xs, problem.Xt, task.labels
 
-        def regression(Zs: Matrix, guess: Matrix | None) -> KernelScores:
-            B = kernel_ridge(rbf(Zs, Zs, self.gamma), self.eta, one_hot(ys, task.classes), guess)
+        def regression(Zs: Matrix) -> KernelScores:
+            B = kernel_ridge(rbf(Zs, Zs, self.gamma), self.eta, one_hot(ys, task.classes))
             return kernel_scores(Zs, self.gamma, B)
 
-        classifier = regression(Xs, None)
-        Zs, Zt, yt = Xs, Xt, classifier(Xt)
+        Zs, Zt, yt = Xs, Xt, regression(Xs)(Xt)
+        form = changing_form(np.vstack([Xs, Xt]))
         source, target = (AdaptiveGraph(self.neighbours, self.rate) for _ in range(2))
         for _ in range(self.iterations):
-            Ss, St = source.update(Zs, ys), target.update(Zt, yt)
-            Ls, Lt = laplacian(Ss + Ss.T, "symmetric"), laplacian(St + St.T, "symmetric")
-            XLX = Xs.T @ (Ls @ Xs) + Xt.T @ (Lt @ Xt)
-            XLX *= self.rho / (np.linalg.norm(np.r_[Ls.data, Lt.data]) or 1)
+            S = block_diag([source.update(Zs, ys), target.update(Zt, yt)], "csr")
+            L = laplacian(csr_array(S + S.T), "symmetric")
+            XLX = form(L) * (self.rho / (norm(L) or 1))
             Zs, Zt, P, objective = found = problem.solve(XLX, yt, self.mu)
-            classifier = regression(Zs, classifier.weights)
-            model = embedded_model(classifier, Zs, Zt, found.embed, P, objective)
+            model = embedded_model(regression(Zs), Zs, Zt, found.embed, P, objective)
             yield model
             yt = model.labels
+
+
+def changing_form(X: Matrix) -> Callable[[csr_array], Matrix]:
+    """A function that gives X'LX for a series of similar, symmetric L, by adding up their changes.
+
+    This is the slowest step, so only the triangle U of a change U + U' is multiplied, and a small
+    one in single precision.
+    """
+    single, last, half = (
+        X.astype(np.float32),
+        csr_array((len(X), len(X))),
+        np.zeros(X.shape[1:] * 2),
+    )
+
+    def form(L: csr_array) -> Matrix:
+        nonlocal last, half
+        change, last = csr_array(L - last), L
+        rows = single if norm(change) <= SMALL_CHANGE * norm(L) else X
+        U = csr_array(triu(change) - diags_array(change.diagonal() / 2), dtype=rows.dtype)
+        half += rows.T @ (U @ rows)
+        return half + half.T
+
+    return form
 
 
 class AdaptiveGraph:
@@ -104,10 +127,10 @@ class AdaptiveGraph:
         return self.graph
 
     def _build(self, rows: Matrix, labels: Labels) -> csr_array:
-        found = k_nearest(rows, None, self.neighbours + 1)
+        found, squares = k_nearest(rows, None, self.neighbours + 1)
         if found.shape[1] < 2:
             return edges(np.ones(found.shape), found, len(rows))
-        d = np.sqrt(squared_distances_to(rows, rows, found))
+        d = np.sqrt(squares)
         g = (labels[found] == labels[:, None]).astype(float)
         b, change = np.full(len(rows), DEFAULT_BONUS), g[:, -2] - g[:, -1]
         np.divide(d[:, -2] - d[:, -1], 2 * change, out=b, where=change != 0)

@@ -17,7 +17,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from dasuite.arrays import Labels, Matrix, Vector
+from dasuite.arrays import Labels, Matrix
 from dasuite.methods.contract import Model, Task
 from dasuite.methods.embedding import Embedding, refine
 from dasuite.methods.matching.penalised import PenalisedProjection
@@ -46,20 +46,15 @@ class DICE(Embedding):
     def fit(self, task: Task) -> Iterator[Model]:
         problem = PenalisedProjection(task, self.dim_for(task.classes), self.lambda_)
         Xs, Xt = problem.Xs, problem.Xt
-        mean = (Xs.sum(axis=0) + Xt.sum(axis=0)) / (len(Xs) + len(Xt))
-        source_terms, source_norm = class_terms(Xs, mean, task.labels, padding=0)
+        source_terms, source_norm = class_terms(Xs, task.labels, padding=0)
+        of_source, target_gram = Xs.T @ Xs - source_terms, Xt.T @ Xt
 
         def step(yt: Labels | None) -> Model:
-            if yt is None:
-                centred = Xs - mean
-                XLX, norm = centred.T @ centred + source_terms, source_norm
-            else:
-                XLX, target_norm = class_terms(Xt, mean, yt, TARGET_PADDING)
-                XLX += source_terms
-                XLX += problem.XHX
-                norm = np.hypot(source_norm, target_norm)
-            XLX /= norm or 1
-            Zs, Zt, P, objective = found = problem.solve(XLX, yt)
+            XLX, norm = of_source, source_norm
+            if yt is not None:
+                target_terms, target_norm = class_terms(Xt, yt, TARGET_PADDING)
+                XLX, norm = XLX + target_gram - target_terms, np.hypot(norm, target_norm)
+            Zs, Zt, P, objective = found = problem.solve(XLX / (norm or 1), yt)
             return self.classify(task, Zs, Zt, found.embed, P, objective)
 
         first = step(None)
@@ -67,14 +62,12 @@ class DICE(Embedding):
         yield from refine(step, first.labels, self.iterations - 1)
 
 
-def class_terms(X: Matrix, centre: Vector, labels: Labels, padding: float) -> tuple[Matrix, float]:
-    """What turns the rows' scatter about `centre` into X'LX, and |L|, for L = (I - Q)^2.
+def class_terms(X: Matrix, labels: Labels, padding: float) -> tuple[Matrix, float]:
+    """X'X - X'LX, and |L|, for L = (I - Q)^2.
 
     On a class of m rows, L is the identity except along the constant, where it is `kept`.
     """
     _, groups, m = np.unique(labels, return_inverse=True, return_counts=True)
     kept = (padding / (m + padding)) ** 2
     means = class_means(X, groups, len(m))
-    points = np.vstack([means - centre, means])
-    terms = (points.T * np.r_[-m, kept * m]) @ points
-    return terms, float(np.sqrt(np.sum(m - 1 + kept**2)))
+    return (means.T * (1 - kept) * m) @ means, float(np.sqrt(np.sum(m - 1 + kept**2)))

@@ -29,7 +29,7 @@ from dasuite.numerics.lanczos import Spectrum
 from dasuite.numerics.mmd import joint_factor
 from dasuite.numerics.neighbours import nearest
 from dasuite.numerics.pencil import Pencil, shrinkage
-from dasuite.numerics.ridge import add_to_diagonal, inverse_root, times_triangle
+from dasuite.numerics.ridge import add_to_diagonal, inverse_root
 from dasuite.numerics.rows import class_means, unit_columns, unit_rows
 from dasuite.numerics.spectra import leading_eigenpairs, scatter_factor
 
@@ -59,7 +59,7 @@ class JGSA(Embedding):
             bottom=self.lambda_ + self.mu,
         )
         # Beyond the width, the eigenvectors set A against B, which pulls the domains apart.
-        dim = task.limit("dim", self.dim, min(pencil.rank, Xs.shape[1]))
+        dim = task.limit("dim", self.dim, min(len(pencil.diagonal), Xs.shape[1]))
 
         def step(yt: Labels) -> Model:
             E = joint_factor(ys, yt, len(Xt), C)
@@ -96,10 +96,6 @@ class CoupledPencil:
         self.F = self._whiten(np.c_[Fa, 0 * Fb], np.c_[0 * Fa, Fb])
         self.diagonal, self.axes = leading_eigenpairs(self.F.T @ self.F)
 
-    @property
-    def rank(self) -> int:
-        return len(self.diagonal)
-
     def leading(self, Ga: Matrix, Gb: Matrix, count: int) -> Spectrum:
         """The largest eigenpairs for G = [Ga; Gb]. Each eigenvector is stacked in the same way."""
         # An eigenvector is (I + GG')^-1 Fy, y being one of F'(I + GG')^-1 F.
@@ -107,8 +103,8 @@ class CoupledPencil:
         U = self.axes.T @ (Q.T @ self.F).T
         values, Y = Pencil(self.diagonal, U, 1.0, U[:, :0]).leading(count)
         upper, lower = np.split(self.F @ (self.axes @ Y) - Q @ (U.T @ Y), 2)
-        A = times_triangle(self.R, upper, transposed=True)
+        A = self.R.T @ upper
         return Spectrum(values, np.vstack([A, self.ratio * A + self.scale * lower]))
 
     def _whiten(self, upper: Matrix, lower: Matrix) -> Matrix:
-        return np.vstack([times_triangle(self.R, upper + self.ratio * lower), self.scale * lower])
+        return np.vstack([self.R @ (upper + self.ratio * lower), self.scale * lower])

@@ -11,7 +11,7 @@ Departures: as in the authors' program, every row is also its own neighbour. The
 randomised one; this one has the squared hinge loss and is solved to convergence.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated
 
 import numpy as np
@@ -46,27 +46,22 @@ class MEDA(KernelRegression):
     def fit(self, task: Task) -> Iterator[Model]:
         flow, given = Linear(flow_root(*paired_axes(task, self.dim))), self.mu
         embed = Chain((flow, UnitRows()))
-        if given is None:
-            yield from self.regress(
-                task, embed, MuEstimate(flow(task.labelled), task.labels, flow(task.target))
-            )
-        else:
-            yield from self.regress(task, embed, lambda _: given)
+        if given is not None:
+            return self.regress(task, embed, lambda _: given)
+        estimate = mu_estimator(flow(task.labelled), task.labels, flow(task.target))
+        return self.regress(task, embed, estimate)
 
 
-class MuEstimate:
+def mu_estimator(source: Matrix, ys: Labels, target: Matrix) -> Callable[[Labels], float]:
     """mu = dc / (dc + dm): the mean A-distance within classes, against the domains' own."""
+    marginal = a_distance(source, target)
 
-    def __init__(self, source: Matrix, labels: Labels, target: Matrix) -> None:
-        self.by_class = [source[labels == label] for label in range(labels.max() + 1)]
-        self.target = target
-        self.marginal = a_distance(source, target)
-
-    def __call__(self, pseudo_labels: Labels) -> float:
-        pairs = ((rows, self.target[pseudo_labels == c]) for c, rows in enumerate(self.by_class))
-        conditional = float(np.mean([a_distance(*pair) for pair in pairs]))
-        total = conditional + self.marginal
+    def estimate(yt: Labels) -> float:
+        conditional = np.mean([a_distance(source[ys == c], target[yt == c]) for c in np.unique(ys)])
+        total = float(conditional + marginal)
         return conditional / total if total else 0.5
+
+    return estimate
 
 
 def a_distance(source: Matrix, target: Matrix) -> float:

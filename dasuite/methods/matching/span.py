@@ -35,11 +35,10 @@ def unit_span(task: Task) -> Span:
         basis, places = task.shared.in_any_order(kernel_basis, domains, "primal", 1.0)
         source, target = np.split(basis.coordinates[places], [len(task.labels)])
         span = Span(source, target, basis.to_basis)
-    require_directions(span.source, span.target)
+    require_directions(np.vstack([span.source, span.target]))
     return span
 
 
-def require_directions(*parts: Matrix) -> None:
+def require_directions(rows: Matrix) -> None:
     """Refuse unit rows that are all alike, since centring them leaves only rounding error."""
-    first = parts[0][0]
-    require_variation(any(np.any(abs(row - first) > ROUNDING) for part in parts for row in part))
+    require_variation(np.ptp(rows, axis=0).max() > ROUNDING)

@@ -16,7 +16,7 @@ The constants were chosen by looking at target accuracy; `docs/loop.md` gives ev
 import warnings
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -42,7 +42,7 @@ from dasuite.methods.self_training.loop_rejection import with_rejection
 from dasuite.models.classifiers import Classifier, Embedded, Mixture
 from dasuite.models.scaling import Standardised
 from dasuite.numerics.folds import stratified_folds
-from dasuite.numerics.neighbours import nearest
+from dasuite.numerics.neighbours import k_nearest
 from dasuite.numerics.rows import class_means, squared_lengths
 from dasuite.numerics.spectra import gram_spectrum
 
@@ -84,15 +84,14 @@ class Loop(Method):
 
     @property
     def inactive(self) -> set[str]:
-        others = {field.name for field in fields(self)} - {"shift", "shot_weight"}
-        return others if self.shift == "population" else set()
+        return vars(self).keys() - {"shift", "shot_weight"} if self.shift == "population" else set()
 
     def fit(self, task: Task) -> Iterator[Model]:
         if task.open_set:
             # Some of the source's classes may be absent too, so no proportions are expected.
             yield from with_rejection(replace(self, balance=0.0).fit, task)
         elif self.shift == "instrument":
-            for reading in read_as_instrument(self, task):
+            for reading in self.instrument_readings(task):
                 yield replace(reading.model, finding="read as a change of instrument, as declared")
         elif self.shift == "population":
             population, overlap, _ = read_as_population(task, self.shot_weight)
@@ -100,10 +99,14 @@ class Loop(Method):
         else:
             yield from self.weigh_readings(task)
 
+    def instrument_readings(self, task: Task) -> Iterator[Reading]:
+        settings = {name: value for name, value in vars(self).items() if name != "shift"}
+        return read_as_instrument(task, **settings)
+
     def weigh_readings(self, task: Task) -> Iterator[Model]:
         population, overlap, gap = read_as_population(task, self.shot_weight)
         lead = self.lead_on_shots(task) if len(task.shots) else 0
-        for instrument in read_as_instrument(self, task):
+        for instrument in self.instrument_readings(task):
             weight = population_weight(overlap, gap, population.errors, instrument.errors)
             # Each shot that only one reading gets right doubles that reading's odds.
             weight = float(expit(logit(weight) + lead * np.log(2)))
@@ -124,7 +127,7 @@ class Loop(Method):
         """How many more shots the population reading gets right, when neither is given any."""
         hidden = task.hiding_shots(np.ones(len(task.shots), dtype=bool))
         population, _, _ = read_as_population(hidden, 0)
-        instrument = deque(read_as_instrument(self, hidden), maxlen=1).pop()
+        instrument = deque(self.instrument_readings(hidden), maxlen=1).pop()
 
         def right(reading: Reading) -> int:
             return int(np.sum(reading.model.labels[len(task.target) :] == task.shot_labels))
@@ -235,7 +238,7 @@ def overlap_with(Xs: Matrix, ys: Labels, Xt: Matrix) -> float:
     Xs, spacing = Xs[rows], squared_lengths(Xs[rows] - Xs[neighbours])
     present, ys = np.unique(ys[rows], return_inverse=True)
     limits = [np.quantile(spacing[ys == each], OVERLAP_QUANTILE) for each in range(len(present))]
-    found = nearest(Xt, Xs)
-    near = np.sum(squared_lengths(Xt - Xs[found]) <= np.take(limits, ys[found]))
+    found, squares = k_nearest(Xt, Xs, 1)
+    near = np.sum(squares <= np.take(limits, ys[found]))
     # One typical source row is counted in, since a row or two cannot show a lack of overlap.
     return float((near + OVERLAP_QUANTILE) / (len(Xt) + 1))

@@ -6,7 +6,7 @@ their views, and Y holds the class probabilities of as many of them as have a la
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial, reduce
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -30,9 +30,6 @@ from dasuite.numerics.neighbours import k_nearest
 from dasuite.numerics.ridge import RidgeFit, add_to_diagonal, inverse_root, ridge_for_targets
 from dasuite.numerics.rows import class_means, distinct_rows, in_blocks, one_hot, softmax, unit_rows
 from dasuite.numerics.spectra import gram_spectrum
-
-if TYPE_CHECKING:
-    from dasuite.methods.self_training.loop import Loop
 
 ASINH_SCALE, ASINH_COLUMNS = 0.5, 16  # The scale is 0.5 + 16 / width standard deviations.
 COMPONENTS, NARROWEST_VIEW = 256, 16  # or the number of classes, if that is more
@@ -66,34 +63,43 @@ class Reading(NamedTuple):
         return Model(labels, self.classifier, self.embed, self.arrays, lambda: self.probabilities)
 
 
-def read_as_instrument(method: "Loop", task: Task) -> Iterator[Reading]:
-    order, C = source_order(task), task.classes
+def read_as_instrument(
+    task: Task,
+    smooth: float | None,
+    neighbours: int,
+    balance: float,
+    target_weight: float,
+    shot_weight: float,
+    landmarks: int,
+    iterations: int,
+) -> Iterator[Reading]:
+    """The steps are numbered as in `docs/loop.md`."""
+    order, C, shots = source_order(task), task.classes, len(task.shots)
     ys = task.source_labels[order]
-    known = one_hot(np.r_[ys, task.shot_labels], C)
-    ns, labelled = len(ys), len(known)
+    labels = np.r_[ys, task.shot_labels]
+    ns, labelled, known = len(ys), len(labels), one_hot(labels, C)
     # Equal rows of the target would vouch for each other, so each is kept once.
     unlabelled, copies = distinct_rows(task.target)
     counts = np.bincount(copies)
+
+    # 1 and 2. Align the domains, and take views of them.
     X = np.vstack([task.source[order], task.shots, unlabelled])
-    X, place, scatter = align(X, ys, np.r_[np.ones(len(task.shots)), counts])
+    X, place, scatter = align(X, ys, np.r_[np.ones(shots), counts])
     widths, scales = choose_views(X, ys, scatter)
     views = fit_views(X, ys, widths, scales)
     Z = views(X)
 
-    # The landmarks are spread evenly along the first principal axis, whatever its sign.
-    landmarks = np.argsort(np.abs(X[:, 0]), kind="stable")[evenly_spaced(len(X), method.landmarks)]
-    in_target = np.repeat(
-        [method.shot_weight, method.target_weight], [len(task.shots), len(counts)]
-    )
-    weights = np.r_[balancing_weights(ys), in_target]
+    # 3. The landmarks are spread evenly along the first principal axis, whatever its sign.
+    marks = np.argsort(np.abs(X[:, 0]), kind="stable")[evenly_spaced(len(X), landmarks)]
+    weights = np.r_[balancing_weights(ys), [shot_weight] * shots, [target_weight] * len(counts)]
+    kernel, linear = regressions(X, Z, marks, weights[:labelled])(known)
 
-    # What the labelled rows alone say sets the weights of the scores, and their calibration.
-    kernel, linear = regressions(X, Z, landmarks, weights[:labelled])(known)
+    # 4. What the labelled rows alone say sets the weights of the scores, and their calibration.
     purity = neighbour_purity(Z[:ns], ys)
-    smooth = smoothing_weight(Z[ns:], purity, C)
+    own_smooth = smoothing_weight(Z[ns:], purity, C)
+    smooth = own_smooth if smooth is None else smooth
     coverage = X[:, : widths[1]].var(axis=0).sum() / X.var(axis=0).sum()
-    of_kernel, of_nearest = score_weights(kernel, linear, ys, smooth, coverage)
-    smooth = smooth if method.smooth is None else method.smooth
+    of_kernel, of_nearest = score_weights(kernel, linear, ys, own_smooth, coverage)
 
     def blend(kernel: RidgeFit, linear: RidgeFit) -> Matrix:
         return of_kernel * kernel.held_out + (1 - of_kernel) * linear.held_out
@@ -102,30 +108,30 @@ def read_as_instrument(method: "Loop", task: Task) -> Iterator[Reading]:
     slope, errors = calibrate(source_scores, ys)
     slope *= min(1, confidence(scores) / confidence(source_scores))
     # The less the scores can be trusted, the more is left to the expected proportions.
-    full_pull = -method.balance * np.log(np.clip(confidence(scores) * purity, 1 / ns, 1))
+    full_pull = -balance * np.log(np.clip(confidence(scores) * purity, 1 / ns, 1))
     expected = expected_proportions(ys)
     prior, pull, Y = expected, full_pull, known
     bias: Vector = np.zeros(C)
 
-    for iteration in range(method.iterations):
+    for iteration in range(iterations):
         if iteration % RELEARN_EVERY == 0:
-            if iteration:
+            if iteration:  # 8. Learn the target's offset and the views again.
                 y = Y.argmax(axis=1)
                 offset = class_offset(X[:ns], ys, X[ns:], y[ns:])
                 X[ns:] -= offset
                 place, views = Chain((place, Standardised(offset))), fit_views(X, y, widths, scales)
                 Z = views(X)
-            regress, graph = (
-                regressions(X, Z, landmarks, weights),
-                rank_graph(Z[ns:], method.neighbours),
-            )
-            closeness = class_closeness(Z[labelled:], Z[:labelled], known.argmax(axis=1))
+            regress, graph = regressions(X, Z, marks, weights), rank_graph(Z[ns:], neighbours)
+            closeness = class_closeness(Z[labelled:], Z[:labelled], labels)
             if iteration:
                 scores = blend(*regress(Y))[labelled:]
 
+        # 5. Add the closeness to each class, and smooth over the graph.
         scores = (1 - of_nearest) * scores + of_nearest * rms(scores) / rms(closeness) * closeness
-        scores = propagate(graph, np.vstack([known[ns:] - 1 / C, scores]), smooth, STEPS)
-        scores = scores[len(task.shots) :] / rms(scores[len(task.shots) :])
+        scores = propagate(graph, np.vstack([known[ns:] - 1 / C, scores]), smooth, STEPS)[shots:]
+        scores /= rms(scores)
+
+        # 6. The soft labels Q are sharper than the probabilities P.
         Q, bias = posterior(scores, SHARPENING * slope, prior, expected, pull, bias, counts)
         P, _ = posterior(scores, slope, prior, expected, pull, bias, counts)
         # If the labels stay far from the expected proportions, their own become the next prior.
@@ -133,12 +139,12 @@ def read_as_instrument(method: "Loop", task: Task) -> Iterator[Reading]:
         has_departed = np.abs(sizes / sizes.sum() - expected).sum() / 2 > LARGEST_DEPARTURE
         prior, pull = (sizes + 1.0, 0) if has_departed else (expected, full_pull)
 
+        # 7. Fit again. New rows are not in the graph, so these regressions alone label them.
         Y = np.vstack([known, Q])
         kernel, linear = regress(Y)
         scores = blend(kernel, linear)[labelled:]
-        # New rows are not in the graph, so the regressions alone label them.
         parts = (
-            Embedded(views, KernelScores(Z[landmarks], GAMMA, of_kernel * kernel.coefficients)),
+            Embedded(views, KernelScores(Z[marks], GAMMA, of_kernel * kernel.coefficients)),
             Embedded(UnitRows(), LinearScores((1 - of_kernel) * linear.coefficients, np.zeros(C))),
         )
         sharpness = slope / rms(scores)
@@ -250,7 +256,7 @@ def rank_graph(rows: Matrix, neighbours: int) -> csr_array:
 
     The square favours rows that are each other's neighbours.
     """
-    found = k_nearest(rows, None, neighbours)
+    found, _ = k_nearest(rows, None, neighbours)
     directed = edges(1 / np.ones(found.shape).cumsum(axis=1), found, len(rows))
     return normalised(csr_array(directed + directed.T).power(2))
 
@@ -261,7 +267,7 @@ def smoothing_weight(Zt: Matrix, purity: float, classes: int) -> float:
         return 0.0
     # These are the odds that a neighbour has a given other class, and not the row's own.
     confusion = (1 - purity) / (1 + (classes - 1) * purity)
-    cosines = np.sum(Zt * Zt[k_nearest(Zt, None, 1)[:, 0]], axis=1)
+    cosines = 1 - k_nearest(Zt, None, 1).squared_distances / 2
     return float(np.clip(np.median(cosines), 0, 1 - np.sqrt(confusion)))
 
 
@@ -338,7 +344,7 @@ def neighbour_purity(Zs: Matrix, ys: Labels) -> float:
 def nearest_others(rows: Matrix) -> tuple[Indices, Indices]:
     """One of each set of equal rows, and the nearest row that differs from it, if there is any."""
     kept = np.unique(distinct_rows(rows)[1], return_index=True)[1]
-    return kept, kept[k_nearest(rows[kept], None, 1)[:, 0]] if len(kept) > 1 else kept
+    return kept, kept[k_nearest(rows[kept], None, 1).indices[:, 0]] if len(kept) > 1 else kept
 
 
 def balanced_error(found: Labels, labels: Labels) -> float:

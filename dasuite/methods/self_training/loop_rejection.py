@@ -20,7 +20,7 @@ from dasuite.methods.contract import Model, Task, require_variation
 from dasuite.models.classifiers import Classifier, SameClasses
 from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.graphs import averaging, neighbour_graph, propagate
-from dasuite.numerics.neighbours import nearest
+from dasuite.numerics.neighbours import k_nearest
 from dasuite.numerics.ridge import add_to_diagonal, inverse_root
 from dasuite.numerics.rows import class_means, distinct_rows, unit_rows
 from dasuite.numerics.spectra import gram_spectrum
@@ -95,7 +95,7 @@ def whitened_embedding(Xs: Matrix, ys: Labels, Xt: Matrix) -> tuple[Matrix, Map]
     (Zs, Zt), gap = np.split(X @ A, [len(Xs)]), (target_mean - source_mean) @ A
 
     def distance_from_source(offset: Vector) -> float:
-        return np.linalg.norm(Zs - offset - Zt[nearest(Zs - offset, Zt)], axis=1).mean()
+        return np.sqrt(k_nearest(Zs - offset, Zt, 1).squared_distances).mean()
 
     # The gap between the means may be an instrument's, or be due to the unknown rows. So none,
     # half or all of it is kept, whichever leaves the source's rows nearest to the target's.

@@ -22,12 +22,11 @@ from dasuite.methods.self_training.spl import (
     NearestPrototype,
     locality_preserving_projection,
     most_confident,
+    projected,
     reduce_to_principal_axes,
 )
 from dasuite.models.classifiers import Embedded, NearestRow
-from dasuite.models.maps import Linear, UnitRows
 from dasuite.numerics.neighbours import nearest
-from dasuite.numerics.rows import class_means, unit_rows
 
 
 class OSLPP(Method):
@@ -47,15 +46,13 @@ class OSLPP(Method):
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         Xs, Xt, reduce, dim = reduce_to_principal_axes(task, self.components, self.dim)
-        mean = np.vstack([Xs, Xt]).mean(axis=0)
         finding = "" if task.open_set else "no row is rejected without --open-set"
 
         X, y, rejected = Xs, task.labels, np.zeros(len(Xt), dtype=bool)
         for t in range(1, self.iterations + 1):
-            P = locality_preserving_projection(X, y, task.classes + 1, dim)
-            project = Chain((Linear(P, -mean @ P), UnitRows()))
-            Zs, Zt = project(Xs), project(Xt)
-            means = unit_rows(class_means(Zs, task.labels, task.classes))
+            project, Zs, Zt, means = projected(
+                task, Xs, Xt, locality_preserving_projection(X, y, dim)
+            )
             probabilities = NearestPrototype((means,)).confidence(Zt)
             labels, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
 

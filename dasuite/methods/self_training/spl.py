@@ -23,10 +23,9 @@ from dasuite.methods.contract import Method, Model, Task
 from dasuite.methods.embedding import components
 from dasuite.methods.narrow_tables import keeping_lengths
 from dasuite.methods.parameters import Dim, Iterations
-from dasuite.models.calibrated import SAMPLE_ROWS, Calibrated
+from dasuite.models.calibrated import calibrated
 from dasuite.models.classifiers import Classifier, Embedded
 from dasuite.models.maps import Linear, UnitRows
-from dasuite.numerics.calibration import evenly_spaced
 from dasuite.numerics.kernels import squared_distances
 from dasuite.numerics.rows import class_means, class_sums, softmax, squared_lengths, unit_rows
 from dasuite.numerics.spectra import fix_signs
@@ -44,21 +43,17 @@ class SPL(Method):
     @keeping_lengths
     def fit(self, task: Task) -> Iterator[Model]:
         Xs, Xt, reduce, dim = reduce_to_principal_axes(task, self.components, self.dim)
-        mean = np.vstack([Xs, Xt]).mean(axis=0)
-        sample = evenly_spaced(len(Xs), SAMPLE_ROWS)
 
         X, y = Xs, task.labels
         for t in range(1, self.iterations + 1):
-            P = locality_preserving_projection(X, y, task.classes, dim)
-            project = Chain((Linear(P, -mean @ P), UnitRows()))
-            Zs, Zt = project(Xs), project(Xt)
-            means = unit_rows(class_means(Zs, task.labels, task.classes))
+            project, Zs, Zt, means = projected(
+                task, Xs, Xt, locality_preserving_projection(X, y, dim)
+            )
             classify = NearestPrototype((means, unit_rows(k_means(Zt, means))))
             confidence = classify.confidence(Zt)
             labels = confidence.argmax(axis=1)
             embed = Chain((reduce, project))
-            calibrated = Calibrated(classify, classify.scores(Zs[sample]), task.labels[sample])
-            predict = Embedded(embed, calibrated)
+            predict = Embedded(embed, calibrated(classify, Zs, task.labels))
             yield Model(labels, predict, embed, partial(dict, Zs=Zs, Zt=Zt))
 
             left_out = max(1 - t / max(self.iterations - 1, 1), 0)
@@ -74,13 +69,20 @@ def reduce_to_principal_axes(task: Task, count: int, dim: int) -> tuple[Matrix, 
     return reduce(task.labelled), reduce(task.target), reduce, task.limit("dim", dim, axes.shape[1])
 
 
-def locality_preserving_projection(X: Matrix, y: Labels, classes: int, dim: int) -> Matrix:
+def locality_preserving_projection(X: Matrix, y: Labels, dim: int) -> Matrix:
     """Solve for P. A row's entry in D is its class's size, and X'WX = S'S for the class sums S."""
-    S = class_sums(X, y, classes)
+    S = class_sums(X, y, y.max() + 1)
     rooted = X * np.sqrt(np.bincount(y))[y, None]
     XDX = rooted.T @ rooted
     XLX = XDX - S.T @ S
     return fix_signs(eigh(XDX, XLX + np.eye(len(XLX)))[1][:, ::-1][:, :dim])
+
+
+def projected(task: Task, Xs: Matrix, Xt: Matrix, P: Matrix) -> tuple[Map, Matrix, Matrix, Matrix]:
+    """The map to centred unit rows in P's space, each domain there, and the unit class means."""
+    project = Chain((Linear(P, -np.vstack([Xs, Xt]).mean(axis=0) @ P), UnitRows()))
+    Zs = project(Xs)
+    return project, Zs, project(Xt), unit_rows(class_means(Zs, task.labels, task.classes))
 
 
 def k_means(rows: Matrix, centres: Matrix) -> Matrix:
