@@ -108,21 +108,20 @@ def _closeness_factors(
     The rows are centred first, or a large offset would leave no digits for their differences.
     """
     width = references.shape[1]
-    sample = references[:: len(references) // 64 + 1]
-    centre = sample.mean(axis=0)
-    scale = 1 / (np.abs(sample - centre).max() or 1.0)
+    centre = references[:: len(references) // 64 + 1].mean(axis=0)
 
     def augmented(rows: Matrix) -> tuple[Matrix, Vector]:
-        """Centre and scale the rows, and add a column that brings |r|^2 / 2 into the product."""
+        """Centre the rows, and add a column that brings |r|^2 / 2 into the product."""
         joined = np.ones((len(rows), width + 1), dtype=precision)
-        np.multiply(rows - centre, scale, out=joined[:, :-1])
+        np.subtract(rows, centre, out=joined[:, :-1])
         return joined, squared_lengths(joined[:, :-1])
 
     right, squares = augmented(references)
     right[:, -1], longest = squares / -2, np.sqrt(squares.max())
     left, squares = augmented(queries)
     # A sum's error is at most half its number of terms, times eps, times their total size. There
-    # are three sums: |r|^2, the product, and the distance that it is compared with.
+    # are three sums: |r|^2, the product, and the distance that it is compared with. The last
+    # term is far more than underflow can lose.
     size, limits = longest * (np.sqrt(squares) + longest / 2), np.finfo(precision)
     return left, right, 1.5 * (width + 5) * limits.eps * size + np.sqrt(limits.tiny)
 
