@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from dasuite.api import Result, load, run, suggest, sweep
     from dasuite.errors import InputError
     from dasuite.estimator import Estimator
+    from dasuite.experiment.validation import Candidate
     from dasuite.fitted import Chain, Fitted, Map
     from dasuite.methods.contract import Method, Model, Needs, Size, Task
     from dasuite.models.classifiers import (
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.4.0"
 __all__ = [
+    "Candidate",
     "Chain",
     "Classifier",
     "Embedded",
@@ -52,7 +54,7 @@ __all__ = [
 ]
 _LIGHTEST_FIRST = (
     *("errors", "fitted", "methods.contract", "models.maps", "models.classifiers"),
-    *("predictor", "api", "estimator"),
+    *("predictor", "experiment.validation", "api", "estimator"),
 )
 
 

@@ -1,5 +1,6 @@
 """What the commands do, from Python."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,13 +16,13 @@ from dasuite.experiment.config.loading import load_config, single_config
 from dasuite.experiment.config.yaml_file import as_mapping
 from dasuite.experiment.diagnostics import Diagnostics, diagnose
 from dasuite.experiment.pipeline import run_experiment
-from dasuite.experiment.records import mean_trace, notes_of
+from dasuite.experiment.records import mean_trace
 from dasuite.experiment.trials import Trials
 from dasuite.methods.registry import find_method
 from dasuite.metrics import METRICS
 from dasuite.report.exports import write_outputs
 from dasuite.report.notebook import SweepResults, result_html, result_text
-from dasuite.spec import RUN_GROUPS, SUGGEST_KEYS, Side, keys_of
+from dasuite.spec import RUN_GROUPS, SUGGEST_KEYS, Outputs, Side, keys_of
 
 RUN_KEYS = {*keys_of(*RUN_GROUPS), "jobs"} - {"src", "tgt"}
 
@@ -44,7 +45,6 @@ class Result:
         self.rows, labels, _ = first.split.predicted(first.labels)
         self.predictions = self.classes[labels]
         self.left_out, self.filled = first.record.left_out, first.record.filled
-        self.notes = notes_of(self.records)
 
     def _mean(self, metric: str) -> float | None:
         values = [getattr(record, metric) for record in self.records]
@@ -67,6 +67,11 @@ class Result:
         found = next(self._trials.predictions(with_probabilities=True)).probabilities
         assert found is not None
         return found
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What the command would print as notes."""
+        return self._trials.notes()
 
     @cached_property
     def diagnostics(self) -> Diagnostics:
@@ -134,8 +139,14 @@ def run(
     keys = _with_labels(keys, src_labels=source_labels, tgt_labels=target_labels)
     config = single_config(method, parameters, src=source, tgt=target, **keys)
     trials = run_experiment(config)
-    write_outputs(config.outputs, trials)
+    _write(config.outputs, trials)
     return Result(trials)
+
+
+def _write(outputs: Outputs, trials: Trials) -> None:
+    if outputs.files and trials.source_check.verdict:
+        warnings.warn(trials.source_check.verdict, stacklevel=3)
+    write_outputs(outputs, trials)
 
 
 def _with_labels(keys: dict[str, Any], **labels: object) -> dict[str, Any]:
@@ -201,5 +212,5 @@ def sweep(
     )
     trials = run_experiment(loaded)
     if loaded.outputs.files:
-        write_outputs(loaded.outputs, trials.chosen())
+        _write(loaded.outputs, trials.chosen())
     return SweepResults(trials.records)

@@ -131,8 +131,8 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: igno
             sample_domain: In place of those four, the domain of each row of X, as skada gives it.
                 It is negative for the target, where a label of -1 means none.
             accept_drift: Take a target that the earlier steps of a pipeline have not seen.
-            **options: The options `id`, `drop`, `keep`, `categorical`, `missing`, `shared_columns` and
-                `image_shape`, as `dasuite.run` takes them.
+            **options: The options `id`, `drop`, `keep`, `categorical`, `missing`,
+                `shared_columns` and `image_shape`, as `dasuite.run` takes them.
         """
         method = configure(find_method(self.method), self._params)
         name, needs = type(method).__name__, method.needs

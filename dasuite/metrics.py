@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 if TYPE_CHECKING:
-    from dasuite.arrays import Labels
+    from dasuite.arrays import Labels, Matrix
 
 
 def accuracy(predicted: "Labels", truth: "Labels") -> float:
@@ -30,12 +30,34 @@ def balanced_accuracy(predicted: "Labels", truth: "Labels") -> float:
     return fmean(recalls(predicted, truth).values())
 
 
+def f1(predicted: "Labels", truth: "Labels") -> float:
+    """The mean F1 score of the classes that occur or are predicted, as scikit-learn's `macro`."""
+    sizes = Counter(truth.tolist()) + Counter(predicted.tolist())
+    correct = Counter(truth[predicted == truth].tolist())
+    return 100 * fmean(2 * correct[label] / size for label, size in sizes.items())
+
+
+def auc(probabilities: "Matrix", truth: "Labels") -> float | None:
+    """The mean area under the ROC curves of each class against the rest, as scikit-learn's `ovr`.
+
+    An area is the chance that a row of the class has a higher probability of it than another row.
+    """
+    areas = []
+    for label, column in enumerate(probabilities.T):
+        own, others = column[truth == label], column[truth != label]
+        if len(own) and len(others):
+            others.sort()
+            below, not_above = others.searchsorted(own), others.searchsorted(own, "right")
+            areas.append((below + not_above).mean() / (2 * len(others)))
+    return 100 * fmean(areas) if areas else None
+
+
 def wilson_interval(percentage: float, rows: int) -> tuple[float, float]:
     """The 95% interval (Wilson 1927) of an accuracy that was measured on `rows` random rows."""
     from scipy.stats import binomtest
 
     low, high = binomtest(round(percentage * rows / 100), rows).proportion_ci(method="wilson")
-    return 100 * low, 100 * high
+    return 100 * float(low), 100 * float(high)
 
 
 def known_accuracy(predicted: "Labels", truth: "Labels", unknown: int) -> float | None:
@@ -59,8 +81,9 @@ def hos(predicted: "Labels", truth: "Labels", unknown: int) -> float | None:
 
 class Metric(NamedTuple):
     heading: str
-    compute: Callable[..., float | None]  # of the predicted labels and the true ones
+    compute: Callable[..., float | None]  # of the predictions and the true labels
     open_set: bool = False  # It is only for an open set, and takes the number of `unknown` too.
+    of_probabilities: bool = False  # It takes those in place of the predicted labels.
 
 
 METRICS = {
@@ -69,6 +92,8 @@ METRICS = {
     "hos": Metric("HOS (%)", hos, open_set=True),
     "known_accuracy": Metric("Known accuracy (%)", known_accuracy, open_set=True),
     "unknown_accuracy": Metric("Unknown accuracy (%)", unknown_accuracy, open_set=True),
+    "f1": Metric("Macro F1 (%)", f1),
+    "auc": Metric("AUC (%)", auc, of_probabilities=True),
 }
 OPEN_SET_METRICS = tuple(name for name, metric in METRICS.items() if metric.open_set)
 
@@ -81,3 +106,5 @@ class Scores(msgspec.Struct, frozen=True, kw_only=True):
     hos: float | None = None
     known_accuracy: float | None = None
     unknown_accuracy: float | None = None
+    f1: float | None = None
+    auc: float | None = None

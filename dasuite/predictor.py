@@ -94,6 +94,8 @@ class Predictor(Fitted, tag="Predictor"):
         A row that has lost most of its values is NaN throughout, unless drift is accepted. Drift
         is refused after the last block. What was filled or has drifted is `report`ed.
         """
+        if warning := self.about.get("warning"):
+            report(warning)
         drift = Drift(Path(rows).name if isinstance(rows, str | Path) else "X", self.columns)
         # Neither a backbone's features nor wide sparse ones are columns that a user could correct.
         is_checked = not (self.columns.sparse or self.about["backbone"])

@@ -273,6 +273,13 @@ class Protocol(Options):
         varies=True,
     )
 
+    holdout: Annotated[float, Meta(gt=0, lt=1)] | None = option(
+        None,
+        "Keep this share of the target from preprocessing, fitting and selection; score only it.",
+        metavar="SHARE",
+    )
+    equal_priors: bool = option(False, "Predict as if the classes were equally common.")
+
     def source_limit(self, domain: str) -> int | None:
         """The most rows of each class that this source gives."""
         if not isinstance(self.source_per_class, dict):

@@ -228,7 +228,8 @@ def test_pytorch_is_seeded_wherever_a_plugin_imports_it(pair, top):
                 assert torch.seed == task.seed
                 yield dasuite.Model(task.labels[:36], None)
     """
-    script = "import dasuite; print(dasuite.run('draws.py:Draws', 's.mat', None, 't.mat').records[0].libraries['torch'])"
+    run = "dasuite.run('draws.py:Draws', 's.mat', None, 't.mat')"
+    script = f"import dasuite; print({run}.records[0].libraries['torch'])"
     write("draws.py", plugin)
     path = os.pathsep.join([str(Path("libraries").resolve()), os.environ.get("PYTHONPATH", "")])
     printed = subprocess.check_output(

@@ -60,7 +60,6 @@ def command(method_name: str, save: Path | None, **keys: Any) -> None:
     from dasuite.experiment.config.loading import single_config
     from dasuite.experiment.diagnostics import diagnose
     from dasuite.experiment.pipeline import run_experiment
-    from dasuite.experiment.records import notes_of
     from dasuite.report import exports
     from dasuite.report.outputs import draw_run, run_text
 
@@ -71,11 +70,10 @@ def command(method_name: str, save: Path | None, **keys: Any) -> None:
         config = replace(single_config(method_name, parameters, **typed), with_baseline=True)
         trials = run_experiment(config, also_written=(save, shown.plot))
         diagnostics = diagnose(trials)
+        is_relied_on = save or config.outputs.files or trials.records[0].accuracy is None
+        note(trials.notes(with_verdict=bool(is_relied_on)))
 
     records, outputs = trials.records, config.outputs
-    note(notes_of(records))
-    if records[0].accuracy is None and shown.format != "json" and not (save or outputs.files):
-        note(["give --predictions FILE.csv to keep the target's predicted labels"])
     if len(records) > 1:
         note(f"{file} holds the first trial" for file in (save, outputs.save_model) if file)
     text = run_text(trials, diagnostics, shown)

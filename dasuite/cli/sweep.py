@@ -24,7 +24,7 @@ from dasuite.spec import SWEEP_GROUPS
     "--select",
     metavar="RULE",
     help="Choose among all candidates by known-labels or consensus, or within grids by source-cv, "
-    "reverse-validation or oracle.",
+    "reverse-validation, entropy, snd, mixval, iw-cv, dev, file.py:function or oracle.",
 )
 @options.from_spec(*SWEEP_GROUPS)
 @options.from_spec(ReportOptions, only=SWEEP_OPTIONS)
@@ -46,7 +46,7 @@ def command(config: str, methods: tuple[str, ...], **keys: Any) -> None:
             raise InputError("--table distances needs the distances; give --embeddings as well")
         done = run_experiment(loaded)
     records, outputs = done.records, loaded.outputs
-    note(notes_of(records))
+    notes = notes_of(records)
     text = sweep_text(records, shown)
     # Files are written first, in case stdout is closed. The results print even if that fails.
     try:
@@ -55,6 +55,9 @@ def command(config: str, methods: tuple[str, ...], **keys: Any) -> None:
             from dasuite.report.exports import write_outputs
 
             with running("the selected candidate"):
-                write_outputs(outputs, done.chosen())
+                chosen = done.chosen()
+                notes = [*chosen.notes(), *notes]
+                write_outputs(outputs, chosen)
     finally:
+        note(notes)
         click.echo(text)

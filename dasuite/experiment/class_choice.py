@@ -1,11 +1,11 @@
-"""Which classes each domain keeps, and in what proportions."""
+"""Which classes each domain keeps, in what proportions, and which rows are held out."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from dasuite.arrays import Indices, Labels
+from dasuite.arrays import AnyArray, Indices, Labels
 from dasuite.data.benchmarks import feature_benchmarks
 from dasuite.data.labels import encode, identity
 from dasuite.errors import InputError
@@ -33,11 +33,28 @@ class LabelShift(NamedTuple):
         return np.sort(np.concatenate(kept))
 
 
+class Holdout(NamedTuple):
+    share: float
+    seed: int
+    trial: int
+
+    def is_held_out(self, labels: Labels) -> AnyArray:
+        """Rows are taken at even steps through the classes, so each gives its share, to one row."""
+        _, rng = np.random.default_rng([self.seed, self.trial]).spawn(2)
+        by_class = np.lexsort([rng.random(len(labels)), labels])
+        taken = np.floor(rng.random() + self.share * np.arange(len(labels) + 1))
+        is_held_out = np.diff(taken)[np.argsort(by_class)] > 0
+        if is_held_out.all() or not is_held_out.any():
+            raise InputError(f"holdout {self.share:g} of {len(labels)} rows leaves one part empty")
+        return is_held_out
+
+
 class ClassChoice(NamedTuple):
     source: tuple[str, ...] = ()  # none means all, here and for the target
     target: tuple[str, ...] = ()
     open_set: bool = False
     shift: LabelShift | None = None
+    holdout: Holdout | None = None
 
 
 def class_choice(protocol: Protocol, task: LoadedTask, trial: int) -> ClassChoice:
@@ -46,7 +63,8 @@ def class_choice(protocol: Protocol, task: LoadedTask, trial: int) -> ClassChoic
     if protocol.splits in NAMED_SPLITS:
         source, target = _named_classes(protocol.splits, task)
     shift = LabelShift(protocol.label_shift, protocol.seed, trial) if protocol.label_shift else None
-    return ClassChoice(source, target, protocol.open_set, shift)
+    holdout = Holdout(protocol.holdout, protocol.seed, trial) if protocol.holdout else None
+    return ClassChoice(source, target, protocol.open_set, shift, holdout)
 
 
 def with_class_labels(protocol: Protocol, task: LoadedTask) -> Protocol:

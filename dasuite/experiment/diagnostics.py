@@ -1,6 +1,5 @@
 """What can be said of one run beyond its accuracy, with target labels or without them."""
 
-from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -9,10 +8,7 @@ import numpy as np
 
 from dasuite.arrays import AnyArray
 from dasuite.experiment.trials import Trials
-from dasuite.experiment.validation import held_out_hits
-from dasuite.methods.cache import Cache
-from dasuite.methods.contract import Task
-from dasuite.methods.registry import find_method
+from dasuite.metrics import wilson_interval
 
 UNBALANCED = 1.5  # the largest class's rows over the smallest's
 
@@ -25,6 +21,8 @@ class ClassRow(msgspec.Struct, omit_defaults=True):
     predicted: float  # of the predicted rows
     target: float | None = None  # of the scored rows
     recall: float | None = None
+    # The 95% interval of the recall, if only some of the target's rows have a label.
+    interval: tuple[float, float] | None = None
     name: str = ""  # to show: the one that its benchmark declares, or else the label as text
 
 
@@ -38,7 +36,7 @@ class Diagnostics(msgspec.Struct, omit_defaults=True):
 
 def diagnose(trials: Trials) -> Diagnostics:
     names, records = trials.pair.encoding.names, trials.records
-    task = trials.runs[0].split(Cache()).task  # Every trial has as many source rows of a class.
+    task = trials.split.task  # Every trial has as many source rows of a class.
     source = _percentages([np.bincount(task.source_labels, minlength=len(names))])
     predicted = _percentages([np.bincount(each.labels, minlength=len(names)) for each in records])
     classes = [
@@ -52,13 +50,15 @@ def diagnose(trials: Trials) -> Diagnostics:
         return Diagnostics(
             classes,
             agreement_with_baseline=fmean(agreement) if agreement else None,
-            source_accuracy=source_accuracy(task),
+            source_accuracy=trials.source_check.accuracy,
         )
     target = _percentages([each.sum(axis=1) for each in confusions])
     for number, row in enumerate(classes):
         # Under label shift, a class may be absent from some trials.
         lines = [each[number] for each in confusions if each[number].any()]
         row.target, row.recall = target[number], _percentages(lines)[number] if lines else None
+        if row.recall is not None and records[0].labelled_rows:
+            row.interval = wilson_interval(row.recall, min(int(line.sum()) for line in lines))
     sizes = list(filter(None, target))
     return Diagnostics(classes, unbalanced=max(sizes) >= UNBALANCED * min(sizes) - 1e-9)
 
@@ -66,11 +66,3 @@ def diagnose(trials: Trials) -> Diagnostics:
 def _percentages(counts: list[AnyArray]) -> list[float]:
     """Each class's share of a trial's counts, averaged over the trials."""
     return list(np.mean([100 * each / each.sum() for each in counts], axis=0).tolist())
-
-
-def source_accuracy(task: Task) -> float | None:
-    """How well logistic regression labels held-out source rows. None if no class has two rows."""
-    no_rows = task.source[:0]
-    alone = replace(task, target=no_rows, shots=no_rows, shot_labels=task.shot_labels[:0])
-    hits = held_out_hits("source-cv", find_method("logistic")(), alone)
-    return 100 * fmean(hits) if hits else None

@@ -3,7 +3,7 @@
 A method gets those rows in a shuffled order. What leaves this module is in the file's order.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,9 @@ from dasuite.experiment.views import embedded_domains, make_view
 from dasuite.methods.cache import Cache
 from dasuite.methods.conformance import ContractError, checked_labels
 from dasuite.methods.contract import Model
+from dasuite.methods.priors import with_equal_priors
 from dasuite.methods.rejection import thresholded
+from dasuite.metrics import METRICS
 from dasuite.models.classifiers import Classifier, led_by
 from dasuite.predictor import NO_PROBABILITIES, Predictor
 
@@ -29,8 +31,9 @@ class Outcome:
     record: Record
     pair: Pair
     split: Split
-    model: Model  # as the method gave it, for the shuffled rows
+    model: Model  # for the shuffled rows, with any priors and threshold
     labels: Labels  # of the predicted rows
+    unadjusted: Model  # as the method gave it
 
     @property
     def class_names(self) -> list[Any]:
@@ -39,8 +42,7 @@ class Outcome:
 
     def probabilities(self) -> Matrix:
         """Predicted rows x classes, with a last column for `unknown` in an open set."""
-        found = _probabilities_of(self.model, self.split, self.record, self.split.task.answers)
-        return led_by(self.split.in_file_order(found), self.labels)
+        return self.split.in_file_order(_probabilities(self.model, self.split, self.record))
 
     def arrays(self) -> dict[str, AnyArray]:
         """The model's own, and the embeddings if it has `embed` and does not give them."""
@@ -49,8 +51,9 @@ class Outcome:
         arrays, embed, task = dict(self.model.arrays()), self.model.embed, self.split.task
         if embed and ("Zs" not in arrays and len(set(self.pair.widths)) == 1):
             arrays["Zs"] = embed(task.labelled)
-        # A blind method's own arrays cannot hold the target, which it never saw.
-        if embed and ("Zt" not in arrays or self.record.protocol.blind):
+        if self.split.is_inductive:  # The method's own arrays cannot hold rows that it never saw.
+            arrays.pop("Zt", None)
+        if embed and "Zt" not in arrays:
             arrays["Zt"] = embed(self.split.features)
         elif np.shape(arrays.get("Zt", ()))[:1] == self.labels.shape:
             arrays["Zt"] = self.split.in_file_order(np.asarray(arrays["Zt"]))
@@ -74,7 +77,7 @@ class Outcome:
         labels, with_points = self.split.task.source_labels, self.record.trial == 0
         return (cache or Cache())(make_view, source, labels, target, classes, with_points)
 
-    def predictor(self) -> Predictor:
+    def predictor(self, warning: str = "") -> Predictor:
         about = ("method", "params", "sources", "target", "backbone", "version")
         return Predictor(
             columns=self.pair.columns,
@@ -83,36 +86,62 @@ class Outcome:
             classes=np.array(self.class_names[: self.split.task.classes]),
             open_set=self.split.task.open_set,
             about={name: getattr(self.record, name) for name in about}
-            | {"preprocess": list(self.pair.preprocess)},
+            | {"preprocess": list(self.pair.preprocess), "warning": warning},
         )
 
 
 def answer(model: Model, run: Run, split: Split) -> tuple[Model, Labels]:
-    """The model and its labels, with a threshold if it has no rejection and the set is open."""
-    task = split.task
-    given = (
-        model.predict(split.features[split.order]) if run.record.protocol.blind else model.labels
-    )
-    if task.open_set and not run.method.answers_unknown:
-        labels = checked_labels(given, len(split.rows), task.classes, task.unknown)
-        model = thresholded(
-            model, labels, _probabilities_of(model, split, run.record, task.classes)
-        )
-        given = model.labels
-    return model, split.in_file_order(checked_labels(given, len(split.rows), task.answers))
+    """The model for the split's rows, with the protocol's priors and threshold, and its labels."""
+    task, protocol = split.task, run.record.protocol
+    needs_threshold = task.open_set and not run.method.answers_unknown
+    classes = task.classes if needs_threshold else task.answers
+    fitted, model = model, _for_rows(model, split, classes)
+    if protocol.equal_priors:
+        # A blind run may not look at the target, so it takes the source's proportions.
+        priors = np.bincount(task.labels) / len(task.labels)
+        if not protocol.blind:
+            seen = split.fitted or split
+            priors = _probabilities(
+                _for_rows(fitted, seen, classes), seen, run.record, classes
+            ).mean(axis=0)
+        found = _probabilities(model, split, run.record, classes)
+        model = with_equal_priors(model, found, priors[: task.classes])
+    if needs_threshold:
+        model = thresholded(model, model.labels, _probabilities(model, split, run.record, classes))
+    return model, split.in_file_order(model.labels)
 
 
-def _probabilities_of(model: Model, split: Split, record: Record, classes: int) -> Matrix:
-    """For the shuffled rows."""
-    if model.probabilities and not record.protocol.blind:
+def _for_rows(model: Model, split: Split, classes: int) -> Model:
+    """The model with checked labels for the split's rows, whether or not it was fitted on them."""
+    if split.is_inductive:
+        model = replace(model, labels=model.predict(split.shown), probabilities=None)
+    unknown = split.task.unknown if split.task.open_set else None
+    return replace(model, labels=checked_labels(model.labels, len(split.rows), classes, unknown))
+
+
+def _probabilities(
+    model: Model, split: Split, record: Record, classes: int | None = None
+) -> Matrix:
+    """For the shuffled rows. Each row's largest is its label."""
+    if model.probabilities:
         found = np.array(model.probabilities(), dtype=float)
     elif isinstance(model.predict, Classifier):
-        found = model.predict.probabilities(split.features[split.order])
+        found = model.predict.probabilities(split.shown)
     else:
         raise InputError(f"{record.method} {NO_PROBABILITIES}")
-    wanted = len(split.rows), classes
+    wanted = len(split.rows), classes or split.task.answers
     if found.shape != wanted:
         raise InputError(
             f"{record.method} gave probabilities of shape {found.shape}; give {wanted}"
         )
-    return found
+    return led_by(found, model.labels)
+
+
+def final_scores(model: Model, labels: Labels, run: Run, split: Split) -> dict[str, float | None]:
+    """Every metric, with the AUC if the model has probabilities or the user asked for it."""
+    has_probabilities = model.probabilities or isinstance(model.predict, Classifier)
+    is_wanted = run.record.metric == "auc" or (run.with_auc and has_probabilities)
+    if split.truth is None or not is_wanted:
+        return split.scores(labels, METRICS)
+    found = _probabilities(model, split, run.record)
+    return split.scores(labels, METRICS, split.in_file_order(found))

@@ -1,12 +1,13 @@
 """A task's domains made ready for methods: features preprocessed and labels encoded."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from dasuite.arrays import AnyArray, Indices, Matrix, is_sparse
+from dasuite.arrays import AnyArray, Indices, Labels, Matrix, is_sparse, read_only
 from dasuite.data.classes import encode_domains, rows_of_classes, with_source_classes
 from dasuite.data.domain import Domain
 from dasuite.data.labels import Encoding
@@ -20,6 +21,14 @@ from dasuite.experiment.tasks import LoadedTask
 from dasuite.fitted import Map
 
 
+class HeldOut(NamedTuple):
+    """Target rows that the rest of a pair knows nothing of."""
+
+    rows: Indices  # where they are in the file
+    features: Matrix
+    truth: Labels | None
+
+
 @dataclass(frozen=True, eq=False)
 class Pair:
     names: tuple[str, ...]  # here and below: each source, then the target
@@ -29,14 +38,27 @@ class Pair:
     preprocess: tuple[str, ...]
     encoding: Encoding
     target_rows: Indices  # where in its file each of the target's rows is, in ascending order
-    target_ids: AnyArray | None
+    held_out: HeldOut | None
+    ids: tuple[Indices, AnyArray] | None  # each row of the target's file, and its id
     target_map: Map  # from raw target rows to `features[-1]`
     columns: Schema  # by which new rows of the target's kind are read
     report: ColumnReport
 
     def ids_at(self, file_rows: Indices) -> AnyArray | None:
-        places = np.searchsorted(self.target_rows, file_rows)
-        return None if self.target_ids is None else self.target_ids[places]
+        if self.ids is None:
+            return None
+        rows, ids = self.ids
+        return ids[np.searchsorted(rows, file_rows)]
+
+    def on_target_rows(self, file_rows: Indices) -> "Pair":
+        """The pair with only these of its target's rows, preprocessed as they were."""
+        kept, truth = np.isin(self.target_rows, file_rows), self.encoding.target
+        return replace(
+            self,
+            features=(*self.features[:-1], read_only(self.features[-1][kept])),
+            encoding=self.encoding._replace(target=None if truth is None else truth[kept]),
+            target_rows=self.target_rows[kept],
+        )
 
 
 class Preparer:
@@ -68,14 +90,28 @@ class Preparer:
                 raise InputError(f"{target.name} has no labels to thin by; leave label_shift out")
             thinned = classes.shift.kept_rows(encoding.target)
             kept, encoding = kept[thinned], encoding._replace(target=encoding.target[thinned])
-        domains = (*sources, _part(target, kept))
+        domains, report = (*sources, _part(target, kept)), column_report(task.domains, encoding)
+        if classes.holdout:
+            truth = encoding.target
+            is_held = classes.holdout.is_held_out(np.zeros_like(kept) if truth is None else truth)
+            held, kept, raw = kept[is_held], kept[~is_held], task.domains[-1]
+            encoding = encoding._replace(target=None if truth is None else truth[~is_held])
+            # Even the medians that fill gaps must not come from the rows that are held out.
+            (*sources, seen), schema = fill_gaps((*task.domains[:-1], raw.with_rows(kept)), blind)
+            if classes.source:
+                sources = with_source_classes(sources, classes.source)
+            domains = (*sources, seen)
         steps = steps_for(whole, asked, task.preprocess)
         notes += _check_standardised(whole, steps, blind)
         prepared = self._prepared(domains, steps, blind)
         features = tuple(each.features for each in prepared)
         if encoding.target is None and not (classes.open_set or self.trusts_labels):
             notes += _note_on_far_rows(domains, features)
-        report = column_report(task.domains, encoding)
+        held_out = None
+        if classes.holdout:
+            rows = raw.features[held] if schema.sparse else schema.filled(raw.features[held])
+            labels = None if truth is None else truth[is_held]
+            held_out = HeldOut(raw.file_rows[held], read_only(prepared[-1].map(rows)), labels)
         notes += [*report.notes, *(note for domain in domains for note in domain.notes)]
         return Pair(
             names=tuple(domain.name for domain in domains),
@@ -85,7 +121,8 @@ class Preparer:
             preprocess=steps,
             encoding=encoding,
             target_rows=target.file_rows[kept],
-            target_ids=None if target.ids is None else target.ids[kept],
+            held_out=held_out,
+            ids=None if target.ids is None else (target.file_rows, target.ids),
             target_map=prepared[-1].map,
             columns=schema,
             report=report._replace(notes=notes),

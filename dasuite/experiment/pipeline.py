@@ -13,6 +13,7 @@ from dasuite.experiment.outputs import check_one_answer, check_outputs
 from dasuite.experiment.plan import Run, plan
 from dasuite.experiment.provenance import provenance_of
 from dasuite.experiment.records import Record
+from dasuite.experiment.rules import SCORERS
 from dasuite.experiment.selection import mark_selected
 from dasuite.experiment.store import Store
 from dasuite.experiment.trials import Trials
@@ -73,6 +74,10 @@ def _reusable(store: Store, runs: Sequence[Run]) -> dict[str, Record]:
         stored, plugin = store.lookup(run.record), plugin_of(run.method)
         if stored.status == "ok" and (not plugin or plugin.would_import(stored.modules)):
             found[stored.key] = stored
+            # A user's own rule may have been edited, so it scores again.
+            for rule in run.rules:
+                if rule.score and rule.name not in SCORERS:
+                    stored.validation_scores.pop(rule.name, None)
     return found
 
 
@@ -84,11 +89,7 @@ def _left_to_do(runs: Sequence[Run], finished: dict[str, Record]) -> list[Run]:
         same = wanted.get(key, run)
         record = finished.get(key, same.record)
         wanted[key] = replace(same, record=record, rules=same.rules | run.rules)
-    return [
-        run
-        for run in wanted.values()
-        if run.needs_fitting or not run.rules <= run.record.validation_scores.keys()
-    ]
+    return [run for run in wanted.values() if run.needs_fitting or run.rules_left]
 
 
 def _run_here(runs: list[Run], jobs: int, finish: Callable[[Record], None]) -> Outcome:

@@ -28,7 +28,8 @@ from dasuite.experiment.protocol import (
     official_splits,
     protocol_of,
 )
-from dasuite.experiment.records import KNOWN_LABELS, VALIDATION_RULES, Record, canonical
+from dasuite.experiment.records import KNOWN_LABELS, Record, canonical
+from dasuite.experiment.rules import RULES_ON_THE_SOURCE, SCORERS, Rule
 from dasuite.experiment.splits import GivenRows, Split, Trial
 from dasuite.experiment.tasks import LoadedTask, load_tasks
 from dasuite.methods.cache import Cache
@@ -39,6 +40,7 @@ from dasuite.metrics import METRICS
 from dasuite.spec import Protocol
 
 MAX_RUNS = 200_000
+MOST_ROWS_FOR_NN = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,16 +50,23 @@ class Run:
     size: Size
     record: Record  # with the status `missing` until the run has an outcome
     given: GivenRows | None
-    rules: frozenset[str]  # the validation scores that are wanted of it
+    rules: frozenset[Rule]  # by which it is to be scored
     image_shape: tuple[int, ...] | None
     device: str
     with_views: bool
+    with_auc: bool
     files: Mapping[str, Path]  # as `LoadedTask` has them
 
     @property
     def needs_fitting(self) -> bool:
-        """A stored outcome will do, unless it lacks the views that are wanted."""
-        return self.record.status != "ok" or (self.with_views and self.record.before is None)
+        """A stored outcome will do, unless it lacks the views or the AUC that are asked for."""
+        record = self.record
+        lacks_auc = record.metric == "auc" and record.auc is None and record.accuracy is not None
+        return record.status != "ok" or lacks_auc or (self.with_views and record.before is None)
+
+    @property
+    def rules_left(self) -> list[Rule]:
+        return [rule for rule in self.rules if rule.name not in self.record.validation_scores]
 
     @property
     def group(self) -> frozenset[str]:
@@ -157,12 +166,13 @@ class Planner:
         size = Trial(pair, protocol, 0, given[0]).size()
         _check_data(entry, task, pair, size)
         _check_selection(entry, protocol, pair, size, self._metric(protocol))
-        needs_scores = entry.select in VALIDATION_RULES or (
-            entry.select == KNOWN_LABELS and protocol.known_labels
-        )
+        rule = entry.select
+        is_scored = rule and (rule.score or (rule.name == KNOWN_LABELS and protocol.known_labels))
+        # Probabilities can cost as much as a fit, so a sweep of a benchmark finds them on request.
+        with_auc = self.config.is_single or self.config.metric == "auc" or not task.known_as
         shape = task.image_shape if entry.method.needs.pixels else None
         for trial, trial_rows in enumerate(given):
-            if protocol.label_shift:  # Each trial has its own target rows.
+            if protocol.label_shift or protocol.holdout:  # Each trial has its own target rows.
                 pair = self._pair(entry, protocol, task, trial)
                 size = Trial(pair, protocol, trial).size()
             yield Run(
@@ -171,10 +181,11 @@ class Planner:
                 size,
                 self._record(entry, protocol, task, pair, trial, shape),
                 trial_rows,
-                frozenset([str(entry.select)] if needs_scores else []),
+                frozenset([rule] if rule and is_scored else []),
                 shape,
                 self.config.loading.device,
                 self.config.execution.embeddings,
+                with_auc,
                 task.files,
             )
 
@@ -221,7 +232,7 @@ class Planner:
             tuned=method.tuned,
             traits=[*method.traits, *([THRESHOLD_TRAIT] if is_thresholded else [])],
             grid=entry.grid,
-            select=entry.select,
+            select=entry.select.name if entry.select else None,
             metric=self._metric(protocol),
             protocol=protocol,
             varied=list(entry.varied),
@@ -231,6 +242,7 @@ class Planner:
             checksums=dict(zip(pair.names, pair.checksums, strict=True)),
             known_as={name: named.entry.name for name, named in task.known_as.items()},
             backbone=dict(task.domains[-1].backbone),
+            label_column=task.domains[0].schema.label_heading,
             **pair.report._asdict(),
             version=dasuite.__version__,
             code=code,
@@ -260,10 +272,12 @@ def _baseline(entry: Entry, task: LoadedTask) -> Entry | None:
     """No adaptation on the same splits: 1-NN, or across widths an SVM on the shots alone.
 
     With no labels to score it by, the baseline is logistic regression, which is the better guide.
+    So it is for a large source, where 1-NN would take longer than most methods.
     """
     protocol, (source, *_, target) = protocol_of(entry), task.domains
     if source.width == target.width:
-        name, given = "logistic" if target.labels is None else "nn", {}
+        is_large = sum(each.rows for each in task.domains[:-1]) > MOST_ROWS_FOR_NN
+        name, given = "logistic" if target.labels is None or is_large else "nn", {}
     elif protocol.shots or protocol.known_labels:
         name, given = "svm", {"train_on": "target"}
     else:
@@ -297,18 +311,22 @@ def _check_data(entry: Entry, task: LoadedTask, pair: Pair, size: Size) -> None:
 def _check_selection(entry: Entry, protocol: Protocol, pair: Pair, size: Size, metric: str) -> None:
     if METRICS[metric].open_set and not protocol.open_set:
         raise InputError(f"{metric} is a metric for open sets; add --open-set")
-    rule, truth, target = entry.select, pair.encoding.target, pair.names[-1]
+    if not entry.select:
+        return
+    rule, truth, target = entry.select.name, pair.encoding.target, pair.names[-1]
     needs_unknown_rows = rule == "oracle" and metric in ("hos", "unknown_accuracy")
     if rule == "oracle" and truth is None:
         reason = f"{target} has no labels"
     elif needs_unknown_rows and not np.any(truth == size.classes):
         reason = f"{target} has no unknown rows for {metric}, unlike for --metric known_accuracy"
-    elif rule in VALIDATION_RULES and len(set(pair.widths)) > 1:
+    elif rule in RULES_ON_THE_SOURCE and len(set(pair.widths)) > 1:
         reason = "the domains differ in width"
-    elif rule in VALIDATION_RULES and size.labelled == size.classes:
+    elif rule in RULES_ON_THE_SOURCE and size.labelled == size.classes:
         reason = "it needs a source class of two rows or more"
-    elif rule == "reverse-validation" and (protocol.blind or entry.method.needs.shots):
-        reason = "its reverse task takes the target's rows and has no shots"
+    elif protocol.blind and rule in SCORERS.keys() - {"source-cv"}:
+        reason = "it looks at the target's rows, which blind hides"
+    elif rule == "reverse-validation" and entry.method.needs.shots:
+        reason = "its reverse task has no shots"
     else:
         return
     raise InputError(f"{entry.name} cannot be selected by {rule}, as {reason}; choose another rule")

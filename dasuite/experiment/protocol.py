@@ -25,6 +25,8 @@ CONFLICTS = (
     ("official splits", "label_shift"),
     ("named splits", "source_classes"),
     ("named splits", "target_classes"),
+    ("known_labels", "holdout"),
+    ("official splits", "holdout"),
     ("blind", "shots"),
     ("blind", "known_labels"),
 )

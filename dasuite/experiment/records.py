@@ -5,7 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import fmean
-from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -20,12 +20,11 @@ PACKED_TYPE = "<u2"
 COUNT_TYPE = "<u4"
 POINT_TYPE = np.dtype([("place", "<f2", 2), ("class", "<i4"), ("is_target", "?")])
 
-Rule: TypeAlias = Literal["source-cv", "reverse-validation", "known-labels", "consensus", "oracle"]
+KNOWN_LABELS = "known-labels"
 # These rules choose among all of a sweep's candidates, and the others within one method's grid.
-KNOWN_LABELS: Rule = "known-labels"
-RULES_ACROSS_METHODS: tuple[Rule, ...] = (KNOWN_LABELS, "consensus")
-# These rules score a grid's point by fitting the method again.
-VALIDATION_RULES: tuple[Rule, ...] = ("source-cv", "reverse-validation")
+RULES_ACROSS_METHODS = (KNOWN_LABELS, "consensus")
+# These choose by the candidates' records. Any other rule is a function that scores each one.
+RULES_ON_RECORDS = (*RULES_ACROSS_METHODS, "oracle")
 
 Value = TypeVar("Value")
 Key = TypeVar("Key", bound=Hashable)
@@ -70,6 +69,16 @@ class View(msgspec.Struct, frozen=True):
         return msgspec.structs.replace(self, packed_points=pack(table, POINT_TYPE))
 
 
+class FittedRows(Scores, frozen=True):
+    """The outcome on the rows that were not held out. Selection goes by this."""
+
+    packed_labels: bytes = b""
+
+    @property
+    def labels(self) -> Labels:
+        return _unpack(self.packed_labels, PACKED_TYPE).astype(np.intp)
+
+
 class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     """One method, setting, task and trial. Accuracies are percentages."""
 
@@ -98,6 +107,7 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     packed_confusion: bytes = b""
     before: View | None = None  # of the preprocessed features, if the sweep asked for embeddings
     after: View | None = None  # of the method's embedding, if it has one
+    fitted_rows: FittedRows | None = None  # only if some rows were held out
     validation_scores: dict[str, float] = {}  # by rule, so that none is computed twice
     known_hits: list[bool] | None = None  # whether each known label was predicted while hidden
     selection_score: float | None = None
@@ -110,7 +120,7 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     tuned: bool = False
     traits: list[str] = []  # what tables say about the method, such as "source-free"
     grid: dict[str, list[Any]] = {}
-    select: Rule | None = None
+    select: str | None = None
     metric: str = "accuracy"  # the one that oracle chooses by, and that reports show by default
     selected: bool = False
 
@@ -122,6 +132,7 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     checksums: dict[str, str] = {}
     known_as: dict[str, str] = {}  # for each domain of a built-in benchmark, its name there
     backbone: dict[str, str] = {}  # name, weights, transform and precision, for images
+    label_column: str = ""  # the heading of the source's labels, if it has one
     roles: dict[str, str] = {}  # for each of the user's files, what was taken as what
     left_out: dict[str, str] = {}  # the columns of those files that are not features, and why
     filled: dict[str, int] = {}  # for each column with missing values, how many were filled in
@@ -160,7 +171,8 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     def checked(self) -> "Record":
         """It, unless it is damaged in a way that its types allow. zlib has its own checksum."""
         views = [view.packed_points for view in (self.before, self.after) if view]
-        for packed in (self.packed_labels, self.packed_confusion, *views):
+        fitted = self.fitted_rows or self
+        for packed in (self.packed_labels, fitted.packed_labels, self.packed_confusion, *views):
             _unpack(packed, np.uint8)
         if not all(self.grid.values()) or self.metric not in METRICS:
             raise ValueError(f"the record of {self.name} is damaged")
@@ -193,6 +205,7 @@ OUTCOME = (
     "after",
     "validation_scores",
     "known_hits",
+    "fitted_rows",
     "modules",
     "limited",
     "warnings",

@@ -13,7 +13,6 @@ from dasuite.experiment.records import (
     KNOWN_LABELS,
     RULES_ACROSS_METHODS,
     Record,
-    Rule,
     canonical,
     group,
 )
@@ -46,7 +45,7 @@ def mark_selected(records: list[Record]) -> list[Record]:
     return [marked.get(id(record), record) for record in records]
 
 
-def with_rule(records: list[Record], rule: Rule | None) -> list[Record]:
+def with_rule(records: list[Record], rule: str | None) -> list[Record]:
     """Stored records as if they had been swept under `rule`, with nothing fitted again."""
     changed = []
     for record in records:
@@ -62,13 +61,12 @@ def with_rule(records: list[Record], rule: Rule | None) -> list[Record]:
 
 def _scores(candidates: Sequence[Record]) -> Sequence[float | None]:
     rule = str(candidates[0].select)
+    seen = [each.fitted_rows or each for each in candidates]  # Held-out rows play no part.
     if rule == "oracle":
-        return [getattr(each, each.metric) for each in candidates]
-    if rule == "consensus" and all(each.packed_labels for each in candidates):
-        return agreement_with_vote([each.labels for each in candidates])
-    return [
-        None if rule == "consensus" else each.validation_scores.get(rule) for each in candidates
-    ]
+        return [getattr(own, each.metric) for own, each in zip(seen, candidates, strict=True)]
+    if rule == "consensus" and all(each.packed_labels for each in seen):
+        return agreement_with_vote([each.labels for each in seen])
+    return [each.validation_scores.get(rule) for each in candidates]
 
 
 def _can_compete(record: Record) -> bool:
@@ -100,9 +98,10 @@ def _best(candidates: Sequence[Record], scores: Sequence[float | None]) -> int:
 
 def sign_test(ours: Sequence[bool], theirs: Sequence[bool]) -> float:
     """The chance of at least our number of wins, if a disagreement were a toss of a coin."""
+    from scipy.special import bdtr
+
     wins = [hit for hit, other in zip(ours, theirs, strict=False) if hit != other]
-    ways = sum(math.comb(len(wins), count) for count in range(sum(wins), len(wins) + 1))
-    return float(ways / 2 ** len(wins))
+    return float(bdtr(len(wins) - sum(wins), len(wins), 0.5))
 
 
 def agreement_with_vote(candidates: Sequence[Labels]) -> list[float]:

@@ -49,6 +49,12 @@ class Split:
     # A method gets those rows in this order. A file is often sorted by class.
     order: Indices
     known: GivenRows | None  # the rows that the user has labelled
+    is_inductive: bool  # whether the method is fitted without the predicted rows
+    fitted: "Split | None" = None  # the rest of the target, if the predicted rows are held out
+
+    @property
+    def shown(self) -> Matrix:
+        return self.features[self.order] if self.is_inductive else self.task.target
 
     def in_file_order(self, shown: AnyArray) -> AnyArray:
         return shown[np.argsort(self.order)]
@@ -63,17 +69,20 @@ class Split:
             probabilities = np.vstack([probabilities, one_hot(known, self.task.answers)])[order]
         return Predicted(rows[order], np.r_[labels, known][order], probabilities)
 
-    def scores(self, predicted: Labels, names: Iterable[str]) -> dict[str, float | None]:
-        """These metrics, on the rows that have a label. Those of open sets need an open set."""
+    def scores(
+        self, predicted: Labels, names: Iterable[str], probabilities: Matrix | None = None
+    ) -> dict[str, float | None]:
+        """These metrics, on the rows that have a label. One that does not apply is None."""
         found = dict.fromkeys(names)
         if self.truth is None:
             return found
-        scored = predicted[self.truth >= 0], self.truth[self.truth >= 0]
+        is_scored = self.truth >= 0
         for name in found:
-            if not METRICS[name].open_set:
-                found[name] = METRICS[name].compute(*scored)
-            elif self.task.open_set:
-                found[name] = METRICS[name].compute(*scored, self.task.unknown)
+            metric = METRICS[name]
+            answers = probabilities if metric.of_probabilities else predicted
+            if answers is not None and (self.task.open_set or not metric.open_set):
+                unknown = [self.task.unknown] if metric.open_set else []
+                found[name] = metric.compute(answers[is_scored], self.truth[is_scored], *unknown)
         return found
 
 
@@ -115,8 +124,13 @@ class Trial:
             preprocessing=protocol.preprocess,
             open_set=protocol.open_set,
         )
-        scored = None if truth is None or truth[is_predicted].max() < 0 else truth[is_predicted]
-        return Split(task, pair.target_rows[is_predicted], predicted, scored, order, self.given)
+        rows, scored = pair.target_rows[is_predicted], _scored(truth, is_predicted)
+        split = Split(task, rows, predicted, scored, order, self.given, protocol.blind)
+        if not pair.held_out:
+            return split
+        rows, features, truth = pair.held_out
+        order = self._rng(ORDER_STREAM, trial=0).permutation(len(rows))
+        return Split(task, rows, features, _scored(truth, slice(None)), order, None, True, split)
 
     def size(self) -> Size:
         pair, classes, given = self.pair, self.pair.encoding.classes, self._given_labels()
@@ -167,3 +181,8 @@ class Trial:
                 f"{shots} shots would leave none to score; give fewer shots"
             )
         return np.where(is_shot, truth, labels)
+
+
+def _scored(truth: Labels | None, rows: AnyArray | slice) -> Labels | None:
+    """The labels of these rows, unless none of them has one."""
+    return None if truth is None or truth[rows].max() < 0 else truth[rows]

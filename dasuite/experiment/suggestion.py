@@ -5,6 +5,7 @@ its predicted probabilities. The row nearest to each centre is uncertain, and un
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +14,13 @@ from scipy.special import entr
 from dasuite.arrays import AnyArray, Indices, Matrix, Vector
 from dasuite.errors import InputError
 from dasuite.experiment.config.loading import single_config
-from dasuite.experiment.pipeline import run_experiment
+from dasuite.experiment.execution.runner import Runner
+from dasuite.experiment.plan import plan
+from dasuite.methods.cache import Cache
 from dasuite.numerics.kernels import squared_distances
 from dasuite.numerics.spectra import principal_components
 
+POOL_ROWS = 20_000
 COMPONENTS = 32  # Wider rows are clustered in this many principal components.
 LEAST_WEIGHT = 1e-9  # k-means needs some weight even if every row is certain.
 
@@ -30,18 +34,24 @@ class Suggestions(NamedTuple):
 
 def suggest_rows(keys: Mapping[str, Any], count: int, at_random: bool) -> Suggestions:
     """Rows that have no known label yet. Labels in the target's own file play no part."""
-    outcome = run_experiment(single_config("loop", {}, jobs=1, **keys)).first
-    split, pair = outcome.split, outcome.pair
-    if not 1 <= count <= len(split.rows):
-        raise InputError(f"rows cannot be {count}; the target has {len(split.rows)} to choose from")
-    if at_random:
-        chosen = split.task.rng().choice(len(split.rows), count, replace=False)
-    else:
+    (run,) = plan(single_config("loop", {}, **keys))
+    known = run.given.shots if run.given else np.empty(0, np.intp)
+    rows, rng = np.setdiff1d(run.pair.target_rows, known), run.split(Cache()).task.rng()
+    if not 1 <= count <= len(rows):
+        raise InputError(f"rows cannot be {count}; the target has {len(rows)} to choose from")
+    chosen = rng.choice(rows, count, replace=False)
+    # Only a pool of a large target is labelled. It holds the rows that were picked at random.
+    pair = run.pair.on_target_rows(np.r_[known, chosen, rng.permutation(rows)[:POOL_ROWS]])
+    run = replace(run, pair=pair, size=run.size._replace(target=len(pair.target_rows)))
+    run.require_memory()
+    outcome = Runner().outcome(run)
+    split, classes = outcome.split, np.array(outcome.class_names[: run.size.classes])
+    if not at_random:
         uncertainty = entr(outcome.probabilities()).sum(axis=1)
-        chosen = varied_rows(split.features, uncertainty, count, split.task.seed)
+        chosen = split.rows[varied_rows(split.features, uncertainty, count, split.task.seed)]
     chosen = np.sort(chosen)
-    rows, classes = split.rows[chosen], np.array(outcome.class_names[: split.task.classes])
-    return Suggestions(rows, pair.ids_at(rows), classes[outcome.labels[chosen]], pair.report.notes)
+    labels = outcome.labels[np.searchsorted(split.rows, chosen)]
+    return Suggestions(chosen, pair.ids_at(chosen), classes[labels], pair.report.notes)
 
 
 def varied_rows(rows: Matrix, weights: Vector, count: int, seed: int) -> Indices:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from dasuite.errors import RunError
+from dasuite.experiment.advice import SourceCheck, check_source, notes_on_rare_classes
 from dasuite.experiment.execution.runner import Runner
+from dasuite.experiment.execution.threads import limited_to
 from dasuite.experiment.outcome import Outcome
 from dasuite.experiment.pairs import Pair
 from dasuite.experiment.plan import Run
-from dasuite.experiment.records import Record
-from dasuite.experiment.splits import Predicted
+from dasuite.experiment.records import Record, notes_of
+from dasuite.experiment.splits import Predicted, Split
 from dasuite.methods.cache import Cache
 
 
@@ -45,6 +47,23 @@ class Trials:
         """The first run. If it ran in a worker it is fitted again, to the same result."""
         return self.kept or Runner().outcome(self.runs[0])
 
+    @cached_property
+    def split(self) -> Split:
+        return self.kept.split if self.kept else self.runs[0].split(Cache())
+
+    @cached_property
+    def source_check(self) -> SourceCheck:
+        with limited_to(1):  # The figure would depend on the number of threads.
+            return check_source(self.split.task, self.records[0].classes)
+
+    def notes(self, with_verdict: bool = True) -> list[str]:
+        """What to tell the user of one method's run. Any verdict on the features comes first."""
+        verdict = self.source_check.verdict if with_verdict else ""
+        notes = [*filter(None, [verdict]), *notes_of(self.records)]
+        if len(self.records) == 1:
+            notes += notes_on_rare_classes(self.records[0], self.split.task, lambda: self.first)
+        return notes
+
     def predictions(self, with_probabilities: bool) -> Iterator[Predicted]:
         runner = Runner()
         for trial, (run, record) in enumerate(zip(self.runs, self.records, strict=True)):
@@ -52,4 +71,4 @@ class Trials:
                 outcome = runner.outcome(run) if trial else self.first
                 yield outcome.split.predicted(outcome.labels, outcome.probabilities())
             else:
-                yield run.split(Cache()).predicted(record.labels)
+                yield (run.split(Cache()) if trial else self.split).predicted(record.labels)

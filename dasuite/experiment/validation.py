@@ -1,77 +1,79 @@
-"""Testing a method on labels that it may know, by hiding some of them from it in turn."""
+"""A candidate for selection, and tests of it on labels that are hidden from it in turn."""
 
 from collections import deque
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from dasuite.arrays import Labels, Matrix
-from dasuite.experiment.records import KNOWN_LABELS
+from dasuite.arrays import Indices, Matrix
+from dasuite.errors import InputError
 from dasuite.methods.conformance import checked_labels, models_of
 from dasuite.methods.contract import Method, Model, Task
+from dasuite.models.classifiers import Classifier
 from dasuite.numerics.folds import stratified_folds
+from dasuite.predictor import NO_PROBABILITIES
 
 FOLDS = 3
 
 
-def held_out_hits(rule: str, method: Method, task: Task) -> list[bool]:
-    """Whether each hidden row was labelled correctly. All methods get the same rows in turn.
+@dataclass
+class Candidate:
+    """One setting of one method on one task, as a rule of selection sees it.
 
-    `known-labels` hides half of the shots at a time. The other rules hide source rows: `source-cv`
-    labels them with the model adapted from the rest to the target, and `reverse-validation` (Zhong
-    et al. 2010) adapts back again, from that model's target labels. Every hidden row has a known
-    class, so none is rejected here.
+    Like the method itself, a rule has no way to the labels that are scored.
     """
-    task, hits = replace(task, open_set=False), []
-    if rule == KNOWN_LABELS:
-        return _hits_on_shots(method, task)
-    rng = task.rng()
-    for seen, unseen in stratified_folds(task.source_labels, FOLDS, rng):
-        # The rows that a method labels are shuffled, since the source may be sorted by class.
-        unseen = rng.permutation(unseen)
-        fold = replace(
-            task,
-            source=task.source[seen],
-            source_labels=task.source_labels[seen],
-            origins=task.origins[seen],
-        )
-        model = final_model(method, fold)
-        if rule == "source-cv":
-            found = checked_labels(model.predict(task.source[unseen]), len(unseen), task.classes)
-        else:
-            found = _reverse(method, fold, np.asarray(model.labels), task.source[unseen])
-        hits += (found == task.source_labels[unseen]).tolist()
-    return hits
+
+    method: Method
+    task: Task
+
+    @cached_property
+    def model(self) -> Model:
+        """The method's last model. It is fitted only if a rule asks for it."""
+        return deque(models_of(self.method, self.task), maxlen=1).pop()
+
+    def probabilities(self, rows: Matrix | None = None) -> Matrix:
+        """Rows x classes, for these rows or else for the task's target."""
+        if rows is None and self.model.probabilities:
+            return np.asarray(self.model.probabilities())
+        if not isinstance(self.model.predict, Classifier):
+            raise InputError(f"{type(self.method).__name__} {NO_PROBABILITIES}")
+        return self.model.predict.probabilities(self.task.target if rows is None else rows)
+
+    def folds(self) -> Iterator[tuple["Candidate", Indices]]:
+        """The same method without each third of the source, and the rows that it then lacks."""
+        task, rng = self.task, self.task.rng()
+        for seen, unseen in stratified_folds(task.source_labels, FOLDS, rng):
+            fold = replace(
+                task,
+                source=task.source[seen],
+                source_labels=task.source_labels[seen],
+                origins=task.origins[seen],
+            )
+            # The rows that a method labels are shuffled, since the source may be sorted by class.
+            yield Candidate(self.method, fold), rng.permutation(unseen)
+
+    def is_right(self, rows: Matrix, labels: Indices) -> list[bool]:
+        found = checked_labels(self.model.predict(rows), len(rows), self.task.classes)
+        return list((found == labels).tolist())
 
 
-def _hits_on_shots(method: Method, task: Task) -> list[bool]:
+def hits_on_source(candidate: Candidate) -> list[bool]:
+    """Whether each held-out source row is labelled correctly. All methods get the same folds."""
+    rows, labels = candidate.task.source, candidate.task.source_labels
+    return [hit for fold, at in candidate.folds() for hit in fold.is_right(rows[at], labels[at])]
+
+
+def hits_on_shots(candidate: Candidate) -> list[bool]:
+    """Whether each shot is labelled correctly while half of them are hidden."""
+    task = candidate.task
     order, hits = task.rng().permutation(len(task.shots)), []
     if len(order) < 2:
         return []
     task = replace(task, shots=task.shots[order], shot_labels=task.shot_labels[order])
     for half in range(2):
         is_hidden = np.arange(len(order)) % 2 == half
-        labels = final_model(method, task.hiding_shots(is_hidden)).labels[len(task.target) :]
-        hits += (labels == task.shot_labels[is_hidden]).tolist()
+        labels = Candidate(candidate.method, task.hiding_shots(is_hidden)).model.labels
+        hits += (labels[len(task.target) :] == task.shot_labels[is_hidden]).tolist()
     return hits
-
-
-def final_model(method: Method, task: Task) -> Model:
-    return deque(models_of(method, task), maxlen=1).pop()
-
-
-def _reverse(method: Method, task: Task, pseudo_labels: Labels, held_out: Matrix) -> Labels:
-    present, labels = np.unique(np.r_[pseudo_labels, task.shot_labels], return_inverse=True)
-    if len(present) == 1:
-        return np.repeat(present, len(held_out))
-    reverse = replace(
-        task,
-        source=np.vstack([task.target, task.shots]),
-        source_labels=labels,
-        origins=np.zeros_like(labels),
-        target=task.rng().permutation(task.source),
-        shots=task.shots[:0],
-        shot_labels=labels[:0],
-    )
-    found: Labels = present[final_model(method, reverse).predict(held_out)]
-    return found

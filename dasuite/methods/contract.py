@@ -14,6 +14,9 @@ from dasuite.declarations import validate
 from dasuite.errors import InputError
 from dasuite.memory import FLOAT_BYTES
 from dasuite.methods.cache import Cache
+from dasuite.numerics.folds import ranks_in_class
+
+FEWEST_SAMPLED = 50
 
 # What any built-in method may hold at once. `scripts/benchmark.py memory` measures their peaks.
 COPIES_OF_ROWS, COPIES_OF_SCORES, FLOATS_PER_ROW, GRAM_MATRICES = 5, 20, 200, 7
@@ -70,6 +73,29 @@ class Task:
             target=np.vstack([self.target, self.shots[hidden]]),
             shots=self.shots[~hidden],
             shot_labels=self.shot_labels[~hidden],
+        )
+
+    def sampled(self, most: int) -> "Task":
+        """The task with at most this many rows of each domain, and all of its shots.
+
+        The source keeps its class proportions, except that no class is cut below `FEWEST_SAMPLED`
+        rows. The target is shuffled already, so its first rows are a random sample.
+        """
+        if len(self.source) <= most:
+            return replace(self, target=self.target[:most])
+        sizes = np.bincount(self.source_labels)
+        floors = np.minimum(sizes, np.clip(most // (2 * len(sizes)), 1, FEWEST_SAMPLED))
+        shares = sizes * most // sizes.sum()
+        # The classes above their floor give up the rows that the others gain.
+        spare, room = (shares - floors).clip(0), max(0, most - floors.sum())
+        quotas = floors + np.minimum(spare, spare * room // max(1, spare.sum()))
+        kept = ranks_in_class(self.source_labels, self.rng()) < quotas[self.source_labels]
+        return replace(
+            self,
+            source=self.source[kept],
+            source_labels=self.source_labels[kept],
+            origins=self.origins[kept],
+            target=self.target[:most],
         )
 
     def limit(self, parameter: str, asked: int, rank: int) -> int:

@@ -37,13 +37,13 @@ def thresholded(model: Model, labels: Labels, probabilities: Matrix) -> Model:
     return replace(
         model,
         labels=extended.argmax(axis=1),
-        predict=Thresholded(predict) if isinstance(predict, Classifier) else _cannot_reject,
+        predict=Thresholded(predict) if isinstance(predict, Classifier) else cannot_adjust,
         probabilities=lambda: extended,
     )
 
 
-def _cannot_reject(rows: Matrix) -> Labels:
+def cannot_adjust(rows: Matrix) -> Labels:
     raise InputError(
-        "the method gives no probabilities for new rows, so none could be rejected; "
+        "the method gives no probabilities for new rows, so their answers cannot be adjusted; "
         "make its `predict` one of dasuite's classifiers"
     )

@@ -13,7 +13,6 @@ from dasuite.data.domain import Domain
 from dasuite.experiment.splits import Predicted
 from dasuite.experiment.trials import Trials
 from dasuite.files import replacing
-from dasuite.methods.cache import Cache
 from dasuite.spec import Outputs
 
 if TYPE_CHECKING:
@@ -26,10 +25,10 @@ def write_outputs(outputs: Outputs, trials: Trials) -> None:
             (trial, each, trials.pair.ids_at(each.rows))
             for trial, each in enumerate(trials.predictions(outputs.probabilities))
         )
-        classes = trials.pair.encoding.names[: trials.runs[0].split(Cache()).task.answers]
+        classes = trials.pair.encoding.names[: trials.split.task.answers]
         write_text(Path(outputs.predictions), prediction_lines(blocks, classes))
     if outputs.save_model:
-        trials.first.predictor().save(outputs.save_model)
+        trials.first.predictor(trials.source_check.verdict).save(outputs.save_model)
 
 
 def prediction_lines(

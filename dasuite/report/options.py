@@ -19,7 +19,7 @@ TASK_FIGURES = ["embedding", "confusion"]
 # The options that the commands `sweep` and `run` share with `report`.
 SWEEP_OPTIONS = ("format", "decimals", "spread", "table", "iterations")
 RUN_OPTIONS = (
-    *("format", "decimals", "spread"),
+    *("format", "decimals", "spread", "changes"),
     *("plot", "figure", "colour_by", "color_by", "no_titles", "width"),
 )
 
@@ -163,4 +163,5 @@ class RunOptions(ReportOptions):
 
     default_figures = TASK_FIGURES
 
+    changes: bool = option(False, "Without target labels, show the rows that each step relabels.")
     figure: Sequence[str] = _kinds("figure", TASK_FIGURES, "")

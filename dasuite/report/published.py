@@ -86,6 +86,8 @@ def _is_papers_run(benchmark: Benchmark, record: Record) -> bool:
         protocol.source_classes,
         protocol.target_classes,
         protocol.label_shift,
+        protocol.holdout,
+        protocol.equal_priors,
         protocol.open_set and protocol.splits not in NAMED_SPLITS,
         protocol.trials != OFFICIAL_TRIALS if is_official else protocol.source_per_class,
     ]

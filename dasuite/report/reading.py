@@ -55,9 +55,12 @@ def narrowed(results: Results, options: ReportOptions) -> Results:
         metrics |= dict.fromkeys(map(id, own), options.metric or metric_of(own))
     records = with_metric(records, lambda record: metrics[id(record)])
     if options.select:
-        from dasuite.experiment.config.entries import parse_rule
+        from dasuite.experiment.rules import find_rule
 
-        rule = parse_rule(options.select)
+        # The scores of a user's own rule are stored, so its file need not be run.
+        is_stored = any(options.select in record.validation_scores for record in records)
+        found = options.select if is_stored else find_rule(options.select)
+        rule = str(found) if found else None
         # A run that was swept under several rules counts once.
         runs = group(records, lambda record: identity(replace(record, select=None))).values()
         records = with_rule([max(own, key=lambda r: r.select == rule) for own in runs], rule)

@@ -69,6 +69,10 @@ def describe_protocol(
         parts.append("label shift")
     elif protocol.label_shift:
         parts.append(f"label shift (alpha {protocol.label_shift:g})")
+    if protocol.holdout:
+        parts.append(f"scored on a held-out {100 * protocol.holdout:g}% of the target")
+    if protocol.equal_priors:
+        parts.append("equal priors")
     if len(widths) > 2:
         parts.append("several sources")
     if len(set(widths)) > 1:
@@ -86,7 +90,8 @@ def describe_protocol(
     trials = protocol.trials * len(seeds)
     if trials > 1:
         parts.append(f"{trials} trials (mean ± {spread})")
-    is_drawn = varied or trials > 1 or protocol.shots or limit or protocol.label_shift
+    draws = (protocol.shots, limit, protocol.label_shift, protocol.holdout)
+    is_drawn = varied or trials > 1 or any(draws)
     if any(seeds) or (is_drawn and not official):
         parts.append(f"{'seeds' if len(seeds) > 1 else 'seed'} {', '.join(map(str, seeds))}")
     return ", ".join(parts)

@@ -224,7 +224,8 @@ def test_without_labels_it_prints_what_can_be_known(pair):
             ("logistic", {}),
         ]
     )
-    output = invoke(*arguments, "--iterations", 2).stdout
+    assert "Changed" not in invoke(*arguments, "--iterations", 2).stdout
+    output = invoke(*arguments, "--iterations", 2, "--changes").stdout
     lines = [line.split() for line in output.splitlines()]
     assert "n/a" not in output and ["2", f"{100 * np.mean(first != second):.2f}"] in lines
     assert ["0", "25.00", f"{100 * np.mean(second == 0):.2f}"] in lines
@@ -251,6 +252,7 @@ def test_unbalanced_classes_add_balanced_accuracy_and_recalls(pair):
     result = dasuite.run("nn", xs, ys, xt[8:], yt[8:], metric="balanced-accuracy")
     recalls = [100 * np.mean(result.predictions[yt[8:] == c] == c) for c in range(3)]
     lines = [line.split() for line in invoke("run", "nn", *task).stdout.splitlines()]
-    assert ["nn", f"{result.accuracy:.2f}", f"{np.mean(recalls):.2f}"] in lines
+    figures = ["nn", f"{result.accuracy:.2f}", f"{np.mean(recalls):.2f}"]
+    assert figures in [line[:3] for line in lines]
     assert ["0", "14.29", f"{recalls[0]:.2f}"] in lines
     assert result.score == pytest.approx(np.mean(recalls))

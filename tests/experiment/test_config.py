@@ -61,7 +61,7 @@ def test_lists_are_grids_and_a_methods_own_options_win():
         (6, 2),
     ]
     assert {
-        (protocol_of(each).shots, protocol_of(each).preprocess, each.select) for each in grid
+        (protocol_of(each).shots, protocol_of(each).preprocess, each.select.name) for each in grid
     } == {(1, ("l2", "zscore"), "oracle")}
 
 
@@ -199,7 +199,7 @@ BOMB = "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
         ("methods: [nn]\nbenchmark: [coil, digits]\ntasks: [C->A]", "none of the benchmarks"),
         ("methods: [nn]\nsrc: amazon", "both --src and --tgt"),
         ("methods: [nn]\nsplits: oficial", "did you mean 'official'"),
-        ("methods: [nn]\nmetric: f1", "balanced_accuracy"),
+        ("methods: [nn]\nmetric: kappa", "balanced_accuracy"),
         ("methods: [nn]\nsave_model: m.pkl", "must end in .npz"),
         ("", "found nothing"),
         ("methods: [nn", "not valid YAML"),

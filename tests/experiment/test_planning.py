@@ -22,7 +22,7 @@ def test_the_command_overrides_the_benchmark_which_overrides_the_config():
     }
     entry = load_config(config, seed=3, select="source-cv").plans[0].entries[0]
     assert entry.options == {"seed": 3, "trials": 2, "shots": 1}
-    assert entry.select == "source-cv"
+    assert entry.select.name == "source-cv"
 
 
 def test_a_benchmark_lends_its_defaults_only_to_a_task_within_it(monkeypatch):
@@ -41,7 +41,7 @@ def test_one_run_is_validated_by_every_rule_that_lists_it(pair):
 def test_a_stored_outcome_survives_a_failure_to_validate_it(pair, monkeypatch):
     config = TASK | {"methods": [{"pca": GRID}]}
     first = dasuite.sweep(config, out="out")
-    monkeypatch.setattr(runner, "held_out_hits", None)
+    monkeypatch.setattr(runner, "Candidate", None)
     monkeypatch.setattr(workers, "run_locally", run_here)
     assert dasuite.sweep(config, out="out", select="source-cv")[0].status == "failed"
     assert dasuite.sweep(config, out="out") == first

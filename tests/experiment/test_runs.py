@@ -12,8 +12,9 @@ from dasuite import InputError, Method, Model
 from dasuite.experiment.config.loading import single_config
 from dasuite.experiment.pipeline import run_experiment
 from dasuite.experiment.plan import plan
+from dasuite.experiment.rules import SCORERS
 from dasuite.experiment.splits import GivenRows
-from dasuite.experiment.validation import held_out_hits
+from dasuite.experiment.validation import Candidate
 from dasuite.methods import cache
 from dasuite.methods.cache import Cache
 from dasuite.spec import Protocol
@@ -113,5 +114,5 @@ def test_validation_scores_the_last_model_in_the_original_classes(rule):
 
     source, target = np.c_[YS * 1.0], np.c_[YT[YT > 0] * 1.0]  # the target lacks class 0
     expected = 100 if rule == "source-cv" else 200 / 3
-    hits = held_out_hits(rule, FirstColumn(), make_task(source, YS, target))
-    assert 100 * np.mean(hits) == pytest.approx(expected)
+    score = SCORERS[rule](Candidate(FirstColumn(), make_task(source, YS, target)))
+    assert score == pytest.approx(expected)

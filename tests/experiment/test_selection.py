@@ -6,8 +6,9 @@ import pytest
 
 import dasuite
 import literal
+from dasuite.experiment.rules import SCORERS
 from dasuite.experiment.selection import agreement_with_vote
-from dasuite.experiment.validation import held_out_hits
+from dasuite.experiment.validation import Candidate
 from dasuite.methods.baselines.nn import NearestNeighbour
 from dasuite.numerics.folds import stratified_folds
 from support import (
@@ -42,10 +43,10 @@ def test_the_scores_are_as_defined(rule):
         if rule == "reverse-validation":
             rows, labels = task.target, literal.nn(rows, labels, task.target)
         correct += np.sum(literal.nn(rows, labels, task.source[held]) == task.labels[held])
-    assert sum(held_out_hits(rule, NearestNeighbour(), task)) == correct
+    assert SCORERS[rule](Candidate(NearestNeighbour(), task)) == pytest.approx(100 * correct / 45)
 
 
-@pytest.mark.parametrize("rule", LABEL_FREE)
+@pytest.mark.parametrize("rule", SCORERS)
 def test_target_labels_change_no_label_free_selection(grid, rule):
     def choice():
         _, *points = records("sweep", grid, "--select", rule)

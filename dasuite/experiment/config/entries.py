@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any, get_args
+from typing import Any
 
 from dasuite.data.preprocessing import parse_steps
 from dasuite.declarations import (
@@ -18,7 +18,8 @@ from dasuite.declarations import (
 )
 from dasuite.errors import InputError, unknown
 from dasuite.experiment.config.yaml_file import as_mapping, inside
-from dasuite.experiment.records import RULES_ACROSS_METHODS, Rule
+from dasuite.experiment.records import RULES_ACROSS_METHODS
+from dasuite.experiment.rules import Rule
 from dasuite.methods.contract import Method
 from dasuite.methods.registry import is_built_in, name_of
 from dasuite.spec import Protocol
@@ -128,14 +129,14 @@ def _grid(cls: type[Method], own: Mapping[str, Any], shared: Mapping[str, Any]) 
         raise InputError(
             f"the grid has {count:,} points and the limit is {MAX_GRID_POINTS:,}; list fewer values"
         )
-    rule = parse_rule(keys.get("select"))
+    rule = keys.get("select")
     return [
         Entry(
             method=configure(cls, point),
             options=dict(protocol),
             given=point,
             grid=grid,
-            select=rule if grid or rule in RULES_ACROSS_METHODS else None,
+            select=rule if grid or str(rule) in RULES_ACROSS_METHODS else None,
             own_label=None if keys.get("label") is None else str(keys["label"]),
             latex=str(keys.get("latex") or ""),
             varied=tuple(name for name, listed in options.items() if len(listed) > 1),
@@ -180,10 +181,3 @@ def check_parameter_names(cls: type[Method]) -> None:
                 f"{cls.__name__}: '{parameter.name}' is the name of an option; "
                 f"rename the parameter{hint}"
             )
-
-
-def parse_rule(value: object) -> Rule | None:
-    rules: dict[str, Rule | None] = {normalise(rule): rule for rule in (*get_args(Rule), None)}
-    if normalise(value) not in rules:
-        raise unknown("select rule", value, get_args(Rule))
-    return rules[normalise(value)]

@@ -11,7 +11,7 @@ from dasuite.data.benchmarks import NAMES
 from dasuite.data.sources import Loading
 from dasuite.declarations import settings
 from dasuite.errors import InputError
-from dasuite.experiment.config.entries import Entry, list_entries, parse_rule, protocol_options
+from dasuite.experiment.config.entries import Entry, list_entries, protocol_options
 from dasuite.experiment.config.objects import with_objects_as_domains
 from dasuite.experiment.config.task_list import (
     DeclaredBenchmark,
@@ -29,6 +29,7 @@ from dasuite.experiment.config.yaml_file import (
 )
 from dasuite.experiment.protocol import can_take_shots, protocol_of
 from dasuite.experiment.records import canonical
+from dasuite.experiment.rules import find_rule
 from dasuite.methods.contract import Method
 from dasuite.methods.registry import find_method, name_of
 from dasuite.spec import SWEEP_GROUPS, Execution, Outputs, Protocol, keys_of
@@ -82,13 +83,13 @@ def load_config(
 
     `only` replaces its list of methods, and `options` replace its keys of the same names.
     """
-    asked = _keys_with_values(options)
+    asked = _with_rule(_keys_with_values(options), Path())
     command = Command(config if isinstance(config, Mapping) else find_config(config), only, asked)
     file = command.config if isinstance(command.config, Path) else None
     folder = file.parent if file else Path()
     wanted = [_listed_method(item, Path()) for item in as_list(only)]
     with inside(str(file)) if file else nullcontext():
-        top = _keys_with_values(read_yaml(file) if file else config)
+        top = _with_rule(_keys_with_values(read_yaml(file) if file else config), folder)
         for key in PATH_KEYS:
             if top.get(key) and isinstance(top[key], str):
                 top[key] = folder / Path(top[key]).expanduser()
@@ -125,6 +126,10 @@ def _keys_with_values(given: object) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value is not None or key == "tasks"}
 
 
+def _with_rule(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
+    return keys | {"select": find_rule(keys["select"], folder)} if "select" in keys else keys
+
+
 def _listed_method(item: object, folder: Path) -> ListedMethod:
     """An item is a method, or a mapping of one method to its settings."""
     (method, own), *others = item.items() if isinstance(item, dict) and item else [(item, None)]
@@ -134,7 +139,7 @@ def _listed_method(item: object, folder: Path) -> ListedMethod:
             "indent a method's settings further than its name"
         )
     with inside(str(method)):
-        own = as_mapping({} if own is None else own)
+        own = _with_rule(as_mapping({} if own is None else own), folder)
     given = settings(method) if isinstance(method, Method) else {}
     return find_method(method, folder), as_mapping(given) | own
 
@@ -157,7 +162,6 @@ def _plan(
     # A fault in a shared option is reported here, so that no method is blamed for it.
     shared = {name: keys.get(name) for name in (*Protocol.names(), "select")}
     protocol_options(shared)
-    parse_rule(shared["select"])
     forced = {"select": asked["select"]} if "select" in asked else {}
     names = [benchmark.name, *(name for name, _ in named_items(top.get("benchmark"))), *NAMES]
     entries = []
@@ -195,7 +199,7 @@ def _refuse_repeats(entries: list[Entry], paper_settings: Mapping[str, Any]) -> 
         label = entry.with_paper_settings(paper_settings).label
         point = {name: entry.given[name] for name in entry.grid}
         protocol = protocol_of(entry), "preprocess" in entry.options
-        line = canonical(label, entry.only_on, point, entry.select, protocol)
+        line = canonical(label, entry.only_on, point, str(entry.select), protocol)
         if line in seen:
             raise InputError(
                 f"the method {label} is repeated; list it once, or give each a `label`"

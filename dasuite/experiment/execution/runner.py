@@ -1,5 +1,6 @@
 """Carrying out one run: fit, score each iteration, and record whatever happens."""
 
+import dataclasses
 import platform
 import re
 import sys
@@ -20,17 +21,18 @@ from msgspec.structs import replace
 from dasuite.errors import describe
 from dasuite.experiment.execution.randomness import seeded
 from dasuite.experiment.execution.threads import limited_to, threads_for
-from dasuite.experiment.outcome import Outcome, answer
+from dasuite.experiment.outcome import Outcome, answer, final_scores
 from dasuite.experiment.plan import Run
-from dasuite.experiment.records import COUNT_TYPE, KNOWN_LABELS, NO_OUTCOME, Record, pack
+from dasuite.experiment.records import COUNT_TYPE, NO_OUTCOME, FittedRows, Record, pack
+from dasuite.experiment.rules import Rule
 from dasuite.experiment.splits import Split
-from dasuite.experiment.validation import held_out_hits
+from dasuite.experiment.validation import Candidate, hits_on_shots
 from dasuite.methods.cache import Cache
 from dasuite.methods.conformance import ContractError, models_of
-from dasuite.methods.contract import RankWarning
+from dasuite.methods.contract import Model, RankWarning
 from dasuite.methods.own_modules import is_own
 from dasuite.methods.registry import may_use_torch, plugin_of
-from dasuite.metrics import METRICS, OPEN_SET_METRICS
+from dasuite.metrics import OPEN_SET_METRICS
 
 
 class Runner:
@@ -45,23 +47,32 @@ class Runner:
     def record(self, run: Run) -> Record:
         """Fit the run unless it has a stored outcome, and validate it. A failure is recorded."""
         try:
-            record = run.record
+            record, model = run.record, None
             if run.needs_fitting:
                 outcome = self.outcome(run)
                 record = self._with_views(outcome, run) if run.with_views else outcome.record
-            for rule in run.rules - record.validation_scores.keys():
-                record = self._validated(record, run, rule)
+                model = outcome.unadjusted
+            for rule in run.rules_left:
+                record = self._validated(record, run, rule, model)
         except (Exception, SystemExit) as error:
             return failed(run, explain(error))
         plugin = plugin_of(run.method)
         return replace(record, modules=record.modules | plugin.versions) if plugin else record
 
-    def _validated(self, record: Record, run: Run, rule: str) -> Record:
+    def _validated(self, record: Record, run: Run, rule: Rule, model: Model | None) -> Record:
+        """A rule hides only rows of known classes, so it sees the task as a closed set."""
         with self._working_on(run) as (split, _):
-            hits = held_out_hits(rule, run.method, split.task)
-        scores = record.validation_scores | {rule: 100 * sum(hits) / max(len(hits), 1)}
-        known_hits = hits if rule == KNOWN_LABELS else record.known_hits
-        return replace(record, validation_scores=scores, known_hits=known_hits)
+            candidate = Candidate(run.method, dataclasses.replace(split.task, open_set=False))
+            if model and not split.task.open_set:
+                candidate.model = model
+            if rule.score:
+                score = float(rule.score(candidate))
+            else:
+                hits = hits_on_shots(candidate)
+                record, score = replace(record, known_hits=hits), 100 * sum(hits) / (len(hits) or 1)
+        if not np.isfinite(score):
+            raise ContractError(f"the rule {rule} gave the score {score}; give a finite number")
+        return replace(record, validation_scores=record.validation_scores | {rule.name: score})
 
     def _with_views(self, outcome: Outcome, run: Run) -> Record:
         """An embedding that cannot be viewed costs a warning, and never the result."""
@@ -87,13 +98,19 @@ class Runner:
                     changed.append(100 * float(np.mean(labels != previous)))
                 previous = labels
                 self.on_iteration()
-        seconds = time.perf_counter() - start
+            seconds = time.perf_counter() - start
+            final, fitted_rows = final_scores(model, labels, run, split), None
+            if split.fitted:
+                seen_model, seen = answer(fitted, run, split.fitted)
+                scored = final_scores(seen_model, seen, run, split.fitted)
+                fitted_rows = FittedRows(**scored, packed_labels=pack(seen))
         raised, names = [each.message for each in caught], run.pair.encoding.names
         said = (" ".join(str(each).split()) for each in raised if not isinstance(each, RankWarning))
         record = replace(
             run.record,
             status="ok",
-            **split.scores(labels, METRICS),
+            **final,
+            fitted_rows=fitted_rows,
             iterations=[each.pop("accuracy") for each in scores],
             open_set_iterations=scores if split.task.open_set else [],
             objectives=objectives if any(each is not None for each in objectives) else [],
@@ -117,7 +134,7 @@ class Runner:
             record = replace(
                 record, packed_confusion=pack(confusion, COUNT_TYPE), labelled_rows=rows
             )
-        return Outcome(record, run.pair, split, model, labels)
+        return Outcome(record, run.pair, split, model, labels, fitted)
 
     @contextmanager
     def _working_on(self, run: Run) -> Iterator[tuple[Split, list[warnings.WarningMessage]]]:

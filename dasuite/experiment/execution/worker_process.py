@@ -110,11 +110,13 @@ class Worker:
 
     def _pack(self, run: Run) -> tuple[bytes, bytes]:
         """Pickle a run for a new interpreter: its data, unless that was sent last, and the rest."""
+        import cloudpickle
+
         # Protocol 5 keeps arrays read-only.
         pair = b"" if run.pair is self._pair else pickle.dumps(run.pair, 5)
         self._pair = run.pair
         try:
-            return pair, pickle.dumps(vars(run) | {"method": _Sent(run.method), "pair": None})
+            return pair, cloudpickle.dumps(vars(run) | {"method": _Sent(run.method), "pair": None})
         except Exception:  # A class from a script may refer to a lock or an open file.
             return pair, b""
 

@@ -13,6 +13,9 @@ from dasuite.report import wording
 from dasuite.report.options import ReportOptions
 from dasuite.report.table import Cell, Number, Table, transposed
 
+# Other metrics come last in a line, so that adding one moves no column.
+FIRST_METRICS = ("accuracy", "balanced_accuracy")
+
 
 def as_json(content: object) -> str:
     return msgspec.json.format(msgspec.json.encode(content), indent=1).decode()
@@ -63,8 +66,8 @@ def _spread(cell: Cell) -> float | None:
 
 def flat_records(records: Sequence[Record]) -> list[dict[str, Any]]:
     """The fields of each record that fit in the cells of a table."""
-    last = OPEN_SET_METRICS if any(record.protocol.open_set for record in records) else ()
-    first = [name for name in METRICS if name not in OPEN_SET_METRICS]
+    first, has_open_set = FIRST_METRICS, any(record.protocol.open_set for record in records)
+    last = [x for x in METRICS if x not in first and (has_open_set or x not in OPEN_SET_METRICS)]
     return [
         {
             "method": record.method,

@@ -51,7 +51,7 @@ ESCAPES = {
 # pdflatex has ASCII, most of the two Latin blocks after it, and some punctuation.
 BEYOND_PDFLATEX = "[^\0-ž–—‘’“”…€→]|[«»ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų]"  # noqa: RUF001
 # A label's source. It also stands for the name of the rule that may follow the label.
-SOURCE = re.compile("\0[^\1]*\1([^\2]*)\2(?: \\[[a-z-]+\\])?")
+SOURCE = re.compile("\0[^\1]*\1([^\2]*)\2(?: \\[[^] ]+\\])?")
 
 log = logging.getLogger(__name__)
 

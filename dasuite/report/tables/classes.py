@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from operator import attrgetter
 from statistics import fmean
 
+from dasuite.metrics import wilson_interval
 from dasuite.report import wording
 from dasuite.report.domains import in_reading_order
 from dasuite.report.grid import Grid, Line, Score, trial_of
 from dasuite.report.table import Cell, Table, contest
+from dasuite.report.tables.intervals import bounds
 
 
 def class_tables(grid: Grid) -> Iterator[Table]:
@@ -19,6 +21,8 @@ def class_tables(grid: Grid) -> Iterator[Table]:
     for name in in_reading_order({name for own in recalls.values() for name in own}, grid.first):
         scores = (own.get(name, "-") for own in recalls.values())
         cells.append([name, *contest(scores, grid.options)])
+        if len(grid.tasks) == 1 and grid.first.labelled_rows:
+            cells.append([f"{name}, 95% interval", *(_interval(grid, x, name) for x in recalls)])
     means = (line.mean(grid.tasks, attrgetter("balanced_accuracy")) for line in recalls)
     cells.append(["Mean", *contest(means, grid.options)])
     left_out = (line.title for line in grid.ranked if line not in recalls)
@@ -26,6 +30,15 @@ def class_tables(grid: Grid) -> Iterator[Table]:
     subject = f"Recall (%) of each class ({grid.mean_scope})"
     caption = grid.caption(subject, [line.first for line in recalls])
     yield Table(f"classes-{grid.name}", caption, cells, notes + wording.method_notes(grid.records))
+
+
+def _interval(grid: Grid, line: Line, name: str) -> str:
+    """For one partly labelled target. Trials add no rows, and so no certainty."""
+    first = line.counted[grid.tasks[0]][0]
+    if first.confusion is None or name not in (recalls := _recalls(grid, line)):
+        return "-"
+    rows = int(first.confusion[first.classes.index(name)].sum())
+    return bounds(wilson_interval(recalls[name].mean, rows), grid.options) if rows else "-"
 
 
 def _recalls(grid: Grid, line: Line) -> dict[str, Score]:

@@ -24,7 +24,11 @@ def interval(trials: Sequence[Record], options: ReportOptions) -> str:
     if not (rows := labelled_rows(trials)):
         return "-"
     accuracy = fmean(each.accuracy for each in trials if each.accuracy is not None)
-    low, high = cells(wilson_interval(accuracy, rows), options, decimals=0)
+    return bounds(wilson_interval(accuracy, rows), options)
+
+
+def bounds(ends: tuple[float, float], options: ReportOptions) -> str:
+    low, high = cells(ends, options, decimals=0)
     return f"({low} to {high})"
 
 

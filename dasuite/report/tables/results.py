@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from dasuite.data.benchmarks import class_splits_of
-from dasuite.experiment.records import VALIDATION_RULES, Record, group
+from dasuite.experiment.records import Record, group
 from dasuite.report import domains, wording
 from dasuite.report.grid import AXES, Grid, Line, Score, trial_of
 from dasuite.report.published import Quote, quote_for, quoted_mean
@@ -143,7 +143,8 @@ def _notes_on_gaps(grid: Grid) -> Iterator[str]:
         tasks = joined(*map(domains.task_heading, own))
         yield f"{name} {state} on {tasks}" + (f": {error}" if error else ".")
     done = [record for record in grid.records if record.status == "ok"]
-    unscored = (r.name for r in done if r.select in VALIDATION_RULES and r.selection_score is None)
+    scored_by_a_function = (r for r in done if r.select not in (None, "oracle"))
+    unscored = (r.name for r in scored_by_a_function if r.selection_score is None)
     for name in dict.fromkeys(unscored):
         yield f"{name} has not been validated; sweep it again."
     distinct = {tuple(record.checksums.items()): record for record in grid.records}.values()

@@ -20,22 +20,33 @@ if TYPE_CHECKING:
 MAX_ITERATIONS = 20
 MAX_CLASSES = 70
 NO_LABELS_NOTE = (
-    "The target has no labels, so accuracy is unavailable, and no figure here estimates it. "
-    "`dasuite suggest --random` picks rows to label for that."
+    "The target has no labels, so accuracy is unavailable, and no figure here estimates it."
+)
+NEXT_STEPS = (
+    "To keep the predictions, give --predictions FILE.csv, and for later rows --save-model.",
+    "To improve them, label the rows of `dasuite suggest`, and give those as --known-labels.",
+    "To measure them, label those of `dasuite suggest --random`, and give them as --tgt-labels.",
 )
 
 
 def run_tables(grid: Grid, baseline: list[Record], found: "Diagnostics") -> list[Table]:
     """The iterations, then the result beside the baseline's, or diagnostics without labels."""
-    first, iterations = grid.first, _iterations_table(grid)
+    first, iterations, classes = grid.first, _iterations_table(grid), [_class_table(grid, found)]
     if first.accuracy is None:
-        classes, result = [_class_table(grid, found)], _diagnostics_table(grid, baseline, found)
-    elif found.unbalanced or first.protocol.open_set or grid.metric != "accuracy":
-        classes, result = [_class_table(grid, found)], result_table(grid, baseline)
+        result = _diagnostics_table(grid, baseline, found)
+    elif found.unbalanced or first.protocol.open_set or first.labelled_rows:
+        result = result_table(grid, baseline)
     else:
-        classes, result = [], result_table(grid, baseline, every_metric=False)
+        every_metric = grid.metric != "accuracy"
+        classes, result = (
+            classes if every_metric else [],
+            result_table(grid, baseline, every_metric),
+        )
     if grid.options.format != "latex":
         header = run_header(grid)
+        if first.accuracy is None:  # The predictions are what the user came for.
+            changes = [iterations] if getattr(grid.options, "changes", False) else []
+            return [*classes, replace(result, caption=header), *changes]
         return [replace(iterations, caption=header), *classes, replace(result, caption="Result")]
 
     # Floats drift apart, so each has a whole caption, and the result comes first.
@@ -128,21 +139,27 @@ def _class_table(grid: Grid, found: "Diagnostics") -> Table:
     """Each class's recall, or without labels its predicted share. Of many, the worst are shown."""
     # Numbers come before text.
     classes = sorted(found.classes, key=lambda x: (isinstance(x.label, str), x.label))
-    if grid.first.accuracy is None:
-        caption, worst = "Class proportions", "largest difference"
-        header = ["Class", "Source (%)", "Predicted for the target (%)"]
-        rows = [(-abs(x.predicted - x.source), x.name, x.source, x.predicted) for x in classes]
+    first, notes = grid.first, list[str]()
+    if first.accuracy is None:
+        label = f"'{first.label_column}'" if first.label_column else "the class"
+        caption, worst = (
+            f"Class proportions: {label}, predicted for {first.target}",
+            "largest difference",
+        )
+        header, notes = ["Class", "Source (%)", "Predicted for the target (%)"], [*NEXT_STEPS]
+        rows = [(-abs(x.predicted - x.source), x, x.source, x.predicted) for x in classes]
     else:
         caption, worst = "Each class of the target", "lowest recall"
         header = ["Class", "Target rows (%)", "Recall (%)"]
-        rows = [(x.recall or 0, x.name, x.target, x.recall or 0) for x in classes if x.target]
-    notes = []
+        rows = [(x.recall or 0, x, x.target, x.recall or 0) for x in classes if x.target]
     if len(rows) > MAX_CLASSES:
-        notes = [
-            f"The {MAX_CLASSES} classes of {worst}, of {len(rows)}; --format json has them all."
-        ]
-        rows = sorted(rows, key=lambda row: row[0])[:MAX_CLASSES]
-    return Table("classes", caption, [header, *(cells(x[1:], grid.options) for x in rows)], notes)
+        shown = f"The {MAX_CLASSES} classes of {worst}, of {len(rows)}; --format json has them all."
+        rows, notes = sorted(rows, key=lambda row: row[0])[:MAX_CLASSES], [shown, *notes]
+    lines: list[list[Cell]] = [[*header, *(["95% interval"] if first.labelled_rows else [])]]
+    for _, each, *figures in rows:
+        bounds = [intervals.bounds(each.interval, grid.options)] if each.interval else []
+        lines.append([each.name, *cells(figures, grid.options), *bounds])
+    return Table("classes", caption, lines, notes)
 
 
 def _diagnostics_table(grid: Grid, baseline: list[Record], found: "Diagnostics") -> Table:
