@@ -14,6 +14,7 @@ from dasuite.errors import InputError, unknown
 from dasuite.experiment.records import RULES_ON_RECORDS
 from dasuite.experiment.validation import Candidate, hits_on_source
 from dasuite.methods.contract import Task
+from dasuite.methods.plugins import run_file
 from dasuite.numerics.rows import softmax
 
 Scorer: TypeAlias = Callable[[Candidate], float]
@@ -148,8 +149,6 @@ def find_rule(value: object, folder: Path = Path()) -> Rule | None:
         return Rule(f"{getattr(value, '__name__', 'rule')}()", value)
     file, _, function = str(value).rpartition(":")
     if file.lower().endswith(".py"):
-        from dasuite.methods.plugins import run_file
-
         if not callable(score := getattr(run_file(file, folder).module, function, None)):
             raise InputError(f"{file} has no function '{function}'; check the rule's name")
         return Rule(f"{Path(file).name}:{function}", score)

@@ -141,6 +141,7 @@ class Trial:
             width=max(rows.shape[1] for rows in pair.features),
             classes=classes,
             shots=int(np.count_nonzero((given >= 0) & (given < classes))),
+            sources=len(pair.encoding.sources),
         )
 
     def _rng(self, stream: int, trial: int) -> np.random.Generator:

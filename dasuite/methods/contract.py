@@ -78,11 +78,12 @@ class Task:
     def sampled(self, most: int) -> "Task":
         """The task with at most this many rows of each domain, and all of its shots.
 
-        The source keeps its class proportions, except that no class is cut below `FEWEST_SAMPLED`
-        rows. The target is shuffled already, so its first rows are a random sample.
+        The sources are sampled together. They keep their class proportions, except that no class is
+        cut below `FEWEST_SAMPLED` rows. The target is shuffled, so its first rows are a sample.
         """
+        target, most = self.target[:most], most * (self.origins.max() + 1)
         if len(self.source) <= most:
-            return replace(self, target=self.target[:most])
+            return replace(self, target=target)
         sizes = np.bincount(self.source_labels)
         floors = np.minimum(sizes, np.clip(most // (2 * len(sizes)), 1, FEWEST_SAMPLED))
         shares = sizes * most // sizes.sum()
@@ -95,7 +96,7 @@ class Task:
             source=self.source[kept],
             source_labels=self.source_labels[kept],
             origins=self.origins[kept],
-            target=self.target[:most],
+            target=target,
         )
 
     def limit(self, parameter: str, asked: int, rank: int) -> int:
@@ -158,6 +159,7 @@ class Size(NamedTuple):
     width: int  # the larger of the two domains'
     classes: int
     shots: int = 0  # how many of the target's rows are labelled, at most
+    sources: int = 1
 
     @property
     def rows(self) -> int:
@@ -214,9 +216,14 @@ class Method(ABC):
         """The floats in any matrices of rows by rows, or of rows by hidden units."""
         return 0
 
+    def sample_size(self, size: Size) -> Size:
+        """The part of the task that the method is fitted on. It only labels the rest."""
+        return size
+
     @final
-    def memory(self, size: Size) -> int:
+    def memory(self, whole: Size) -> int:
         """An upper estimate of the peak bytes of `fit`, to which a method adds `extra_floats`."""
-        per_row = COPIES_OF_ROWS * size.width + COPIES_OF_SCORES * size.classes + FLOATS_PER_ROW
-        floats = size.rows * per_row + GRAM_MATRICES * size.rank**2 + self.extra_floats(size)
+        size, scores = self.sample_size(whole), COPIES_OF_SCORES * whole.classes
+        floats = whole.rows * scores + size.rows * (COPIES_OF_ROWS * size.width + FLOATS_PER_ROW)
+        floats += GRAM_MATRICES * size.rank**2 + self.extra_floats(size)
         return FLOAT_BYTES * floats

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
@@ -42,13 +43,15 @@ def as_method(estimator: Any) -> type[Method]:
             if adapts:
                 # skada hides the labels of target rows, so the shots go in as one more source.
                 shots = np.full(len(task.shots), task.origins.max() + 1)
-                fitted.fit(
-                    np.vstack([task.labelled, task.target]),
-                    np.r_[task.labels, np.full(len(task.target), SKADA_NO_LABEL)],
-                    sample_domain=np.r_[
-                        task.origins + 1, shots + 1, np.full(len(task.target), SKADA_TARGET)
-                    ],
-                )
+                target = np.full(len(task.target), SKADA_TARGET)
+                labels = np.r_[task.labels, np.full(len(task.target), SKADA_NO_LABEL)]
+                # skada turns routing on only in the thread that first imports it.
+                with config_context(enable_metadata_routing=True):
+                    fitted.fit(
+                        np.vstack([task.labelled, task.target]),
+                        labels,
+                        sample_domain=np.r_[task.origins + 1, shots + 1, target],
+                    )
             else:
                 fitted.fit(task.labelled.copy(), task.labels)
             predict = Wrapped(fitted) if hasattr(fitted, "predict_proba") else fitted.predict

@@ -13,6 +13,7 @@ from importlib import invalidate_caches
 from importlib.util import cache_from_source, find_spec
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 import cloudpickle
 
@@ -22,7 +23,6 @@ from dasuite.errors import InputError, describe, unknown
 from dasuite.files import relative_path
 from dasuite.methods.contract import Method
 from dasuite.methods.own_modules import own_file, take_own_modules
-from dasuite.methods.registry import ORIGINS, Origin
 
 UNKNOWN_VERSION = "edited while in use"
 
@@ -88,6 +88,17 @@ class Plugin:
 
     def is_edited(self) -> bool:
         return _hash(self.path) != self.content or not self.would_import(self.versions)
+
+
+class Origin(NamedTuple):
+    """Where a class that was named as `file.py:ClassName` comes from."""
+
+    plugin: Plugin
+    name: str
+    code: str  # a fingerprint of the file, its place, and the modules that it imports at once
+
+
+ORIGINS: dict[type[Method], Origin] = {}
 
 
 def _hash(file: Path) -> str:

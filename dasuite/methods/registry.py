@@ -2,7 +2,6 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 from uuid import uuid4
 
 from dasuite.errors import unknown
@@ -17,9 +16,7 @@ from dasuite.methods import (
 )
 from dasuite.methods.contract import Method
 from dasuite.methods.networks.network_method import NetworkMethod
-
-if TYPE_CHECKING:
-    from dasuite.methods.plugins import Plugin
+from dasuite.methods.plugins import ORIGINS, Plugin, load_plugin
 
 # Each family lists its methods: the name, which is also that of the module, and the class.
 BUILT_IN = {
@@ -27,17 +24,6 @@ BUILT_IN = {
     for family in (baselines, matching, alignment, self_training, learned, networks, boosting)
     for name, class_name in family.METHODS.items()
 }
-
-
-class Origin(NamedTuple):
-    """Where a class that was named as `file.py:ClassName` comes from."""
-
-    plugin: "Plugin"
-    name: str
-    code: str  # a fingerprint of the file, its place, and the modules that it imports at once
-
-
-ORIGINS: dict[type[Method], Origin] = {}
 
 
 def find_method(method: object, folder: Path = Path()) -> type[Method]:
@@ -51,8 +37,6 @@ def find_method(method: object, folder: Path = Path()) -> type[Method]:
         return as_method(cls() if method is cls else method)
     name = str(method).strip()
     if ".py" in name.lower():
-        from dasuite.methods.plugins import load_plugin
-
         return load_plugin(name, folder)
     if name.lower() not in BUILT_IN:
         raise unknown("method", name, BUILT_IN)
@@ -61,7 +45,7 @@ def find_method(method: object, folder: Path = Path()) -> type[Method]:
     return found
 
 
-def plugin_of(method: Method) -> "Plugin | None":
+def plugin_of(method: Method) -> Plugin | None:
     origin = ORIGINS.get(type(method))
     return origin.plugin if origin else None
 

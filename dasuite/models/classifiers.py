@@ -37,7 +37,8 @@ class Classifier(Fitted, ABC):
 
     def probabilities(self, rows: Matrix) -> Matrix:
         scores = np.vstack([self.scores(part) for part in in_blocks(rows, BLOCK_COLUMNS)])
-        return led_by(softmax(scores), self(rows))
+        has_own_labels = type(self).__call__ is not Classifier.__call__
+        return led_by(softmax(scores), self(rows) if has_own_labels else scores.argmax(axis=1))
 
 
 # A part that scores the same classes as the whole, which loading checks.

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 import dasuite
-from dasuite.methods.registry import BUILT_IN, ORIGINS, find_method
+from dasuite.methods.plugins import ORIGINS
+from dasuite.methods.registry import BUILT_IN, find_method
 from support import COMMAND, TWO_FILES, blobs, invoke, records, save_mat, write
 
 PLUGIN = """

@@ -21,7 +21,8 @@ from dasuite.experiment.pairs import Pair
 from dasuite.experiment.plan import Run
 from dasuite.experiment.records import Record
 from dasuite.methods.contract import Method
-from dasuite.methods.registry import ORIGINS, find_method, is_built_in
+from dasuite.methods.plugins import ORIGINS
+from dasuite.methods.registry import find_method, is_built_in
 from dasuite.numerics.parallel import BLAS_LOCK
 from dasuite.portable import Portable
 

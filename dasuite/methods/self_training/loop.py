@@ -81,15 +81,26 @@ class Loop(Method):
         int, Meta(ge=1, description="Rows that carry the kernel; fewer is faster and coarser.")
     ] = 512
     iterations: Iterations = 10
+    most_rows: Annotated[
+        int, Meta(ge=100, description="Rows of each domain to fit on; the rest are only labelled.")
+    ] = 5000
 
     @property
     def inactive(self) -> set[str]:
-        return vars(self).keys() - {"shift", "shot_weight"} if self.shift == "population" else set()
+        always = {"shift", "shot_weight", "most_rows"}
+        return vars(self).keys() - always if self.shift == "population" else set()
 
     def fit(self, task: Task) -> Iterator[Model]:
+        sample = task.sampled(self.most_rows)
+        if len(sample.source) == len(task.source) and len(sample.target) == len(task.target):
+            yield from self.fit_every_row(task)
+        else:
+            yield extended(deque(self.fit_every_row(sample), maxlen=1).pop(), sample, task)
+
+    def fit_every_row(self, task: Task) -> Iterator[Model]:
         if task.open_set:
             # Some of the source's classes may be absent too, so no proportions are expected.
-            yield from with_rejection(replace(self, balance=0.0).fit, task)
+            yield from with_rejection(replace(self, balance=0.0).fit_every_row, task)
         elif self.shift == "instrument":
             for reading in self.instrument_readings(task):
                 yield replace(reading.model, finding="read as a change of instrument, as declared")
@@ -100,8 +111,8 @@ class Loop(Method):
             yield from self.weigh_readings(task)
 
     def instrument_readings(self, task: Task) -> Iterator[Reading]:
-        settings = {name: value for name, value in vars(self).items() if name != "shift"}
-        return read_as_instrument(task, **settings)
+        names = vars(self).keys() - {"shift", "most_rows"}
+        return read_as_instrument(task, **{name: getattr(self, name) for name in names})
 
     def weigh_readings(self, task: Task) -> Iterator[Model]:
         population, overlap, gap = read_as_population(task, self.shot_weight)
@@ -134,9 +145,30 @@ class Loop(Method):
 
         return right(population) - right(instrument)
 
+    def sample_size(self, size: Size) -> Size:
+        return size._replace(
+            labelled=min(size.labelled, size.sources * self.most_rows),
+            target=min(size.target, size.shots + self.most_rows),
+        )
+
     def extra_floats(self, size: Size) -> int:
         landmarks = min(self.landmarks, size.rows)
         return landmarks * (4 * size.rows + 5 * landmarks) + 2 * Forest().extra_floats(size)
+
+
+def extended(model: Model, sample: Task, task: Task) -> Model:
+    """A model of the sample, with its classifier's answers for the rest of the target."""
+    assert isinstance(model.predict, Classifier) and model.probabilities
+    probabilities = model.predict.probabilities(task.target)
+    probabilities[: len(sample.target)] = model.probabilities()
+    return Model(
+        probabilities.argmax(axis=1),
+        model.predict,
+        model.embed,
+        probabilities=lambda: probabilities,
+        finding=f"fitted on a sample of {len(sample.source):,} source and {len(sample.target):,} "
+        f"target rows; {model.finding}",
+    )
 
 
 def population_weight(overlap: float, gap: float, own_errors: int, rival_errors: int) -> float:
