@@ -9,7 +9,7 @@ from typing import Any
 
 from dasuite.arrays import AnyArray, Indices, Matrix
 from dasuite.data.benchmarks import find_benchmark
-from dasuite.data.sources import Loading, as_images, locate
+from dasuite.data.sources import LoadOptions, as_images, locate
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import split_keys
 from dasuite.experiment.config.loading import load_config, single_config
@@ -101,7 +101,9 @@ def load(
         weights: A file of that network's weights, to use in place of the model hub's.
         device: Where that network runs.
     """
-    loading = Loading.of({"data": data, "backbone": backbone, "weights": weights, "device": device})
+    loading = LoadOptions.of(
+        {"data": data, "backbone": backbone, "weights": weights, "device": device}
+    )
     source = locate(str(domain), within=find_benchmark(benchmark) if benchmark else None)
     loaded = (as_images(source) if loading.wants_images else source).load(side, loading)
     return loaded.features.copy(), loaded.labels

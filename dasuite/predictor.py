@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from dasuite.arrays import AnyArray, Labels, Matrix
 from dasuite.data.batches import Batch, read_batches
 from dasuite.data.labels import UNKNOWN, UNLABELLED
-from dasuite.data.sources import Loading, as_images, locate
+from dasuite.data.sources import LoadOptions, as_images, locate
 from dasuite.data.tables.drift import Drift
 from dasuite.data.tables.questions import ask
 from dasuite.data.tables.schema import Schema
@@ -86,7 +86,7 @@ class Predictor(Fitted, tag="Predictor"):
         rows: object,
         accept_drift: bool = False,
         options: FileOptions | None = None,
-        loading: Loading | None = None,
+        loading: LoadOptions | None = None,
         report: Callable[[str], object] = warnings.warn,
     ) -> Iterator[tuple[Matrix, AnyArray | None]]:
         """The preprocessed rows with their ids, a few thousand at a time.
@@ -99,7 +99,9 @@ class Predictor(Fitted, tag="Predictor"):
         drift = Drift(Path(rows).name if isinstance(rows, str | Path) else "X", self.columns)
         # Neither a backbone's features nor wide sparse ones are columns that a user could correct.
         is_checked = not (self.columns.sparse or self.about["backbone"])
-        for raw, ids, unknown in self._read(rows, options or FileOptions(), loading or Loading()):
+        for raw, ids, unknown in self._read(
+            rows, options or FileOptions(), loading or LoadOptions()
+        ):
             drift.count_unknown(unknown)
             for start in range(0, raw.shape[0], BLOCK_ROWS):
                 at = slice(start, start + BLOCK_ROWS)
@@ -121,7 +123,7 @@ class Predictor(Fitted, tag="Predictor"):
         except saving.UnsavableError as error:
             raise InputError(f"{self.about['method']} holds {error}: it {NOT_SAVABLE}") from None
 
-    def _read(self, rows: object, options: FileOptions, loading: Loading) -> Iterator[Batch]:
+    def _read(self, rows: object, options: FileOptions, loading: LoadOptions) -> Iterator[Batch]:
         from dasuite.data import images
 
         if not isinstance(rows, str | Path):

@@ -11,7 +11,7 @@ import pytest
 from dasuite import InputError
 from dasuite.data.classes import encode_domains
 from dasuite.data.overlap import check_overlap
-from dasuite.data.sources import DomainSource, Loading, load_domains
+from dasuite.data.sources import DomainSource, LoadOptions, load_domains
 from dasuite.data.tables.questions import OpenQuestionsError
 from dasuite.experiment.columns import column_report, fill_gaps
 from dasuite.spec import FileOptions
@@ -43,7 +43,7 @@ def load(source, target, src=None, tgt=None, headed=True, **shared):
             given.to_csv(name, index=False, header=headed)
         path = Path(name if isinstance(given, pd.DataFrame) else given)
         sources.append(DomainSource(path.name, path, FileOptions(**shared | (own or {}))))
-    return load_domains([sources], Loading())[0]
+    return load_domains([sources], LoadOptions())[0]
 
 
 def prepare(source, target, confirmed=False, **options):

@@ -87,16 +87,16 @@ def fetch(
 ) -> None:
     """Download DOMAINS or benchmarks (by default surf) unless they are here already."""
     from dasuite.data.named import obtain, obtain_splits
-    from dasuite.data.sources import Loading
+    from dasuite.data.sources import LoadOptions
 
-    sources, data = _sources(domains, benchmarks), Loading.of(keys).data
+    sources, data = _sources(domains, benchmarks), LoadOptions.of(keys).data
     members = [source.named for source in sources if source.named]
     if own := [source.name for source in sources if not source.named]:
         raise InputError(f"{own[0]} is not a benchmark's domain; see `dasuite data list`")
     for source, member in zip(sources, members, strict=True):
         with working():
             if source.holds_images:
-                place: object = source.image_folder(Loading(data))
+                place: object = source.image_folder(LoadOptions(data))
             else:
                 place = obtain(member, data)[0] if member.file else "built in"
         click.echo(f"{source.name}: {place}")
@@ -130,12 +130,12 @@ def prepare(
     """Write the preprocessed features of DOMAINS or benchmarks (by default surf) as .mat."""
     from dasuite.data import preprocessing
     from dasuite.data.named import identify
-    from dasuite.data.sources import Loading
+    from dasuite.data.sources import LoadOptions
     from dasuite.experiment.outputs import protect
     from dasuite.report.exports import write_arrays
 
     asked = None if preprocess is None else preprocessing.parse_steps(preprocess)
-    sources, loading, files = _sources(domains, benchmarks), Loading.of(keys), {}
+    sources, loading, files = _sources(domains, benchmarks), LoadOptions.of(keys), {}
     for source in sources:
         with working():
             domain = source.load("source", loading)
@@ -165,11 +165,11 @@ def prepare(
 @click.option("--out", required=True, type=options.OutputFile(".npz"), help="File to write.")
 def extract(folder: str, out: Path, **keys: Any) -> None:
     """Write the features of a FOLDER of images, or of a benchmark's domain, to a file."""
-    from dasuite.data.sources import Loading, as_images, locate
+    from dasuite.data.sources import LoadOptions, as_images, locate
     from dasuite.experiment.outputs import protect
     from dasuite.report.exports import write_features
 
-    source, loading = as_images(locate(folder)), Loading.of(keys)
+    source, loading = as_images(locate(folder)), LoadOptions.of(keys)
     if not source.holds_images:
         raise InputError(f"{folder} is not a folder; give one that holds images")
     protect(filter(None, [loading.weights]), [out])
@@ -194,12 +194,12 @@ def inspect(source: str | None, target: str | None, **keys: Any) -> None:
 
     from dasuite.data.assembly import fit_tables, require_named_columns, with_matrices
     from dasuite.data.domain import Domain
-    from dasuite.data.sources import Loading, read_tasks
+    from dasuite.data.sources import LoadOptions, read_tasks
     from dasuite.data.tables.inspection import column_lines
     from dasuite.experiment.config.task_list import domains_to_inspect
 
     with working():
-        (given,) = read_tasks([domains_to_inspect(source, target, keys)], Loading())
+        (given,) = read_tasks([domains_to_inspect(source, target, keys)], LoadOptions())
         require_named_columns(given)
         items = with_matrices(given)
         fits = fit_tables(items)

@@ -55,7 +55,7 @@ def command(
 
     import numpy as np
 
-    from dasuite.data.sources import Loading, locate
+    from dasuite.data.sources import LoadOptions, locate
     from dasuite.experiment.outputs import protect
     from dasuite.experiment.splits import Predicted
     from dasuite.methods.plugins import run_file
@@ -63,7 +63,7 @@ def command(
     from dasuite.progress import activity
     from dasuite.report.exports import prediction_lines, write_text
 
-    loading = Loading.of(keys)
+    loading = LoadOptions.of(keys)
     protect([model, *locate(file).inputs(loading)], [predictions])
     for plugin in plugins:
         run_file(plugin)

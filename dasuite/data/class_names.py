@@ -8,13 +8,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from dasuite.data.domain import Domain
-from dasuite.data.labels import identity
+from dasuite.data.labels import canonical_label
 from dasuite.errors import InputError, unknown
 
 
 @dataclass(frozen=True, eq=False)
 class ClassNames:
-    by_label: Mapping[object, str] = field(default_factory=dict)  # by each label's `identity`
+    by_label: Mapping[object, str] = field(
+        default_factory=dict
+    )  # by each label's `canonical_label`
 
     @classmethod
     def declared(cls, names: object) -> "ClassNames":
@@ -24,8 +26,8 @@ class ClassNames:
         for label, name in names.items():
             if not isinstance(name, str | int) or not str(name).strip():
                 raise InputError(f"the name of class {label} is {name!r:.60}; give some text")
-        by_label = {identity(label): str(name).strip() for label, name in names.items()}
-        if len(set(map(identity, by_label.values()))) < len(names):
+        by_label = {canonical_label(label): str(name).strip() for label, name in names.items()}
+        if len(set(map(canonical_label, by_label.values()))) < len(names):
             raise InputError("classes repeats a label or a name; give each class its own")
         return cls(by_label)
 
@@ -33,7 +35,7 @@ class ClassNames:
         """Each label's name, or else the label as text."""
         if not self.by_label:
             return list(map(str, labels))
-        names = [self.by_label.get(identity(label), str(label)) for label in labels]
+        names = [self.by_label.get(canonical_label(label), str(label)) for label in labels]
         name, uses = Counter(names).most_common(1)[0]
         if uses > 1:
             raise InputError(f"two classes would be shown as '{name}'; give each its own name")
@@ -44,13 +46,13 @@ class ClassNames:
         if not self.by_label or not words:
             return tuple(words)
         present = _labels_in(domains)
-        named = {identity(name): str(label) for label, name in self.by_label.items()}
+        named = {canonical_label(name): str(label) for label, name in self.by_label.items()}
         labels = set()
         for word in words:
-            if identity(word) in present:
+            if canonical_label(word) in present:
                 labels.add(word)
-            elif identity(word) in named:
-                labels.add(named[identity(word)])
+            elif canonical_label(word) in named:
+                labels.add(named[canonical_label(word)])
             else:
                 raise unknown("class", word, self.by_label.values())
         return tuple(sorted(labels))
@@ -66,4 +68,4 @@ NO_NAMES = ClassNames()
 
 def _labels_in(domains: Iterable[Domain]) -> set[object]:
     labelled = (domain.labels for domain in domains if domain.labels is not None)
-    return {identity(label) for labels in labelled for label in set(labels.tolist())}
+    return {canonical_label(label) for labels in labelled for label in set(labels.tolist())}

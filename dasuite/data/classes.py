@@ -6,7 +6,7 @@ import numpy as np
 
 from dasuite.arrays import AnyArray, Indices
 from dasuite.data.domain import Domain
-from dasuite.data.labels import MAX_CLASSES, UNKNOWN, UNLABELLED, Encoding, encode, identity
+from dasuite.data.labels import MAX_CLASSES, UNKNOWN, UNLABELLED, Encoding, canonical_label, encode
 from dasuite.data.tables.questions import how_to_name
 from dasuite.errors import InputError, some, unknown
 
@@ -49,7 +49,7 @@ def encode_domains(
 
 def _with_unknown(source: str, encoding: Encoding) -> Encoding:
     known = encoding.names[: encoding.classes]
-    if UNKNOWN in map(identity, known):
+    if UNKNOWN in map(canonical_label, known):
         raise InputError(
             f"{source} has a class named {UNKNOWN}, which is the answer for a rejected row in an "
             "open set; rename that class, or leave it out with --source-classes"
@@ -116,7 +116,7 @@ def _refuse_measurements(name: str, encoding: Encoding) -> None:
 
 def _whole_labels(encoding: Encoding) -> tuple[set[int], set[int]]:
     """The source's labels and the target's, if all of them are whole numbers."""
-    labels = list(map(identity, encoding.names))
+    labels = list(map(canonical_label, encoding.names))
     whole = [int(x) for x in labels if isinstance(x, int | float) and not x % 1]
     if len(whole) < len(labels):
         return set(), set()
@@ -154,7 +154,7 @@ def _without_marks(target: str, encoding: Encoding, open_set: bool) -> tuple[Enc
     notes, marks = [], UNLABELLED_MARKS - {UNKNOWN} if open_set else UNLABELLED_MARKS
     for number in reversed(range(encoding.classes, len(encoding.names))):
         names, rows = encoding.names, encoding.target
-        if rows is not None and identity(names[number]) in marks:
+        if rows is not None and canonical_label(names[number]) in marks:
             rows = np.where(rows == number, UNLABELLED, rows - (rows > number))
             labelled = rows if rows.max() > UNLABELLED else None
             encoding = encoding._replace(

@@ -8,7 +8,7 @@ import numpy as np
 
 from dasuite.arrays import AnyArray, Indices
 from dasuite.data.inputs import Input, Table
-from dasuite.data.labels import identity, is_one_hot, labels_from_text
+from dasuite.data.labels import canonical_label, is_one_hot, labels_from_text
 from dasuite.data.tables.headings import is_id_heading, is_label_heading, words
 from dasuite.data.variables import find_labels
 from dasuite.errors import InputError, some
@@ -63,7 +63,9 @@ def join_labels(file: Input, ids: AnyArray | None, id_heading: str, rows: Indice
     if id and ids is not None:
         return _joined(file.name, "id", id.text.tolist(), labels, ids.tolist())
     if row:
-        return _joined(file.name, "row", list(map(identity, row.text)), labels, rows.tolist())
+        return _joined(
+            file.name, "row", list(map(canonical_label, row.text)), labels, rows.tolist()
+        )
     return labels
 
 
@@ -90,7 +92,7 @@ def _joined(name: str, what: str, keys: list[Any], labels: AnyArray, wanted: lis
         return labels
     by_key: dict[object, str] = {}
     for key, label in zip(keys, labels, strict=True):
-        if label and identity(by_key.setdefault(key, label)) != identity(label):
+        if label and canonical_label(by_key.setdefault(key, label)) != canonical_label(label):
             raise InputError(f"{name} gives the {what} {key!r} two labels; keep one")
     # A file may cover more than the domain. If it covers less too, a stray key is a mistake.
     stray = sorted(by_key.keys() - set(wanted), key=str)

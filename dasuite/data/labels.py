@@ -75,7 +75,7 @@ def _is_missing(label: object, marks: Collection[str]) -> bool:
 def with_one_spelling(labels: AnyArray) -> AnyArray:
     """The text labels with `Bike` and `bike` both written as whichever comes first."""
     first: dict[object, str] = {}
-    spelling = {x: first.setdefault(identity(x), x) for x in dict.fromkeys(labels.tolist())}
+    spelling = {x: first.setdefault(canonical_label(x), x) for x in dict.fromkeys(labels.tolist())}
     return np.array([spelling[label] for label in labels.tolist()])
 
 
@@ -116,7 +116,7 @@ def encode(sources: Sequence[AnyArray], target: AnyArray | None) -> Encoding:
         values, before = labels.tolist(), len(names)
         for label in dict.fromkeys(values):
             if label not in spelt:
-                found = meant.setdefault(identity(label), len(names))
+                found = meant.setdefault(canonical_label(label), len(names))
                 spelt[label] = len(names) if keep_apart and found >= before else found
                 if spelt[label] == len(names):
                     names.append(label)
@@ -127,7 +127,7 @@ def encode(sources: Sequence[AnyArray], target: AnyArray | None) -> Encoding:
     return Encoding(names, classes, encoded, None if target is None else number(target, False))
 
 
-def identity(label: object) -> object:
+def canonical_label(label: object) -> object:
     """What makes two labels one class: 1, 1.0, "1" and "True" agree, as do "Bike" and "bike"."""
     if not isinstance(label, str):
         # A label stored as float32 in one file and as float64 in another.
@@ -136,7 +136,7 @@ def identity(label: object) -> object:
     if whole := re.fullmatch(r"([+-]?\d+)(\.0+)?", text):
         return int(whole[1])
     if re.fullmatch(r"[+-]?\d+\.\d*[1-9]", text):
-        return identity(float(text))
+        return canonical_label(float(text))
     folded = text.casefold() if len(text) > 1 else text  # "a" and "A" may be letters to tell apart
     return TRUTH_VALUES.get(folded, folded)
 

@@ -22,7 +22,7 @@ from dasuite.data.benchmarks import (
 )
 from dasuite.data.domain import Domain
 from dasuite.data.inputs import Input, Table
-from dasuite.data.labels import identity, with_one_spelling
+from dasuite.data.labels import canonical_label, with_one_spelling
 from dasuite.data.named import candidates, load_named
 from dasuite.data.readers import Request, held_input, read_input, with_label_file
 from dasuite.data.tables.questions import OpenQuestionsError
@@ -38,7 +38,7 @@ MOST_DOMAINS = 100
 log = logging.getLogger(__name__)
 
 
-class Loading(LoadingOptions):
+class LoadOptions(LoadingOptions):
     """Where named domains are looked for, and how images become features."""
 
     @property
@@ -88,7 +88,7 @@ class DomainSource:
         """Whether it is the user's file or array, in which the roles have yet to be decided."""
         return bool(self.held or (self.path and not self.holds_images))
 
-    def load(self, side: Side, loading: Loading) -> Domain:
+    def load(self, side: Side, loading: LoadOptions) -> Domain:
         """The domain on its own, with no other to compare it with."""
         if self.is_own_data:
             return assemble([[self.read(self.name, side)]])[0][0]
@@ -112,7 +112,7 @@ class DomainSource:
         assert self.path
         return read_input(Request(name, self.path, side, options), self.base)
 
-    def image_folder(self, loading: Loading) -> Path:
+    def image_folder(self, loading: LoadOptions) -> Path:
         from dasuite.data.images import benchmark_folder
 
         if self.named:
@@ -120,7 +120,7 @@ class DomainSource:
         assert self.path
         return self.path
 
-    def inputs(self, loading: Loading) -> list[Path]:
+    def inputs(self, loading: LoadOptions) -> list[Path]:
         """The files and folders that loading it may read."""
         if self.named and self.holds_images:
             from dasuite.data.images import find_folder
@@ -132,7 +132,9 @@ class DomainSource:
         return [path for path in (self.path, labels) if path]
 
 
-def load_domains(listed: Sequence[Sequence[DomainSource]], loading: Loading) -> list[list[Domain]]:
+def load_domains(
+    listed: Sequence[Sequence[DomainSource]], loading: LoadOptions
+) -> list[list[Domain]]:
     """Each task's sources and then its target, with the same features in the same order."""
     items = read_tasks(listed, loading)
     first = listed[0][-1]
@@ -152,7 +154,7 @@ def load_domains(listed: Sequence[Sequence[DomainSource]], loading: Loading) -> 
     return tasks
 
 
-def read_tasks(tasks: Sequence[Sequence[DomainSource]], loading: Loading) -> list[list[Item]]:
+def read_tasks(tasks: Sequence[Sequence[DomainSource]], loading: LoadOptions) -> list[list[Item]]:
     """Read each task's sources and target. A file is read once as a source and once as a target."""
     distinct = {(x.name, x.path, x.options.features) for task in tasks for x in task}
     files_called = Counter(name for name, _, _ in distinct)
@@ -208,7 +210,9 @@ def _domain_column(given: Input, word: str) -> "Column":
 
 def _rows_of_domain(whole: Input, source: DomainSource) -> Input:
     column = _domain_column(whole, source.domain_column)
-    spellings = [cell for cell in column.spellings if identity(cell) == identity(source.name)]
+    spellings = [
+        cell for cell in column.spellings if canonical_label(cell) == canonical_label(source.name)
+    ]
     rows = np.flatnonzero(np.isin(column.text, spellings))
     return replace(whole, name=source.name, part_of=whole.name, rows=rows)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from dasuite.arrays import AnyArray, Indices, Labels
 from dasuite.data.benchmarks import feature_benchmarks
-from dasuite.data.labels import encode, identity
+from dasuite.data.labels import canonical_label, encode
 from dasuite.errors import InputError
 from dasuite.experiment.tasks import LoadedTask
 from dasuite.spec import NAMED_SPLITS, Protocol
@@ -94,7 +94,7 @@ def _named_classes(name: str, task: LoadedTask) -> tuple[tuple[str, ...], tuple[
             f"the split {name} divides {split.classes} classes, and {source.name} has "
             f"{len(found)}; give the benchmark's whole domains"
         )
-    found.sort(key=lambda label: (isinstance(identity(label), str), identity(label)))
+    found.sort(key=lambda label: (isinstance(canonical_label(label), str), canonical_label(label)))
     return (
         tuple(str(found[place]) for place in (*split.shared, *split.source_only)),
         tuple(str(found[place]) for place in (*split.shared, *split.unknown)),

@@ -11,7 +11,7 @@ from dasuite.data.class_names import NO_NAMES, ClassNames
 from dasuite.data.domain import Domain
 from dasuite.data.labels import encode
 from dasuite.data.named import identify
-from dasuite.data.sources import Loading, as_images, load_domains
+from dasuite.data.sources import LoadOptions, as_images, load_domains
 from dasuite.errors import InputError, some
 from dasuite.experiment.config.task_list import DeclaredBenchmark, ListedTask, task_name
 
@@ -36,7 +36,7 @@ class LoadedTask:
 
 
 def load_tasks(
-    benchmark: DeclaredBenchmark, listed: Sequence[ListedTask], loading: Loading, pixels: bool
+    benchmark: DeclaredBenchmark, listed: Sequence[ListedTask], loading: LoadOptions, pixels: bool
 ) -> list[LoadedTask]:
     """`pixels` is for methods that take the images themselves, and not a backbone's features."""
     if pixels:
@@ -69,7 +69,7 @@ def _can_run(domains: Sequence[Domain]) -> bool:
     return classes > 1 and (target is None or bool(((target >= 0) & (target < classes)).any()))
 
 
-def _as_pixels(listed: Sequence[ListedTask], loading: Loading) -> Loading:
+def _as_pixels(listed: Sequence[ListedTask], loading: LoadOptions) -> LoadOptions:
     """Images are resized by a backbone that has no network. Files of pixels are read as usual."""
     sources = (source for task in listed for source in task)
     if not any(s.holds_images or (s.named and s.named.benchmark.images) for s in sources):
@@ -79,7 +79,7 @@ def _as_pixels(listed: Sequence[ListedTask], loading: Loading) -> Loading:
     return replace(loading, backbone=name, weights=None, image_shape=shape)
 
 
-def with_images(task: ListedTask, loading: Loading) -> ListedTask:
+def with_images(task: ListedTask, loading: LoadOptions) -> ListedTask:
     """Under a backbone, or beside a folder of images, a benchmark's domain means its images."""
     if not loading.wants_images and not any(each.holds_images for each in task):
         return task
@@ -93,7 +93,7 @@ def with_images(task: ListedTask, loading: Loading) -> ListedTask:
 
 
 def _recognised(
-    task: ListedTask, domains: tuple[Domain, ...], declared: DeclaredBenchmark, loading: Loading
+    task: ListedTask, domains: tuple[Domain, ...], declared: DeclaredBenchmark, loading: LoadOptions
 ) -> LoadedTask:
     """Find the task's benchmark, from its domains' names or from their content."""
     known, files, names = {}, {}, []

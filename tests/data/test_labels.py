@@ -10,7 +10,7 @@ import pytest
 import dasuite
 from dasuite.data.known_labels import encode_known_labels, read_known_labels
 from dasuite.data.labels import encode
-from dasuite.data.sources import DomainSource, Loading, load_domains, split_by_column
+from dasuite.data.sources import DomainSource, LoadOptions, load_domains, split_by_column
 from dasuite.spec import FileOptions
 from own_files import CLASSES, ROWS, SPECIES, assert_plain, frames, load, measures, prepare, refused
 from support import save_mat
@@ -172,7 +172,7 @@ def test_under_one_file_a_row_is_a_row_of_that_file():
     ASK.assign(row=ASK.row + ROWS)[["row", "label"]].to_csv("y.csv", index=False)
     lab, field = split_by_column(DomainSource("all.csv", Path("all.csv")), "site")
     field = replace(field, options=FileOptions(labels="y.csv"))
-    ((_, target),) = load_domains([[lab, field]], Loading())
+    ((_, target),) = load_domains([[lab, field]], LoadOptions())
     assert np.flatnonzero(target.labels).tolist() == [2, 23, 41] and target.width == 3
     assert list(read_known_labels(Path("y.csv"), target)) == ["62", "83", "101"]
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 import numpy as np
 
 from dasuite.arrays import Indices, Matrix, Vector
-from dasuite.data.labels import identity
+from dasuite.data.labels import canonical_label
 from dasuite.data.tables.thresholds import FEW_VALUES, WIDE
 from dasuite.fitted import Fitted
 
@@ -139,7 +139,7 @@ def _quantile(ordered: Matrix, share: float) -> Vector:
 
 def category(cell: str, spelt: Collection[str] = ()) -> str:
     """The cell's category. Case and spacing count only in those that are `spelt` as the cell is."""
-    return cell if cell in spelt else str(identity(cell))
+    return cell if cell in spelt else str(canonical_label(cell))
 
 
 def unknown_categories(column: "Column", known: Collection[str]) -> dict[str, int]:

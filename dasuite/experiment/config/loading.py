@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from dasuite.data.benchmarks import NAMES
-from dasuite.data.sources import Loading
+from dasuite.data.sources import LoadOptions
 from dasuite.declarations import settings
 from dasuite.errors import InputError
 from dasuite.experiment.config.entries import Entry, list_entries, protocol_options
@@ -62,7 +62,7 @@ class Command(NamedTuple):
 @dataclass(frozen=True)
 class Config:
     plans: list[BenchmarkPlan]
-    loading: Loading
+    loading: LoadOptions
     outputs: Outputs
     execution: Execution
     command: Command
@@ -103,7 +103,7 @@ def load_config(
         plans = [_plan(*each, methods, top, asked) for each in listed.items()]
         metric = Outputs.given(keys).get("metric")
         return Config(
-            plans, Loading.of(keys), Outputs.of(keys), Execution.of(keys), command, metric
+            plans, LoadOptions.of(keys), Outputs.of(keys), Execution.of(keys), command, metric
         )
 
 

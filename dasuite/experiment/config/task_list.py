@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from dasuite.data.benchmarks import DEFAULT, NAMES, Benchmark, find_benchmark
 from dasuite.data.class_names import NO_NAMES, ClassNames
-from dasuite.data.labels import identity
+from dasuite.data.labels import canonical_label
 from dasuite.data.sources import DomainSource, locate, split_by_column
 from dasuite.declarations import normalise
 from dasuite.errors import InputError, unknown
@@ -121,7 +121,7 @@ class DeclaredBenchmark:
 def _domain_with_value(text: str, domains: list[DomainSource]) -> DomainSource:
     """A domain column's value may be written in another way, as 0 is for 0.0."""
     for domain in domains:
-        if identity(domain.name) == identity(text):
+        if canonical_label(domain.name) == canonical_label(text):
             return domain
     raise unknown("domain", text, (domain.name for domain in domains))
 
