@@ -16,6 +16,7 @@ each_stored_model = pytest.mark.parametrize(
 
 
 @each_stored_model
+@pytest.mark.filterwarnings("ignore:.*outside the fitted range")
 def test_saved_models_still_predict(file):
     expected = json.loads((file.parent / "expected.json").read_text())[file.stem]
     loaded = dasuite.load_model(file)

@@ -60,7 +60,9 @@ def test_without_pytorch_they_are_listed_and_a_run_says_what_to_install(monkeypa
     for method in (*([name] for name in METHODS), ["tpn", "--network", "cnn"]):
         assert "pip install '.[networks]'" in refusal("run", *method, *DEMO)
     assert "[networks]" in refusal("sweep", "networks", "--benchmark", "demo")
+    monkeypatch.delitem(sys.modules, "torch")
     assert records("run", "tpn", *DEMO, "--epochs", 2)[0]["status"] == "ok"
+    assert "torch" not in sys.modules
 
 
 def test_listing_the_methods_does_not_import_pytorch():

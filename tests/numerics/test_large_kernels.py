@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from dasuite.numerics import kernels, rows
-from dasuite.numerics.parallel import in_parallel, spare_cores, without_scipys_threads
+from dasuite.numerics.parallel import BLAS_LOCK, in_parallel, spare_cores, without_scipys_threads
 from dasuite.numerics.preconditioner import preconditioner
 
 
@@ -67,20 +67,13 @@ def test_spare_cores_are_used_while_blas_has_one_thread():
         assert sorted(in_parallel(lambda _: both.wait(), range(2))) == [0, 1]
 
 
-def test_overlapping_calls_from_two_threads_leave_blas_its_threads():
-    """The second call starts while the first has limited BLAS, and ends after it."""
-    first_began, second_began, first_ended = (threading.Event() for _ in range(3))
-
-    def first():
-        in_parallel(lambda _: (first_began.set(), second_began.wait(10)), range(4))
-        first_ended.set()
-
-    def second():
-        first_began.wait(10)
-        with spare_cores(2), without_scipys_threads():
-            in_parallel(lambda _: (second_began.set(), first_ended.wait(10)), range(4))
-
-    with threadpool_limits(2), ThreadPoolExecutor(2) as pool:
-        for call in [pool.submit(first), pool.submit(second)]:
-            call.result()
-        assert blas_threads() == {2}
+def test_only_the_thread_that_holds_the_lock_changes_blass_threads():
+    """Otherwise one of two overlapping calls would restore the other's temporary count."""
+    with threadpool_limits(2), ThreadPoolExecutor(1) as other_thread:
+        other_thread.submit(BLAS_LOCK.acquire).result()
+        try:
+            with without_scipys_threads():
+                seen = [*in_parallel(lambda _: blas_threads(), range(4)), blas_threads()]
+        finally:
+            other_thread.submit(BLAS_LOCK.release).result()
+    assert seen == [{2}] * 5

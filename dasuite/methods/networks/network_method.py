@@ -15,6 +15,7 @@ Weight = Annotated[float, Meta(ge=0, description="Weight of the adaptation loss.
 CONVOLUTIONS = ((20, 5), (50, 3))  # the number of filters in each layer, and their side
 HIDDEN_UNITS = 256
 CNN_GROWTH = 12  # how many times more memory a pixel takes than a feature
+DISCRIMINATOR_FLOATS = 8192  # for each hidden unit, in cdan's, which is the widest
 EVALUATED_ROWS = 128  # at a time
 
 
@@ -49,10 +50,11 @@ class NetworkMethod(Method):
         return ("augmented" if self.augment else "not augmented",)
 
     def extra_floats(self, size: Size) -> int:
-        """A dense network's weights and activations. A CNN's first layer has many more."""
+        """The weights, a batch's activations, and every row's features."""
         hidden = max(getattr(self, "hidden", 0), HIDDEN_UNITS)
+        batch = getattr(self, "batch", 10 * size.classes)  # tpn takes ten images of each class.
         inputs = size.width * (CNN_GROWTH if self.network == "cnn" else 1)
-        return hidden * (6 * inputs + 4 * size.rows)
+        return hidden * (6 * inputs + DISCRIMINATOR_FLOATS + 4 * size.rows) + 10 * batch * inputs
 
     def check(self) -> None:
         import_module("dasuite.methods.networks.trainer")  # Its error says what to install.
