@@ -110,10 +110,11 @@ def _held_out_labels(
     among_seen: Matrix, labels: Labels, to_held: Matrix, costs: list[float]
 ) -> list[Labels]:
     """The held-out rows' labels for each cost, given their similarities to the seen rows."""
-    found = []
+    found, is_binding = [], True
     for cost in costs:
-        support, margins = libsvm(among_seen, labels, cost, is_kernel=True)
-        found.append(margins.winners(to_held[support]))
-        if margins.duals.max(initial=0) <= cost / 2:
-            break  # The duals stay well below C, so a larger one would change nothing.
-    return found + found[-1:] * (len(costs) - len(found))
+        if is_binding:  # Once the duals stay well below C, a larger one changes nothing.
+            support, margins = libsvm(among_seen, labels, cost, is_kernel=True)
+            winners = margins.winners(to_held[support])
+            is_binding = margins.duals.max(initial=0) > cost / 2
+        found.append(winners)
+    return found

@@ -87,11 +87,8 @@ def changing_form(X: Matrix) -> Callable[[csr_array], Matrix]:
     This is the slowest step, so only the triangle U of a change U + U' is multiplied, and a small
     one in single precision.
     """
-    single, last, half = (
-        X.astype(np.float32),
-        csr_array((len(X), len(X))),
-        np.zeros(X.shape[1:] * 2),
-    )
+    (n, width), single = X.shape, X.astype(np.float32)
+    last, half = csr_array((n, n)), np.zeros((width, width))
 
     def form(L: csr_array) -> Matrix:
         nonlocal last, half
