@@ -19,13 +19,16 @@ tqdm.set_lock(RLock())
 
 def activity(description: str, unit: str, total: int | None = None) -> "tqdm[NoReturn]":
     """A bar that is erased when its `with` block ends. The unit "B" is bytes."""
-    seconds = REDRAW_SECONDS if sys.stderr and sys.stderr.isatty() else LOG_SECONDS
+    is_terminal = sys.stderr and sys.stderr.isatty()
+    seconds = REDRAW_SECONDS if is_terminal else LOG_SECONDS
+    line = "{desc}: {n_fmt}" + (" of {total_fmt}" if total else "") + " [{elapsed}]\n"
     # tqdm would draw nothing on a terminal that does not know its size.
     columns, lines = shutil.get_terminal_size()
     return tqdm(
         desc=description,
         total=total,
-        unit=unit,
+        bar_format=None if is_terminal else line,  # A log shows only whole lines.
+        unit=unit if unit == "B" else f" {unit}",
         unit_scale=unit == "B",
         delay=seconds,
         mininterval=seconds,

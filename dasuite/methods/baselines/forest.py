@@ -6,6 +6,7 @@ the trees' votes.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -16,8 +17,8 @@ from dasuite.arrays import AnyArray, Indices, Labels, Matrix, Vector
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.models.classifiers import Classifier
 from dasuite.models.svm import allow_tiny_classes
-from dasuite.numerics.rows import in_blocks
 
+STEPS_BETWEEN_CHECKS = 4  # Setting aside the rows that have reached a leaf costs about one step.
 LEAF = -1  # scikit-learn gives this as the child of a node that has none
 
 
@@ -54,23 +55,32 @@ class Trees(Classifier, tag="Trees"):
             raise ValueError("every node must be a root or a branch")
 
     def scores(self, rows: Matrix) -> Matrix:
-        trees, classes = len(self.roots), self.votes.shape[1]
-        votes = [
-            self.votes[self._leaves(part)].toarray().reshape(len(part), trees, classes).sum(axis=1)
-            for part in in_blocks(rows, trees * classes)
-        ]
+        leaves = self._leaves(rows).T
+        starts, shape = len(self.roots) * np.arange(len(rows) + 1), (len(rows), len(self.children))
+        reached = csr_array((np.ones(leaves.size), leaves.ravel(), starts), shape)
         # One more vote is shared among the classes, so that none is ruled out.
-        return np.log(np.vstack(votes) + 1 / classes)
+        return np.log((reached @ self.votes).toarray() + 1 / self.votes.shape[1])
 
     def _leaves(self, rows: Matrix) -> AnyArray:
-        """The leaf that the first row reaches in each tree, then the second row's, and so on."""
-        nodes = np.tile(self.roots, len(rows))
+        """Trees x rows: the leaf that each row reaches."""
+        values, is_branch, following = rows.ravel(), *self._steps
+        leaves = nodes = np.repeat(self.roots, len(rows))
+        starts = np.tile(np.arange(len(rows)) * rows.shape[1], len(self.roots))
         moving = np.arange(len(nodes))
-        while len(moving := moving[self.children[nodes[moving], 0] != LEAF]):
-            at = nodes[moving]
-            above = rows[moving // len(self.roots), self.columns[at]] > self.thresholds[at]
-            nodes[moving] = self.children[at, above.astype(np.intp)]
-        return nodes
+        while len(nodes):
+            for _ in range(STEPS_BETWEEN_CHECKS):
+                above = values.take(starts + self.columns.take(nodes)) > self.thresholds.take(nodes)
+                nodes = following.take(2 * nodes + above)
+            leaves[moving] = nodes
+            left = np.flatnonzero(is_branch.take(nodes))
+            nodes, starts, moving = nodes.take(left), starts.take(left), moving.take(left)
+        return leaves.reshape(len(self.roots), len(rows))
+
+    @cached_property
+    def _steps(self) -> tuple[AnyArray, Indices]:
+        """Which nodes are branches, and each node's two next ones. A leaf leads to itself."""
+        is_branch, own = self.children != LEAF, np.arange(len(self.children))[:, None]
+        return is_branch[:, 0].copy(), np.where(is_branch, self.children, own).ravel()
 
 
 def grow_trees(rows: Matrix, labels: Labels, count: int, seed: int) -> Trees:
