@@ -1,17 +1,18 @@
 """Fitted classifiers. Each gives labels, and probabilities whose largest is that label."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from dasuite.arrays import Labels, Matrix, Vector
+from dasuite.arrays import AnyArray, Labels, Matrix, Vector
 from dasuite.fitted import Fitted, Map, fitting
 from dasuite.numerics.calibration import evenly_spaced, fitted_sharpness
 from dasuite.numerics.kernels import kernel_times
 from dasuite.numerics.neighbours import nearest, squared_distances_to_classes
+from dasuite.numerics.parallel import in_parallel
 from dasuite.numerics.rows import in_blocks, softmax
 
 BLOCK_COLUMNS = 128  # a nominal width, which makes a block about a thousand rows
@@ -31,14 +32,15 @@ class Classifier(Fitted, ABC):
         """Rows x classes: the log-probabilities, up to a constant in each row."""
 
     def __call__(self, rows: Matrix) -> Labels:
-        return np.concatenate(
-            [self.scores(part).argmax(axis=1) for part in in_blocks(rows, BLOCK_COLUMNS)]
-        )
+        return np.concatenate(self._by_block(lambda part: self.scores(part).argmax(axis=1), rows))
 
     def probabilities(self, rows: Matrix) -> Matrix:
-        scores = np.vstack([self.scores(part) for part in in_blocks(rows, BLOCK_COLUMNS)])
+        scores = np.vstack(self._by_block(self.scores, rows))
         has_own_labels = type(self).__call__ is not Classifier.__call__
         return led_by(softmax(scores), self(rows) if has_own_labels else scores.argmax(axis=1))
+
+    def _by_block(self, work: Callable[[Matrix], AnyArray], rows: Matrix) -> list[AnyArray]:
+        return [work(part) for part in in_blocks(rows, BLOCK_COLUMNS)]
 
 
 # A part that scores the same classes as the whole, which loading checks.
@@ -117,6 +119,10 @@ class Mixture(Classifier, tag="Mixture"):
     def scores(self, rows: Matrix) -> Matrix:
         first, second = self.first.probabilities(rows), self.second.probabilities(rows)
         return np.log(self.weight * first + (1 - self.weight) * second + LEAST_PROBABILITY)
+
+    def _by_block(self, work: Callable[[Matrix], AnyArray], rows: Matrix) -> list[AnyArray]:
+        """A mixture does enough work on a block to repay a thread."""
+        return in_parallel(work, in_blocks(rows, BLOCK_COLUMNS))
 
 
 class NearestRow(Classifier, tag="NearestRow"):
