@@ -1,4 +1,4 @@
-"""The sets of tasks on which `study_loop.py` and `study_choice.py` measure."""
+"""The sets of tasks on which the scripts `study_*.py` measure."""
 
 import json
 from collections.abc import Iterator, Sequence

@@ -34,7 +34,7 @@ def check_source(task: Task, classes: list[str]) -> SourceCheck:
     if not (hits := hits_on_source(logistic)):
         return SourceCheck(None)
     commonest = np.bincount(task.source_labels).argmax()
-    guesses = [hit for _, at in logistic.folds() for hit in alone.source_labels[at] == commonest]
+    guesses = [hit for _, at in logistic.folds for hit in alone.source_labels[at] == commonest]
 
     def is_better(own: list[bool]) -> bool:
         return all(own) or sign_test(own, guesses) < SIGNIFICANCE

@@ -33,7 +33,7 @@ def source_cv(candidate: Candidate) -> float:
 def reverse_validation(candidate: Candidate) -> float:
     """The same for a model adapted back from the target's pseudo-labels (Zhong et al. 2010)."""
     task, hits = candidate.task, []
-    for fold, unseen in candidate.folds():
+    for fold, unseen in candidate.folds:
         guesses = np.r_[fold.model.labels, task.shot_labels].astype(np.intp)
         present, labels = np.unique(guesses, return_inverse=True)
         reverse = replace(
@@ -82,7 +82,7 @@ def importance_weighted_cv(candidate: Candidate) -> float:
     """`source_cv`, with more weight on rows like the target's (Sugiyama et al. 2007)."""
     from dasuite.methods.baselines.iw import importance_weights
 
-    held_out = np.concatenate([unseen for _, unseen in candidate.folds()])
+    held_out = np.concatenate([unseen for _, unseen in candidate.folds])
     weights = importance_weights(candidate.task)[held_out]
     return 100 * float(np.average(hits_on_source(candidate), weights=weights))
 
@@ -95,7 +95,7 @@ def deep_embedded_validation(candidate: Candidate) -> float:
     from dasuite.methods.baselines.iw import importance_weights
 
     task, risks = candidate.task, []
-    for fold, unseen in candidate.folds():
+    for fold, unseen in candidate.folds:
         embedded = _embedded(task, fold.model.embed) if fold.model.embed else task
         found = fold.probabilities(task.source[unseen])
         chances = found[np.arange(len(unseen)), task.source_labels[unseen]]

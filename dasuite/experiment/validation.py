@@ -1,7 +1,6 @@
 """A candidate for selection, and tests of it on labels that are hidden from it in turn."""
 
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -41,9 +40,10 @@ class Candidate:
             raise InputError(f"{type(self.method).__name__} {NO_PROBABILITIES}")
         return self.model.predict.probabilities(self.task.target if rows is None else rows)
 
-    def folds(self) -> Iterator[tuple["Candidate", Indices]]:
+    @cached_property
+    def folds(self) -> list[tuple["Candidate", Indices]]:
         """The same method without each third of the source, and the rows that it then lacks."""
-        task, rng = self.task, self.task.rng()
+        task, rng, folds = self.task, self.task.rng(), []
         for seen, unseen in stratified_folds(task.source_labels, FOLDS, rng):
             fold = replace(
                 task,
@@ -52,7 +52,8 @@ class Candidate:
                 origins=task.origins[seen],
             )
             # The rows that a method labels are shuffled, since the source may be sorted by class.
-            yield Candidate(self.method, fold), rng.permutation(unseen)
+            folds.append((Candidate(self.method, fold), rng.permutation(unseen)))
+        return folds
 
     def is_right(self, rows: Matrix, labels: Indices) -> list[bool]:
         found = checked_labels(self.model.predict(rows), len(rows), self.task.classes)
@@ -62,7 +63,7 @@ class Candidate:
 def hits_on_source(candidate: Candidate) -> list[bool]:
     """Whether each held-out source row is labelled correctly. All methods get the same folds."""
     rows, labels = candidate.task.source, candidate.task.source_labels
-    return [hit for fold, at in candidate.folds() for hit in fold.is_right(rows[at], labels[at])]
+    return [hit for fold, at in candidate.folds for hit in fold.is_right(rows[at], labels[at])]
 
 
 def hits_on_shots(candidate: Candidate) -> list[bool]:

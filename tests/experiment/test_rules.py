@@ -92,7 +92,7 @@ def test_importance_weighted_cv(scorers, candidate):
             return self.is_target_ * np.array([log_weight[bytes(row)] for row in X])
 
     scorer = scorers.ImportanceWeightedScorer(weight_estimator=Density())
-    folds = list(candidate.folds())
+    folds = list(candidate.folds)
     scores = [by_skada(scorer, Fitted(fold.model.predict), task, at) for fold, at in folds]
     expected = np.average(scores, weights=[weights[at].sum() for _, at in folds])
     assert rules.importance_weighted_cv(candidate) == pytest.approx(100 * expected)
@@ -118,7 +118,7 @@ def test_deep_embedded_validation(scorers, candidate, monkeypatch):
     def losses(labels, probabilities):
         return -np.log(probabilities[np.arange(len(labels)), labels])[:, None]
 
-    for fold, unseen in candidate.folds():
+    for fold, unseen in candidate.folds:
         parts = fold.task.source, task.source[unseen], None, task.source_labels[unseen], None
         monkeypatch.setattr(
             scorers, "train_test_split", lambda *_, p=parts, **__: (*p, np.ones(len(p[1])))
