@@ -22,6 +22,7 @@ class References(msgspec.Struct, forbid_unknown_fields=True):
 
     tests: list[str]
     methods: dict[str, list[str]]
+    rules: dict[str, list[str]]
     benchmarks: dict[str, list[str]]
     backbones: dict[str, list[str]]
     quoted: dict[str, QuotedSource]

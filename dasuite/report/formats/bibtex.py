@@ -11,7 +11,7 @@ from dasuite.report.published import quote_for
 from dasuite.report.references import bibtex_entry, references
 
 # The first words of the comments, in their order.
-SECTIONS = "Method", "Data", "Backbone", "Figure", "Tests"
+SECTIONS = "Method", "Rule", "Data", "Backbone", "Figure", "Tests"
 
 
 def as_bibtex(records: list[Record]) -> str:
@@ -34,6 +34,8 @@ def _uses(record: Record) -> Iterator[tuple[str, list[str] | None]]:
     """Each thing that the run used, and the keys of its papers, or None if it is not built in."""
     known, built_in = references(), domains.built_in_domains(record)
     yield f"Method {record.name}", known.methods.get(record.method)
+    if record.select in known.rules:
+        yield f"Rule {record.select}", known.rules[record.select]
     for name in domains.domain_names(record):
         if domain := built_in.get(name):
             yield f"Data {domain.benchmark.name}", known.benchmarks[domain.benchmark.name]
