@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from dasuite.predictor import Predictor, load_model
     from dasuite.report.check import check
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "Candidate",
     "Chain",

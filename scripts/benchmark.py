@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-from benchmarking import calibration, features, memory, methods, peers, sweeps
+from benchmarking import calibration, features, memory, methods, peers, sweeps, tables
 from benchmarking.bench import Bench, Line, MeasurementError, built_in_methods
 from tabulate import tabulate
 
@@ -25,6 +25,7 @@ PARTS = {
         methods.large,
         methods.scaling,
         features.features,
+        tables.tables,
         calibration.calibration,
         memory.memory,
     )

@@ -15,12 +15,17 @@ REPEATS = 5
 OTHER_SWEEPS = ("jda_grid", "leaderboard", "multi_source")
 
 
+def plain_jda() -> list[str]:
+    """The yardstick's command."""
+    files = [str(obtain(member, None)[0]) for member in find_benchmark("surf").members]
+    return [sys.executable, str(PLAIN_JDA), *files]
+
+
 def sweeps(bench: Bench) -> Iterator[Line]:
     """Whole commands against the plain JDA. It and `all12` are medians of five, taken in turn."""
     if not bench.wants("jda"):
         return
-    files = [str(obtain(member, None)[0]) for member in find_benchmark("surf").members]
-    plain, all12 = [sys.executable, str(PLAIN_JDA), *files], [*DASUITE, "sweep", "all12"]
+    plain, all12 = plain_jda(), [*DASUITE, "sweep", "all12"]
     peak = measure(all12, watch=True).megabytes
     turns = [(measure(plain, OPENBLAS_NUM_THREADS="1"), measure(all12)) for _ in range(REPEATS)]
     ours = [f"{record.accuracy:.2f}" for record in dasuite.sweep("all12", ["jda"])]

@@ -31,7 +31,7 @@ def test_all_that_is_built_in_has_its_references_or_is_declared_to_have_none():
     assert known.quoted.keys() == {row.table for each in BENCHMARKS for row in each.published}
     quoted = {(b.name, name) for b in BENCHMARKS for name, s in b.class_splits.items() if s.quoted}
     assert {(name, split) for name, own in known.splits.items() for split in own} == quoted
-    parts = [known.methods, known.benchmarks, known.backbones, *known.splits.values()]
+    parts = [known.methods, known.rules, known.benchmarks, known.backbones, *known.splits.values()]
     used = {paper for part in parts for papers in part.values() for paper in papers}
     assert (
         used | {*known.tests} | {each.paper for each in known.quoted.values()}
@@ -83,6 +83,10 @@ def test_a_bibliography_has_what_was_used_once_each():
         protocol={"splits": "universal"},
     )
     assert {"oquab2023dinov2", "yang2023prototypical"} <= set(keys(bibtex([images])))
+
+
+def test_a_rule_of_selection_is_cited():
+    assert keys(bibtex([record(select="snd")])) == ["saito2021tune"]
 
 
 def test_a_comment_says_what_has_no_reference():
