@@ -1,5 +1,6 @@
 """Print a column of the table in docs/tuning.md: how far each rule falls below the oracle."""
 
+import warnings
 from statistics import fmean
 
 import click
@@ -13,6 +14,7 @@ from dasuite.experiment.plan import plan
 from dasuite.experiment.rules import SCORERS
 from dasuite.experiment.validation import Candidate
 from dasuite.methods.cache import Cache
+from dasuite.methods.contract import RankWarning
 
 
 def accuracies(method: object, transfer: Transfer) -> dict[str, float]:
@@ -35,6 +37,7 @@ def accuracies(method: object, transfer: Transfer) -> dict[str, float]:
 @click.argument("sets", nargs=-1, required=True)
 @click.option("--tasks", default=12, show_default=True, help="Of each set, at most.")
 def main(grid: str, sets: tuple[str, ...], tasks: int) -> None:
+    warnings.simplefilter("ignore", RankWarning)
     transfers = [each for _, own in study_sets(sets, tasks) for each in own]
     found = [accuracies(yaml.safe_load(grid), transfer) for transfer in transfers]
     means = {rule: fmean(each[rule] for each in found) for rule in found[0]}
