@@ -11,6 +11,14 @@ if TYPE_CHECKING:
     from dasuite.experiment.validation import Candidate
     from dasuite.fitted import Chain, Fitted, Map
     from dasuite.methods.contract import Method, Model, Needs, Size, Task
+    from dasuite.methods.networks.network_method import NetworkMethod, Step
+    from dasuite.methods.solvers import (
+        k_nearest,
+        laplacian,
+        mmd_factor,
+        neighbour_graph,
+        principal_components,
+    )
     from dasuite.models.classifiers import (
         Classifier,
         Embedded,
@@ -39,14 +47,21 @@ __all__ = [
     "Model",
     "NearestRow",
     "Needs",
+    "NetworkMethod",
     "Predictor",
     "Result",
     "Size",
+    "Step",
     "Task",
     "UnitRows",
     "check",
+    "k_nearest",
+    "laplacian",
     "load",
     "load_model",
+    "mmd_factor",
+    "neighbour_graph",
+    "principal_components",
     "report",
     "run",
     "suggest",
@@ -54,6 +69,7 @@ __all__ = [
 ]
 _LIGHTEST_FIRST = (
     *("errors", "fitted", "methods.contract", "models.maps", "models.classifiers"),
+    *("methods.networks.network_method", "methods.solvers"),
     *("predictor", "experiment.validation", "api", "estimator"),
 )
 

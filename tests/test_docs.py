@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from dasuite import NetworkMethod
 from dasuite.declarations import declared
 from dasuite.methods.registry import BUILT_IN, find_method
 from support import ROOT, invoke, write
@@ -23,6 +24,8 @@ def examples(page):
 def test_the_examples_run(page, request):
     if page.name in NEED_REAL_DATA:
         request.getfixturevalue("surf")
+    if page.name == "networks.md":
+        pytest.importorskip("torch", reason="the extra `networks` is not installed")
     Path("configs").symlink_to(ROOT / "configs")
     for language, code in examples(page):
         if file := re.match(r"# (\S+\.(py|yaml))\n", code):
@@ -59,7 +62,7 @@ def test_each_methods_parameters_are_documented(name):
         for page in ("methods.md", "loop.md", "networks.md")
     )
     sections = re.split(r"^(?=###? `|# `)", text, flags=re.M)
-    names = [name, "mlp"] if issubclass(find_method(name), find_method("mlp")) else [name]
+    names = [name, "mlp"] if issubclass(find_method(name), NetworkMethod) else [name]
     own, *inherited = (
         "".join(part for part in sections if f"`{each}`" in part.partition("\n")[0])
         for each in names

@@ -34,6 +34,7 @@ from dasuite.experiment.splits import GivenRows, Split, Trial
 from dasuite.experiment.tasks import LoadedTask, load_tasks
 from dasuite.methods.cache import Cache
 from dasuite.methods.contract import Method, Size
+from dasuite.methods.networks.base import NetworkBase
 from dasuite.methods.registry import BUILT_IN, code_of, find_method, may_use_torch, plugin_of
 from dasuite.methods.rejection import THRESHOLD_TRAIT
 from dasuite.metrics import METRICS
@@ -134,6 +135,8 @@ class Planner:
             plugin = plugin_of(entry.method)
             with plugin.active() if plugin else nullcontext():
                 entry.method.check()
+            if isinstance(entry.method, NetworkBase):
+                entry.method.check_device(self.config.loading.device)
             try:
                 tasks = load(entry.method.needs.pixels)
             except NotFoundError as error:

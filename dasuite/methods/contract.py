@@ -186,6 +186,7 @@ class Method(ABC):
 
     def __init_subclass__(cls) -> None:
         cls.__doc__ = cls.__doc__ or "No description."  # Otherwise dataclass makes one up.
+        cls.tuned = vars(cls).get("tuned", False)  # Only a class's own author can say that.
         dataclass(cls, frozen=True, kw_only=True)
 
     def __post_init__(self) -> None:

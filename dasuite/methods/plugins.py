@@ -143,11 +143,16 @@ def load_plugin(spec: str, folder: Path = Path()) -> type[Method]:
         raise InputError(f"{file}: {unknown('subclass of dasuite.Method', name, methods)}")
     cls = methods[name]
     if inspect.isabstract(cls):
-        raise InputError(f"{spec} has no fit(self, task); add one")
+        missing = "fit(self, task)" if "fit" in cls.__abstractmethods__ else "loss(self, step)"
+        raise InputError(f"{spec} has no {missing}; add one")
     with plugin.active():
         if cls.__module__ not in (plugin.module.__name__, *plugin.modules):
             # Other files may name a library's class as well, so this one gets a subclass.
-            body = {"__module__": plugin.module.__name__, "__doc__": cls.__doc__}
+            body = {
+                "__module__": plugin.module.__name__,
+                "__doc__": cls.__doc__,
+                "tuned": cls.tuned,
+            }
             cls = vars(plugin.module)[name] = type(cls.__name__, (cls,), body)
         declared(cls)
     # The path tells copies apart. It is from the config's folder, so that a project can move.

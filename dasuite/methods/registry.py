@@ -15,7 +15,7 @@ from dasuite.methods import (
     self_training,
 )
 from dasuite.methods.contract import Method
-from dasuite.methods.networks.network_method import NetworkMethod
+from dasuite.methods.networks.base import NetworkBase
 from dasuite.methods.plugins import ORIGINS, Plugin, load_plugin
 
 # Each family lists its methods: the name, which is also that of the module, and the class.
@@ -58,7 +58,7 @@ def code_of(cls: type[Method]) -> str:
 
 
 def may_use_torch(method: Method) -> bool:
-    return isinstance(method, NetworkMethod) or not is_built_in(type(method))
+    return isinstance(method, NetworkBase) or not is_built_in(type(method))
 
 
 def is_savable(method: Method) -> bool:

@@ -82,7 +82,7 @@ def laplacian(graph: csr_array, kind: Laplacian = "plain") -> csr_array:
     degrees = graph.sum(axis=1)
     if kind == "plain":
         return csr_array(diags_array(degrees) - graph)
-    scaled = normalised(graph) if kind == "symmetric" else averaging(graph)
+    scaled = {"symmetric": normalised, "random-walk": averaging}[kind](graph)
     return csr_array(diags_array(np.sign(degrees)) - scaled)
 
 

@@ -15,12 +15,26 @@ from dasuite import InputError
 from dasuite.methods.networks import METHODS
 from dasuite.methods.networks.cdan import CDAN, multilinear_map
 from dasuite.methods.networks.dann import DANN
+from dasuite.methods.networks.losses import cross_entropy
 from dasuite.methods.networks.mcc import MCC
-from dasuite.methods.networks.mlp import MLP, Outputs, cross_entropy
+from dasuite.methods.networks.mlp import MLP
+from dasuite.methods.networks.network_method import Batch
 from dasuite.methods.networks.shot import SHOT, centroid_labels, information_loss
 from dasuite.methods.registry import find_method
 from pictures import save_image
-from support import blob_task, blobs, invoke, last, make_task, outcomes, records, refusal, write
+from support import (
+    blob_task,
+    blobs,
+    calls,
+    install_plugin,
+    invoke,
+    last,
+    make_task,
+    outcomes,
+    records,
+    refusal,
+    write,
+)
 
 TRAINER = "dasuite.methods.networks.trainer"
 DEMO = "--src", "demo-thick", "--tgt", "demo-slanted"
@@ -39,6 +53,27 @@ def new_trainer(torch):
     from dasuite.methods.networks.trainer import Trainer
 
     return Trainer
+
+
+@pytest.fixture
+def passes(torch, monkeypatch):
+    """The inputs of each pass through a network, and PyTorch's number of threads at the time."""
+    from dasuite.methods.networks.network import Network
+
+    seen, features = [], Network.features
+
+    def watched(network, inputs):
+        seen.append((inputs.numpy(), torch.get_num_threads()))
+        return features(network, inputs)
+
+    monkeypatch.setattr(Network, "features", watched)
+    return seen
+
+
+def step_of(features, logits, parts=None, progress=0.0):
+    """The first four rows are the source's."""
+    source, target = (Batch(None, features[rows], logits[rows]) for rows in np.s_[:4, 4:])
+    return dasuite.Step(source, target, None, parts, progress)
 
 
 def stripes(seed, shape, count=20):
@@ -67,8 +102,10 @@ def test_without_pytorch_they_are_listed_and_a_run_says_what_to_install(monkeypa
 
 def test_listing_the_methods_does_not_import_pytorch():
     program = (
-        "import sys; from dasuite.methods.registry import BUILT_IN, find_method\n"
-        "[find_method(name)().needs for name in BUILT_IN]; find_method('tpn')().check()\n"
+        "import sys, dasuite; dasuite.NetworkMethod\n"
+        "from dasuite.methods.registry import BUILT_IN, find_method\n"
+        "[find_method(name)().needs for name in BUILT_IN]\n"
+        "find_method('tpn')().check_device('cpu')\n"
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
@@ -108,9 +145,10 @@ def test_the_discriminator_descends_the_domain_loss_and_the_network_climbs_it(
     method = cls(hidden=5, batch=4, weight=0.7)
     trainer = new_trainer(method, blob_task(), 5, 3)
     features, logits = (trainer.tensor(each).requires_grad_() for each in (FEATURES, LOGITS))
-    loss = method.adaptation_loss(trainer, 3)(Outputs(features, logits, progress=0.2))
+    parts = method.parts(blob_task(), trainer.network)
+    loss = method.loss(step_of(features, logits, parts, progress=0.2))
     loss.backward()
-    (discriminator,) = trainer.discriminators
+    (discriminator,) = parts.values()
 
     def literal(features):
         return literal_domain_loss(method, discriminator, features)
@@ -129,11 +167,11 @@ def test_the_discriminator_descends_the_domain_loss_and_the_network_climbs_it(
 
 
 def test_the_random_multilinear_map_keeps_the_outer_products_inner_products(new_trainer):
-    trainer, rng = new_trainer(CDAN(), blob_task(), 5, 3), np.random.default_rng(0)
+    trainer, rng = new_trainer(CDAN(), blob_task(), 100, 50), np.random.default_rng(0)
     f, g = rng.random((6, 100)), softmax(rng.normal(size=(6, 50)), axis=1)
-    product, width = multilinear_map(trainer, 100, 50)
-    mapped = product(trainer.tensor(f), trainer.tensor(g)).numpy()
-    assert mapped.shape == (6, width) == (6, 1024)
+    trainer.parts.update(CDAN(hidden=100).parts(blob_task(classes=50), trainer.network))
+    mapped = multilinear_map(trainer.tensor(f), trainer.tensor(g), trainer.parts.float()).numpy()
+    assert mapped.shape == (6, 1024)
     np.testing.assert_allclose(mapped @ mapped.T, (f @ f.T) * (g @ g.T), rtol=0.35)
 
 
@@ -157,7 +195,7 @@ def test_class_confusion_follows_its_equations_on_the_targets_rows(torch):
     W = np.diag(4 * weights / weights.sum())
     C = np.array([[Y[:, j] @ W @ Y[:, k] for k in range(3)] for j in range(3)])
     C /= C.sum(axis=1, keepdims=True)
-    found = MCC(batch=4, weight=3).adaptation_loss(None, 3)(Outputs(None, torch.tensor(LOGITS), 0))
+    found = MCC(batch=4, weight=3).loss(step_of(FEATURES, torch.tensor(LOGITS)))
     assert found.item() == pytest.approx(3 * (C.sum() - np.trace(C)) / 3)
 
 
@@ -193,28 +231,24 @@ def test_training_lowers_the_methods_own_loss_on_the_target(torch, cls, loss):
     assert adapted < plain - 0.05
 
 
-def test_shot_adapts_the_sources_model_with_no_source_row_and_a_frozen_head(
-    new_trainer, monkeypatch
-):
-    task, seen, forward = blob_task(), [], new_trainer._forward
-
-    def watched(trainer, inputs):
-        seen.extend(inputs.numpy() * trainer.rescaling.spread + trainer.rescaling.centre)
-        return forward(trainer, inputs)
-
-    def rows_seen_from(rows):
-        return sum(np.isclose(row, rows, atol=1e-4).all(axis=1).any() for row in seen)
-
+def test_shot_adapts_the_sources_model_with_no_source_row_and_a_frozen_head(passes):
+    task = blob_task()
     baseline = last(MLP(**BRIEF), task).predict
-    monkeypatch.setattr(new_trainer, "_forward", watched)
+    rescale = baseline.embed.steps[0]
+
+    def are_from(rows):
+        seen = np.vstack([inputs for inputs, _ in passes])
+        return np.isclose(seen[:, None], rescale(rows), atol=1e-4).all(axis=2).any(axis=1)
+
+    passes.clear()
     models = SHOT(**BRIEF).fit(task)
     _, from_source = next(models), next(models).predict
     assert np.array_equal(from_source.scores(task.target), baseline.scores(task.target))
-    assert rows_seen_from(task.source)
-    seen.clear()
+    assert are_from(task.source).any()
+    passes.clear()
     task.source[:], task.source_labels[:] = np.nan, -1
     _, adapted = (model.predict for model in models)
-    assert rows_seen_from(task.target) == len(seen) > 0
+    assert are_from(task.target).all()
     assert np.array_equal(adapted.classify.weights, from_source.classify.weights)
     assert not np.allclose(adapted.embed(task.target), from_source.embed(task.target))
 
@@ -233,7 +267,7 @@ def test_the_fitted_arrays_compute_what_pytorch_does(new_trainer, shape):
     *_, model = method.train(trainer, task)
     expected = trainer.evaluate(trainer.inputs(task.target))
     np.testing.assert_allclose(model.embed(task.target), expected, atol=1e-4)
-    logits = trainer.head(trainer.tensor(expected)).detach()
+    logits = trainer.network.head(trainer.tensor(expected)).detach()
     np.testing.assert_allclose(model.predict.scores(task.target), logits, atol=1e-4)
 
 
@@ -298,24 +332,47 @@ def test_a_sweep_gives_the_same_results_in_workers_after_pytorch_has_run_here(to
     assert outcomes(alone) == outcomes(in_workers) and len(alone) == 6
 
 
-def test_training_takes_one_thread_whatever_the_caller_allows(torch, new_trainer, monkeypatch):
-    counts, forward = set(), new_trainer._forward
-
-    def watched(trainer, inputs):
-        counts.add(torch.get_num_threads())
-        return forward(trainer, inputs)
-
-    monkeypatch.setattr(new_trainer, "_forward", watched)
+def test_training_takes_one_thread_whatever_the_caller_allows(torch, passes, monkeypatch):
     monkeypatch.setattr(f"{TRAINER}.THREADS_OUTSIDE_RUNS", 2)
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     last(SHOT(**BRIEF), blob_task())
     after = torch.get_num_threads()
     torch.set_num_threads(1)
-    assert (counts, after) == ({1}, 2)
+    assert ({threads for _, threads in passes}, after) == ({1}, 2)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_in_the_layout_for_apples_gpus_batch_normalisation_never_has_channels_last(
+    torch, new_trainer, monkeypatch, channels
+):
+    from dasuite.methods.networks import network, trainer
+
+    method, task = MLP(network="cnn", augment=False, **BRIEF), image_task((7, 10, channels))
+    expected, layout = last(method, task).objective, network.memory_layout(torch.device("mps"))
+    for module in (network, trainer):
+        monkeypatch.setattr(module, "memory_layout", lambda device: layout)
+    in_training, seen = new_trainer(method, task, method.hidden, 2, method.dropout), []
+
+    def watch(layer, inputs, output):
+        seen.append(inputs[0].is_contiguous())
+        if output.requires_grad:
+            output.register_hook(lambda gradient: seen.append(gradient.is_contiguous()))
+
+    for _, _, normalisation, _ in in_training.network.convolutions:
+        normalisation.register_forward_hook(watch)
+    *_, model = method.train(in_training, task)
+    assert set(seen) == {True} and model.objective == pytest.approx(expected, rel=0.01)
+
+
+def test_a_bad_device_is_refused_before_any_run(torch):
+    install_plugin()
+    write("c.yaml", "benchmark: demo\ntasks: [T->S]\nmethods: [mine.py:Mine, dann]")
+    assert "device 'abacus'" in refusal("sweep", "c.yaml", "--device", "abacus", "--jobs", 1)
+    assert calls() == []
+    assert "device 'abacus'" in refusal("run", "dann", *DEMO, "--device", "abacus")
 
 
 def test_bad_settings_and_rows_get_a_remedy(torch):
-    assert "device 'abacus'" in refusal("run", "dann", *DEMO, "--device", "abacus")
     for name, network in [("mcc", "dense"), ("tpn", "cnn")]:
         with pytest.raises(InputError, match="lower the rate"):
             last(find_method(name)(network=network, rate=1e30, **BRIEF), image_task())

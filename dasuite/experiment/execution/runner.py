@@ -121,7 +121,7 @@ class Runner:
             finding=_with_class_names(model.finding, run.record.classes),
             seconds=seconds,
             standalone_seconds=seconds + self.cache.reused_seconds,
-            libraries=_libraries(may_use_torch(run.method) and "torch" in sys.modules),
+            libraries=_libraries(may_use_torch(run.method) and bool(sys.modules.get("torch"))),
         )
         if split.truth is None:
             predictions = [names[label] for label in split.predicted(labels).labels]

@@ -26,6 +26,7 @@ class EM(Logistic):
     """Logistic regression, with the target's class proportions estimated (Saerens et al. 2002)."""
 
     needs = Needs()
+    tuned = True
 
     def fit(self, task: Task) -> Iterator[Model]:
         X, y = task.labelled, task.labels

@@ -21,6 +21,7 @@ class IW(Logistic):
     """Logistic regression, with more weight on source rows like the target's (Shimodaira 2000)."""
 
     needs = Needs()
+    tuned = True
 
     def fit(self, task: Task) -> Iterator[Model]:
         weights = np.r_[importance_weights(task), np.ones(len(task.shots))]

@@ -10,5 +10,7 @@ from dasuite.methods.contract import Task
 class AdaBoost(Boosting):
     """Boosting on the labelled target rows alone."""
 
+    tuned = True
+
     def pools(self, task: Task) -> list[Pool]:
         return [Pool(task, NO_SOURCE, self.ridge)]

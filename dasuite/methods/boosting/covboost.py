@@ -27,6 +27,8 @@ SHARPNESS = 5.0  # turns least-squares scores into probabilities
 class CovBoost(Boosting):
     """Covariate-shift multi-source boosting (Yang et al. 2015)."""
 
+    tuned = True
+
     draws: Annotated[int, Meta(ge=1, le=1000, description="Sources drawn at each round.")] = 2
     clip: Annotated[
         float, Meta(ge=1, description="Bound on a source row's weight ratio, and on its inverse.")

@@ -11,5 +11,7 @@ from dasuite.methods.contract import Task
 class MsTrAdaBoost(Boosting):
     """Boosting that takes each round's best source (Yao and Doretto 2010)."""
 
+    tuned = True
+
     def pools(self, task: Task) -> list[Pool]:
         return self.source_pools(task)

@@ -84,7 +84,6 @@ class Boosting(Method):
 
     needs = Needs(target="optional", shots=True)
     step = "round"
-    tuned = True
 
     rounds: Iterations = 30
     ridge: Annotated[float, Meta(ge=1e-6, description="Penalty of the least-squares SVM.")] = 1.0

@@ -32,7 +32,7 @@ from dasuite.methods.learned.tpn_losses import (
     prediction_loss,
 )
 from dasuite.methods.narrow_tables import keeping_lengths
-from dasuite.methods.networks.network_method import HIDDEN_UNITS, NetworkMethod, Steps, Tensor
+from dasuite.methods.networks.base import HIDDEN_UNITS, NetworkBase, Steps, Tensor
 from dasuite.methods.parameters import Dim, Iterations
 from dasuite.models.classifiers import LinearScores
 from dasuite.models.maps import Linear, UnitRows
@@ -46,8 +46,10 @@ IMAGES_PER_CLASS = 10  # in each of the cnn's batches, which has as many target 
 SOURCE_ONLY_SHARE = 0.25  # of the cnn's steps, since its first pseudo-labels would be random
 
 
-class TPN(NetworkMethod):
+class TPN(NetworkBase):
     """Transferrable Prototypical Networks (Pan et al. 2019)."""
+
+    tuned = True
 
     components: Annotated[int, Meta(ge=1, description="Principal components fed to f.")] = 100
     hidden: Annotated[int, Meta(ge=0, description="Hidden units of f; 0 makes it linear.")] = 0
@@ -70,9 +72,9 @@ class TPN(NetworkMethod):
             return unused | {"kernel", "gamma"}
         return unused | {"gamma"} if self.kernel == "linear" else unused
 
-    def check(self) -> None:
+    def check_device(self, device: str) -> None:
         if self.network == "cnn":
-            super().check()
+            super().check_device(device)
 
     def fit(self, task: Task) -> Iterator[Model]:
         return self.fit_cnn(task) if self.network == "cnn" else self.fit_dense(task)
@@ -92,7 +94,7 @@ class TPN(NetworkMethod):
             images = [source[np.concatenate(rows)]]
             if progress >= SOURCE_ONLY_SHARE:
                 images.append(target[next(target_batches)])
-            outputs = trainer.head(trainer.features(*images))
+            outputs = trainer.forward(*images).logits
             return trainer.numpy_loss(batch_loss, outputs / outputs.norm(dim=1, keepdim=True))
 
         def batch_loss(Z: Matrix) -> Loss:

@@ -9,45 +9,57 @@ Departure: no gradient flows through those weights, as in TLlib. In the authors'
 """
 
 import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
+from dasuite.methods.contract import Task
+from dasuite.methods.networks.base import Tensor, Weight
 from dasuite.methods.networks.dann import domain_losses, reverse_gradient
-from dasuite.methods.networks.mlp import MLP, AdaptationLoss, Outputs, certainties
-from dasuite.methods.networks.network_method import Tensor, Weight
+from dasuite.methods.networks.losses import certainties
+from dasuite.methods.networks.network_method import NetworkMethod, Step
 
 if TYPE_CHECKING:
-    from dasuite.methods.networks.trainer import Trainer
+    from dasuite.methods.networks.network import Network
 
 LARGEST_EXACT_PRODUCT = 4096
 RANDOM_COLUMNS = 1024
 
 
-class CDAN(MLP):
+class CDAN(NetworkMethod):
     """Conditional domain-adversarial network (Long et al. 2018)."""
+
+    tuned = True
 
     weight: Weight = 2.0
 
-    def adaptation_loss(self, trainer: "Trainer", classes: int) -> AdaptationLoss:
-        product, width = multilinear_map(trainer, self.hidden, classes)
-        discriminator = trainer.add_discriminator(width, self.hidden)
+    def parts(self, task: Task, network: "Network") -> dict[str, Any]:
+        import torch
 
-        def loss(outputs: Outputs) -> Tensor:
-            f = reverse_gradient(outputs.features, self.weight, outputs.progress)
-            g = outputs.logits.detach().softmax(dim=1)
-            losses = domain_losses(discriminator(product(f, g)))
-            by_domain = zip(losses, outputs.logits.chunk(2), strict=True)
-            return sum((each * certainties(logits)).mean() for each, logits in by_domain) / 2
+        if self.hidden * task.classes <= LARGEST_EXACT_PRODUCT:
+            return {"discriminator": network.new_discriminator(self.hidden * task.classes)}
+        matrices = [
+            torch.tensor(network.rng.standard_normal((rows, RANDOM_COLUMNS)))
+            for rows in (self.hidden, task.classes)
+        ]
+        return {
+            "random": torch.nn.ParameterList(matrices).requires_grad_(False),
+            "discriminator": network.new_discriminator(RANDOM_COLUMNS),
+        }
 
-        return loss
+    def loss(self, step: Step) -> Tensor:
+        import torch
+
+        features = torch.cat([step.source.features, step.target.features])
+        f = reverse_gradient(features, self.weight, step.progress)
+        g = torch.cat([step.source.logits, step.target.logits]).detach().softmax(dim=1)
+        losses = domain_losses(step.parts["discriminator"](multilinear_map(f, g, step.parts)))
+        by_domain = zip(losses, (step.source, step.target), strict=True)
+        return sum((each * certainties(batch.logits)).mean() for each, batch in by_domain) / 2
 
 
-def multilinear_map(
-    trainer: "Trainer", hidden: int, classes: int
-) -> tuple[Callable[[Tensor, Tensor], Tensor], int]:
-    """The function of f and g that the discriminator sees, and the width of its result."""
-    if hidden * classes <= LARGEST_EXACT_PRODUCT:
-        return lambda f, g: (f[:, :, None] * g[:, None, :]).flatten(1), hidden * classes
-    Rf = trainer.tensor(trainer.rng.standard_normal((hidden, RANDOM_COLUMNS)))
-    Rg = trainer.tensor(trainer.rng.standard_normal((classes, RANDOM_COLUMNS)))
-    return lambda f, g: (f @ Rf) * (g @ Rg) / math.sqrt(RANDOM_COLUMNS), RANDOM_COLUMNS
+def multilinear_map(f: Tensor, g: Tensor, parts: Mapping[str, Any]) -> Tensor:
+    """What the discriminator sees of each row."""
+    if "random" not in parts:
+        return (f[:, :, None] * g[:, None, :]).flatten(1)
+    Rf, Rg = parts["random"]
+    return (f @ Rf) * (g @ Rg) / math.sqrt(RANDOM_COLUMNS)

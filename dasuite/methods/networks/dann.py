@@ -8,28 +8,32 @@ both, because the gradient from D is reversed and multiplied by w on its way int
 """
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from dasuite.methods.networks.mlp import MLP, AdaptationLoss, Outputs
-from dasuite.methods.networks.network_method import Tensor, Weight
+from dasuite.methods.contract import Task
+from dasuite.methods.networks.base import Tensor, Weight
+from dasuite.methods.networks.network_method import NetworkMethod, Step
 
 if TYPE_CHECKING:
-    from dasuite.methods.networks.trainer import Trainer
+    from dasuite.methods.networks.network import Network
 
 
-class DANN(MLP):
+class DANN(NetworkMethod):
     """Domain-adversarial neural network (Ganin et al. 2016)."""
+
+    tuned = True
 
     weight: Weight = 2.0
 
-    def adaptation_loss(self, trainer: "Trainer", classes: int) -> AdaptationLoss:
-        discriminator = trainer.add_discriminator(self.hidden, self.hidden)
+    def parts(self, task: Task, network: "Network") -> dict[str, Any]:
+        return {"discriminator": network.new_discriminator(self.hidden)}
 
-        def loss(outputs: Outputs) -> Tensor:
-            features = reverse_gradient(outputs.features, self.weight, outputs.progress)
-            return domain_losses(discriminator(features)).mean()
+    def loss(self, step: Step) -> Tensor:
+        import torch
 
-        return loss
+        features = torch.cat([step.source.features, step.target.features])
+        scores = step.parts["discriminator"](reverse_gradient(features, self.weight, step.progress))
+        return domain_losses(scores).mean()
 
 
 def reverse_gradient(features: Tensor, weight: float, progress: float) -> Tensor:

@@ -7,27 +7,27 @@ weighs each row by 1 + exp(-its entropy). The confusion between classes is Y'WY,
 scaled to sum to 1, and Lc is the sum off its diagonal divided by the number of classes.
 """
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import Meta
 
-from dasuite.methods.networks.mlp import MLP, AdaptationLoss, certainties
-from dasuite.methods.networks.network_method import Tensor, Weight
-
-if TYPE_CHECKING:
-    from dasuite.methods.networks.trainer import Trainer
+from dasuite.methods.networks.base import Tensor, Weight
+from dasuite.methods.networks.losses import certainties
+from dasuite.methods.networks.network_method import NetworkMethod, Step
 
 LEAST_TOTAL = 1e-12  # keeps the loss finite if a class gets no probability in a batch
 
 
-class MCC(MLP):
+class MCC(NetworkMethod):
     """Minimum class confusion (Jin et al. 2020)."""
+
+    tuned = True
 
     weight: Weight = 2.0
     temperature: Annotated[float, Meta(gt=0, description="Softens the predictions.")] = 2.5
 
-    def adaptation_loss(self, trainer: "Trainer", classes: int) -> AdaptationLoss:
-        return lambda outputs: self.weight * self.class_confusion(outputs.logits[self.batch :])
+    def loss(self, step: Step) -> Tensor:
+        return self.weight * self.class_confusion(step.target.logits)
 
     def class_confusion(self, target_logits: Tensor) -> Tensor:
         logits = target_logits / self.temperature

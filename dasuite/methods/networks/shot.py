@@ -21,8 +21,10 @@ from msgspec import Meta
 
 from dasuite.arrays import Labels, Matrix
 from dasuite.methods.contract import Model, Task
-from dasuite.methods.networks.mlp import MLP, cross_entropy, current_model, entropies
-from dasuite.methods.networks.network_method import Tensor
+from dasuite.methods.networks.base import Tensor
+from dasuite.methods.networks.losses import cross_entropy, entropies
+from dasuite.methods.networks.mlp import MLP
+from dasuite.methods.networks.network_method import current_model
 from dasuite.models.classifiers import LinearScores
 from dasuite.numerics.rows import one_hot, softmax, unit_rows
 
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
 
 class SHOT(MLP):
     """Source hypothesis transfer, for source-free adaptation (Liang et al. 2020)."""
+
+    tuned = True
 
     weight: Annotated[float, Meta(ge=0, description="Weight of the pseudo-labels' loss.")] = 0.3
 
@@ -44,7 +48,7 @@ class SHOT(MLP):
         yield from self.adapt(trainer, task.target)
 
     def adapt(self, trainer: "Trainer", target_rows: Matrix) -> Iterator[Model]:
-        trainer.head.requires_grad_(False)
+        trainer.network.head.requires_grad_(False)
         head = LinearScores(*trainer.fitted_head())
         target, batches = trainer.inputs(target_rows), trainer.batches(target_rows, self.batch)
 
@@ -54,7 +58,7 @@ class SHOT(MLP):
 
         def loss(progress: float) -> Tensor:
             rows = next(batches)
-            logits = trainer.head(trainer.features(target[rows]))
+            logits = trainer.forward(target[rows]).logits
             return information_loss(logits) + self.weight * cross_entropy(logits, labels[rows])
 
         labels = pseudo_labels()
