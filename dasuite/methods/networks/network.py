@@ -83,12 +83,9 @@ class Network(nn.Module):  # type: ignore[misc]
             )
 
     def _convolved(self, images: Tensor) -> Tensor:
-        layout = memory_layout(images.device)
         # Unlike `contiguous`, `clone` also changes the strides of images with one channel.
-        maps = self.convolutions(images.clone(memory_format=layout))
-        if maps.requires_grad:  # The next line would hand the gradient back with its channels last.
-            maps.register_hook(lambda gradient: gradient.contiguous(memory_format=layout))
-        return maps.permute(0, 2, 3, 1).flatten(1)
+        images = images.clone(memory_format=memory_layout(images.device))
+        return self.convolutions(images).permute(0, 2, 3, 1).flatten(1)
 
     @contextmanager
     def _seeded(self) -> Iterator[None]:
