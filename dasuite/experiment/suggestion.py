@@ -13,6 +13,7 @@ from scipy.special import entr
 
 from dasuite.arrays import AnyArray, Indices, Matrix, Vector
 from dasuite.errors import InputError
+from dasuite.experiment.advice import check_source
 from dasuite.experiment.config.loading import single_config
 from dasuite.experiment.execution.runner import Runner
 from dasuite.experiment.plan import plan
@@ -51,7 +52,9 @@ def suggest_rows(keys: Mapping[str, Any], count: int, at_random: bool) -> Sugges
         chosen = split.rows[varied_rows(split.features, uncertainty, count, split.task.seed)]
     chosen = np.sort(chosen)
     labels = outcome.labels[np.searchsorted(split.rows, chosen)]
-    return Suggestions(chosen, pair.ids_at(chosen), classes[labels], pair.report.notes)
+    verdict = check_source(split.task, outcome.record.classes).verdict
+    notes = [*filter(None, [verdict]), *pair.report.notes]
+    return Suggestions(chosen, pair.ids_at(chosen), classes[labels], notes)
 
 
 def varied_rows(rows: Matrix, weights: Vector, count: int, seed: int) -> Indices:

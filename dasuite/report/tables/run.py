@@ -23,7 +23,7 @@ NO_LABELS_NOTE = (
     "The target has no labels, so accuracy is unavailable, and no figure here estimates it."
 )
 NEXT_STEPS = (
-    "To keep the predictions, give --predictions FILE.csv, and for later rows --save-model.",
+    "--predictions FILE.csv keeps the predictions, and --save-model a model for later rows.",
     "To improve them, label the rows of `dasuite suggest`, and give those as --known-labels.",
     "To measure them, label those of `dasuite suggest --random`, and give them as --tgt-labels.",
 )
@@ -38,10 +38,8 @@ def run_tables(grid: Grid, baseline: list[Record], found: "Diagnostics") -> list
         result = result_table(grid, baseline)
     else:
         every_metric = grid.metric != "accuracy"
-        classes, result = (
-            classes if every_metric else [],
-            result_table(grid, baseline, every_metric),
-        )
+        classes = classes if every_metric else []
+        result = result_table(grid, baseline, every_metric)
     if grid.options.format != "latex":
         header = run_header(grid)
         if first.accuracy is None:  # The predictions are what the user came for.
