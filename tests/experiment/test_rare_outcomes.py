@@ -88,6 +88,10 @@ def test_features_that_tell_nothing_are_the_first_thing_said(command):
     assert "cannot beat" not in invoke(*command, *files(signal=4), *written).stderr
 
 
+def test_suggest_says_so_too():
+    assert "cannot beat" in invoke("suggest", *files(signal=0)).stderr.splitlines()[0]
+
+
 def test_from_python_that_is_a_warning_and_a_boundary_that_is_not_linear_gets_none():
     with pytest.warns(UserWarning, match="cannot beat"):
         dasuite.run("nn", patients(0, signal=0), None, patients(1), predictions="p.csv")
