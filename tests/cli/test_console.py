@@ -57,7 +57,7 @@ def test_closed_streams_do_no_harm(command):
 def test_only_the_command_line_shows_progress(pair, monkeypatch, capsys):
     monkeypatch.setattr(progress, "LOG_SECONDS", 0)
     write("c.yaml", TWO_FILES + "methods: [nn]")
-    assert "1/2" in invoke("sweep", "c.yaml").stderr
+    assert "Running: 1 of 2" in invoke("sweep", "c.yaml").stderr
     dasuite.sweep("c.yaml")
     assert not capsys.readouterr().err
 

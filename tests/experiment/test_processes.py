@@ -179,4 +179,5 @@ def test_a_dead_workers_pipe_may_raise_when_polled_as_on_windows(pair, monkeypat
     write("dies.py", "import os, dasuite\nclass Dies(dasuite.Method):\n  def fit(*_): os._exit(7)")
     write("c.yaml", TWO_FILES + "tasks: [s->t]\nmethods: [dies.py:Dies]")
     monkeypatch.setattr(worker_process.Connection, "poll", poll)
+    monkeypatch.setattr(worker_process, "EXIT_SECONDS", 60)  # This poll raises before the death.
     assert "exit code 7" in dasuite.sweep("c.yaml")[0].error
