@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from dasuite.data.images.backbone import Pretrained
-from dasuite.data.images.listing import content_checksum
+from dasuite.data.pretrained import content_checksum
 
 NETWORK = "dasuite.data.images.network"
 

@@ -5,47 +5,23 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from io import FileIO
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from xxhash import xxh3_128_digest, xxh3_128_hexdigest
+from xxhash import xxh3_128_hexdigest
 
-from dasuite.arrays import AnyArray, Matrix, Vector, fingerprint
+from dasuite.arrays import AnyArray, Matrix, Vector
 from dasuite.data.domain import Domain, checked
-from dasuite.data.download import cache_folder
 from dasuite.data.images.backbone import Backbone, PlainPixels, Pretrained
 from dasuite.data.images.listing import Listing, list_images, read_image_file
 from dasuite.data.labels import clean_labels
+from dasuite.data.pretrained import Batches, cached_features
 from dasuite.errors import InputError, some
-from dasuite.files import replacing
 from dasuite.progress import activity
 
 BATCH = 8
 READING_THREADS = 4
-CACHE_VERSION = "2"  # Raise it whenever the same file would be decoded to other pixels.
-
-
-class FeatureCache:
-    """A file per image, named for its content, in a folder per weights, transform and precision."""
-
-    def __init__(self, backbone: Pretrained) -> None:
-        key = fingerprint(CACHE_VERSION, *backbone.description.values())
-        self.folder = cache_folder() / "features" / key
-
-    def get(self, checksum: str) -> Vector | None:
-        try:
-            with FileIO(f"{self.folder}{os.sep}{checksum}") as stream:
-                stored = stream.readall()
-        except FileNotFoundError:
-            return None
-        digest, values = stored[:16], stored[16:]
-        return np.frombuffer(values, "<f4") if digest == xxh3_128_digest(values) else None
-
-    def put(self, checksum: str, features: Vector) -> None:
-        values = features.astype("<f4").tobytes()
-        with replacing(self.folder / checksum) as stream:
-            stream.write(xxh3_128_digest(values) + values)
 
 
 def check_folder(folder: Path) -> None:
@@ -59,7 +35,8 @@ def load_folder(name: str, folder: Path, backbone: Backbone) -> Domain:
     if isinstance(backbone, PlainPixels):
         features = _resized_images(name, listing, backbone)
     else:
-        features = _network_features(name, listing, backbone)
+        paths, extract = map(Path, listing.paths), partial(_extract, backbone)
+        features = cached_features(backbone, listing.checksums, paths, extract, name, "image")
     others, classes = listing.left_out, listing.classes
     return Domain(
         name,
@@ -89,29 +66,12 @@ def _resized_images(name: str, listing: Listing, backbone: PlainPixels) -> Matri
     return np.asarray(np.stack(rows) / 255)
 
 
-def _network_features(name: str, listing: Listing, backbone: Pretrained) -> Matrix:
-    cache = FeatureCache(backbone)
-    known: dict[str, Vector] = {}
-    new: dict[str, Path] = {}  # Both are by checksum.
-    for checksum, path in zip(listing.checksums, listing.paths, strict=True):
-        if (features := cache.get(checksum)) is None:
-            new[checksum] = Path(path)
-        else:
-            known[checksum] = features
-    if new:
-        known |= _extract(name, new, backbone, cache)
-    return np.stack([known[checksum] for checksum in listing.checksums])
-
-
 def _as_text(names: list[str]) -> AnyArray:
     """A file's name may hold bytes that are not UTF-8, which could not be written to a table."""
     return np.array([os.fsencode(name).decode(errors="backslashreplace") for name in names], str)
 
 
-def _extract(
-    name: str, images: dict[str, Path], backbone: Pretrained, cache: FeatureCache
-) -> dict[str, Vector]:
-    """Each batch is cached as it ends, so that an interrupted extraction resumes."""
+def _extract(backbone: Pretrained, images: dict[str, Path]) -> Batches:
     from dasuite.data.images.network import load_network, one_core_per_batch
     from dasuite.data.images.pixels import read_pixels
 
@@ -125,31 +85,18 @@ def _extract(
     def run(batch: list[str]) -> dict[str, Vector]:
         pixels = np.stack([decode(checksum) for checksum in batch])
         rows = network_threads.submit(network, pixels).result()
-        if not np.isfinite(rows).all():
-            raise InputError(
-                f"{backbone.file} gives features that are not finite; use other weights"
-            )
-        for checksum, row in zip(batch, rows, strict=True):
-            cache.put(checksum, row)
         return dict(zip(batch, rows, strict=True))
 
     checksums = list(images)
-    features: dict[str, Vector] = {}
     batches = [checksums[start : start + BATCH] for start in range(0, len(checksums), BATCH)]
-    with (
-        activity(f"{name}: extracting with {backbone.name}", "image", len(images)) as progress,
-        one_core_per_batch() as cores,
-    ):
+    with one_core_per_batch() as cores:
         network = load_network(backbone)
         # Every core decodes images, but not every device can be called from several threads.
         with (
             _threads(cores if backbone.device == "cpu" else 1) as network_threads,
             _threads(cores) as pool,
         ):
-            for finished in pool.map(run, batches):
-                features |= finished
-                progress.update(len(finished))
-    return features
+            yield from pool.map(run, batches)
 
 
 @contextmanager

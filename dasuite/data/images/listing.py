@@ -1,6 +1,5 @@
 """Which files in a folder are its images, and which class each belongs to."""
 
-import hashlib
 import os
 import stat
 from collections import defaultdict
@@ -10,7 +9,7 @@ from functools import cached_property
 from io import FileIO
 from pathlib import Path
 
-from xxhash import xxh3_128, xxh3_128_hexdigest
+from xxhash import xxh3_128_hexdigest
 
 from dasuite.arrays import fingerprint
 from dasuite.errors import InputError
@@ -51,11 +50,6 @@ class Listing:
         for row, checksum in enumerate(self.checksums):
             by_class[self.classes and self.classes[row]].append(checksum)
         return fingerprint(*sorted(fingerprint(*sorted(each)) for each in by_class.values()))
-
-
-def content_checksum(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, xxh3_128).hexdigest()
 
 
 def is_image_file(path: Path) -> bool:

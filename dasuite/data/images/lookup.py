@@ -2,22 +2,21 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
-
-from dasuite.arrays import fingerprint
-from dasuite.data.download import cache_folder
 from dasuite.data.images.backbone import DEFAULT_BACKBONE, Backbone, PlainPixels, Pretrained
-from dasuite.data.images.listing import content_checksum
+from dasuite.data.pretrained import (
+    FROM_HUB,
+    content_checksum,
+    recall,
+    remember,
+    require_same_weights,
+)
 from dasuite.errors import InputError
-from dasuite.files import replacing
 
 PROCESSOR = Path("/proc/cpuinfo")
 BFLOAT16_FLAGS = {"avx512_bf16", "amx_bf16"}
-FROM_HUB = ""  # takes the place of a checksum when the weights are the model hub's
 MAX_SIDE = 1024  # of plain pixels
 
 
@@ -38,14 +37,14 @@ def choose_backbone(name: str | None, weights: Path | None = None, device: str =
     if weights and not (weights := Path(weights).expanduser().absolute()).is_file():
         raise InputError(f"--weights: {weights} is not a file; give a .safetensors or .pth file")
     checksum = content_checksum(weights) if weights else FROM_HUB
-    backbone = _cached(name, checksum, device)
+    precision = fastest_precision(device)
+    backbone = recall(Pretrained, name, checksum, precision)
     if backbone is None:
         from dasuite.data.images.network import look_up
 
-        backbone = look_up(name, weights, fastest_precision(device))
+        backbone = look_up(name, weights, precision)
         for known_as in {(name, checksum), (backbone.name, backbone.weights)}:
-            with replacing(_cache_file(*known_as, device)) as stream:
-                stream.write(msgspec.json.encode(backbone))
+            remember(backbone, *known_as, precision)
     return replace(backbone, device=device)
 
 
@@ -54,16 +53,14 @@ def backbone_of(
 ) -> Backbone:
     """The backbone that `Domain.backbone` describes. Its file of weights may have moved."""
     name, checksum = description.get("name", ""), description.get("weights", "")
-    if weights is None and (cached := _cached(name, checksum, device)):
+    if weights is None and (
+        cached := recall(Pretrained, name, checksum, fastest_precision(device))
+    ):
         weights = Path(cached.file)
     backbone = choose_backbone(name, weights, device)
     if isinstance(backbone, PlainPixels):
         return backbone
-    if backbone.weights != checksum:
-        raise InputError(
-            f"the model was fitted with other weights of {name} than those in {backbone.file}; "
-            "give the file that it was fitted with as --weights, or fit it again"
-        )
+    require_same_weights(backbone, checksum)
     if backbone.transform != description.get("transform"):
         raise InputError(
             f"the model was fitted on images prepared by '{description.get('transform')}', "
@@ -90,19 +87,3 @@ def _plain_pixels(name: str, weights: Path | None) -> PlainPixels:
             f"{MAX_SIDE}, and 1 or 3 channels, as in pixels-32x32x3"
         )
     return PlainPixels(*map(int, shape.groups()))
-
-
-def _cache_file(name: str, checksum: str, device: str) -> Path:
-    """Where timm's description of a backbone is kept, because importing timm takes seconds."""
-    key = fingerprint(name, checksum, fastest_precision(device))
-    return cache_folder() / "backbones" / f"{key}.json"
-
-
-def _cached(name: str, checksum: str, device: str) -> Pretrained | None:
-    """The backbone as it was last looked up, unless its weights have changed since."""
-    with suppress(OSError, msgspec.DecodeError):
-        stored = _cache_file(name, checksum, device).read_bytes()
-        backbone = msgspec.json.decode(stored, type=Pretrained)
-        if content_checksum(Path(backbone.file)) == backbone.weights:
-            return backbone
-    return None

@@ -14,10 +14,9 @@ import joblib
 import numpy as np
 
 from dasuite.arrays import AnyArray, Matrix
-from dasuite.data.download import is_offline
 from dasuite.data.images.backbone import TIMM_NAMES, Pretrained
-from dasuite.data.images.listing import content_checksum
 from dasuite.data.images.pixels import read_pixels
+from dasuite.data.pretrained import content_checksum, downloading, moving_to
 from dasuite.errors import InputError, advice, describe
 
 try:
@@ -62,13 +61,9 @@ def load_network(backbone: Pretrained) -> Callable[[AnyArray], Matrix]:
     """The function from images x crop x crop x 3 bytes to images x features."""
     dtype = getattr(torch, backbone.precision)
     model = deepcopy(_pretrained(backbone.name, backbone.file, backbone.weights, backbone.crop))
-    try:
+    with moving_to(backbone.device):
         mean, std = 255 * torch.tensor([backbone.mean, backbone.std], device=backbone.device)
         model = model.to(backbone.device, dtype, memory_format=torch.channels_last)
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(
-            f"PyTorch cannot use the device '{backbone.device}' ({describe(error)}); use cpu"
-        ) from None
 
     def features(pixels: AnyArray) -> Matrix:
         with torch.inference_mode():
@@ -120,17 +115,8 @@ def _hub_weights(name: str, config: Any) -> Path:
     address = config.hf_hub_id, "model.safetensors"
     if isinstance(found := hub.try_to_load_from_cache(*address), str):
         return Path(found)
-    if is_offline():
-        fault = "DASUITE_OFFLINE forbids downloading them"
-    else:
-        try:
-            return Path(hub.hf_hub_download(*address))
-        except Exception as error:  # the hub's client raises its own, and its HTTP library's
-            fault = f"the download failed ({type(error).__name__})"
-    raise InputError(
-        f"the weights of {name} are not here and {fault}; {remedy} "
-        f"(it is {address[1]} of {address[0]} on Hugging Face)"
-    )
+    with downloading(name, f"{remedy} (it is {address[1]} of {address[0]} on Hugging Face)"):
+        return Path(hub.hf_hub_download(*address))
 
 
 @lru_cache(maxsize=1)
