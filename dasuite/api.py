@@ -90,7 +90,7 @@ def load(
 ) -> tuple[AnyArray, AnyArray | None]:
     """The raw features and labels of one domain. The labels are None if it has none.
 
-    A missing value is NaN, which `run` fills.
+    A missing value is NaN, which `run` fills. A domain of text gives its strings.
 
     Args:
         domain: A benchmark's domain, the path of a file, or a folder of images.
@@ -105,8 +105,10 @@ def load(
         {"data": data, "backbone": backbone, "weights": weights, "device": device}
     )
     source = locate(str(domain), within=find_benchmark(benchmark) if benchmark else None)
-    loaded = (as_images(source) if loading.wants_images else source).load(side, loading)
-    return loaded.features.copy(), loaded.labels
+    loaded = (as_images(source) if loading.has_backbone else source).load(side, loading)
+    if loaded.texts and loaded.width > len(loaded.schema.texts):
+        raise InputError(f"{loaded.name} has text beside other features; give `run` its path")
+    return (loaded.texts.strings if loaded.texts else loaded.features).copy(), loaded.labels
 
 
 def run(
@@ -122,8 +124,8 @@ def run(
     Args:
         method: A name from `dasuite methods`, "file.py:ClassName", a `Method` class or instance,
             or a scikit-learn or skada estimator.
-        source: An array, a sparse matrix or a DataFrame with a row per sample; or a benchmark's
-            domain, or a path. For several sources, give a list of them.
+        source: An array, a sparse matrix or a DataFrame with a row per sample; a list of texts;
+            a benchmark's domain; or a path. For several sources, give a list of them.
         source_labels: A label for each row, or a list of those for several sources. For a
             DataFrame or a file it may name a column, and None lets dasuite find the labels.
         target: The rows to label, in any of those forms.

@@ -19,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from dasuite.arrays import AnyArray, Matrix, is_sparse
 from dasuite.data.readers import is_frame
+from dasuite.data.text.texts import is_list_of_texts
 from dasuite.declarations import configure, declared, find_parameter
 from dasuite.errors import InputError
 from dasuite.experiment.config.loading import single_config
@@ -29,7 +30,10 @@ from dasuite.methods.registry import find_method
 from dasuite.models.classifiers import Classifier, led_by
 from dasuite.portable import Portable
 
-TABLE_OPTIONS = ("id", "drop", "keep", "categorical", "missing", "shared_columns", "image_shape")
+TABLE_OPTIONS = (
+    *("id", "drop", "keep", "categorical", "text", "missing", "shared_columns"),
+    *("image_shape", "backbone", "weights", "device"),
+)
 FIT_PARAMETERS = (
     *("target", "shots", "shot_labels", "origins", "sample_domain", "accept_drift"),
     *TABLE_OPTIONS,
@@ -121,7 +125,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: igno
         """Adapt from the source to the target.
 
         Args:
-            X: The source's rows: an array, a sparse matrix or a DataFrame.
+            X: The source's rows: an array, a sparse matrix, a DataFrame or a list of texts.
             y: Their labels.
             target: The unlabelled target rows. Under cross-validation, write `(rows,)`, because
                 scikit-learn slices any bare argument that is as long as X.
@@ -131,8 +135,9 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: igno
             sample_domain: In place of those four, the domain of each row of X, as skada gives it.
                 It is negative for the target, where a label of -1 means none.
             accept_drift: Take a target that the earlier steps of a pipeline have not seen.
-            **options: The options `id`, `drop`, `keep`, `categorical`, `missing`,
-                `shared_columns` and `image_shape`, as `dasuite.run` takes them.
+            **options: The options `id`, `drop`, `keep`, `categorical`, `text`, `missing`,
+                `shared_columns`, `image_shape`, `backbone`, `weights` and `device`, as
+                `dasuite.run` takes them.
         """
         method = configure(find_method(self.method), self._params)
         name, needs = type(method).__name__, method.needs
@@ -250,7 +255,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: igno
         return value
 
     def _checked_source(self, X: Any, y: Any) -> tuple[Any, AnyArray]:
-        rules = ARRAY_RULES | {"ensure_min_samples": 2, "skip_check_array": is_frame(X)}
+        rules = ARRAY_RULES | {"ensure_min_samples": 2, "skip_check_array": _is_table(X)}
         X, y = validate_data(self, X, y, **rules)
         y = column_or_1d(y, warn=True)
         check_classification_targets(y)
@@ -260,7 +265,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: igno
         check_is_fitted(self)
         with _as_input_error():
             # The schema matches a frame's columns by heading, and knows which widths will do.
-            if is_frame(X) or self.left_out_ or self._predictor.value.columns.categories:
+            if _is_table(X) or self.left_out_ or self._predictor.value.columns.categories:
                 return _checked(X)
             return validate_data(self, X, reset=False, **ARRAY_RULES)
 
@@ -313,7 +318,7 @@ def _with_shots(target: Any, shots: Any, labels: Any) -> tuple[Any, dict[int, An
         return pandas.concat([target, shots]), known
     if is_sparse(target) or is_sparse(shots):
         return vstack([csr_array(target), csr_array(shots)]), known
-    return np.vstack([target, shots]), known
+    return np.concatenate([target, shots]), known
 
 
 def _stand_in(rows: Any) -> Any:
@@ -330,10 +335,16 @@ def _by_origin(X: Any, y: AnyArray, origins: Any) -> tuple[Any, Any]:
 
 
 def _row_count(rows: Any) -> int:
-    return int(rows.shape[0]) if hasattr(rows, "shape") else len(np.asarray(rows))
+    return int(rows.shape[0]) if hasattr(rows, "shape") else len(np.asarray(rows, object))
+
+
+def _is_table(rows: Any) -> bool:
+    return is_frame(rows) or is_list_of_texts(rows)
 
 
 def _checked(rows: Any) -> Any:
+    if is_list_of_texts(rows):
+        return np.array(rows, object)
     return rows if rows is None or is_frame(rows) else check_array(rows, **ARRAY_RULES)
 
 

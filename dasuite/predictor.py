@@ -12,10 +12,14 @@ from scipy.sparse import csr_array
 from dasuite.arrays import AnyArray, Labels, Matrix
 from dasuite.data.batches import Batch, read_batches
 from dasuite.data.labels import UNKNOWN, UNLABELLED
+from dasuite.data.preprocessing import apply_map
 from dasuite.data.sources import LoadOptions, as_images, locate
 from dasuite.data.tables.drift import Drift
 from dasuite.data.tables.questions import ask
 from dasuite.data.tables.schema import Schema
+from dasuite.data.text.encoder import encoder_of
+from dasuite.data.text.features import WithText
+from dasuite.data.text.texts import Texts
 from dasuite.errors import InputError
 from dasuite.fitted import Fitted, Map
 from dasuite.models.classifiers import Classifier
@@ -34,7 +38,7 @@ class Predictor(Fitted, tag="Predictor"):
     """Takes rows of the target's kind: an array, a DataFrame, or the path of a file or folder."""
 
     columns: Schema  # the target's, by which new ones are matched
-    preprocessing: Map
+    preprocessing: Map | WithText
     classifier: Callable[[Matrix], Labels]  # a plug-in's may be any function, and then not saved
     classes: AnyArray  # the user's label for each class number
     about: Mapping[str, Any]  # the method, its settings, the domains and the backbone
@@ -66,7 +70,9 @@ class Predictor(Fitted, tag="Predictor"):
         """Label one made-up row, which shows whether the parts fit together."""
         row: Any = np.ones((1, self.columns.width))
         row = csr_array(row) if self.columns.sparse else row
-        found = self.probabilities(self.preprocessing(row))
+        embedding = np.ones((1, getattr(self.preprocessing, "embedding_width", 0)))
+        text = Texts(np.array([""]), embedding) if self.columns.texts else None
+        found = self.probabilities(apply_map(self.preprocessing, row, text))
         if found.shape != (1, *self.answers.shape) or not np.isfinite(found).all():
             raise ValueError("its classifier does not give one probability for each class")
 
@@ -98,17 +104,22 @@ class Predictor(Fitted, tag="Predictor"):
             report(warning)
         drift = Drift(Path(rows).name if isinstance(rows, str | Path) else "X", self.columns)
         # Neither a backbone's features nor wide sparse ones are columns that a user could correct.
-        is_checked = not (self.columns.sparse or self.about["backbone"])
-        for raw, ids, unknown in self._read(
-            rows, options or FileOptions(), loading or LoadOptions()
-        ):
+        is_checked = not (self.columns.sparse or self._image_backbone)
+        loading, backbone = loading or LoadOptions(), self.about["backbone"]
+        for raw, ids, unknown, texts in self._read(rows, options or FileOptions(), loading):
+            if texts and backbone:
+                encoder = encoder_of(backbone, loading.device, loading.weights)
+                texts, notes = encoder.embed(drift.name, texts)
+                for note in notes:
+                    report(note)
             drift.count_unknown(unknown)
             for start in range(0, raw.shape[0], BLOCK_ROWS):
                 at = slice(start, start + BLOCK_ROWS)
                 part, lost = (
                     drift.count_and_fill(raw[at], accept_drift) if is_checked else (raw[at], False)
                 )
-                block = np.where(np.reshape(lost, (-1, 1)), np.nan, self.preprocessing(part))
+                part = apply_map(self.preprocessing, part, texts and texts[at])
+                block = np.where(np.reshape(lost, (-1, 1)), np.nan, part)
                 yield block, None if ids is None else ids[at]
         if not accept_drift:
             ask(drift.questions())
@@ -123,12 +134,16 @@ class Predictor(Fitted, tag="Predictor"):
         except saving.UnsavableError as error:
             raise InputError(f"{self.about['method']} holds {error}: it {NOT_SAVABLE}") from None
 
+    @property
+    def _image_backbone(self) -> Mapping[str, str]:
+        return {} if self.columns.texts else self.about["backbone"]
+
     def _read(self, rows: object, options: FileOptions, loading: LoadOptions) -> Iterator[Batch]:
         from dasuite.data import images
 
         if not isinstance(rows, str | Path):
             return read_batches(rows, self.columns, options)
-        source, backbone = replace(locate(str(rows)), options=options), self.about["backbone"]
+        source, backbone = replace(locate(str(rows)), options=options), self._image_backbone
         if backbone:
             source = as_images(source)
         if source.holds_images or (source.path and images.is_image_file(source.path)):

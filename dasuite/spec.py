@@ -131,6 +131,9 @@ class FileOptions(Options):
     categorical: Words = option(
         (), "Columns whose values are categories, even if they are numbers.", metavar="COLUMN,..."
     )
+    text: Words = option(
+        (), "Columns of text, which are read together as one text.", metavar="COLUMN,..."
+    )
     missing: Words = option(
         (),
         "Other marks for a missing value, such as -999; none says that such numbers are real.",
@@ -160,7 +163,7 @@ class FileOptions(Options):
     def columns(self) -> Words:
         """The columns that any of the options name, apart from the labels."""
         named_id = [self.id] if self.id and not self.keeps_numbers else []
-        return (*named_id, *self.drop, *self.keep, *self.categorical)
+        return (*named_id, *self.drop, *self.keep, *self.categorical, *self.text)
 
     @classmethod
     def for_side(cls, keys: Mapping[str, Any], side: Side) -> dict[str, Any]:
@@ -181,7 +184,7 @@ def _read_image_shape(value: Any) -> list[int]:
 
 
 class LoadingOptions(Options):
-    heading = "Benchmarks' files and images"
+    heading = "Benchmarks' files and backbones"
 
     data: Path | None = option(
         None, "Folder to search first for a benchmark's files.", metavar="FOLDER"
@@ -189,11 +192,14 @@ class LoadingOptions(Options):
     backbone: str | None = option(
         None,
         "Extract features from images with resnet50, dinov2-small, dinov2-base or any timm "
-        "model.  [default for folders: dinov2-small]",
+        "model; or from text with minilm or any sentence-transformers model.  "
+        "[default for folders: dinov2-small]",
         metavar="NAME",
     )
     weights: Path | None = option(
-        None, "The backbone's weights, from this file in place of the model hub.", metavar="FILE"
+        None,
+        "The backbone's weights, if not from the model hub.",
+        metavar="FILE",
     )
     device: str = option("cpu", "Where a backbone or a network runs, such as cuda.", metavar="NAME")
     image_shape: tuple[int, ...] | None = option(

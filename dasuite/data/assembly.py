@@ -36,6 +36,7 @@ def assemble(tasks: Sequence[Sequence[Item]]) -> list[list[Domain]]:
             continue
         tables = {own.given: _from_table(fit, own) for fit in fits for own in fit.tables}
         domains = [item if isinstance(item, Domain) else tables[item] for item in items]
+        _require_text_in_all_or_none(domains)
         for index, given in enumerate(task):
             if index and given not in tables:
                 domains[index] = _like_source(given, domains[index], domains[0])
@@ -45,6 +46,12 @@ def assemble(tasks: Sequence[Sequence[Item]]) -> list[list[Domain]]:
         assembled.append([shared.setdefault(_content(each), each) for each in domains])
     ask(questions)
     return assembled
+
+
+def _require_text_in_all_or_none(domains: Sequence[Domain]) -> None:
+    with_text = [each.name for each in domains if each.texts]
+    if with_text and (without := [each.name for each in domains if not each.texts]):
+        raise InputError(f"{with_text[0]} holds text and {without[0]} does not; give both as text")
 
 
 def _content(domain: Domain) -> object:
@@ -80,7 +87,8 @@ def fit_tables(items: Sequence[Item]) -> list["Fit"]:
     if isinstance(items[0], Domain):
         return [fit_schema([given], items[0].width) for given in tables]
     together = fit_schema(tables)
-    if {each.kind for each in together.questions} != {"unshared"} or len(tables) < len(items):
+    lacks_columns = {each.kind for each in together.questions} == {"unshared"}
+    if not lacks_columns or len(tables) < len(items) or together.schema.texts:
         return [together]
     # Some methods take a target with other features. With as many, they would match by position.
     apart = source, target = [fit_schema(tables[:-1]), fit_schema(tables[-1:])]
@@ -98,7 +106,7 @@ def _from_table(fit: "Fit", own: "Roles") -> Domain:
     if not own.features:
         raise InputError(
             f"{given.name} has no column of features ({describe(own)}); "
-            "check its separator, or name features with --keep"
+            "check its separator, or name features with --keep or --text"
         )
     require_room(given.name, len(given.file_rows) * schema.width)
     return Domain(
@@ -108,6 +116,7 @@ def _from_table(fit: "Fit", own: "Roles") -> Domain:
         schema,
         notes=tuple(notes_on(own, schema)),
         ids=given.row_ids(own.id),
+        texts=schema.texts_in(own.features),
         roles=describe(own),
         file=given.part_of,
         file_rows=given.file_rows,
@@ -152,9 +161,7 @@ def _without_unlabelled_rows(source: Domain) -> Domain:
         return source
     note = f"{source.name}: left out {source.rows - len(rows)} of {source.rows} rows with no label"
     labels = np.array(source.labels[rows].tolist())
-    return replace(
-        source, features=source.features[rows], labels=labels, ids=None, notes=(*source.notes, note)
-    )
+    return replace(source.with_rows(rows), labels=labels, ids=None, notes=(*source.notes, note))
 
 
 def require_named_columns(items: Sequence[Item]) -> None:
@@ -169,7 +176,7 @@ def require_named_columns(items: Sequence[Item]) -> None:
 
 
 def no_headings(name: str, word: str) -> InputError:
-    return InputError(f"{name} has no headings, so no column '{word}'; leave id, drop and keep out")
+    return InputError(f"{name} has no headings, so no column '{word}'; leave that option out")
 
 
 def _has_column(given: Input, word: str) -> bool:

@@ -15,6 +15,8 @@ from dasuite.data.inputs import Input, Variables
 from dasuite.data.readers import Request, held_input, read_parts
 from dasuite.data.tables.questions import ask, wrong_width
 from dasuite.data.tables.schema import Schema, unknown_categories
+from dasuite.data.text.texts import Texts
+from dasuite.errors import InputError
 from dasuite.spec import NOTHING, FileOptions
 
 PART_CELLS = 1 << 20
@@ -24,6 +26,7 @@ class Batch(NamedTuple):
     features: Matrix  # with NaN for a gap
     ids: AnyArray | None
     unknown: Indices | int = 0  # how many cells of each feature are none of the fitted categories
+    texts: Texts | None = None
 
 
 def read_batches(rows: object, schema: Schema, options: FileOptions) -> Iterator[Batch]:
@@ -50,18 +53,22 @@ def _from_table(given: Input, schema: Schema) -> Batch:
     both = zip(schema.categories, schema.target_categories or schema.categories, strict=True)
     known = [{*ours, *theirs} for ours, theirs in both]
     unlabelled = [x for x in given.columns if x.heading != schema.label_heading or not x.heading]
-    ask([*unreadable_cells(schema, columns), *totals(unlabelled, set().union(*known))])
+    plain = [x for x in unlabelled if x not in [columns[feature] for feature in schema.texts]]
+    ask([*unreadable_cells(schema, columns), *totals(plain, set().union(*known))])
     require_room(given.name, len(given.file_rows) * schema.width)
     unknown = [
         sum(unknown_categories(column, own).values()) if own else 0
         for column, own in zip(columns, known, strict=False)
     ]
-    return Batch(schema.transform(columns), given.row_ids(id), np.array(unknown or 0))
+    ids, texts = given.row_ids(id), schema.texts_in(columns)
+    return Batch(schema.transform(columns), ids, np.array(unknown or 0), texts)
 
 
 def _from_matrix(given: Input, schema: Schema) -> Batch:
     contents = given.contents
     assert isinstance(contents, Variables)
+    if schema.texts:
+        raise InputError(f"{given.name} is a matrix, and the model reads text; give the texts")
     if not given.options.features and schema.variable in contents.arrays:
         given = replace(given, options=replace(given.options, features=schema.variable))
     indices = range(schema.first_index, schema.first_index + schema.width)

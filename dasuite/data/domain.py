@@ -15,6 +15,7 @@ from dasuite.arrays import AnyArray, Indices, Matrix, fingerprint, is_sparse, re
 from dasuite.data.labels import clean_labels
 from dasuite.data.tables.schema import Schema, Summary, summarise
 from dasuite.data.tables.thresholds import LARGEST_VALUE
+from dasuite.data.text.texts import Texts
 from dasuite.errors import InputError
 from dasuite.numerics.rows import squared_lengths
 
@@ -34,10 +35,11 @@ class Domain:
     schema: Schema = NO_COLUMNS  # how the features were found in a file or a data frame
     notes: tuple[str, ...] = ()
     ids: AnyArray | None = None  # what identifies each row, as text
-    backbone: Mapping[str, str] = field(default_factory=dict)  # what made features from images
+    backbone: Mapping[str, str] = field(default_factory=dict)  # what extracted its features
     roles: str = ""  # where in the user's file the labels and features were
     left_out: Mapping[str, str] = field(default_factory=dict)  # the other columns, and why
     file: str = ""  # the table that it is a part of, if that holds the other domains too
+    texts: Texts | None = None  # if any of its features are text
     # Each row's number in the user's file, from 0. By default they count the rows.
     file_rows: Indices = field(default_factory=lambda: np.arange(0))
 
@@ -58,7 +60,8 @@ class Domain:
     def with_rows(self, rows: Indices) -> "Domain":
         """Its features and labels at these rows. `ids` and `file_rows` stay the whole domain's."""
         labels = None if self.labels is None else self.labels[rows]
-        return replace(self, features=self.features[rows], labels=labels)
+        texts = self.texts and self.texts[rows]
+        return replace(self, features=self.features[rows], labels=labels, texts=texts)
 
     @cached_property
     def checksum(self) -> str:
@@ -72,6 +75,8 @@ class Domain:
     @property
     def _content(self) -> list[object]:
         rows: Any = self.features
+        if self.texts:
+            return [rows, *self.texts.strings, *self.backbone.values()]
         if not is_sparse(rows):
             return [rows]
         return [*rows.shape, rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data]

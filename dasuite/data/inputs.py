@@ -24,6 +24,7 @@ class Table(NamedTuple):
     row_names: AnyArray | None = None  # those that a data frame had
     sheet: str = ""  # if its file has several
     skipped: tuple[int, ...] = ()  # the lines that hold text, but neither the header nor a sample
+    is_text: bool = False  # whether it is just a list of texts
 
 
 class Variables(NamedTuple):
@@ -68,7 +69,8 @@ class Input:
 
         options, table = self.options, self.table
         frame = table.frame if self.rows is None else table.frame.iloc[self.rows]
-        named = {find_place(word, self.headings) for word in options.categorical}
+        words = (*options.categorical, *options.text)
+        named = {0} if table.is_text else {find_place(word, self.headings) for word in words}
         decimal = options.decimal or table.decimal
         return [
             Column(self.name, place, cells, decimal, options.missing, place in named)

@@ -28,8 +28,9 @@ def from_variables(given: Input, indices: range | None = None) -> Domain:
     """`indices` are those of a libsvm file's features, since it omits those it never uses."""
     contents, options = given.contents, given.options
     assert isinstance(contents, Variables)
-    if options.categorical:
-        raise InputError(f"{given.name} is a matrix, and --categorical needs a table; give one")
+    if options.categorical or options.text:
+        option = "--text" if options.text else "--categorical"
+        raise InputError(f"{given.name} is a matrix, and {option} needs a table; give one")
     key = variables.find_features(given)
     features = contents.arrays[key]
     if indices:

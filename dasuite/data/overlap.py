@@ -56,4 +56,5 @@ def _row_hashes(domain: Domain) -> Indices:
     rows: Any = domain.features
     if is_sparse(rows):
         rows = np.split(np.column_stack([rows.indices, rows.data]), rows.indptr[1:-1])
-    return np.array([hash(row.tobytes()) for row in rows])
+    texts = domain.texts.strings if domain.texts else [""] * domain.rows
+    return np.array([hash((row.tobytes(), text)) for row, text in zip(rows, texts, strict=True)])

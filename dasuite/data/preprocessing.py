@@ -8,8 +8,10 @@ from scipy.linalg.lapack import dpstrf
 from scipy.sparse import csr_array, vstack
 
 from dasuite import memory
-from dasuite.arrays import Matrix, Vector, is_sparse, read_only
+from dasuite.arrays import Indices, Matrix, Vector, is_sparse, read_only
 from dasuite.data.domain import WIDEST_MADE_DENSE, Domain
+from dasuite.data.text.features import WithText, fit_ngrams, text_features
+from dasuite.data.text.texts import Texts
 from dasuite.errors import InputError, unknown
 from dasuite.fitted import Chain, Map
 from dasuite.models import scaling
@@ -29,7 +31,7 @@ FEWEST_COUNT_COLUMNS = 100
 
 class Prepared(NamedTuple):
     features: Matrix
-    map: Map  # gives them from the domain's raw rows
+    map: Map | WithText  # gives them from the domain's raw rows
 
 
 def parse_steps(steps: str | Iterable[str]) -> tuple[str, ...]:
@@ -50,6 +52,8 @@ def steps_for(
     """The steps `asked` for, or else the `usual` ones of the benchmark, or else the default."""
     if asked is not None:
         return asked
+    if domains[0].texts:
+        return OWN_DATA_STEPS if len(_beside_text(domains[0])) else ()
     raw = [domain for domain in domains if not domain.is_standardised]
     if len(raw) < len(domains) and all(map(has_standard_units, raw)):
         return ()
@@ -74,6 +78,8 @@ def preprocess(
 
     If `blind`, every statistic is from all but the last, pooled.
     """
+    if domains[0].texts:
+        return _preprocess_with_text(domains, steps, blind)
     fitting = _Fitting(domains, blind)
     for index, step in enumerate(steps):
         if fitting.rotated and step != "l2":
@@ -90,6 +96,52 @@ def preprocess(
     fitting.make_dense()
     done = zip(fitting.parts, fitting.maps, strict=True)
     return [Prepared(read_only(rows), Chain(tuple(maps))) for rows, maps in done]
+
+
+def _preprocess_with_text(
+    domains: Sequence[Domain], steps: Sequence[str], blind: bool
+) -> list[Prepared]:
+    """Other columns go through the steps, and are then weighed against the text.
+
+    As in multiple factor analysis, the two get the same spread along their first principal axes.
+    With equal total variance, a few columns would drown the text's hundreds of faint directions.
+    """
+    texts = [domain.texts for domain in domains if domain.texts]
+    seen, others = slice(-1 if blind else None), _beside_text(domains[0])
+    ngrams = fit_ngrams([string for each in texts[seen] for string in each.strings])
+    of_text = [text_features(ngrams, each) for each in texts]
+    inputs = [domain.features[:, others] for domain in domains] if len(others) else of_text
+    plain = [Domain(domain.name, rows, None) for domain, rows in zip(domains, inputs, strict=True)]
+    features, maps = map(list, zip(*preprocess(plain, steps, blind), strict=True))
+    if len(others):
+        ours, theirs = _largest_variance(features[seen]), _largest_variance(of_text[seen])
+        spread = np.sqrt(ours / theirs) if min(ours, theirs) > CONSTANT_TOLERANCE else 1.0
+        weigh = scaling.DividedColumns(np.full(len(others), spread))
+        features = [np.hstack([weigh(x), y]) for x, y in zip(features, of_text, strict=True)]
+        maps = [Chain((own, weigh)) for own in maps]
+    return [
+        Prepared(read_only(rows), WithText(ngrams, texts[0].embeddings.shape[1], others, own))
+        for rows, own in zip(features, maps, strict=True)
+    ]
+
+
+def _beside_text(domain: Domain) -> Indices:
+    """The columns of its matrix that stand for no text."""
+    schema = domain.schema
+    return np.delete(np.arange(domain.width), schema.starts[list(schema.texts)])
+
+
+def _largest_variance(parts: Sequence[Matrix]) -> float:
+    covariance = np.atleast_2d(np.cov(np.vstack(parts), rowvar=False, bias=True))
+    return float(np.linalg.eigvalsh(covariance)[-1])
+
+
+def apply_map(fitted: Map | WithText, rows: Matrix, texts: Texts | None) -> Matrix:
+    """New rows as they would have been preprocessed."""
+    if isinstance(fitted, WithText):
+        assert texts
+        return fitted(rows, texts)
+    return fitted(rows)
 
 
 class _Fitting:

@@ -5,7 +5,7 @@ import pickle
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +32,7 @@ from dasuite.spec import FileOptions, LoadingOptions, Side
 if TYPE_CHECKING:
     from dasuite.data.images import Backbone
     from dasuite.data.tables.columns import Column
+    from dasuite.data.text.encoder import Encoder
 
 MOST_DOMAINS = 100
 
@@ -39,10 +40,10 @@ log = logging.getLogger(__name__)
 
 
 class LoadOptions(LoadingOptions):
-    """Where named domains are looked for, and how images become features."""
+    """Where named domains are looked for, and which backbone makes features."""
 
     @property
-    def wants_images(self) -> bool:
+    def has_backbone(self) -> bool:
         return bool(self.backbone or self.weights)
 
     @cached_property
@@ -50,6 +51,12 @@ class LoadOptions(LoadingOptions):
         from dasuite.data.images import choose_backbone
 
         return choose_backbone(self.backbone, self.weights, self.device)
+
+    @cached_property
+    def encoder(self) -> "Encoder":
+        from dasuite.data.text.encoder import choose_encoder
+
+        return choose_encoder(self.backbone, self.weights, self.device)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +158,25 @@ def load_domains(
             f"in {file_name(first)}, the labels could be {some(labels)}, depending on the domain; "
             "name their column with --src-labels"
         )
-    return tasks
+    embedded = cache(partial(_embedded, loading))
+    return [
+        [*map(embedded, domains)] if all(each.is_own_data for each in task) else domains
+        for task, domains in zip(listed, tasks, strict=True)
+    ]
+
+
+def _embedded(loading: LoadOptions, domain: Domain) -> Domain:
+    """A domain from the user's file, with the embeddings of its texts if there is a backbone."""
+    if not loading.has_backbone:
+        return domain
+    if not domain.texts:
+        raise InputError(
+            f"--backbone extracts features from images or text, and {domain.name} is a feature "
+            "file; give folders of images, name a column with --text, or leave --backbone out"
+        )
+    texts, notes = loading.encoder.embed(domain.name, domain.texts)
+    backbone = loading.encoder.description
+    return replace(domain, texts=texts, backbone=backbone, notes=(*domain.notes, *notes))
 
 
 def read_tasks(tasks: Sequence[Sequence[DomainSource]], loading: LoadOptions) -> list[list[Item]]:

@@ -12,8 +12,16 @@ from dasuite.data.classes import encode_domains, rows_of_classes, with_source_cl
 from dasuite.data.domain import Domain
 from dasuite.data.labels import Encoding
 from dasuite.data.overlap import check_overlap
-from dasuite.data.preprocessing import Prepared, has_standard_units, preprocess, steps_for
+from dasuite.data.preprocessing import (
+    Prepared,
+    apply_map,
+    has_standard_units,
+    preprocess,
+    steps_for,
+)
 from dasuite.data.tables.schema import Schema
+from dasuite.data.text.features import WithText
+from dasuite.data.text.texts import Texts
 from dasuite.errors import InputError
 from dasuite.experiment.class_choice import ClassChoice
 from dasuite.experiment.columns import ColumnReport, column_report, fill_gaps
@@ -40,7 +48,8 @@ class Pair:
     target_rows: Indices  # where in its file each of the target's rows is, in ascending order
     held_out: HeldOut | None
     ids: tuple[Indices, AnyArray] | None  # each row of the target's file, and its id
-    target_map: Map  # from raw target rows to `features[-1]`
+    texts: Texts | None  # of the target's whole file
+    target_map: Map | WithText  # from raw target rows to `features[-1]`
     columns: Schema  # by which new rows of the target's kind are read
     report: ColumnReport
 
@@ -110,8 +119,9 @@ class Preparer:
         held_out = None
         if classes.holdout:
             rows = raw.features[held] if schema.sparse else schema.filled(raw.features[held])
+            rows = apply_map(prepared[-1].map, rows, raw.texts and raw.texts[held])
             labels = None if truth is None else truth[is_held]
-            held_out = HeldOut(raw.file_rows[held], read_only(prepared[-1].map(rows)), labels)
+            held_out = HeldOut(raw.file_rows[held], read_only(rows), labels)
         notes += [*report.notes, *(note for domain in domains for note in domain.notes)]
         return Pair(
             names=tuple(domain.name for domain in domains),
@@ -123,6 +133,7 @@ class Preparer:
             target_rows=target.file_rows[kept],
             held_out=held_out,
             ids=None if target.ids is None else (target.file_rows, target.ids),
+            texts=target.texts,
             target_map=prepared[-1].map,
             columns=schema,
             report=report._replace(notes=notes),
@@ -142,7 +153,7 @@ class Preparer:
     ) -> list[Prepared]:
         if blind:
             return self._preprocess(domains, steps, True)
-        together = "joint" in steps or any(is_sparse(domain.features) for domain in domains)
+        together = "joint" in steps or any(is_sparse(x.features) or x.texts for x in domains)
         found = []
         for domain in domains:
             peers = [x for x in domains if x.width == domain.width] if together else [domain]

@@ -131,7 +131,7 @@ class Record(Scores, msgspec.Struct, frozen=True, kw_only=True):
     widths: list[int] = []  # each source's, then the target's
     checksums: dict[str, str] = {}
     known_as: dict[str, str] = {}  # for each domain of a built-in benchmark, its name there
-    backbone: dict[str, str] = {}  # name, weights, transform and precision, for images
+    backbone: dict[str, str] = {}  # name, weights, transform and, for images, precision
     label_column: str = ""  # the heading of the source's labels, if it has one
     roles: dict[str, str] = {}  # for each of the user's files, what was taken as what
     left_out: dict[str, str] = {}  # the columns of those files that are not features, and why

@@ -30,12 +30,14 @@ class Suggestions(NamedTuple):
     rows: Indices  # their places in the target, from 0
     ids: AnyArray | None
     predictions: AnyArray  # in the source's own labels
+    texts: AnyArray | None
     notes: list[str]
 
 
 def suggest_rows(keys: Mapping[str, Any], count: int, at_random: bool) -> Suggestions:
     """Rows that have no known label yet. Labels in the target's own file play no part."""
     (run,) = plan(single_config("loop", {}, **keys))
+    texts, file_rows = run.pair.texts, run.pair.target_rows
     known = run.given.shots if run.given else np.empty(0, np.intp)
     rows, rng = np.setdiff1d(run.pair.target_rows, known), run.split(Cache()).task.rng()
     if not 1 <= count <= len(rows):
@@ -54,7 +56,8 @@ def suggest_rows(keys: Mapping[str, Any], count: int, at_random: bool) -> Sugges
     labels = outcome.labels[np.searchsorted(split.rows, chosen)]
     verdict = check_source(split.task, outcome.record.classes).verdict
     notes = [*filter(None, [verdict]), *pair.report.notes]
-    return Suggestions(chosen, pair.ids_at(chosen), classes[labels], notes)
+    shown = texts.strings[np.searchsorted(file_rows, chosen)] if texts else None
+    return Suggestions(chosen, pair.ids_at(chosen), classes[labels], shown, notes)
 
 
 def varied_rows(rows: Matrix, weights: Vector, count: int, seed: int) -> Indices:

@@ -12,7 +12,7 @@ from dasuite.data.domain import Domain
 from dasuite.data.labels import encode
 from dasuite.data.named import identify
 from dasuite.data.sources import LoadOptions, as_images, load_domains
-from dasuite.errors import InputError, some
+from dasuite.errors import some
 from dasuite.experiment.config.task_list import DeclaredBenchmark, ListedTask, task_name
 
 IMAGE_STEPS = ("l2",)
@@ -81,15 +81,8 @@ def _as_pixels(listed: Sequence[ListedTask], loading: LoadOptions) -> LoadOption
 
 def with_images(task: ListedTask, loading: LoadOptions) -> ListedTask:
     """Under a backbone, or beside a folder of images, a benchmark's domain means its images."""
-    if not loading.wants_images and not any(each.holds_images for each in task):
-        return task
-    task = tuple(map(as_images, task))
-    if not any(each.holds_images for each in task):
-        raise InputError(
-            f"--backbone extracts features from images, and {task[-1].name} is a feature file; "
-            "give folders of images, or leave --backbone out"
-        )
-    return task
+    has_images = loading.has_backbone or any(each.holds_images for each in task)
+    return tuple(map(as_images, task)) if has_images else task
 
 
 def _recognised(
@@ -111,7 +104,7 @@ def _recognised(
     lenders = [declared.built_in] if declared.built_in else owners  # of its defaults
     class_splits = class_splits_of(lenders[0]) if len(lenders) == 1 else {}
     steps = {each.preprocess for each in lenders}
-    if any(domain.backbone for domain in domains):
+    if any(domain.backbone and not domain.texts for domain in domains):
         from dasuite.data.images import require_one_backbone
 
         width = domains[0].width

@@ -60,6 +60,8 @@ def suggestions_as_csv(found: "Suggestions") -> str:
     if found.ids is not None:
         columns["id"] = found.ids.tolist()
     columns |= {"prediction": found.predictions.tolist(), "label": [""] * len(found.rows)}
+    if found.texts is not None:
+        columns["text"] = [" ".join(text.split()) for text in found.texts]
     return as_csv([list(columns), *zip(*columns.values(), strict=True)])
 
 

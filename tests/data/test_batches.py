@@ -25,7 +25,7 @@ SOURCE, TARGET = frames({"id": IDS, "sex": SEX}, {"label": CLASSES})
 
 def read(path, columns, **names):
     parts = list(read_batches(Path(path), columns, FileOptions(**names)))
-    ids = None if parts[0][1] is None else np.concatenate([ids for _, ids, _ in parts]).tolist()
+    ids = None if parts[0][1] is None else np.concatenate([part.ids for part in parts]).tolist()
     return np.vstack([rows for rows, *_ in parts]), ids
 
 

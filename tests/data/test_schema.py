@@ -80,7 +80,8 @@ def test_what_is_left_out_without_asking_is_named(heading):
 
 
 def assert_drop_or_keep(tables, heading, kind):
-    assert asked(*tables) == {kind: [f"--{x} {shlex.quote(heading)}" for x in ("drop", "keep")]}
+    options = ("text", "drop") if kind == "prose" else ("drop", "keep")
+    assert asked(*tables) == {kind: [f"--{x} {shlex.quote(heading)}" for x in options]}
     assert prepare(*tables, drop=(heading,)).columns.headings == tuple(MEASURES)
     assert prepare(*tables, keep=(heading,)).columns.headings == (heading, *MEASURES)
 

@@ -53,11 +53,8 @@ def backbone_of(
 ) -> Backbone:
     """The backbone that `Domain.backbone` describes. Its file of weights may have moved."""
     name, checksum = description.get("name", ""), description.get("weights", "")
-    if weights is None and (
-        cached := recall(Pretrained, name, checksum, fastest_precision(device))
-    ):
-        weights = Path(cached.file)
-    backbone = choose_backbone(name, weights, device)
+    known = None if weights else recall(Pretrained, name, checksum, fastest_precision(device))
+    backbone = choose_backbone(name, Path(known.file) if known else weights, device)
     if isinstance(backbone, PlainPixels):
         return backbone
     require_same_weights(backbone, checksum)

@@ -3,6 +3,7 @@
 A module is imported only when a file of its format is read.
 """
 
+import csv
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,6 +16,7 @@ from dasuite.data.domain import NO_COLUMNS, as_matrix
 from dasuite.data.inputs import Input, Table, Variables
 from dasuite.data.tables.headings import find_place
 from dasuite.data.tables.schema import Schema
+from dasuite.data.text.texts import is_list_of_texts
 from dasuite.errors import InputError, describe
 from dasuite.spec import FileOptions, Side
 
@@ -31,6 +33,8 @@ COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 LIBSVM_LINE = re.compile(r"[^\s:]+(\s+(\d+|qid):[^\s:,;|]+)*\s*")
 # Text in UTF-16 has zero bytes too, but it starts with a byte-order mark or has no control codes.
 BINARY = re.compile(r"(?!\xff\xfe|\xfe\xff)(?=.*\0).*[\x01-\x08]", re.DOTALL)
+
+csv.field_size_limit(2**31 - 1)  # A cell may hold a whole document.
 
 
 class Request(NamedTuple):
@@ -80,10 +84,10 @@ def held_input(name: str, rows: Any, labels: Any, side: Side, options: FileOptio
     elif labels is not None:
         options = replace(options, labels=None)
     contents: Table | Variables
-    if is_frame(rows):
-        from dasuite.data.readers.frames import frame_table
+    if is_frame(rows) or is_list_of_texts(rows):
+        from dasuite.data.readers.frames import frame_table, text_table
 
-        contents = frame_table(name, rows)
+        contents = frame_table(name, rows) if is_frame(rows) else text_table(name, rows)
     else:
         contents = Variables({"X": as_matrix(name, rows)})
     return Input(name, contents, side, replace(options, features=None), labels, from_file=False)
@@ -137,7 +141,7 @@ def read_parts(request: Request) -> Iterator[Table | Variables]:
 
 
 def _kind_of_text(request: Request) -> str:
-    """Files of libsvm have any suffix, or none, so they are known by their first lines."""
+    """Files of libsvm or of sentences have any suffix, so they are known by their first lines."""
     with request.open("latin-1") as stream:
         if not request.options.encoding and BINARY.match(stream.read(4096)):
             raise InputError(
@@ -148,5 +152,8 @@ def _kind_of_text(request: Request) -> str:
         rows = list(filter(None, (line.partition("#")[0].strip() for line in islice(stream, 20))))
     if rows and "\0" in rows[0]:
         raise UnicodeError("it holds zero bytes")
-    is_libsvm = any(":" in row for row in rows) and all(map(LIBSVM_LINE.fullmatch, rows))
-    return "libsvm" if is_libsvm else "delimited"
+    if any(":" in row for row in rows) and all(map(LIBSVM_LINE.fullmatch, rows)):
+        return "libsvm"
+    from dasuite.data.readers.lines import holds_texts
+
+    return "lines" if not request.only_labels and holds_texts(request) else "delimited"

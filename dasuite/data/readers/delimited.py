@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import chain, islice, zip_longest
+from itertools import chain, dropwhile, islice, zip_longest
 from statistics import mode
 from typing import Any, TextIO
 
@@ -27,6 +27,7 @@ WIDEST_IN_CHUNKS = 1000  # pandas' own chunks make the time grow with the square
 SEPARATORS = "\t;|,"  # in order of preference, since commas may be decimal
 # Leading zeros and a sixteenth digit would be lost from a whole number.
 LOSSLESS_NUMBER = re.compile(r"(?!0\d+$|\d{16,}$)[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+QUOTED = re.compile(r'(?<![^\s,;|])("[^"]*("|$))+')  # a cell, which may span lines
 REMARK = r"#.*|\D.* .*"
 
 
@@ -44,11 +45,15 @@ def read(request: Request) -> Iterator[Table]:
 def read_table(
     request: Request, open_text: Callable[[], TextIO], separator: str
 ) -> Iterator[Table]:
+    is_unquoted = separator == "\t" and _has_stray_quotes(open_text)
+    quoting: Any = csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL
+
     def lines() -> Iterator[tuple[int, Line]]:
         """Each line's number and cells. NumPy writes `# ` before a header."""
         with open_text() as stream:
             text = (re.sub("^# +", "#", x.strip()) if separator == " " else x for x in stream)
-            yield from enumerate(csv.reader(text, delimiter=separator, skipinitialspace=True), 1)
+            rows = csv.reader(text, delimiter=separator, skipinitialspace=True, quoting=quoting)
+            yield from enumerate(rows, 1)
 
     sample = _sample(lines())
     numbers, rows = list(sample), list(sample.values())
@@ -67,6 +72,7 @@ def read_table(
         "sep": r"\s+" if separator == " " else separator,
         "decimal": decimal or ".",
         "skipinitialspace": True,
+        "quoting": quoting,
         "header": None,
         "names": range(most),
         "skiprows": numbers[start] - 1,
@@ -94,6 +100,18 @@ def read_table(
         frame.columns = pd.Index(headings, dtype=object)
         if len(frame):
             yield Table(frame, decimal, skipped=(*above, *skipped))
+
+
+def _has_stray_quotes(open_text: Callable[[], TextIO]) -> bool:
+    """Text between tabs is seldom quoted, and a quote that opens one would swallow later lines."""
+    with open_text() as stream:
+        from_first_quote = dropwhile(lambda line: '"' not in line, stream)
+        try:
+            for _ in csv.reader(from_first_quote, delimiter="\t", strict=True):
+                pass
+        except csv.Error:
+            return True
+    return False
 
 
 def _frames(request: Request, open_text: Callable[[], TextIO], options: Any) -> Iterator[Any]:
@@ -124,12 +142,12 @@ def _decimal_mark(body: Sequence[Line], separator: str) -> str:
 
 def _separator(stream: TextIO, only_labels: bool) -> str:
     """The first separator that most lines hold outside quotes, or else spaces if they are even."""
-    filled = (re.sub('"[^"]*"', "x", line).strip("\r\n ") for line in stream if line.strip())
-    lines = list(islice(filled, MOST_SAMPLE_LINES))
+    sample = "".join(islice(filter(str.strip, stream), MOST_SAMPLE_LINES))
+    lines = [line.strip(" ") for line in re.findall("[^\r\n]+", QUOTED.sub("x", sample))]
     later = lines[len(lines) // 2 :]  # beneath any title
-    for separator in SEPARATORS:
-        if 2 * sum(separator in line for line in later) > len(later):
-            return separator
+    if held := [x for x in SEPARATORS if 2 * sum(x in line for line in later) > len(later)]:
+        # A column of text may hold the others, but not equally often in every line.
+        return next((x for x in held if len({line.count(x) for line in lines}) == 1), held[0])
     counts = [len(line.split()) for line in later]
     is_even = counts and mode(counts) > 1 and 2 * counts.count(mode(counts)) > len(counts)
     # A class's name may hold a space.

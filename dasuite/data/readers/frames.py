@@ -19,6 +19,11 @@ def read(request: Request) -> Iterator[Table]:
     yield frame_table(request.name, frame)
 
 
+def text_table(name: str, texts: Any, heading: str = "") -> Table:
+    column = pd.Series(texts, dtype=object)
+    return frame_table(name, column.to_frame(heading))._replace(is_text=True)
+
+
 def frame_table(name: str, frame: Any) -> Table:
     if not isinstance(frame, pd.DataFrame):
         headings = getattr(frame, "column_names", frame.columns)

@@ -21,6 +21,8 @@ MOST_MARKS = 5
 def unreadable_cells(schema: Schema, columns: Sequence[Column]) -> Iterator[Question]:
     """A question for each feature that has cells which `Schema.transform` cannot take."""
     for feature, column in enumerate(columns):
+        if feature in schema.texts:
+            continue
         if schema.categories and schema.categories[feature]:
             bad = np.isin(column.text, list(filter(SPREADSHEET_ERROR.fullmatch, column.spellings)))
         else:

@@ -27,7 +27,7 @@ class Column:
     cells: "pd.Series[Any]"  # named by its heading, and indexed by the numbers of its lines
     decimal: str = "."
     marks: tuple[str, ...] = ()  # the user's own marks for a missing value
-    categorical: bool = False  # named as holding categories, even if they are numbers
+    categorical: bool = False  # named as holding categories or text, even if they are numbers
 
     @cached_property
     def heading(self) -> str:
@@ -114,10 +114,11 @@ class Column:
     @cached_property
     def is_text(self) -> bool:
         """Whether its different cells are mostly words, or are few, as in 2, 4 and `more`."""
+        if self.categorical or isinstance(self.cells.dtype, pd.CategoricalDtype):
+            return True
         cells = self._quantities
-        is_declared = self.categorical or isinstance(self.cells.dtype, pd.CategoricalDtype)
-        if is_declared or (cells and all(re.match("[<>≤≥]", cell) for cell in cells)):
-            return True  # The second kind is bounds alone, as in <50K and >50K.
+        if cells and all(re.match("[<>≤≥]", cell) for cell in cells):
+            return True  # These are bounds alone, as in <50K and >50K.
         if not self._unread:
             return False
         words = sum(not MEASUREMENT.fullmatch(cell) for cell in self._unread)

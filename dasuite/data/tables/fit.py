@@ -32,7 +32,6 @@ NOT_SHARED = "not in every table"
 ID_REASONS = (NAMED_ID, rules.ID_HEADING, rules.RARE_TEXT, rules.SERIAL, rules.INDEX)  # best first
 DOUBTS = {
     "leak": "has {}, so it gives the label away",
-    "prose": "holds {}, and as a feature each different text would be a category",
     "identifier": "tells the label, but may be a leak ({})",
     "sorted": "holds {}, so it may only count the rows or the time",
 }
@@ -47,6 +46,7 @@ class Roles:
     label_columns: list[Column] = field(default_factory=list)  # several if they are one-hot
     left_out: dict[Column, str] = field(default_factory=dict)  # with the reason
     features: list[Column] = field(default_factory=list)
+    texts: set[Column] = field(default_factory=set)  # the features that are read as text
     id: Column | None = None
     labels: AnyArray | None = None
 
@@ -110,6 +110,7 @@ def fit_schema(inputs: Sequence[Input], width: int | None = None) -> Fit:
     if len(source.free) != width:  # Otherwise the matrix needs every column.
         questions += _judge(tables, [x for x in source.free if x not in kept])
     questions += _keep_shared(tables)
+    questions += _find_texts(tables, kept)
     schema = _encoding(tables)
     questions += _questions_on_cells(tables, schema)
     return Fit(tables, label, schema, questions)
@@ -131,7 +132,11 @@ def _take_named(tables: Sequence[Roles]) -> set[Column]:
                     own.left_out[column] = NAMED_ID if word == options.id else AS_ASKED
             elif column:
                 kept.add(column)
-    return kept
+                if word in options.text:
+                    own.texts.add(column)
+        if given.table.is_text:
+            own.texts.update(given.columns)
+    return kept.union(*(own.texts for own in tables))
 
 
 def _leave_out_plain_cases(own: Roles, columns: Sequence[Column]) -> None:
@@ -254,13 +259,15 @@ def _judge(tables: Sequence[Roles], columns: Sequence[Column]) -> Iterator[Quest
             continue
         # Where the column could not be a feature anyway, there is nothing to ask.
         asks = bool(target) or len(tables) == 1
+        if rules.is_prose(column):
+            if not asks:
+                _leave_out(tables, column, "prose")
+            continue
         if column in copies:
             kind, reason = "leak", "values that each belong to one class"
             asks &= not is_label_heading(column.heading)
         elif _is_vouched_for(source, column):
             continue
-        elif rules.is_prose(column):  # A feature of text would be recognised here.
-            kind, reason = "prose", "prose"
         elif reason := rules.why_like_an_id(column, target):
             kind = "identifier"
             asks &= classes is not None and rules.tells_label(column, classes)
@@ -294,16 +301,30 @@ def _keep_shared(tables: Sequence[Roles]) -> Iterator[Question]:
         own.features = [own.partners[column] for column in source.free]
 
 
+def _find_texts(tables: Sequence[Roles], kept: set[Column]) -> Iterator[Question]:
+    """Rule 4: prose is read as text if it is the only feature, or if any table names it so."""
+    for in_each in zip(*(own.features for own in tables), strict=True):
+        column = in_each[0]
+        is_named = any(x in own.texts for own, x in zip(tables, in_each, strict=True))
+        if not is_named and (column in kept or not rules.is_prose(column)):
+            continue
+        if not is_named and len(tables[0].features) > 1:
+            yield column.question("prose", "holds prose, beside other features", "text", "drop")
+        for own, partner in zip(tables, in_each, strict=True):
+            own.texts.add(partner)
+
+
 def _encoding(tables: Sequence[Roles]) -> Schema:
     """How the features become numbers."""
     features, categories, others, units = tables[0].features, [], [], []
+    texts = tables[0].texts
     for column in features:
         sources, target = _in_each(tables, column)
-        known = rules.categories_of(sources, target)
+        known = () if column in texts else rules.categories_of(sources, target)
         categories.append(known)
         unknown = unknown_categories(target, known) if known and target else {}
         others.append(tuple(sorted(set(map(category, unknown)))))
-        units.append("" if known else column.unit)
+        units.append("" if known or column in texts else column.unit)
     headings = tuple(column.heading for column in features)
     return Schema(
         width=sum(len(each) or 1 for each in categories),
@@ -311,6 +332,7 @@ def _encoding(tables: Sequence[Roles]) -> Schema:
         categories=tuple(categories) if any(categories) else (),
         target_categories=tuple(others) if any(categories) else (),
         units=tuple(units) if any(units) else (),
+        texts=tuple(at for at, column in enumerate(features) if column in texts),
     )
 
 
@@ -320,11 +342,11 @@ def _questions_on_cells(tables: Sequence[Roles], schema: Schema) -> Iterator[Que
     known = {category(x) for each in repeating for x, n in each.spellings.items() if n > 1}
     for own in tables:
         yield from cells.unreadable_cells(schema, own.features)
-        yield from cells.totals(own.given.columns, known)
+        yield from cells.totals([x for x in own.given.columns if x not in own.texts], known)
     for feature, in_each in enumerate(zip(*(own.features for own in tables), strict=True)):
         count = len(schema.categories[feature]) if schema.categories else 0
         if count > MOST_CATEGORIES:
             doubt = f"has {count:,} categories, and at most {MOST_CATEGORIES:,} are encoded"
             yield in_each[0].question("categories", doubt, "drop")
-        elif not count:
+        elif not count and feature not in schema.texts:
             yield from cells.unnamed_marks(in_each, schema.features)

@@ -29,7 +29,9 @@ def describe(own: Roles) -> str:
         parts.append(f"id {own.id.title}")
     noun = "feature" if len(own.features) == 1 else "features"
     parts.append(f"{len(own.features)} {noun} {_titles(own.features)}")
-    if encoded := [column for column in own.features if column.is_text]:
+    if texts := [column for column in own.features if column in own.texts]:
+        parts.append(f"text in {_titles(texts)}")
+    if encoded := [column for column in own.features if column.is_text and column not in texts]:
         parts.append(f"categories in {_titles(encoded)}")
     if left_out := {
         x.heading or x.title: reason for x, reason in own.left_out.items() if x is not own.id
@@ -76,6 +78,8 @@ def _role(fit: Fit, own: Roles, column: Column) -> tuple[str, str]:
         return "label", fit.label.reason
     if column in own.left_out:
         return "id" if column is own.id else "left out", own.left_out[column]
+    if column in own.texts:
+        return "feature", "text"
     return "feature", "categories" if column.is_text else "numbers"
 
 

@@ -19,6 +19,7 @@ from dasuite.data.tables.columns import Column
 from dasuite.data.tables.headings import is_id_heading, words
 from dasuite.data.tables.schema import category, unknown_categories
 from dasuite.data.tables.thresholds import FEW_VALUES, FEWEST_ROWS, WIDE
+from dasuite.data.text.texts import is_sentence
 
 ID_HEADING, RARE_TEXT, INDEX = "an id by its heading", "text that seldom repeats", "a row index"
 SERIAL = "a serial number"
@@ -26,9 +27,6 @@ SMALLEST_SERIAL = 100_000
 # A link with the label counts if chance would give it less often than this. A column that repeats
 # is more likely to be a real feature, so less evidence is enough to ask about it.
 CHANCE, CHANCE_IF_REPEATING = 0.003, 0.03
-FEWEST_WORDS = 5  # in a cell of prose
-# Chinese and Japanese have no spaces, so each of their characters counts as a word.
-WORD = re.compile(r"[\u2e80-\u9fff]|[^\s\u2e80-\u9fff]+")
 COMMON_ROWS, COMMON_SHARE = 5, 0.1  # that a spelling needs, the second of its category's rows
 
 
@@ -136,7 +134,7 @@ def is_sorted(column: Column) -> bool:
 def is_prose(column: Column) -> bool:
     """Rule 4: whether it holds sentences. A few that repeat are a survey's answers, and are not."""
     are_many = column.is_text and (column.distinct > FEW_VALUES or not column.repeats)
-    return are_many and column.mostly(lambda cell: len(WORD.findall(cell)) >= FEWEST_WORDS)
+    return are_many and column.mostly(is_sentence)
 
 
 def label_copies(columns: Sequence[Column], classes: Indices) -> set[Column]:

@@ -13,6 +13,7 @@ import numpy as np
 from dasuite.arrays import Indices, Matrix, Vector
 from dasuite.data.labels import canonical_label
 from dasuite.data.tables.thresholds import FEW_VALUES, WIDE
+from dasuite.data.text.texts import Texts
 from dasuite.fitted import Fitted
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ def summarise(rows: Matrix) -> Summary:
 
 class Schema(Fitted, tag="Columns"):
     """A feature is one of the file's columns. One of categories is encoded as several numbers.
+    One of text is encoded as 1, or as a gap, and the text itself is kept beside the matrix.
 
     Places count from 0 among the file's `count` columns. Models of format 1 lack the fields from
     `units` on, and the first models of format 2 lack those from `spreads` on.
@@ -65,6 +67,7 @@ class Schema(Fitted, tag="Columns"):
     spreads: Annotated[Vector, "width"] | None = None  # the target's interquartile ranges
     target_categories: tuple[tuple[str, ...], ...] = ()  # those that no source has
     decimal: Literal["", ".", ","] = ""  # the decimal mark, if the user named it
+    texts: tuple[int, ...] = ()  # which of the features are columns of text
 
     @property
     def features(self) -> int:
@@ -88,13 +91,18 @@ class Schema(Fitted, tag="Columns"):
         if (
             len({getattr(x, "shape", None) for x in statistics}) > 1
             or max(self.places, default=-1) >= self.count
+            or not set(self.texts) <= set(range(self.features))
         ):
             raise ValueError("its columns' places or ranges are incomplete")
 
     def transform(self, columns: Sequence["Column"]) -> Matrix:
         """The features as numbers, with NaN for a gap. An unknown category is 0 throughout."""
         parts: list[Vector] = []
-        for column, known in zip(columns, self.categories or [()] * self.width, strict=True):
+        categories = self.categories or [()] * self.width
+        for feature, (column, known) in enumerate(zip(columns, categories, strict=True)):
+            if feature in self.texts:
+                parts.append(np.where(column.text == "", np.nan, 1))
+                continue
             if not known:
                 parts.append(column.numbers)
                 continue
@@ -105,6 +113,11 @@ class Schema(Fitted, tag="Columns"):
             unfilled = (column.text == "") & (codes < 0)
             parts += [np.where(unfilled, np.nan, codes == place) for place in places.values()]
         return np.ascontiguousarray(np.array(parts).T)
+
+    def texts_in(self, columns: Sequence["Column"]) -> Texts | None:
+        """Each row's cells of text, joined into one."""
+        rows = zip(*(columns[feature].text for feature in self.texts), strict=True)
+        return Texts.of(["\n".join(filter(None, row)) for row in rows]) if self.texts else None
 
     def fitted_to(self, domains: Sequence[Summary], seen: Sequence[Matrix]) -> "Schema":
         """Add the ranges of all the `domains`, and quartiles of the rows that may be `seen`."""

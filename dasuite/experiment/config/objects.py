@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dasuite.data.sources import DomainSource, InMemory
+from dasuite.data.text.texts import is_list_of_texts
 from dasuite.errors import InputError
 
 Name = str | int | Path | None  # of a domain, a file or a column
@@ -19,16 +20,20 @@ def with_objects_as_domains(keys: Mapping[str, Any]) -> dict[str, Any]:
     for key, name in DOMAIN_NAMES.items():
         rows, labels_key = keys.get(key), f"{key}_labels"
         labels = None if isinstance(keys.get(labels_key), Name) else keys.pop(labels_key)
-        if key == "src" and _are_several(rows):
+        if key == "src" and _are_several(rows, labels):
             keys[key] = _sources(keys[key], labels)
         elif (domain := _domain(name, rows, labels)) is not None:
             keys[key] = domain
     return keys
 
 
-def _are_several(rows: object) -> bool:
-    """A list of lists of numbers is one matrix. Any other list holds sources."""
-    return isinstance(rows, list | tuple) and not (rows and np.ndim(rows[0]) == 1)
+def _are_several(rows: object, labels: Any) -> bool:
+    """A list holds sources, unless it is a matrix of numbers, or strings that come with labels."""
+    if not isinstance(rows, list | tuple):
+        return False
+    if is_list_of_texts(rows) and all(isinstance(row, str | float | None) for row in rows):
+        return labels is None or all(label is None for label in labels)
+    return not rows or is_list_of_texts(rows[0]) or np.ndim(rows[0]) != 1
 
 
 def _sources(sources: list[Any], labels: Any) -> list[object]:
