@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from dasuite.data.benchmarks import NAMES, find_benchmark
 from dasuite.data.images.backbone import TIMM_NAMES
+from dasuite.data.text.encoder import HUB_NAMES
 from dasuite.methods.registry import BUILT_IN, find_method
 from dasuite.report.references import author_and_year, bibtex_entry, cite_quoted, references
 from made_up import as_published, record, saved, words
@@ -27,7 +28,10 @@ def keys(source):
 def test_all_that_is_built_in_has_its_references_or_is_declared_to_have_none():
     known = references()
     assert known.methods.keys() == BUILT_IN.keys() and known.methods["loop"] == []
-    assert known.benchmarks.keys() == set(NAMES) and known.backbones.keys() == TIMM_NAMES.keys()
+    assert known.benchmarks.keys() == set(NAMES) and known.backbones.keys() == {
+        *TIMM_NAMES,
+        *HUB_NAMES,
+    }
     assert known.quoted.keys() == {row.table for each in BENCHMARKS for row in each.published}
     quoted = {(b.name, name) for b in BENCHMARKS for name, s in b.class_splits.items() if s.quoted}
     assert {(name, split) for name, own in known.splits.items() for split in own} == quoted
