@@ -60,7 +60,8 @@ class Trials:
         """What to tell the user of one method's run. Any verdict on the features comes first."""
         verdict = self.source_check.verdict if with_verdict else ""
         notes = [*filter(None, [verdict]), *notes_of(self.records)]
-        if len(self.records) == 1:
+        # Advice is for a user who wants labels, and not for trials or a benchmark's figures.
+        if len(self.records) == 1 and not self.records[0].known_as:
             notes += notes_on_rare_classes(self.records[0], self.split.task, lambda: self.first)
         return notes
 

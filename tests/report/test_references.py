@@ -28,10 +28,8 @@ def keys(source):
 def test_all_that_is_built_in_has_its_references_or_is_declared_to_have_none():
     known = references()
     assert known.methods.keys() == BUILT_IN.keys() and known.methods["loop"] == []
-    assert known.benchmarks.keys() == set(NAMES) and known.backbones.keys() == {
-        *TIMM_NAMES,
-        *HUB_NAMES,
-    }
+    assert known.benchmarks.keys() == set(NAMES)
+    assert known.backbones.keys() == {*TIMM_NAMES, *HUB_NAMES}
     assert known.quoted.keys() == {row.table for each in BENCHMARKS for row in each.published}
     quoted = {(b.name, name) for b in BENCHMARKS for name, s in b.class_splits.items() if s.quoted}
     assert {(name, split) for name, own in known.splits.items() for split in own} == quoted
