@@ -56,9 +56,11 @@ def command(
     import numpy as np
 
     from dasuite.data.sources import LoadOptions, locate
+    from dasuite.experiment.execution.threads import cores
     from dasuite.experiment.outputs import protect
     from dasuite.experiment.splits import Predicted
     from dasuite.methods.plugins import run_file
+    from dasuite.numerics.parallel import spare_cores
     from dasuite.predictor import load_model
     from dasuite.progress import activity
     from dasuite.report.exports import prediction_lines, write_text
@@ -82,7 +84,7 @@ def command(
 
     lines = prediction_lines(blocks(), predictor.answers.tolist())
     stdout = sys.stdout  # `working` sends what else is printed to stderr.
-    with working():
+    with working(), spare_cores(cores()):
         if predictions:
             write_text(predictions, lines)
         else:  # A bad row late in the file must not leave a reader with what looks like an answer.

@@ -76,8 +76,12 @@ class Backlog:
         ):
             groups[runs[index].group].append(index)
         # A run that needs more memory usually takes longer. The quick groups come last, where they
-        # fill the time that a worker would spend waiting for the others.
-        work = {group: max(runs[index].memory for index in own) for group, own in groups.items()}
+        # fill the time that a worker would spend waiting for the others. So do the runs that are
+        # tied to no pair of domains, since any worker can take those.
+        work = {
+            group: max(runs[index].memory for index in own) if group else 0
+            for group, own in groups.items()
+        }
         self.groups = dict(sorted(groups.items(), key=lambda each: -work[each[0]]))
 
     def group_for(self, own: object, claimed: Collection[object], patient: bool) -> object:
