@@ -28,7 +28,7 @@ check: $(VENV)/test.installed
 	PATH="$(abspath $(BIN)):$$PATH" scripts/check_published.sh
 
 # It times every method, and the networks need PyTorch.
-benchmark: $(VENV)/test.installed $(VENV)/networks.installed
+benchmark: $(VENV)/benchmark.installed
 	$(BIN)/python scripts/benchmark.py
 
 docs: $(VENV)/test.installed

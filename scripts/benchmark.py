@@ -1,6 +1,7 @@
 """Speed, memory and calibration, as Markdown tables of ratios from one run.
 
-It needs the benchmarks' data, and skada for `peers`. Run it on a quiet machine.
+It needs the benchmarks' data, skada for `peers`, and skorch too for `networks`. Run it on a quiet
+machine.
 """
 
 import time
@@ -9,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-from benchmarking import calibration, features, memory, methods, peers, sweeps, tables
+from benchmarking import calibration, features, memory, methods, networks, peers, sweeps, tables
 from benchmarking.bench import Bench, Line, MeasurementError, built_in_methods
 from tabulate import tabulate
 
@@ -20,6 +21,7 @@ PARTS = {
     for part in (
         sweeps.sweeps,
         peers.peers,
+        networks.networks,
         methods.office31,
         methods.methods,
         methods.large,

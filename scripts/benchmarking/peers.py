@@ -1,6 +1,6 @@
 """The methods that skada has too."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -53,15 +53,30 @@ def peers(bench: Bench) -> Iterator[Line]:
         for name, params, *steps in cases:
             if bench.wants(name):
                 pipeline = skada.make_da_pipeline(*steps)
-                compared = _compare(name, params, pipeline, pair)
-                yield {"Task": task, "Method": label(name, params)} | compared
+                figures = _compare(name, params, pipeline, pair)
+                yield {"Task": task, "Method": label(name, params)} | figures
 
 
-def _compare(name: str, params: dict[str, Any], pipeline: Any, pair: tuple[str, str]) -> Line:
+def standardised(pair: tuple[str, str]) -> tuple[Any, Any, Any, Any]:
+    """Each domain's rows, after sum,zscore, and its labels."""
     from sklearn.preprocessing import normalize, scale
 
     (xs, ys), (xt, yt) = map(dasuite.load, pair)
-    xs, xt = (scale(normalize(x, "l1")) for x in (xs, xt))
+    return scale(normalize(xs, "l1")), ys, scale(normalize(xt, "l1")), yt
+
+
+def compared(ours: Callable[[], Any], theirs: Callable[[], Any], truth: Any) -> Line:
+    """`ours` gives a result, and `theirs` gives labels. The first call of each is not timed."""
+    accuracies = [100 * np.mean(found == truth) for found in (ours().predictions, theirs())]
+    timings = [seconds(ours, REPEATS), seconds(theirs, REPEATS)]
+    header = ["Ours (%)", "skada (%)", "Ours (s)", "skada (s)", "Speed-up"]
+    return dict(zip(header, [*accuracies, *timings, timings[1] / timings[0]], strict=True))
+
+
+def _compare(name: str, params: dict[str, Any], pipeline: Any, pair: tuple[str, str]) -> Line:
+    from sklearn.preprocessing import normalize
+
+    xs, ys, xt, yt = standardised(pair)
     if name in ("tca", "tjm"):
         xs, xt = normalize(xs), normalize(xt)
     if params.get("transport") == "class-regularised":  # skada cannot scale this one's costs.
@@ -74,7 +89,4 @@ def _compare(name: str, params: dict[str, Any], pipeline: Any, pair: tuple[str, 
         masked = np.r_[ys, np.full(len(xt), -1)]
         return pipeline.fit(np.vstack([xs, xt]), masked, sample_domain=domains).predict(xt)
 
-    accuracies = [100 * np.mean(found == yt) for found in (ours().predictions, theirs())]
-    timings = [seconds(ours, REPEATS), seconds(theirs, REPEATS)]
-    header = ["Ours (%)", "skada (%)", "Ours (s)", "skada (s)", "Speed-up"]
-    return dict(zip(header, [*accuracies, *timings, timings[1] / timings[0]], strict=True))
+    return compared(ours, theirs, yt)
