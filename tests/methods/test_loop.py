@@ -165,6 +165,15 @@ def test_the_trees_count_for_little_where_the_boundary_is_linear(rng):
     assert weight > 0.95 and errors < 40
 
 
+@pytest.mark.parametrize("rows, fits", [(300, 3), (1500, 1)])
+def test_the_errors_are_those_expected_on_as_many_unseen_rows(rng, monkeypatch, rows, fits):
+    sizes, fit = [], loop.logistic_and_trees
+    monkeypatch.setattr(loop, "logistic_and_trees", lambda X, y: sizes.append(len(y)) or fit(X, y))
+    X, y = rng.normal(size=(rows, 5)), rng.integers(2, size=rows)
+    assert loop.weigh_logistic_against_trees(X, y)[1] == pytest.approx(rows / 2, rel=0.2)
+    assert sizes == [2 * rows // 3] * fits
+
+
 # The parts of the instrument reading.
 
 

@@ -17,6 +17,7 @@ from dasuite.arrays import AnyArray, Indices, Labels, Matrix, Vector
 from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.models.classifiers import Classifier
 from dasuite.models.svm import allow_tiny_classes
+from dasuite.numerics.parallel import in_parallel
 
 STEPS_BETWEEN_CHECKS = 4  # Setting aside the rows that have reached a leaf costs about one step.
 LEAF = -1  # scikit-learn gives this as the child of a node that has none
@@ -97,24 +98,22 @@ def grow_trees(rows: Matrix, labels: Labels, count: int, seed: int) -> Trees:
     standardised /= spread
     standardised = np.asfortranarray(standardised, dtype=np.float32)
 
-    allow_tiny_classes()
-    roots, columns, thresholds, children, votes = [0], [], [], [], []
-    for tree_seed in np.random.default_rng(seed).integers(2**31, size=count):
-        tree = (
-            ExtraTreeClassifier(random_state=tree_seed)
-            .fit(standardised, labels, check_input=False)
-            .tree_
-        )
-        is_leaf = tree.children_left[:, None] == LEAF
+    def grow(tree_seed: int) -> tuple[Indices, Vector, AnyArray, csr_array]:
+        grower = ExtraTreeClassifier(random_state=tree_seed)
+        tree = grower.fit(standardised, labels, check_input=False).tree_
         column = np.maximum(tree.feature, 0).astype(np.int32)  # A leaf has a negative one.
-        branches = np.c_[tree.children_left, tree.children_right] + roots[-1]
-        columns.append(column)
-        thresholds.append(centre[column] + spread[column] * tree.threshold)
-        children.append(np.where(is_leaf, LEAF, branches).astype(np.int32))
-        votes.append(csr_array(is_leaf * tree.value[:, 0]))
-        roots.append(roots[-1] + tree.node_count)
+        children = np.c_[tree.children_left, tree.children_right].astype(np.int32)
+        votes = csr_array((children[:, :1] == LEAF) * tree.value[:, 0])
+        return column, centre[column] + spread[column] * tree.threshold, children, votes
+
+    allow_tiny_classes()
+    seeds = np.random.default_rng(seed).integers(2**31, size=count)
+    columns, thresholds, children, votes = zip(*in_parallel(grow, seeds), strict=True)
+    roots = np.cumsum([0, *map(len, columns)])[:-1]
+    for branches, root in zip(children, roots, strict=True):
+        branches[branches != LEAF] += root
     return Trees(
-        np.array(roots[:-1]),
+        roots,
         np.concatenate(columns),
         np.concatenate(thresholds),
         np.vstack(children),

@@ -48,6 +48,7 @@ from dasuite.numerics.spectra import gram_spectrum
 
 OVERLAP_QUANTILE = 0.75  # of the distances from a class's rows to their nearest source rows
 EVEN_OVERLAP, EVEN_GAP = 0.22, 0.15  # At these values, the two readings have even odds.
+ENOUGH_HELD_OUT = 500  # A fold of this many rows judges the classifiers without the other folds.
 NOTABLE_DISAGREEMENT = 0.2  # the share of rows above which the user is told
 
 
@@ -171,7 +172,7 @@ def extended(model: Model, sample: Task, task: Task) -> Model:
     )
 
 
-def population_weight(overlap: float, gap: float, own_errors: int, rival_errors: int) -> float:
+def population_weight(overlap: float, gap: float, own_errors: float, rival_errors: float) -> float:
     """The population reading needs the target to overlap the source.
 
     It then wins if there is a gap, which its rival would wrongly close. With no gap, the reading
@@ -216,16 +217,20 @@ def logistic_and_trees(X: Matrix, y: Labels) -> tuple[Classifier, Classifier]:
     return fit_logistic(X, y, Logistic.c), grow_trees(X, y, Forest.trees, seed=0)
 
 
-def weigh_logistic_against_trees(X: Matrix, y: Labels) -> tuple[float, int]:
+def weigh_logistic_against_trees(X: Matrix, y: Labels) -> tuple[float, float]:
     """The weight of the first, from their errors on held-out rows, and the mixture's errors."""
-    held_out = np.zeros((2, len(y), y.max() + 1))
+    held_out, judged = np.zeros((2, len(y), y.max() + 1)), np.ones(len(y), dtype=bool)
     for seen, unseen in stratified_folds(y, FOLDS, np.random.default_rng(0)):
         classifiers = logistic_and_trees(X[seen], y[seen])
         held_out[:, unseen] = [each.probabilities(X[unseen]) for each in classifiers]
+        if len(unseen) >= ENOUGH_HELD_OUT:
+            judged[seen] = False
+            break
 
-    def errors(probabilities: Matrix) -> int:
-        """A class's only row is never held out, and counts as an error."""
-        return int(np.sum((probabilities.argmax(axis=1) != y) | ~probabilities.any(axis=1)))
+    def errors(probabilities: Matrix) -> float:
+        """Scaled to all the rows. A class's only row is never held out, and counts as an error."""
+        wrong = (probabilities.argmax(axis=1) != y) | ~probabilities.any(axis=1)
+        return float(wrong[judged].sum() * len(y) / judged.sum())
 
     linear, trees = held_out
     weight = 1 / (1 + ((errors(linear) + 1) / (errors(trees) + 1)) ** ODDS_POWER)

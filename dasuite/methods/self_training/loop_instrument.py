@@ -53,7 +53,7 @@ TINY = 1e-12  # keeps a divisor or a logarithm's argument above zero
 class Reading(NamedTuple):
     probabilities: Matrix  # of the target's rows
     classifier: Classifier  # for new rows
-    errors: int  # on source rows that were held out
+    errors: float  # on source rows that were held out
     embed: Map | None = None
     arrays: Callable[[], Mapping[str, AnyArray]] = dict
 
