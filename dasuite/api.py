@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -16,7 +17,7 @@ from dasuite.experiment.config.loading import load_config, single_config
 from dasuite.experiment.config.yaml_file import as_mapping
 from dasuite.experiment.diagnostics import Diagnostics, diagnose
 from dasuite.experiment.pipeline import run_experiment
-from dasuite.experiment.records import mean_trace
+from dasuite.experiment.records import Record, mean_trace
 from dasuite.experiment.trials import Trials
 from dasuite.methods.registry import find_method
 from dasuite.metrics import METRICS
@@ -32,11 +33,10 @@ class Result:
 
     def __init__(self, trials: Trials) -> None:
         self._trials, first = trials, trials.first
-        self.records = trials.records
         # Each metric is also an attribute, as in `.accuracy`.
         self.scores = {metric: self._mean(metric) for metric in METRICS}
         self.score = self.scores[first.record.metric]
-        self.iterations = mean_trace(self.records)
+        self.iterations = mean_trace(trials.records)
         self.model = first.model  # takes preprocessed rows and gives class numbers
         self.predictor = first.predictor()  # takes raw rows and gives labels
         self.predict, self.predict_proba = self.predictor.predict, self.predictor.predict_proba
@@ -47,7 +47,7 @@ class Result:
         self.left_out, self.filled = first.record.left_out, first.record.filled
 
     def _mean(self, metric: str) -> float | None:
-        values = [getattr(record, metric) for record in self.records]
+        values = [getattr(record, metric) for record in self._trials.records]
         return None if None in values else fmean(values)
 
     def __getattr__(self, name: str) -> float | None:
@@ -56,10 +56,15 @@ class Result:
         return self.scores[name]
 
     def __repr__(self) -> str:
-        return result_text(self.records)
+        return result_text(self._trials.records)
 
     def _repr_html_(self) -> str | None:
-        return result_html(self.records)
+        return result_html(self._trials.records)
+
+    @cached_property
+    def records(self) -> list[Record]:
+        """One for each trial."""
+        return self._trials.with_all_notes()
 
     @cached_property
     def probabilities(self) -> Matrix:
@@ -142,7 +147,7 @@ def run(
     keys["jobs"] = keys.get("jobs") or 1
     keys = _with_labels(keys, src_labels=source_labels, tgt_labels=target_labels)
     config = single_config(method, parameters, src=source, tgt=target, **keys)
-    trials = run_experiment(config)
+    trials = run_experiment(replace(config, defers_notes=True))
     _write(config.outputs, trials)
     return Result(trials)
 

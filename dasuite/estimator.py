@@ -178,7 +178,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: igno
             jobs=1,
             **as_mapping(options, TABLE_OPTIONS),
         )
-        outcome = run_experiment(replace(config, trusts_labels=True)).first
+        outcome = run_experiment(replace(config, trusts_labels=True, defers_notes=True)).first
 
         predictor, record = outcome.predictor(), outcome.record
         self._predictor, self._embed = Portable(predictor), Portable(outcome.model.embed or Chain())

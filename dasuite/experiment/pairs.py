@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +52,23 @@ class Pair:
     target_map: Map | WithText  # from raw target rows to `features[-1]`
     columns: Schema  # by which new rows of the target's kind are read
     report: ColumnReport
+    open_set: bool
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """The report's notes, and one on far rows. Finding those can take as long as a fit."""
+        if self.open_set or self.encoding.target is not None or len(set(self.widths)) > 1:
+            return self.report.notes
+        from dasuite.models.remoteness import far_group_share
+
+        *sources, target = self.features
+        if not (share := far_group_share(np.vstack(sources), target)):
+            return self.report.notes
+        return [
+            *self.report.notes,
+            f"{share:.0%} of the rows of {self.names[-1]} lie together, far from every class of "
+            "the source; if they may be of another class, --open-set lets loop answer unknown",
+        ]
 
     def ids_at(self, file_rows: Indices) -> AnyArray | None:
         if self.ids is None:
@@ -113,9 +130,6 @@ class Preparer:
         steps = steps_for(whole, asked, task.preprocess)
         notes += _check_standardised(whole, steps, blind)
         prepared = self._prepared(domains, steps, blind)
-        features = tuple(each.features for each in prepared)
-        if encoding.target is None and not (classes.open_set or self.trusts_labels):
-            notes += _note_on_far_rows(domains, features)
         held_out = None
         if classes.holdout:
             rows = raw.features[held] if schema.sparse else schema.filled(raw.features[held])
@@ -125,7 +139,7 @@ class Preparer:
         notes += [*report.notes, *(note for domain in domains for note in domain.notes)]
         return Pair(
             names=tuple(domain.name for domain in domains),
-            features=features,
+            features=tuple(each.features for each in prepared),
             widths=[domain.width for domain in domains],
             checksums=tuple(domain.checksum for domain in task.domains),
             preprocess=steps,
@@ -137,6 +151,7 @@ class Preparer:
             target_map=prepared[-1].map,
             columns=schema,
             report=report._replace(notes=notes),
+            open_set=classes.open_set,
         )
 
     def _encoded(
@@ -165,20 +180,6 @@ class Preparer:
 def _part(domain: Domain, rows: Indices) -> Domain:
     """A whole domain stays the same object, by which its preprocessing is shared."""
     return domain if len(rows) == domain.rows else domain.with_rows(rows)
-
-
-def _note_on_far_rows(domains: Sequence[Domain], features: Sequence[Matrix]) -> list[str]:
-    from dasuite.models.remoteness import far_group_share
-
-    *sources, target = features
-    if domains[0].width != domains[-1].width:
-        return []
-    if not (share := far_group_share(np.vstack(sources), target)):
-        return []
-    return [
-        f"{share:.0%} of the rows of {domains[-1].name} lie together, far from every class of the "
-        "source; if they may be of another class, --open-set lets loop answer unknown"
-    ]
 
 
 def _check_sources(sources: Sequence[Domain]) -> None:

@@ -55,7 +55,7 @@ def suggest_rows(keys: Mapping[str, Any], count: int, at_random: bool) -> Sugges
     chosen = np.sort(chosen)
     labels = outcome.labels[np.searchsorted(split.rows, chosen)]
     verdict = check_source(split.task, outcome.record.classes).verdict
-    notes = [*filter(None, [verdict]), *pair.report.notes]
+    notes = [*filter(None, [verdict]), *run.record.notes]
     shown = texts.strings[np.searchsorted(file_rows, chosen)] if texts else None
     return Suggestions(chosen, pair.ids_at(chosen), classes[labels], shown, notes)
 

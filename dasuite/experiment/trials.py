@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from dasuite.errors import RunError
 from dasuite.experiment.advice import SourceCheck, check_source, notes_on_rare_classes
 from dasuite.experiment.execution.runner import Runner
@@ -56,10 +58,15 @@ class Trials:
         with limited_to(1):  # The figure would depend on the number of threads.
             return check_source(self.split.task, self.records[0].classes)
 
+    def with_all_notes(self) -> list[Record]:
+        """The records, with any notes that were deferred."""
+        pairs = zip(self.runs, self.records, strict=True)
+        return [replace(record, notes=run.pair.notes) for run, record in pairs]
+
     def notes(self, with_verdict: bool = True) -> list[str]:
         """What to tell the user of one method's run. Any verdict on the features comes first."""
         verdict = self.source_check.verdict if with_verdict else ""
-        notes = [*filter(None, [verdict]), *notes_of(self.records)]
+        notes = [*filter(None, [verdict]), *notes_of(self.with_all_notes())]
         # Advice is for a user who wants labels, and not for trials or a benchmark's figures.
         if len(self.records) == 1 and not self.records[0].known_as:
             notes += notes_on_rare_classes(self.records[0], self.split.task, lambda: self.first)

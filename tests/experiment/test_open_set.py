@@ -12,7 +12,7 @@ import dasuite
 from dasuite import InputError, Method, Model, metrics
 from dasuite.methods.rejection import with_unknown
 from dasuite.methods.self_training import loop_rejection
-from support import invoke, make_task, records, refusal
+from support import invoke, make_task, records, refusal, save_mat
 
 DEMO = "--src", "demo-thick", "--tgt", "demo-noisy"
 HALF = "--open-set", "--source-classes", "0,1,2,3,4"
@@ -204,3 +204,19 @@ def test_an_unlabelled_run_notes_a_far_group_but_not_a_target_that_has_moved():
     assert not is_noted(xs[ys < 5], ys[ys < 5], xt, preprocess="none", open_set=True)
     assert not is_noted(xs, ys, xt)
     assert not is_noted(xs, ys, xt + 30, preprocess="none")
+
+
+def test_far_rows_are_sought_only_for_whoever_reads_the_notes_or_the_records(monkeypatch):
+    xs, ys, xt, _ = clusters()
+    source, labels = xs[ys < 5], ys[ys < 5]
+    with monkeypatch.context() as patch:
+        patch.setattr("dasuite.models.remoteness.far_group_share", None)
+        result = dasuite.run("nn", source, labels, xt, preprocess="none")
+        assert len(result.predictions) == len(xt) and repr(result)
+    (note,) = result.records[0].notes
+    assert "--open-set" in note and note in result.notes
+
+    files = ["--src", save_mat("s.mat", X=source, y=labels), "--tgt", save_mat("t.mat", X=xt)]
+    invoke("sweep", "demo", "--method", "nn", *files, "--preprocess", "none", "--out", "out")
+    for command in (["report", "out"], ["run", "nn", *files, "--preprocess", "none"]):
+        assert "--open-set" in records(*command)[0]["notes"][-1]

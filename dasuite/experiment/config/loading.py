@@ -69,6 +69,7 @@ class Config:
     metric: str | None  # by default, HOS for an open set and accuracy for a closed one
     is_single: bool = False  # one method on one task, whose errors are raised and not recorded
     with_baseline: bool = False  # a single method is run beside one that does not adapt
+    defers_notes: bool = False  # the records lack the slow notes, which are found on request
     trusts_labels: bool = False  # as scikit-learn's estimators must, however the labels look
 
     @property
