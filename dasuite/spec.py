@@ -78,10 +78,12 @@ class Options:
 class Domains(Options):
     """Which tasks to run. What these names mean depends on the config; see `task_list.py`."""
 
-    heading = "Domains"
+    heading = "Where the domains are"
 
-    src: Any = option(None, "Source; repeat for several.", metavar="DOMAIN", repeatable=True)
-    tgt: Any = option(None, "Target.", metavar="DOMAIN")
+    src: Any = option(
+        None, "The labelled source; repeat for several.", metavar="DOMAIN", repeatable=True
+    )
+    tgt: Any = option(None, "The target, whose rows are to be labelled.", metavar="DOMAIN")
     benchmark: Any = option(
         None,
         "Whose domains and defaults to use. A sweep may have several.",
@@ -108,7 +110,7 @@ class FileOptions(Options):
     A column is named by its heading, by its number from 1, or as `first` or `last`.
     """
 
-    heading = "Your own files"
+    heading = "Reading your own files"
 
     features: str | None = option(
         None, "Variable or sheet of the {side}'s features.", metavar="NAME", read=str, per_side=True
@@ -234,7 +236,7 @@ def _read_classes(words: list[str]) -> tuple[str, ...]:
 class Protocol(Options):
     """Which rows and labels a method gets. Some defaults depend on the method and the data."""
 
-    heading = "Protocol"
+    heading = "Which rows and labels the method gets"
 
     preprocess: Words = option(
         (),

@@ -30,8 +30,14 @@ def test_each_option_is_on_the_command_line_in_yaml_and_in_python(group):
     for key in spec.keys_of(group):
         assert in_sweep[key] == group.heading and key in TOP_KEYS
         if group in spec.RUN_GROUPS:
-            assert in_run[key] == group.heading
+            assert in_run[key] in (group.heading, "Most used")
             assert key in {*RUN_KEYS, *spec.Protocol.names(), "src", "tgt"}
+
+
+def test_the_help_of_run_begins_with_an_example_and_the_options_of_a_first_use():
+    assert "dasuite run jda --src caltech --tgt amazon\n" in invoke("run", "--help").stdout
+    first = list(listed_options("run", "jda"))[:7]
+    assert {"src", "tgt", "src_labels", "predictions", "save_model"} <= set(first)
 
 
 def test_a_methods_parameters_have_their_own_heading():

@@ -27,13 +27,18 @@ class HeadedOption(click.Option):
 
 
 class GroupedCommand(click.Command):
-    """Its help lists each option under the option's heading."""
+    """Its help lists the most used options, and then each other one under its heading."""
+
+    most_used: tuple[str, ...] = ()
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections = defaultdict(list)
-        for parameter in self.get_params(ctx):
-            if line := parameter.get_help_record(ctx):
-                sections[getattr(parameter, "heading", "Options")].append(line)
+        sections: dict[str, list[Any]] = defaultdict(list)
+        parameters = sorted(self.get_params(ctx), key=lambda each: each.name not in self.most_used)
+        for each in parameters:
+            if isinstance(each, click.Option):
+                usual = getattr(each, "heading", "Options")
+                heading = "Most used" if each.name in self.most_used else usual
+                sections[heading].append(each.get_help_record(ctx))
         for heading, lines in sections.items():
             with formatter.section(heading):
                 formatter.write_dl(lines)

@@ -17,6 +17,16 @@ METHOD_OPTIONS = "dasuite.method_options"
 class RunCommand(options.GroupedCommand):
     """Also has an option for each parameter of the method that is named first."""
 
+    most_used = (
+        "src",
+        "tgt",
+        "src_labels",
+        "tgt_labels",
+        "known_labels",
+        "predictions",
+        "save_model",
+    )
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and not args[0].startswith("-"):
             from dasuite.experiment.config.entries import check_parameter_names
@@ -52,6 +62,10 @@ class RunCommand(options.GroupedCommand):
 @options.from_spec(Execution, only=("jobs",))
 def command(method_name: str, save: Path | None, **keys: Any) -> None:
     """Run one method on one task.
+
+    \b
+      dasuite run jda --src caltech --tgt amazon
+      dasuite run loop --src lab.csv --tgt field.csv --predictions labels.csv
 
     METHOD is a name from `dasuite methods`, or file.py:ClassName; `dasuite run METHOD --help` adds
     its parameters. DOMAIN is caltech, amazon, webcam, dslr, another name from `dasuite data list`,
