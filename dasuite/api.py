@@ -144,10 +144,9 @@ def run(
     keys, parameters = split_keys(find_method(method), options, RUN_KEYS)
     # `result.probabilities` is always there, so asking for it needs no file.
     keys["probabilities"] = keys.get("predictions") and keys.get("probabilities")
-    keys["jobs"] = keys.get("jobs") or 1
     keys = _with_labels(keys, src_labels=source_labels, tgt_labels=target_labels)
     config = single_config(method, parameters, src=source, tgt=target, **keys)
-    trials = run_experiment(replace(config, defers_notes=True))
+    trials = run_experiment(replace(config, from_python=True))
     _write(config.outputs, trials)
     return Result(trials)
 

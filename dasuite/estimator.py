@@ -175,10 +175,9 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: igno
             known_labels={row: numbers[label] for row, label in known.items()} or None,
             blind=True if rows is None else None,
             preprocess=self.preprocess,
-            jobs=1,
             **as_mapping(options, TABLE_OPTIONS),
         )
-        outcome = run_experiment(replace(config, trusts_labels=True, defers_notes=True)).first
+        outcome = run_experiment(replace(config, trusts_labels=True, from_python=True)).first
 
         predictor, record = outcome.predictor(), outcome.record
         self._predictor, self._embed = Portable(predictor), Portable(outcome.model.embed or Chain())

@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import dasuite
 from dasuite import InputError, Method, Model, Needs
+from dasuite.numerics.parallel import in_parallel
 from support import blobs, invoke, records, write
 
 XS, YS, XT, YT = blobs()
@@ -248,6 +250,22 @@ def test_fitting_from_several_threads_leaves_blas_as_it_was():
             each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"
         } == {2}
     assert found == found[:1] * 24
+
+
+def test_a_fit_from_python_stays_in_its_process_and_has_the_spare_cores(monkeypatch):
+    monkeypatch.setattr("dasuite.experiment.pipeline.cores", lambda: 2)
+    shared = []
+
+    class Shares(Method):
+        def fit(self, task):
+            threads = in_parallel(lambda _: threading.get_ident(), range(2))
+            shared.append(threading.get_ident() not in threads)
+            yield Model(task.labels[: len(task.target)], None)
+
+    dasuite.run(Shares, XS, YS, XT, trials=2)
+    dasuite.Estimator(Shares).fit(XS, YS, target=XT)
+    dasuite.run(Shares, XS, YS, XT, jobs=1)
+    assert shared == [True, True, True, False]
 
 
 def test_in_an_open_set_a_known_label_of_no_source_class_marks_its_row_unknown():

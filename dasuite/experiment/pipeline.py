@@ -49,7 +49,8 @@ def run_experiment(config: Config, also_written: Sequence[Path | None] = ()) -> 
         finished[record.key] = record
 
     kept = None
-    if config.is_single and min(jobs, runs[0].record.protocol.trials) == 1:
+    processes = 1 if config.from_python and not execution.jobs else jobs
+    if config.is_single and min(processes, runs[0].record.protocol.trials) == 1:
         kept = _run_here(pending, jobs, finish)
     elif pending and execution.scheduler:
         from dasuite.experiment.execution.cluster import run_on_cluster

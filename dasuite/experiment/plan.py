@@ -249,7 +249,7 @@ class Planner:
             roles=pair.report.roles,
             left_out=pair.report.left_out,
             filled=pair.report.filled,
-            notes=pair.report.notes if self.config.defers_notes else pair.notes,
+            notes=pair.report.notes if self.config.from_python else pair.notes,
             version=dasuite.__version__,
             code=code,
             key=fingerprint(deciding),

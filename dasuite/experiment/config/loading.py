@@ -69,7 +69,8 @@ class Config:
     metric: str | None  # by default, HOS for an open set and accuracy for a closed one
     is_single: bool = False  # one method on one task, whose errors are raised and not recorded
     with_baseline: bool = False  # a single method is run beside one that does not adapt
-    defers_notes: bool = False  # the records lack the slow notes, which are found on request
+    # Its trials stay in this process unless `jobs` is given, and slow notes wait to be asked for.
+    from_python: bool = False
     trusts_labels: bool = False  # as scikit-learn's estimators must, however the labels look
 
     @property
