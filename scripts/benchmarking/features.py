@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from io import BytesIO
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
+import pandas
 from scipy import sparse
 
 import dasuite
@@ -16,6 +18,15 @@ from benchmarking.inputs import generated, word_counts
 
 DISTINCT_ROWS = 1000  # a long CSV file repeats this many, which is far quicker to write
 SPARSE_WIDTH, WORDS_PER_ROW = 206_908, 100
+PROTOCOLS: list[dict[str, Any]] = [
+    {},
+    {"shots": 3},
+    {"label_shift": 0.5},
+    {"open_set": True},
+    {"holdout": 0.2},
+    {"equal_priors": True},
+]
+RULES = ("entropy", "snd", "mixval", "iw-cv", "dev")
 
 
 def features(bench: Bench) -> Iterator[Line]:
@@ -24,6 +35,8 @@ def features(bench: Bench) -> Iterator[Line]:
         yield from _reading(bench)
         yield from _choosing(bench)
         yield from _protocols(bench)
+        yield from _selecting(bench)
+        yield from _texts(bench)
         yield from _reporting(bench)
     for method in bench.only or ("jda",):
         yield from _trials(method)
@@ -45,8 +58,7 @@ def _choosing(bench: Bench) -> Iterator[Line]:
     for rows, target in ((200, None), (2000, "20 s")):
         source, unlabelled = generated(bench, (rows, rows))
         keys = {"src": source, "tgt": unlabelled, "predictions": str(bench.folder / "chosen.csv")}
-        options = [f"--{key}={value}" for key, value in keys.items()]
-        command = [*DASUITE, "sweep", "choose", *options, "--tgt-labels=none"]
+        command = [*DASUITE, "sweep", "choose", *_options(keys), "--tgt-labels=none"]
         python = partial(dasuite.sweep, "choose", **keys, tgt_labels="none")
         yield _line("sweep choose", f"{rows:,} + {rows:,} x 800", command, python, target)
 
@@ -55,17 +67,51 @@ def _protocols(bench: Bench) -> Iterator[Line]:
     """Options of `loop` on the user's own files, and `suggest`."""
     for rows in (200, 2000):
         (source, target), size = generated(bench, (rows, rows)), f"{rows:,} + {rows:,} x 800"
-        for keys in ({}, {"shots": 3}, {"label_shift": 0.5}, {"open_set": True}):
-            options = [
-                f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
-                for key, value in keys.items()
-            ]
-            python = partial(dasuite.run, "loop", source, None, target, **keys)
-            command = run_command("loop", (source, target), *options)
-            yield _line(" ".join(["run loop", *options]), size, command, python)
+        for keys in PROTOCOLS:
+            yield _each_interface("loop", source, target, size, keys)
         command = [*DASUITE, "suggest", "--src", source, "--tgt", target, "--tgt-labels=none"]
         python = partial(dasuite.suggest, source, None, target, tgt_labels="none")
         yield _line("suggest", size, command, python)
+
+
+def _selecting(bench: Bench) -> Iterator[Line]:
+    for rows in (200, 2000):
+        (source, target), size = generated(bench, (rows, rows)), f"{rows:,} + {rows:,} x 800"
+        for rule in RULES:
+            keys = {"src": source, "tgt": target, "select": rule}
+            command = [*DASUITE, "sweep", "jda_grid", *_options(keys)]
+            python = partial(dasuite.sweep, "jda_grid", **keys)
+            yield _line(f"sweep jda_grid --select={rule}", size, command, python)
+
+
+def _texts(bench: Bench) -> Iterator[Line]:
+    """Sentences of made-up words, whose frequencies follow Zipf's law and the class."""
+    rng = np.random.default_rng(0)
+    words = np.array(["".join(each) for each in rng.choice(list(ascii_lowercase), (5000, 6))])
+    for rows in (1000, 10_000):
+        source, target = (str(bench.folder / f"{side}-texts.csv") for side in ("source", "target"))
+        for path in (source, target):
+            labels = rng.integers(2, size=rows)
+            drawn = (len(words) ** rng.random((rows, 20))).astype(int) - labels[:, None]
+            texts = [" ".join(each) for each in words[drawn]]
+            pandas.DataFrame({"text": texts, "label": labels}).to_csv(path, index=False)
+        yield _each_interface("loop", source, target, f"{rows:,} + {rows:,} texts", {})
+
+
+def _each_interface(method: str, source: str, target: str, size: str, keys: dict[str, Any]) -> Line:
+    options = _options(keys)
+    command = run_command(method, (source, target), *options)
+    python = partial(dasuite.run, method, source, None, target, **keys)
+    sweep = [*DASUITE, "sweep", "all12", "--method", method, "--src", source, "--tgt", target]
+    line = _line(" ".join(["run", method, *options]), size, command, python)
+    return line | {"As a sweep (s)": measure([*sweep, *options]).seconds}
+
+
+def _options(keys: dict[str, Any]) -> list[str]:
+    return [
+        f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for key, value in keys.items()
+    ]
 
 
 def _reporting(bench: Bench) -> Iterator[Line]:
@@ -80,6 +126,7 @@ def _reporting(bench: Bench) -> Iterator[Line]:
         records = dasuite.sweep("demo", ["nn", "sa"], shots=[1, 3], trials=trials, out=folder)
         for options in (
             ["--format=latex"],
+            ["--format=html"],
             ["--table=classes"],
             ["--figure=protocol", f"--plot={folder}.pdf"],
             ["--figure=confusion", f"--plot={folder}.pdf"],
@@ -92,9 +139,8 @@ def _trials(method: str) -> Iterator[Line]:
     pair = "caltech", "amazon"
     for trials, jobs in ((1, 1), (20, 1), (20, os.cpu_count())):
         keys = {"source_per_class": 20, "trials": trials, "jobs": jobs}
-        options = [f"--{key.replace('_', '-')}={value}" for key, value in keys.items()]
         python = partial(dasuite.run, method, pair[0], None, pair[1], **keys)
-        command = run_command(method, pair, *options)
+        command = run_command(method, pair, *_options(keys))
         yield _line(f"run {method} --trials {trials}", f"SURF C->A, --jobs {jobs}", command, python)
 
 

@@ -17,7 +17,7 @@ from benchmarking.bench import (
 )
 from benchmarking.inputs import generated, office31_pair
 
-OFFICE31_METHODS = "svm tca jda tjm jgsa coral easytl ot meda tpn aelm pa covboost"
+OFFICE31_METHODS = "svm tca jda tjm jgsa coral easytl ot meda tpn aelm pa covboost loop"
 SMALL_TASKS = {"SURF": ("caltech", "amazon"), "DeCAF6": ("webcam-decaf6", "dslr-decaf6")}
 LARGE = (10_000, 800, 10)  # rows of each domain, width and classes
 MANY_CLASSES = (3450, 512, 345)
