@@ -3,17 +3,24 @@
 import errno
 import logging
 import sys
+from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
 from dasuite import __version__
-from dasuite.cli import check, data, methods, predict, process, report, run, suggest, sweep
+from dasuite.cli import process
 from dasuite.cli.console import BAD_INPUT, FAILED, INTERRUPTED, TERMINATED, Notes
 from dasuite.errors import InputError, RunError, advice, describe
 
+COMMANDS = ["check", "data", "methods", "predict", "report", "run", "suggest", "sweep"]
+
 
 class Application(click.Group):
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        """Making every command's options would slow the start of each."""
+        return import_module(f"dasuite.cli.{name}").command if name in COMMANDS else None
+
     def main(self, *args: Any, **kwargs: Any) -> NoReturn:
         kwargs["standalone_mode"] = False
         try:
@@ -55,6 +62,7 @@ def _stop(message: str, status: int) -> NoReturn:
 
 @click.group(
     cls=Application,
+    commands=[*map(click.Command, COMMANDS)],  # By these, click lists and suggests the names.
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="dasuite")
@@ -63,10 +71,6 @@ def cli() -> None:
     logger = logging.getLogger("dasuite")
     logger.handlers, logger.propagate = [Notes()], False
     logger.setLevel(logging.INFO)
-
-
-for module in (run, sweep, suggest, predict, report, check, methods, data):
-    cli.add_command(module.command)
 
 
 def main() -> None:

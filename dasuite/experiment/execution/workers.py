@@ -31,8 +31,8 @@ def run_locally(runs: Sequence[Run], jobs: int, finish: Callable[[Record], None]
         workers = [Worker(runs) for _ in range(jobs)]
         for worker in workers:
             stack.callback(worker.stop)
-        patient = True
-        while backlog.groups or any(worker.index is not None for worker in workers):
+        patient, ended = True, list[Record]()
+        while True:
             idle = [worker for worker in workers if worker.index is None]
             for worker in idle:
                 reserved = sum(needs[each.index] for each in workers if each.index is not None)
@@ -44,12 +44,14 @@ def run_locally(runs: Sequence[Run], jobs: int, finish: Callable[[Record], None]
             for worker in idle:  # A second pass lets new interpreters start up side by side.
                 if worker.index is not None:
                     worker.start()
+            for record in ended:  # Only now, so that no worker waits while a record is stored.
+                finish(record)
+            progress.update(len(ended))  # A wait moves the bar's clock too.
             busy = [worker for worker in workers if worker.index is not None]
+            if not (busy or backlog.groups):
+                return
             patient = bool(wait([worker.pipe for worker in busy], PATIENCE_SECONDS))
-            for worker in busy:
-                if record := worker.collect():
-                    finish(record)
-                progress.update(1 if record else 0)  # A wait moves the bar's clock too.
+            ended = [record for worker in busy if (record := worker.collect())]
 
 
 def _share_memory(runs: Sequence[Run], jobs: int) -> tuple[int, list[int], int]:
