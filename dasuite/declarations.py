@@ -17,6 +17,7 @@ import msgspec
 from msgspec import Meta
 
 from dasuite.errors import InputError, unknown
+from dasuite.files import require_writable
 
 Declared = TypeVar("Declared")
 
@@ -98,11 +99,9 @@ class Parameter:
             raise InputError(f"{self.name} is {value!r:.60}; give one path")
         if not value:
             return None
-        path, suffixes = Path(value).expanduser(), self.details.get("suffixes")
-        if suffixes and path.suffix.lower() not in suffixes:
-            raise InputError(
-                f"{self.name}: {path} must end in {' or '.join(suffixes)}; choose such a name"
-            )
+        path = Path(value).expanduser()
+        if suffixes := self.details.get("suffixes"):
+            require_writable(path, *suffixes)
         return path
 
     def _from_text(self, value: object) -> object:

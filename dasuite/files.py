@@ -35,8 +35,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
-def require_writable(path: Path) -> None:
-    """Refuse, before any work is done, a file that `replacing` could not write."""
+def require_writable(path: Path, *suffixes: str) -> None:
+    """Refuse, before any work is done, a file of another kind or one that cannot be written."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{path} must end in {' or '.join(suffixes)}; choose such a name")
     target = Path(os.path.realpath(path))
     if target.is_dir() or (target.exists() and not os.access(target, os.W_OK)):
         raise InputError(f"{path} is a folder or is read-only; choose another name")

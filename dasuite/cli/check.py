@@ -10,7 +10,7 @@ from dasuite.report.options import CheckOptions
 
 
 @click.command("check")
-@click.argument("results", type=click.Path())
+@click.argument("results")
 @click.option("--against", required=True, metavar="published|RESULTS", help="What to compare with.")
 @from_spec(CheckOptions)
 def command(results: str, against: str, **keys: Any) -> None:

@@ -8,13 +8,15 @@ import click
 
 from dasuite.cli import options
 from dasuite.cli.console import note, working
-from dasuite.cli.methods import COLUMNS
 from dasuite.errors import InputError
+from dasuite.files import require_writable
 from dasuite.spec import Domains, FileOptions, LoadingOptions, Protocol, keys_of
 
 if TYPE_CHECKING:
     from dasuite.data.benchmarks import NamedDomain
     from dasuite.data.sources import DomainSource
+
+COLUMNS = 100  # that the list fits in
 
 data_option = options.from_spec(LoadingOptions, only=("data",))
 domains_argument = click.argument("domains", nargs=-1)
@@ -38,22 +40,19 @@ def list_domains(benchmarks: tuple[str, ...], **keys: Any) -> None:
     from dasuite.data.benchmarks import NAMES, find_benchmark
 
     data = LoadingOptions.of(keys).data
-    chosen = [find_benchmark(name) for name in benchmarks or NAMES]
     lines, notes = [], []
-    for each in chosen:
-        places = [_place(member, data) for member in each.members]
-        lines += [
-            (each.name, member.name, member.entry.rows, each.width, status)
-            for member, (status, _) in zip(each.members, places, strict=True)
-        ]
+    for each in map(find_benchmark, benchmarks or NAMES):
         about = f"{each.name}: {','.join(each.preprocess)}. Credit: {each.credit}."
         notes.append(fill(about, COLUMNS, subsequent_indent="  "))
-        # A path is never broken, so that it can be copied.
-        notes += dict.fromkeys(f"  {path}" for _, path in places if path)
+        for member in each.members:
+            status, path = _place(member, data)
+            lines.append((each.name, member.name, member.entry.rows, each.width, status))
+            if path:  # A path is never broken, so that it can be copied.
+                notes.append(f"  {path}")
     click.echo(tabulate(lines, ["Benchmark", "Domain", "Rows", "Width", "Status"]))
     click.echo("\nEach benchmark's preprocessing and credit, and the files that were found:")
-    click.echo("\n".join(notes))
-    if not all(member.entry.checksum for each in chosen for member in each.members):
+    click.echo("\n".join(dict.fromkeys(notes)))
+    if any("not yet run" in status for *_, status in lines):
         click.echo("Not yet run: the file is known from its public listing, and was never tried.")
 
 
@@ -80,7 +79,11 @@ def _place(member: "NamedDomain", data: Path | None) -> tuple[str, Path | None]:
 @command.command()
 @domains_argument
 @benchmark_option
-@click.option("--splits", type=options.choice("official"), help="Also the published splits.")
+@click.option(
+    "--splits",
+    type=click.Choice(["official"], case_sensitive=False),
+    help="Also the published splits.",
+)
 @data_option
 def fetch(
     domains: tuple[str, ...], benchmarks: tuple[str, ...], splits: str | None, **keys: Any
@@ -89,23 +92,22 @@ def fetch(
     from dasuite.data.named import obtain, obtain_splits
     from dasuite.data.sources import LoadOptions
 
-    sources, data = _sources(domains, benchmarks), LoadOptions.of(keys).data
-    members = [source.named for source in sources if source.named]
-    if own := [source.name for source in sources if not source.named]:
-        raise InputError(f"{own[0]} is not a benchmark's domain; see `dasuite data list`")
-    for source, member in zip(sources, members, strict=True):
+    loading, published = LoadOptions.of(keys), {}
+    for source in _sources(domains, benchmarks):
+        if not (member := source.named):
+            raise InputError(f"{source.name} is not a benchmark's domain; see `dasuite data list`")
         with working():
             if source.holds_images:
-                place: object = source.image_folder(LoadOptions(data))
+                place: object = source.image_folder(loading)
             else:
-                place = obtain(member, data)[0] if member.file else "built in"
+                place = obtain(member, loading.data)[0] if member.file else "built in"
         click.echo(f"{source.name}: {place}")
-    for each in dict.fromkeys(member.benchmark.splits for member in members) if splits else ():
-        for task in each.files if each else ():
-            assert each
-            with working():
-                path = obtain_splits(each, task, data)
-            click.echo(f"splits of {task}: {path}")
+        if splits and (own := member.benchmark.splits):
+            published |= dict.fromkeys(own.files, own)
+    for task, own in published.items():
+        with working():
+            place = obtain_splits(own, task, loading.data)
+        click.echo(f"splits of {task}: {place}")
 
 
 @command.command()
@@ -115,7 +117,8 @@ def fetch(
 @options.from_spec(Protocol, only=("preprocess",))
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=Path,
+    metavar="FOLDER",
     default="prepared",
     show_default=True,
     help="Folder to write to.",
@@ -134,41 +137,44 @@ def prepare(
     from dasuite.experiment.outputs import protect
     from dasuite.report.exports import write_arrays
 
-    asked = None if preprocess is None else preprocessing.parse_steps(preprocess)
     sources, loading, files = _sources(domains, benchmarks), LoadOptions.of(keys), {}
     for source in sources:
         with working():
             domain = source.load("source", loading)
-        named = source.named or identify(domain, source.path)
-        if asked is None and not named:
+        if preprocess is not None:
+            steps = preprocessing.parse_steps(preprocess)
+        elif named := source.named or identify(domain, source.path):
+            steps = named.benchmark.preprocess
+        else:
             raise InputError(
                 f"{source.name} is no benchmark's, and the default for other files is fitted to "
                 "two domains together; give --preprocess"
             )
-        steps = named.benchmark.preprocess if asked is None and named else asked or ()
         path = out / f"{Path(domain.name).stem}_{'_'.join(steps) or 'raw'}.mat"
         if path in files:
             raise InputError(
                 f"two domains would be written to {path}; prepare them into different folders"
             )
         files[path] = {"fts": preprocessing.preprocess([domain], steps)[0].features}
-        files[path] |= {} if domain.labels is None else {"labels": domain.labels}
+        if domain.labels is not None:
+            files[path]["labels"] = domain.labels
     protect((path for source in sources for path in source.inputs(loading)), files)
     for path, arrays in files.items():
         write_arrays(path, arrays)
-    click.echo("\n".join(map(str, files)))
+        click.echo(path)
 
 
 @command.command()
 @click.argument("folder")
 @options.from_spec(LoadingOptions, only=("backbone", "weights", "device", "data"))
-@click.option("--out", required=True, type=options.OutputFile(".npz"), help="File to write.")
+@click.option("--out", required=True, type=Path, metavar="FILE.npz", help="File to write.")
 def extract(folder: str, out: Path, **keys: Any) -> None:
     """Write the features of a FOLDER of images, or of a benchmark's domain, to a file."""
     from dasuite.data.sources import LoadOptions, as_images, locate
     from dasuite.experiment.outputs import protect
     from dasuite.report.exports import write_features
 
+    require_writable(out, ".npz")
     source, loading = as_images(locate(folder)), LoadOptions.of(keys)
     if not source.holds_images:
         raise InputError(f"{folder} is not a folder; give one that holds images")

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dasuite.cli.options import choice, method_options
+from dasuite.cli.options import GroupedCommand, method_options
 
 if TYPE_CHECKING:
     from dasuite.methods.contract import Method
 
-COLUMNS = 100  # that a listing fits in
+DESCRIPTION_COLUMNS = 72  # so that the list fits in 100
 
 
 @click.command("methods")
@@ -19,43 +19,45 @@ COLUMNS = 100  # that a listing fits in
 @click.option(
     "--format",
     "style",
-    type=choice("table", "json"),
+    type=click.Choice(["table", "json"], case_sensitive=False),
     default="table",
     help="How to print them; json includes every parameter.  [default: table]",
 )
 @click.pass_context
 def command(ctx: click.Context, name: str | None, style: str) -> None:
     """List the methods, or describe one."""
-    from dasuite.methods.registry import BUILT_IN, find_method, name_of
+    from dasuite.methods.registry import BUILT_IN, find_method
 
+    methods = [find_method(each) for each in ([name] if name else BUILT_IN)]
     if style == "json":
-        found = [_description(find_method(each)) for each in ([name] if name else BUILT_IN)]
-        click.echo(json.dumps({"methods": found}, indent=2))
-        return
-    formatter = ctx.make_formatter()
-    if name is None:
-        from tabulate import tabulate
+        click.echo(json.dumps({"methods": [*map(_description, methods)]}, indent=2))
+    elif name:
+        _show_one(ctx, methods[0])
+    else:
+        _show_list(methods)
 
-        methods = {each: find_method(each) for each in BUILT_IN}
-        lines = [(each, _default_protocol(cls), cls.__doc__ or "") for each, cls in methods.items()]
-        # A gap of two spaces follows each of the first two columns.
-        room = COLUMNS - sum(2 + max(len(line[column]) for line in lines) for column in (0, 1))
-        headings = ["Method", "Protocol", "What it is"]
-        click.echo(tabulate(lines, headings, maxcolwidths=[None, None, room]))
-        click.echo("\n`dasuite methods NAME` gives a method's equations and parameters.")
-        return
-    cls = find_method(name)
-    options = method_options(cls, "Parameters")
+
+def _show_list(methods: "list[type[Method]]") -> None:
+    from tabulate import tabulate
+
+    from dasuite.methods.registry import name_of
+
+    lines = [(name_of(cls), _default_protocol(cls), cls.__doc__) for cls in methods]
+    headings = ["Method", "Protocol", "What it is"]
+    click.echo(tabulate(lines, headings, maxcolwidths=[None, None, DESCRIPTION_COLUMNS]))
+    click.echo("\n`dasuite methods NAME` gives a method's equations and parameters.")
+
+
+def _show_one(ctx: click.Context, cls: "type[Method]") -> None:
+    from dasuite.methods.registry import name_of
+
     about = sys.modules[cls.__module__].__doc__ or cls.__doc__ or ""
     click.echo(f"{name_of(cls)}: {about.strip()}\n\nDefault protocol: {_default_protocol(cls)}")
     if cls.tuned:
         click.echo("Some defaults were chosen by looking at target accuracy.")
-    if options:
-        with formatter.section("\nParameters"):
-            formatter.write_dl(
-                [line for option in options if (line := option.get_help_record(ctx))]
-            )
-        click.echo(formatter.getvalue(), nl=False)
+    options, formatter = method_options(cls, "\nParameters"), ctx.make_formatter()
+    GroupedCommand(None, params=[*options], add_help_option=False).format_options(ctx, formatter)
+    click.echo(formatter.getvalue(), nl=False)
 
 
 def _description(cls: "type[Method]") -> dict[str, object]:

@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from dasuite.declarations import Parameter, declared, show
-from dasuite.files import require_writable
 from dasuite.spec import SIDE_PREFIXES, Options
 
 if TYPE_CHECKING:
@@ -33,8 +31,7 @@ class GroupedCommand(click.Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[Any]] = defaultdict(list)
-        parameters = sorted(self.get_params(ctx), key=lambda each: each.name not in self.most_used)
-        for each in parameters:
+        for each in sorted(self.get_params(ctx), key=lambda each: each.name not in self.most_used):
             if isinstance(each, click.Option):
                 usual = getattr(each, "heading", "Options")
                 heading = "Most used" if each.name in self.most_used else usual
@@ -42,29 +39,6 @@ class GroupedCommand(click.Command):
         for heading, lines in sections.items():
             with formatter.section(heading):
                 formatter.write_dl(lines)
-
-
-class OutputFile(click.Path):
-    """A file to write, checked before any work is done."""
-
-    def __init__(self, *suffixes: str) -> None:
-        super().__init__(path_type=Path)
-        self.suffixes = suffixes
-        self.name = "|".join(f"FILE{suffix}" for suffix in suffixes)
-
-    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
-        return self.name
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
-        path = Path(str(super().convert(value, param, ctx)))
-        if path.suffix.lower() not in self.suffixes:
-            self.fail(f"{path} must end in {' or '.join(self.suffixes)}", param, ctx)
-        require_writable(path)
-        return path
-
-
-def choice(*values: str) -> click.Choice[str]:
-    return click.Choice(values, case_sensitive=False)
 
 
 def from_spec(
@@ -77,10 +51,10 @@ def from_spec(
     """
 
     def decorate(command: Callback) -> Callback:
-        found = [each for group in groups for each in _click_settings(group)]
-        for name, settings in reversed(found):
-            if only is None or name in only:
-                command = click.option(_flag(name), cls=HeadedOption, **settings)(command)
+        for group in reversed(groups):
+            for name, settings in reversed(dict(_click_settings(group)).items()):
+                if only is None or name in only:
+                    click.option(_flag(name), cls=HeadedOption, **settings)(command)
         return command
 
     return decorate
@@ -95,8 +69,6 @@ def _click_settings(group: type[Options]) -> Iterator[tuple[str, dict[str, Any]]
             settings["help"] += " A sweep may have several, with commas."
         if each.kind is bool:
             settings |= {"is_flag": True, "default": None}
-        elif "suffixes" in each.details:
-            settings["type"] = OutputFile(*each.details["suffixes"])
         else:
             settings["metavar"] = _metavar(each)
         if each.is_words:
@@ -134,4 +106,6 @@ def _flag(name: str) -> str:
 def _metavar(parameter: Parameter) -> str:
     if parameter.choices:
         return f"[{'|'.join(map(str, parameter.choices)).replace('_', '-')}]"
+    if suffixes := parameter.details.get("suffixes"):
+        return "|".join(f"FILE{suffix}" for suffix in suffixes)
     return str(parameter.details.get("metavar") or METAVARS.get(parameter.kind, "NUMBER"))

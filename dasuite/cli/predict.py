@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 @click.command("predict")
-@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("model", type=Path)
 @click.argument("file")
 @options.from_spec(Outputs, only=("predictions", "probabilities"))
 @options.from_spec(
@@ -32,18 +32,11 @@ log = logging.getLogger(__name__)
     "--plugin",
     "plugins",
     multiple=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
     metavar="FILE.py",
     help="Run this file first, for a model that holds a plug-in's own fitted state.",
 )
 def command(
-    model: Path,
-    file: str,
-    predictions: Path | None,
-    probabilities: bool | None,
-    accept_drift: bool,
-    plugins: tuple[Path, ...],
-    **keys: Any,
+    model: Path, file: str, accept_drift: bool, plugins: tuple[str, ...], **keys: Any
 ) -> None:
     """Label the rows of FILE with a MODEL from --save-model.
 
@@ -65,8 +58,8 @@ def command(
     from dasuite.progress import activity
     from dasuite.report.exports import prediction_lines, write_text
 
-    loading = LoadOptions.of(keys)
-    protect([model, *locate(file).inputs(loading)], [predictions])
+    loading, outputs = LoadOptions.of(keys), Outputs.of(keys)
+    protect([model, *locate(file).inputs(loading)], outputs.files)
     for plugin in plugins:
         run_file(plugin)
     predictor = load_model(model)
@@ -76,7 +69,7 @@ def command(
         done = 0
         with activity("Predicting", "row") as progress:
             for rows, ids in predictor.blocks(file, accept_drift, in_file, loading, log.info):
-                found = predictor.probabilities(rows) if probabilities else None
+                found = predictor.probabilities(rows) if outputs.probabilities else None
                 labels = predictor.classify(rows)
                 yield 0, Predicted(done + np.arange(len(rows)), labels, found), ids
                 done += len(rows)
@@ -85,8 +78,8 @@ def command(
     lines = prediction_lines(blocks(), predictor.answers.tolist())
     stdout = sys.stdout  # `working` sends what else is printed to stderr.
     with working(), spare_cores(cores()):
-        if predictions:
-            write_text(predictions, lines)
+        if outputs.predictions:
+            write_text(outputs.predictions, lines)
         else:  # A bad row late in the file must not leave a reader with what looks like an answer.
             with TemporaryFile("w+", encoding="utf-8", newline="") as held:
                 held.writelines(lines)

@@ -9,7 +9,7 @@ from dasuite.report.options import ReportOptions
 
 
 @click.command("report")
-@click.argument("results", nargs=-1, required=True, type=click.Path())
+@click.argument("results", nargs=-1, required=True)
 @from_spec(ReportOptions)
 def command(results: tuple[str, ...], **keys: Any) -> None:
     """Print tables and draw figures from stored results.

@@ -8,6 +8,7 @@ import click
 
 from dasuite.cli import options
 from dasuite.cli.console import note, running
+from dasuite.files import require_writable
 from dasuite.report.options import RUN_OPTIONS, RunOptions
 from dasuite.spec import RUN_GROUPS, Execution, Outputs
 
@@ -39,7 +40,7 @@ class RunCommand(options.GroupedCommand):
         return super().parse_args(ctx, args)
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
-        return super().collect_usage_pieces(ctx)[::-1]  # METHOD comes first
+        return ["METHOD [OPTIONS]"]
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         """A parameter such as `metric` takes the place of the option of that name."""
@@ -55,7 +56,8 @@ class RunCommand(options.GroupedCommand):
     "--save",
     cls=options.HeadedOption,
     heading=Outputs.heading,
-    type=options.OutputFile(".mat", ".npz"),
+    type=Path,
+    metavar="FILE.mat|FILE.npz",
     help="Write the embeddings.",
 )
 @options.from_spec(RunOptions, only=RUN_OPTIONS)
@@ -69,7 +71,7 @@ def command(method_name: str, save: Path | None, **keys: Any) -> None:
 
     METHOD is a name from `dasuite methods`, or file.py:ClassName; `dasuite run METHOD --help` adds
     its parameters. DOMAIN is caltech, amazon, webcam, dslr, another name from `dasuite data list`,
-    a file of features or a folder of images.
+    a table or another file of features or texts, or a folder of images.
     """
     from dasuite.experiment.config.loading import single_config
     from dasuite.experiment.diagnostics import diagnose
@@ -77,6 +79,8 @@ def command(method_name: str, save: Path | None, **keys: Any) -> None:
     from dasuite.report import exports
     from dasuite.report.outputs import draw_run, run_text
 
+    if save:
+        require_writable(save, ".mat", ".npz")
     shown, prefix = RunOptions.take(keys, RUN_OPTIONS), options.PARAMETER_PREFIX
     typed = {key: value for key, value in keys.items() if value is not None}
     parameters = {key.removeprefix(prefix): typed.pop(key) for key in [*typed] if prefix in key}

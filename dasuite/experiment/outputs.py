@@ -1,6 +1,7 @@
 """Refusing, before any work is done, output that cannot be made or would overwrite an input."""
 
 from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
 
 from dasuite.errors import InputError
@@ -8,7 +9,6 @@ from dasuite.experiment.config.loading import Config
 from dasuite.experiment.records import Record
 from dasuite.experiment.selection import contest
 from dasuite.experiment.tasks import with_images
-from dasuite.files import require_writable
 from dasuite.methods.registry import is_savable
 from dasuite.predictor import NOT_SAVABLE
 
@@ -37,32 +37,24 @@ def protect(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
     """Refuse to write over a file that is read, under any of its names, or to write one twice."""
     written = [path for path in outputs if path]
     for path in written:
-        require_writable(path)
         if sum(path.resolve() == other.resolve() for other in written) > 1:
             raise InputError(f"{path} is named for two outputs; give each its own name")
     if existing := [path for path in written if path.exists()]:
-        for read in filter(Path.exists, inputs):
-            for path in existing:
-                # Of the kinds of file that are written, only a figure could be one of the images.
-                is_image = (
-                    path.suffix.lower() == ".png" and read.resolve() in path.resolve().parents
+        for read, path in product(filter(Path.exists, inputs), existing):
+            # Of the kinds of file that are written, only a figure could be one of the images.
+            is_image = path.suffix.lower() == ".png" and read.resolve() in path.resolve().parents
+            if is_image or path.samefile(read):
+                raise InputError(
+                    f"{path} is an input, which would be overwritten; choose another name"
                 )
-                if is_image or path.samefile(read):
-                    raise InputError(
-                        f"{path} is an input, which would be overwritten; choose another name"
-                    )
 
 
 def check_one_answer(records: list[Record]) -> None:
     """Predictions and a saved model are those of one candidate on one task."""
-    subject = "predictions and a saved model are"
-    if len({(record.benchmark, record.task) for record in records}) > 1:
-        raise InputError(f"{subject} for one task; give --src and --tgt")
-    if varied := [name for record in records for name in record.varied]:
-        raise InputError(f"{subject} for one value of {varied[0]}; give one")
     first = [record for record in records if record.trial == 0]
-    if len(first) > 1 and (len(set(map(contest, first))) > 1 or not first[0].select):
+    is_one_choice = first[0].select and len(set(map(contest, first))) == 1
+    if len(first) > 1 and not is_one_choice:
         raise InputError(
-            f"{subject} one candidate's, and this sweep selects no single one; "
-            "give --select consensus with one protocol for all, or one --method"
+            "predictions and a saved model need one answer, and this sweep has several; give one "
+            "task (--src and --tgt), one protocol, and either one --method or --select consensus"
         )

@@ -84,7 +84,7 @@ def test_a_longer_list_reuses_what_is_stored_and_an_edited_list_replaces_it(pair
         (["--shots", "1,-1"], "shots cannot be -1"),
         (["--shots", "1,12"], "12 shots would leave none to score"),
         (["--shots", "0,1", "--blind"], "blind and shots"),
-        (["--shots", "0,1", "--predictions", "p.csv"], "for one value of shots"),
+        (["--shots", "0,1", "--predictions", "p.csv"], "one protocol"),
         (["--shots", ",".join(map(str, range(21))), "--trials", 10_000], "210,000 runs"),
     ],
 )

@@ -142,7 +142,7 @@ def test_nothing_is_selected_or_written_while_a_candidate_has_failed(candidates)
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [("--method nn", "for one task"), ("--src s.mat --tgt t.mat", "selects no single one")],
+    [("--method nn", "one task"), ("--src s.mat --tgt t.mat", "one --method")],
 )
 def test_predictions_need_one_candidate_on_one_task(pair, options, cause):
     assert cause in refusal("sweep", "demo", *options.split(), "--predictions", "p.csv")
