@@ -10,6 +10,7 @@ import psutil
 from dasuite.errors import InputError
 
 FLOAT_BYTES = 8
+NEGLIGIBLE_BYTES = 1_000_000  # Measuring what is available would outlast work on less than this.
 CGROUP_ROOT = Path("/sys/fs/cgroup")
 CGROUP_MEMBERSHIP = Path("/proc/self/cgroup")
 # For each version of control groups: the files of the limit and of the usage, and the statistics
@@ -34,8 +35,7 @@ def available() -> int:
 
 def require(needed: int, subject: str, remedy: str) -> None:
     """Refuse `subject` if it needs more bytes than are available."""
-    free = available()
-    if needed > free:
+    if needed > NEGLIGIBLE_BYTES and needed > (free := available()):
         raise InputError(
             f"{subject} needs about {needed / 1e9:,.1f} GB of memory "
             f"and {free / 1e9:,.1f} GB is available; {remedy}"
