@@ -14,6 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import dasuite
 from dasuite import Estimator, InputError
 from dasuite.declarations import settings
+from dasuite.methods.baselines.forest import Forest
 from dasuite.methods.registry import BUILT_IN, find_method
 from support import blobs, quick_method
 
@@ -144,8 +145,10 @@ def test_raw_domains_in_other_units_are_not_taken_for_a_pipelines():
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_scikit_learns_own_checks(name):
-    method = quick_method(name)
+def test_scikit_learns_own_checks(name, monkeypatch):
+    # The checks fit 100 times, and `loop` grows four forests in each fit.
+    monkeypatch.setattr(Forest, "trees", 3)
+    method = Forest(trees=10) if name == "forest" else quick_method(name)
     cls = OnItself if method.needs.shots or method.needs.target == "required" else Estimator
     results = check_estimator(cls(name).set_params(**settings(method)), on_fail=None)
     assert len(results) > 50

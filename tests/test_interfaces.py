@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import dasuite
 from dasuite import InputError, Method, Model, Needs
+from dasuite.methods.baselines.forest import Forest
 from dasuite.numerics.parallel import in_parallel
 from support import blobs, invoke, records, write
 
@@ -26,7 +27,7 @@ XS, YS, XT, YT = blobs()
 METHODS = {
     "nn": {},
     "logistic": {},
-    "forest": {},
+    "forest": {"trees": 10},
     "jda": {"dim": 2},
     "sa": {"dim": 2},
     "coral": {},
@@ -51,7 +52,8 @@ def random_tables(rng):
 
 @pytest.mark.filterwarnings("ignore:.*filled")
 @pytest.mark.parametrize("seed", range(16))
-def test_all_five_interfaces_give_the_same_predictions(seed):
+def test_all_five_interfaces_give_the_same_predictions(seed, monkeypatch):
+    monkeypatch.setattr(Forest, "trees", 10)  # as `loop` grows them
     source, target = random_tables(np.random.default_rng(seed))
     name, parameters = list(METHODS.items())[seed % len(METHODS)]
     steps = (
