@@ -299,9 +299,9 @@ class Protocol(Options):
 class Outputs(Options):
     heading = "Output"
 
-    metric: str = option(
-        "accuracy",
-        "The figure to report, and that oracle chooses by; hos if the set is open.",
+    metric: str | None = option(
+        None,
+        "The figure to report, and that oracle chooses by.  [default: accuracy; hos if open-set]",
         choices=tuple(METRICS),
     )
     predictions: Path | None = option(

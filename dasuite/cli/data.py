@@ -13,7 +13,7 @@ from dasuite.files import require_writable
 from dasuite.spec import Domains, FileOptions, LoadingOptions, Protocol, keys_of
 
 if TYPE_CHECKING:
-    from dasuite.data.benchmarks import NamedDomain
+    from dasuite.data.benchmarks import NamedDomain, Splits
     from dasuite.data.sources import DomainSource
 
 COLUMNS = 100  # that the list fits in
@@ -92,7 +92,8 @@ def fetch(
     from dasuite.data.named import obtain, obtain_splits
     from dasuite.data.sources import LoadOptions
 
-    loading, published = LoadOptions.of(keys), {}
+    loading = LoadOptions.of(keys)
+    published: dict[str, Splits] = {}
     for source in _sources(domains, benchmarks):
         if not (member := source.named):
             raise InputError(f"{source.name} is not a benchmark's domain; see `dasuite data list`")

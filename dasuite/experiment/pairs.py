@@ -78,11 +78,11 @@ class Pair:
 
     def on_target_rows(self, file_rows: Indices) -> "Pair":
         """The pair with only these of its target's rows, preprocessed as they were."""
-        kept, truth = np.isin(self.target_rows, file_rows), self.encoding.target
+        kept = np.isin(self.target_rows, file_rows)
         return replace(
             self,
             features=(*self.features[:-1], read_only(self.features[-1][kept])),
-            encoding=self.encoding._replace(target=None if truth is None else truth[kept]),
+            encoding=_on_rows(self.encoding, kept),
             target_rows=self.target_rows[kept],
         )
 
@@ -115,13 +115,13 @@ class Preparer:
             if encoding.target is None:
                 raise InputError(f"{target.name} has no labels to thin by; leave label_shift out")
             thinned = classes.shift.kept_rows(encoding.target)
-            kept, encoding = kept[thinned], encoding._replace(target=encoding.target[thinned])
+            kept, encoding = kept[thinned], _on_rows(encoding, thinned)
         domains, report = (*sources, _part(target, kept)), column_report(task.domains, encoding)
         if classes.holdout:
             truth = encoding.target
             is_held = classes.holdout.is_held_out(np.zeros_like(kept) if truth is None else truth)
             held, kept, raw = kept[is_held], kept[~is_held], task.domains[-1]
-            encoding = encoding._replace(target=None if truth is None else truth[~is_held])
+            held_labels, encoding = _on_rows(encoding, is_held).target, _on_rows(encoding, ~is_held)
             # Even the medians that fill gaps must not come from the rows that are held out.
             (*sources, seen), schema = fill_gaps((*task.domains[:-1], raw.with_rows(kept)), blind)
             if classes.source:
@@ -134,8 +134,7 @@ class Preparer:
         if classes.holdout:
             rows = raw.features[held] if schema.sparse else schema.filled(raw.features[held])
             rows = apply_map(prepared[-1].map, rows, raw.texts and raw.texts[held])
-            labels = None if truth is None else truth[is_held]
-            held_out = HeldOut(raw.file_rows[held], read_only(rows), labels)
+            held_out = HeldOut(raw.file_rows[held], read_only(rows), held_labels)
         notes += [*report.notes, *(note for domain in domains for note in domain.notes)]
         return Pair(
             names=tuple(domain.name for domain in domains),
@@ -175,6 +174,11 @@ class Preparer:
             peers.sort(key=lambda each: each.checksum)  # so that both directions are one fit
             found.append(self._preprocess(tuple(peers), steps, False)[peers.index(domain)])
         return found
+
+
+def _on_rows(encoding: Encoding, rows: AnyArray) -> Encoding:
+    """The encoding with the labels of only these target rows, if the target has any."""
+    return encoding if encoding.target is None else encoding._replace(target=encoding.target[rows])
 
 
 def _part(domain: Domain, rows: Indices) -> Domain:

@@ -168,11 +168,12 @@ class Planner:
         entry = entry.with_paper_settings(paper_settings)
         size = Trial(pair, protocol, 0, given[0]).size()
         _check_data(entry, task, pair, size)
-        _check_selection(entry, protocol, pair, size, self._metric(protocol))
+        metric = self.config.outputs.metric or ("hos" if protocol.open_set else "accuracy")
+        _check_selection(entry, protocol, pair, size, metric)
         rule = entry.select
         is_scored = rule and (rule.score or (rule.name == KNOWN_LABELS and protocol.known_labels))
         # Probabilities can cost as much as a fit, so a sweep of a benchmark finds them on request.
-        with_auc = self.config.is_single or self.config.metric == "auc" or not task.known_as
+        with_auc = self.config.is_single or metric == "auc" or not task.known_as
         shape = task.image_shape if entry.method.needs.pixels else None
         for trial, trial_rows in enumerate(given):
             if protocol.label_shift or protocol.holdout:  # Each trial has its own target rows.
@@ -182,7 +183,7 @@ class Planner:
                 entry.method,
                 pair,
                 size,
-                self._record(entry, protocol, task, pair, trial, shape),
+                self._record(entry, protocol, task, pair, trial, shape, metric),
                 trial_rows,
                 frozenset([rule] if rule and is_scored else []),
                 shape,
@@ -191,9 +192,6 @@ class Planner:
                 with_auc,
                 task.files,
             )
-
-    def _metric(self, protocol: Protocol) -> str:
-        return self.config.metric or ("hos" if protocol.open_set else "accuracy")
 
     def _pair(self, entry: Entry, protocol: Protocol, task: LoadedTask, trial: int) -> Pair:
         classes = class_choice(protocol, task, trial)
@@ -207,6 +205,7 @@ class Planner:
         pair: Pair,
         trial: int,
         image_shape: tuple[int, ...] | None,
+        metric: str,
     ) -> Record:
         method, (*sources, target) = entry.method, pair.names
         code = fingerprint(package_code(), self.code_of(type(method)))
@@ -236,7 +235,7 @@ class Planner:
             traits=[*method.traits, *([THRESHOLD_TRAIT] if is_thresholded else [])],
             grid=entry.grid,
             select=entry.select.name if entry.select else None,
-            metric=self._metric(protocol),
+            metric=metric,
             protocol=protocol,
             varied=list(entry.varied),
             classes=task.class_names.shown(pair.encoding.names),

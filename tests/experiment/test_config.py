@@ -195,7 +195,7 @@ BOMB = "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
         ("methods: [jda]\nblind: true", "blind hides"),
         ("tasks: all", "no methods"),
         ("methods: [nn]\nbenchmark: digts", "did you mean 'digits'"),
-        ("methods: [nn]\nbenchmark: [coil, COIL]", "benchmark is repeated"),
+        ("methods: [nn]\nbenchmark: [coil, COIL]", "benchmark coil is repeated"),
         ("methods: [nn]\nbenchmark: [coil, digits]\ntasks: [C->A]", "none of the benchmarks"),
         ("methods: [nn]\nsrc: amazon", "both --src and --tgt"),
         ("methods: [nn]\nsplits: oficial", "did you mean 'official'"),

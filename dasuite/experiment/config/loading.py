@@ -66,7 +66,6 @@ class Config:
     outputs: Outputs
     execution: Execution
     command: Command
-    metric: str | None  # by default, HOS for an open set and accuracy for a closed one
     is_single: bool = False  # one method on one task, whose errors are raised and not recorded
     with_baseline: bool = False  # a single method is run beside one that does not adapt
     # Its trials stay in this process unless `jobs` is given, and slow notes wait to be asked for.
@@ -103,10 +102,7 @@ def load_config(
             raise InputError("there are no methods; list some under `methods:`")
         listed = list_tasks(top, asked, folder)
         plans = [_plan(*each, methods, top, asked) for each in listed.items()]
-        metric = Outputs.given(keys).get("metric")
-        return Config(
-            plans, LoadOptions.of(keys), Outputs.of(keys), Execution.of(keys), command, metric
-        )
+        return Config(plans, LoadOptions.of(keys), Outputs.of(keys), Execution.of(keys), command)
 
 
 def single_config(method: object, parameters: Mapping[str, Any], **options: Any) -> Config:

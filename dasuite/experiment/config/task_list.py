@@ -2,11 +2,11 @@
 
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from dasuite.data.benchmarks import DEFAULT, NAMES, Benchmark, find_benchmark
 from dasuite.data.class_names import NO_NAMES, ClassNames
@@ -22,6 +22,7 @@ BENCHMARK_KEYS = ("domains", "tasks", "classes", *sorted({*Protocol.names()} - {
 ALL, LEAVE_ONE_OUT = "all", "leave_one_out"
 
 ListedTask: TypeAlias = tuple[DomainSource, ...]  # each source, and then the target
+Named = TypeVar("Named", DomainSource, "DeclaredBenchmark")
 
 log = logging.getLogger(__name__)
 
@@ -39,13 +40,11 @@ class DeclaredBenchmark:
 
     def declaring(self, listed: object) -> "DeclaredBenchmark":
         """It with the domains under a `domains:` key, whose items may name its present ones."""
-        domains: dict[str, DomainSource] = {}
-        for name, value in named_items(listed):
-            domain = self.find(name) if value is None else self._file(name, value)
-            if normalise(domain.name) in domains:
-                raise InputError(f"the domain {domain.name} is repeated; give each its own name")
-            domains[normalise(domain.name)] = domain
-        return replace(self, domains=domains)
+        domains = (
+            self.find(name) if value is None else self._file(name, value)
+            for name, value in named_items(listed)
+        )
+        return replace(self, domains=_by_name("domain", domains))
 
     def _file(self, name: str, value: object) -> DomainSource:
         with inside(f"domain {name}"):
@@ -178,8 +177,8 @@ def _benchmarks(
     top: Mapping[str, Any], asked: Mapping[str, Any], folder: Path, asks_for_a_task: bool
 ) -> list[DeclaredBenchmark]:
     unnamed = DeclaredBenchmark(folder).declaring(top.get("domains"))
-    listed = _by_name(top.get("benchmark"), unnamed, {})
-    if chosen := _by_name(asked.get("benchmark"), unnamed, listed):
+    listed = _listed(top.get("benchmark"), unnamed, {})
+    if chosen := _listed(asked.get("benchmark"), unnamed, listed):
         return list(chosen.values())
     if asks_for_a_task or not listed:
         return [unnamed]
@@ -187,17 +186,23 @@ def _benchmarks(
     return [first, *others] if others or first.domains else [first.declaring(top.get("domains"))]
 
 
-def _by_name(
+def _listed(
     items: object, unnamed: DeclaredBenchmark, known: Mapping[str, DeclaredBenchmark]
 ) -> dict[str, DeclaredBenchmark]:
     """The benchmarks under `benchmark:`. A bare name is one that is `known`, or else built in."""
-    found: dict[str, DeclaredBenchmark] = {}
-    for name, value in named_items(items):
-        is_known = value is None and normalise(name) in known
-        benchmark = known[normalise(name)] if is_known else _declared(name, value or {}, unnamed)
-        if normalise(benchmark.name) in found:
-            raise InputError("a benchmark is repeated; list each one once")
-        found[normalise(benchmark.name)] = benchmark
+    benchmarks = (
+        (value is None and known.get(normalise(name))) or _declared(name, value or {}, unnamed)
+        for name, value in named_items(items)
+    )
+    return _by_name("benchmark", benchmarks)
+
+
+def _by_name(kind: str, items: Iterable[Named]) -> dict[str, Named]:
+    found: dict[str, Named] = {}
+    for item in items:
+        if normalise(item.name) in found:
+            raise InputError(f"the {kind} {item.name} is repeated; list each name once")
+        found[normalise(item.name)] = item
     return found
 
 

@@ -24,7 +24,6 @@ from dasuite.methods.contract import Method
 from dasuite.methods.plugins import ORIGINS
 from dasuite.methods.registry import find_method, is_built_in
 from dasuite.numerics.parallel import BLAS_LOCK
-from dasuite.portable import Portable
 
 CAN_FORK = sys.platform == "linux"
 EXIT_SECONDS = 0.5  # between a dying worker's pipe closing and its having an exit code
@@ -116,23 +115,13 @@ class Worker:
         # Protocol 5 keeps arrays read-only.
         pair = b"" if run.pair is self._pair else pickle.dumps(run.pair, 5)
         self._pair = run.pair
+        method: object = run.method
+        if origin := ORIGINS.get(type(run.method)):
+            method = f"{origin.plugin.path}:{origin.name}", origin.plugin.code, settings(method)
         try:
-            return pair, cloudpickle.dumps(vars(run) | {"method": _Sent(run.method), "pair": None})
+            return pair, cloudpickle.dumps((method, vars(run) | {"method": None, "pair": None}))
         except Exception:  # A class from a script may refer to a lock or an open file.
             return pair, b""
-
-
-class _Sent:
-    """A method on its way to a new interpreter, where it is unpickled as the method itself."""
-
-    def __init__(self, method: Method) -> None:
-        self.method = method
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        if origin := ORIGINS.get(type(self.method)):
-            spec = f"{origin.plugin.path}:{origin.name}"
-            return _from_file, (spec, origin.plugin.code, settings(self.method))
-        return getattr, (Portable(self.method), "value")
 
 
 def _from_file(spec: str, code: str, values: dict[str, Any]) -> Method:
@@ -183,7 +172,9 @@ def _received(pipe: Connection, inherited: Sequence[Run]) -> Iterator[Run | None
             pair = pickle.loads(packed_pair)
         del packed_pair
         try:
-            run = Run(**pickle.loads(packed_rest) | {"pair": pair})
+            method, rest = pickle.loads(packed_rest)
+            method = method if isinstance(method, Method) else _from_file(*method)
+            run = Run(**rest | {"method": method, "pair": pair})
         except (Exception, SystemExit):
             run = None
         yield run

@@ -5,12 +5,13 @@ run back until there is memory for it, or outlive a worker that a method has cra
 """
 
 import sys
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from multiprocessing.connection import wait
 
 from dasuite import memory
+from dasuite.experiment import records
 from dasuite.experiment.execution.threads import threads_for
 from dasuite.experiment.execution.worker_process import Worker
 from dasuite.experiment.plan import Run
@@ -51,7 +52,7 @@ def run_locally(runs: Sequence[Run], jobs: int, finish: Callable[[Record], None]
             if not (busy or backlog.groups):
                 return
             patient = bool(wait([worker.pipe for worker in busy], PATIENCE_SECONDS))
-            ended = [record for worker in busy if (record := worker.collect())]
+            ended = [*filter(None, map(Worker.collect, busy))]
 
 
 def _share_memory(runs: Sequence[Run], jobs: int) -> tuple[int, list[int], int]:
@@ -72,19 +73,15 @@ class Backlog:
     """The runs not yet started, grouped by their domains, the largest group first."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
-        groups: dict[object, deque[int]] = defaultdict(deque)
-        for index in sorted(
-            range(len(runs)), key=lambda i: (-runs[i].size.rows, runs[i].record.trial)
-        ):
-            groups[runs[index].group].append(index)
+        order = sorted(range(len(runs)), key=lambda i: (-runs[i].size.rows, runs[i].record.trial))
+        groups = records.group(order, lambda index: runs[index].group)
         # A run that needs more memory usually takes longer. The quick groups come last, where they
         # fill the time that a worker would spend waiting for the others. So do the runs that are
         # tied to no pair of domains, since any worker can take those.
-        work = {
-            group: max(runs[index].memory for index in own) if group else 0
-            for group, own in groups.items()
-        }
-        self.groups = dict(sorted(groups.items(), key=lambda each: -work[each[0]]))
+        longest_first = sorted(
+            groups, key=lambda group: -max(runs[i].memory for i in groups[group]) if group else 0
+        )
+        self.groups: dict[object, deque[int]] = {key: deque(groups[key]) for key in longest_first}
 
     def group_for(self, own: object, claimed: Collection[object], patient: bool) -> object:
         """The group that a worker should take from: its own, an unclaimed one, or the longest.
