@@ -10,7 +10,6 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from dasuite.data.benchmarks import DEFAULT
 from dasuite.errors import InputError
 from dasuite.experiment.identity import changed_settings, identity
 from dasuite.experiment.records import RULES_ACROSS_METHODS, Record, Results, canonical, group
@@ -19,9 +18,9 @@ from dasuite.experiment.store import load_results
 from dasuite.report import domains, wording
 from dasuite.report.formats.data import as_json
 from dasuite.report.formats.text import one_line
-from dasuite.report.grid import Line, Score, by_task, metric_of
+from dasuite.report.grid import Line, Score, Task, by_task, metric_of
 from dasuite.report.options import CheckOptions, ReportOptions
-from dasuite.report.published import paper_settings, quote_for
+from dasuite.report.published import quote_for
 from dasuite.report.reading import check_metric, read_results, with_metric
 from dasuite.report.wording import joined
 
@@ -64,15 +63,14 @@ class Check:
         lines = "".join(f"{one_line(each.message)}\n" for each in self.differences)
         return f"{lines}{self.compared} compared, {len(self.differences)} different"
 
-    def compare(
-        self, title: str, cell: Difference, found: Record | float | None, source: str
-    ) -> None:
-        """Compare a figure, or a record's, with the one that `cell` expects from `source`."""
+    def compare(self, title: str, cell: Difference, run: Record | None, source: str) -> None:
+        """Compare the run's figure with the one that `cell` expects from `source`."""
         assert cell.expected is not None and cell.tolerance is not None
         self.compared += 1
-        figure = getattr(found, found.metric) if isinstance(found, Record) else found
+        figure = getattr(run, run.metric) if run else None
         if figure is None:
-            status, why = _absence(found) if isinstance(found, Record) else ("missing", "")
+            status = "failed" if run and run.status == "failed" else "missing"
+            why = f" ({run.error or 'it has no figure'})" if run else ""
             message = f"{title}: {status}{why}; expected {cell.expected:.2f} ({source})"
             self.differences.append(replace(cell, message=message, status=status))
             return
@@ -83,14 +81,6 @@ class Check:
                 f"off by {gain:+.3f}, tolerance {cell.tolerance:g}"
             )
             self.differences.append(replace(cell, message=message, accuracy=figure))
-
-
-def _absence(record: Record) -> tuple[str, str]:
-    """The status of a record that has no figure, and the reason in brackets."""
-    if record.status != "ok":
-        return record.status, f" ({record.error})" if record.error else ""
-    why = "the target has no labels" if record.accuracy is None else f"it has no {record.metric}"
-    return "missing", f" ({why})"
 
 
 def check(results: object, against: object = "published", **keywords: Any) -> Check:
@@ -111,11 +101,6 @@ def check(results: object, against: object = "published", **keywords: Any) -> Ch
         _against_published(found, ours)
     else:
         _against_results(found, ours.results, _read(against, found, to_check=False).results)
-    paths = [
-        Path(each).resolve() for each in (results, against) if isinstance(each, str | PathLike)
-    ]
-    if len(set(paths)) < len(paths):
-        found.notes.append(f"{results} is compared with itself")
     found.notes = list(dict.fromkeys(found.notes))
     return found
 
@@ -145,24 +130,15 @@ def _against_results(found: Check, results: list[Record], reference: list[Record
     )
     found.metric = joined(*metrics.values())
     pairs = list(_matches(results, reference))
-    if not pairs:
-        raise InputError(
-            f"there is nothing to compare: no run of the reference has a {found.metric} figure; "
-            "give other results, or another --metric"
-        )
     if not any(ours for ours, _ in pairs):
-        here, there = _conditions(results[0]), _conditions(reference[0])
-        hint = f" (here {here}; in the reference {there})" if here != there else ""
         raise InputError(
-            "there is nothing to compare: the two share no scored run with the same label, "
-            f"benchmark, task and protocol{hint}; give results of the same config"
+            f"there is nothing to compare: no run that has a {found.metric} figure in the "
+            "reference has the label, benchmark, task, protocol and preprocessing of one here; "
+            "give results of the same config, or another --metric"
         )
-    several_benchmarks = len({theirs.benchmark for _, theirs in pairs}) > 1
     chosen = {contest(each): each for each in results if each.selected}
     for ours, theirs in pairs:
-        place = domains.task_heading(theirs)
-        if several_benchmarks:
-            place = f"{theirs.benchmark} {place}".lstrip()
+        place = f"{theirs.benchmark} {domains.task_heading(theirs)}".lstrip()
         if theirs.protocol.trials > 1:
             place += f" trial {theirs.trial}"
         cell = Difference(
@@ -173,9 +149,7 @@ def _against_results(found: Check, results: list[Record], reference: list[Record
             expected=getattr(theirs, theirs.metric),
             tolerance=found.options.tolerance or 0,
         )
-        other_data = ours and _checksums(ours) != _checksums(theirs)
-        source = "the reference, whose data differs" if other_data else "the reference"
-        found.compare(f"{cell.label} {place}", cell, ours, source)
+        found.compare(f"{cell.label} {place}", cell, ours, "the reference")
         if ours is None or ours.status != "ok":
             continue
         found.notes += _notes_on_changes(ours, theirs)
@@ -184,13 +158,17 @@ def _against_results(found: Check, results: list[Record], reference: list[Record
             choice = chosen.get(contest(ours))
             name = wording.describe_run(choice) if choice else "nothing"
             title = f"{place}, where {ours.select or 'select: none'} chooses {name}"
-            found.compare(f"{title} in place of {cell.label}", cell, choice, source)
+            found.compare(f"{title} in place of {cell.label}", cell, choice, "the reference")
     matched = {id(ours) for ours, _ in pairs}
-    if extra := [record.name for record in results if id(record) not in matched]:
-        found.notes.append(
-            f"not checked, having no {found.metric} in the reference: {len(extra)} run(s) of "
-            + joined(*extra)
-        )
+    _note_unchecked(
+        found, [each for each in results if id(each) not in matched], "no figure in the reference"
+    )
+
+
+def _note_unchecked(found: Check, records: list[Record], lack: str) -> None:
+    if records:
+        names = (joined(each.name, each.benchmark, separator=" on ") for each in records)
+        found.notes.append(f"not checked, having {lack}: runs of {joined(*names)}")
 
 
 def _matches(
@@ -234,23 +212,13 @@ def _notes_on_changes(ours: Record, theirs: Record) -> Iterator[str]:
     if ours.name != theirs.name:
         yield f"{ours.name} is compared with the reference's {theirs.name}"
     if ours.params != theirs.params:
-        now, then = _own_settings(ours, theirs), _own_settings(theirs, ours)
+        now, then = map(wording.describe_settings, (ours.params, theirs.params))
         yield f"the settings of {ours.name} differ: {now} here, {then} in the reference"
     if _checksums(ours) != _checksums(theirs):
         yield f"the data of {ours.task} differs from the reference's"
     if libraries := changed_settings(ours.libraries, theirs.libraries):
         versions = (f"{n} {ours.libraries[n]} against {theirs.libraries[n]}" for n in libraries)
         yield f"versions differ from the reference's: {', '.join(versions)}"
-
-
-def _own_settings(record: Record, other: Record) -> str:
-    own = dict(item for item in record.params.items() if item not in other.params.items())
-    return wording.describe_settings(own) or "nothing"
-
-
-def _conditions(record: Record) -> str:
-    steps = wording.describe_preprocessing([record])
-    return f"{wording.describe_protocol([record])} with preprocess {steps}"
 
 
 def _against_published(found: Check, results: Results) -> None:
@@ -277,30 +245,22 @@ def _against_published(found: Check, results: Results) -> None:
         for task in tasks
         if (name, task) not in recorded
     ]
-    if unchecked:
-        titles = (
-            joined(joined(*(record.name for record in own)), benchmark, separator=" on ")
-            for benchmark, own in group(unchecked, attrgetter("benchmark")).items()
-        )
-        found.notes.append(
-            "not checked, having no published figure with the same data, protocol and settings: "
-            f"runs of {'; '.join(titles)}"
-        )
+    _note_unchecked(
+        found, unchecked, "no published figure with the same data, protocol and settings"
+    )
 
 
 def _check_line(found: Check, line: Line, results: Results) -> bool:
     """Compare the line with its published figures. Return whether it has any that can be."""
-    figures: dict[int, Record | float | None] = {}  # by the task's place in the benchmark
+    means: dict[int, Record | None] = {}  # by the task's place in the benchmark
     for task, runs in line.runs.items():
         if (quote := quote_for(runs[0])) and quote.is_checked:
-            score = line.score(task, attrgetter("accuracy"))
-            unscored = next((record for record in runs if record.accuracy is None), None)
-            figures[quote.place] = score.mean if isinstance(score, Score) else unscored
+            means[quote.place] = _mean_run(line, task)
             benchmark, published, citation = quote.benchmark, quote.published, quote.citation
-    if not figures:
+    if not means:
         return False
-    tolerance, first = found.options.tolerance, line.first
-    for place in figures if first.name in results.planned else range(len(published.cells)):
+    tolerance = found.options.tolerance
+    for place in means if line.first.name in results.planned else range(len(published.cells)):
         cell = Difference(
             label=line.title,
             benchmark=benchmark.name,
@@ -308,16 +268,16 @@ def _check_line(found: Check, line: Line, results: Results) -> bool:
             expected=published.cells[place],
             tolerance=published.tolerance if tolerance is None else tolerance,
         )
-        title = [line.title, benchmark.name, benchmark.tasks[place]]
-        if benchmark.name == DEFAULT:
-            del title[1]
+        title = f"{line.title} {benchmark.name} {benchmark.tasks[place]}"
         if published.splits == "official":
-            title.append("on the official splits")
-        found.compare(" ".join(title), cell, figures.get(place), f"quoted from {citation}")
-    theirs = paper_settings(benchmark, first.method, published.splits)
-    if added_or_removed := first.params.keys() ^ theirs.keys():
-        found.notes.append(
-            f"the settings of {first.name} differ from this version's, as only one has "
-            f"{', '.join(sorted(added_or_removed))}"
-        )
+            title += " on the official splits"
+        found.compare(title, cell, means.get(place), f"quoted from {citation}")
     return True
+
+
+def _mean_run(line: Line, task: Task) -> Record | None:
+    """A record with the mean accuracy of the trials, or else one that shows why there is none."""
+    runs, score = line.runs[task], line.score(task, attrgetter("accuracy"))
+    if isinstance(score, Score):
+        return replace(runs[0], accuracy=score.mean)
+    return next((record for record in runs if record.accuracy is None), None)

@@ -137,8 +137,8 @@ def test_json_gives_each_difference():
     ("change", "said"),
     [
         ({"status": "failed", "error": "why"}, "failed (why)"),
-        ({"status": "missing"}, "missing;"),
-        ({}, "the target has no labels"),
+        ({"status": "missing"}, "missing ("),
+        ({}, "missing (it has no figure)"),
     ],
 )
 def test_a_run_without_an_accuracy_is_a_difference(change, said):
@@ -179,11 +179,6 @@ def test_nothing_to_compare_is_an_error(other):
     assert "nothing to compare" in check([record(**other)], [record()], status=2).stderr
 
 
-def test_the_error_says_how_the_protocols_differ():
-    said = check([record(protocol={"preprocess": ("l2",)})], [record()], status=2).stderr
-    assert "preprocess l2; in the reference unsupervised with preprocess sum,zscore" in said
-
-
 def test_a_worse_choice_in_a_grid_is_a_difference():
     def grid(chosen):
         fields = {"grid": {"a": [1, 2]}, "select": "source-cv"}
@@ -222,7 +217,7 @@ def test_an_open_set_is_checked_by_hos_beside_a_closed_one():
 def test_other_data_other_libraries_and_unchecked_runs_are_noted():
     ours = record(checksums={"s": "s", "t": "edited"}, libraries={"numpy": "2"})
     notes = check([ours, record("New", method="N")], [record(libraries={"numpy": "1"})]).stderr
-    assert all(text in notes for text in ("data of s->t", "numpy 2 against 1", "1 run(s) of New"))
+    assert all(text in notes for text in ("data of s->t", "numpy 2 against 1", "runs of New"))
 
 
 def edited(change):
@@ -238,14 +233,14 @@ def edited(change):
         (
             lambda d: d["results"][0].update(accuracy=23.72),
             3,
-            "nn C->A: 23.72 against 23.70 (quoted",
+            "nn surf C->A: 23.72 against 23.70 (quoted",
         ),
         (lambda d: d["results"].pop(), 3, "nn dslr->webcam: missing"),
-        (lambda d: (d["results"].pop(), d.pop("planned")), 3, "nn D->W: missing"),
+        (lambda d: (d["results"].pop(), d.pop("planned")), 3, "nn surf D->W: missing"),
         (lambda d: (d["results"].pop(), d["planned"]["nn"].pop()), 0, "11 compared"),
         (lambda d: d["planned"].update(jda=["caltech->amazon"]), 3, "jda caltech->amazon: missing"),
         (lambda d: d["results"].clear(), 2, "not a results file"),
-        (lambda d: [r["params"].update(added=1) for r in d["results"]], 0, "only one has added"),
+        (lambda d: [r["params"].update(added=1) for r in d["results"]], 0, "12 compared"),
         (
             lambda d: [r.update(benchmark="", sources=[], known_as={}) for r in d["results"]],
             0,
