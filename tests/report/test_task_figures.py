@@ -123,12 +123,10 @@ def test_names_that_do_not_fit_the_axes_go_in_a_numbered_legend(drawn):
     records = [record(classes=classes, packed_confusion=packed(np.eye(31)))]
     plot(records, "confusion", "--width", 3.2)
     assert list(key(drawn[0]))[4] == "5 class of things 105"
-    assert (
-        dict(zip(drawn[0].axes[0].get_yticks(), drawn[0].axes[0].get_yticklabels(), strict=True))[
-            9
-        ].get_text()
-        == "10"
-    )
+    (axes, _colour_bar) = drawn[0].axes
+    ticks = {text.get_text(): text.get_position()[1] for text in axes.get_yticklabels()}
+    edges = axes.collections[0].get_coordinates()[:, 0, 1]
+    assert edges[9] < ticks["10"] < edges[10]
 
 
 @pytest.mark.parametrize(

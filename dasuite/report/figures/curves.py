@@ -3,32 +3,33 @@
 A point is a mean over the trials, and its bar is their spread.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import cycle
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 from msgspec.structs import replace
 
 from dasuite.declarations import show
-from dasuite.experiment.records import TaskName, at_step, canonical, group
+from dasuite.experiment.records import at_step, canonical, group
 from dasuite.metrics import METRICS
 from dasuite.report.figures.panels import (
-    LINE,
     SMALL,
     Panel,
     Plot,
     folded,
+    rotation,
     text_width,
+    tick_whole_numbers,
     without_points,
 )
 from dasuite.report.figures.styles import Style, Styles, nth_style
-from dasuite.report.grid import AXES, Grid, Line, Measure, lines_of, mean_of, option_value
+from dasuite.report.grid import AXES, Grid, Line, Measure, Score, lines_of, mean_of, option_value
+from dasuite.report.table import transposed
 from dasuite.report.tables.iterations import count_steps, traced
 from dasuite.report.wording import describe_settings, joined
 
@@ -36,24 +37,10 @@ MAX_CURVES = 12
 MAX_TASKS = 24  # drawn one by one
 LEAST_WIDTH = 1.55  # inches, as are the other lengths
 Y_AXIS = 0.6  # the room for its numbers and its label
-MARKER_SPACING = 0.11  # the least, along the axis of iterations
-LEAST_GAP = 0.08  # between two values of an option, as a share of the axis
+LEAST_GAP = 0.13  # between two markers, or two ticks
 
-
-class Point(NamedTuple):
-    """The mean of a measure over some lines of a grid."""
-
-    grid: Grid
-    lines: Sequence[Line]
-    measure: Measure
-
-    def on(self, names: Collection[TaskName]) -> tuple[float, float]:
-        """The height and the spread on these tasks. A missing figure leaves a gap."""
-        tasks = [task for task in self.grid.tasks if task.name in names]
-        score = mean_of([line.mean(tasks, self.measure) for line in self.lines] or ["-"])
-        if isinstance(score, str):
-            return np.nan, 0
-        return score.mean, score.spread(self.grid.options) or 0
+# The figures at one place along the axis: each task's, and last their mean.
+Point: TypeAlias = Sequence[Score | str]
 
 
 class Curve(NamedTuple):
@@ -70,7 +57,6 @@ class Chart(NamedTuple):
     y_label: str
     heading: str = ""
     ticks: Sequence[str] = ()  # Without them, steps count from 1.
-    positions: Sequence[float] = ()  # of the ticks, unless they are evenly spaced
 
 
 def iteration_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
@@ -82,8 +68,7 @@ def iteration_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
     levels = [line for line in complete if line.first.method == "nn" and not line.point]
     curves = []
     for line in iterative[:MAX_CURVES] + levels:
-        steps = range(count_steps(line.records))
-        points = [Point(grid, [line], traced(metric, step)) for step in steps]
+        points = [grid.scores(line, traced(metric, x)) for x in range(count_steps(line.records))]
         curves.append(Curve(line.title, styles[line.title], points))
     step = joined(*(line.first.step for line in iterative), separator=" or ")
     chart = Chart(curves, step.capitalize(), METRICS[metric].heading)
@@ -97,16 +82,15 @@ def convergence_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
     def objective(step: int) -> Measure:
         return lambda record: at_step(record.objectives or [None], step)
 
-    def objectives(line: Line) -> list[Measure]:
-        return [*map(objective, range(max(len(record.objectives) for record in line.records)))]
-
-    lines = [x for x in grid.lines if any(grid.has(x, each) for each in objectives(x)[1:])]
-    charts = []
-    for line in without_points(lines)[:MAX_CURVES]:
-        curve = Curve("", styles[line.title], [Point(grid, [line], x) for x in objectives(line)])
-        charts.append(Chart([curve], line.first.step.capitalize(), "Objective", line.title))
-    if charts:
-        yield _panel(grid, "Each method's objective by iteration", "", charts)
+    charts = {}
+    for line in grid.lines:
+        steps = range(max(len(record.objectives) for record in line.records))
+        points: list[Point] = [grid.scores(line, objective(step)) for step in steps]
+        if any(isinstance(point[-1], Score) for point in points[1:]):
+            curve = Curve("", styles[line.title], points)
+            charts[line] = Chart([curve], line.first.step.capitalize(), "Objective", line.title)
+    if shown := [charts[line] for line in without_points([*charts])[:MAX_CURVES]]:
+        yield _panel(grid, "Each method's objective by iteration", "", shown)
 
 
 def sensitivity_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
@@ -130,53 +114,43 @@ def _sensitivity_chart(grid: Grid, lines: list[Line], name: str, palette: str) -
     colours = colormaps[palette](np.linspace(0, 0.8, len(others))).tolist()
     curves = []
     for number, fixed in enumerate(others):
-        wanted = ((fixed | {name: value}).items() for value in values[name])
-        points = [
-            Point(grid, [x for x in lines if x.point.items() >= own], grid.measure)
-            for own in wanted
-        ]
+        points = [_mean_at(fixed | {name: value}, grid, lines) for value in values[name]]
         curves.append(Curve(describe_settings(fixed), nth_style(number, colours), points))
     heading = "mean over the rest" if len(values) > 1 and not others[0] else ""
     return Chart(curves, name, grid.metric_heading, heading, [*map(show, values[name])])
+
+
+def _mean_at(settings: dict[str, Any], grid: Grid, lines: list[Line]) -> Point:
+    """The mean of the lines that have these settings."""
+    scores = [grid.scores(line) for line in lines if line.point.items() >= settings.items()]
+    return [*map(mean_of, transposed(scores))] or ["-"] * len(grid.headings)
 
 
 def protocol_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
     """The metric along the option that the grid varies."""
     scored = [x for x in grid.ranked if any(part.has(x, grid.measure) for part in grid.parts)]
     curves = [
-        Curve(x.title, styles[x.title], [Point(part, [x], grid.measure) for part in grid.parts])
+        Curve(x.title, styles[x.title], [part.scores(x, grid.measure) for part in grid.parts])
         for x in without_points(scored)
     ]
+    gaps = np.diff([option_value(part, grid.varied)[0] for part in grid.parts])
+    scale = "" if np.isfinite(gaps).all() and np.allclose(gaps, gaps[0]) else " (not to scale)"
     axis, heading = AXES[grid.varied], grid.metric_heading
-    positions, scale = _spacing([option_value(part, grid.varied)[0] for part in grid.parts])
-    chart = Chart(curves, f"{axis.capitalize()} {scale}", heading, "", grid.headings, positions)
+    chart = Chart(curves, axis.capitalize() + scale, heading, ticks=grid.headings)
     if curves:
         yield _panel(grid, f"{heading} by {axis}", "", [chart])
 
 
-def _spacing(values: list[float]) -> tuple[list[float], str]:
-    """Where the values go along the axis, and what its label says about that.
-
-    The scale is linear, or else logarithmic, if that keeps the values apart.
-    """
-    least = min(LEAST_GAP, 1 / len(values))  # Many values pass if they are evenly spaced.
-    with np.errstate(all="ignore"):
-        for places, scale in [(np.array(values), ""), (np.log(values), "(log scale)")]:
-            if np.diff(places).min() > least * np.ptp(places):
-                return places.tolist(), scale
-    return [], "(not to scale)"
-
-
 def _panel(grid: Grid, subject: str, short: str, charts: list[Chart]) -> Panel:
     first = grid.parts[0] if grid.parts else grid
-    tasks, scope = {"": [task.name for task in first.tasks]}, first.mean_scope
+    columns, scope = [(-1, "")], first.mean_scope
     if grid.options.per_task:
-        tasks = {task.heading: [task.name] for task in first.tasks[:MAX_TASKS]}
+        columns = [*enumerate(task.heading for task in first.tasks[:MAX_TASKS])]
         scope = f"the first {MAX_TASKS} tasks" if first.tasks[MAX_TASKS:] else "each task"
     plots = [
-        Plot(joined(chart.heading, heading), partial(_draw, chart, names))
+        Plot(joined(chart.heading, heading), partial(_draw, chart, column, grid))
         for chart in charts
-        for heading, names in tasks.items()
+        for column, heading in columns
     ]
     legend = [(x.name, x.style) for chart in charts for x in chart.curves if x.name]
     ticks = text_width(["", *(tick for chart in charts for tick in chart.ticks)], SMALL)
@@ -190,23 +164,23 @@ def _panel(grid: Grid, subject: str, short: str, charts: list[Chart]) -> Panel:
     )
 
 
-def _draw(chart: Chart, tasks: list[TaskName], axes: Axes, width: float) -> None:
+def _draw(chart: Chart, column: int, grid: Grid, axes: Axes, width: float) -> None:
+    """Draw one column of the points. A missing figure leaves a gap."""
     count, room = max(len(curve.points) for curve in chart.curves), width - Y_AXIS
-    places = np.array(chart.positions or range(1, count + 1))
-    every = 1 if chart.ticks else ceil(count * MARKER_SPACING / room)
+    places, gap = range(1, count + 1), room / count
+    every = ceil(LEAST_GAP / gap)
     for curve in chart.curves:
-        points = [point.on(tasks) for point in curve.points]
         # A method without iterations is a level.
-        heights, spreads = np.transpose(points * count if len(points) == 1 else points)
-        errors = spreads if spreads.any() else None
+        points = curve.points * count if len(curve.points) == 1 else curve.points
+        scores = [point[column] for point in points]
+        heights = [x.mean if isinstance(x, Score) else np.nan for x in scores]
+        spreads = [x.spread(grid.options) or 0 if isinstance(x, Score) else 0 for x in scores]
         marks: Style = {"markevery": every, "errorevery": every, "elinewidth": 0.7, "capsize": 2}
-        axes.errorbar(places[: len(heights)], heights, errors, **curve.style | marks)
+        errors = spreads if any(spreads) else None
+        axes.errorbar(places[: len(scores)], heights, errors, **curve.style | marks)
     if chart.ticks:
-        gap = 0.9 * room * np.diff(places).min() / np.ptp(places) if count > 1 else room
-        every = ceil(SMALL * LINE / gap)
-        rotation = 90 if text_width(chart.ticks, SMALL) + 0.04 > gap else 0
-        axes.set_xticks(places[::every], chart.ticks[::every], rotation=rotation)
+        axes.set_xticks(places[::every], chart.ticks[::every], rotation=rotation(chart.ticks, gap))
     else:
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        tick_whole_numbers(axes.xaxis)
     axes.grid(axis="y", color="0.92", linewidth=0.5)
     axes.set(xlabel=folded(chart.x_label, room), ylabel=chart.y_label)

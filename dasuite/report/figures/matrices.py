@@ -1,6 +1,6 @@
 """Shaded cells: the table of methods by tasks, and confusion matrices. Lengths are in inches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from math import ceil
 
@@ -10,14 +10,17 @@ from matplotlib.axes import Axes
 from dasuite.arrays import AnyArray, Indices, Matrix
 from dasuite.report.domains import in_reading_order
 from dasuite.report.figures.panels import (
+    PADDING,
     SMALL,
     SMALLEST,
     Panel,
     Plot,
     figure_width,
     folded,
+    rotation,
     text_height,
     text_width,
+    tick_whole_numbers,
     without_points,
 )
 from dasuite.report.figures.styles import Style, Styles
@@ -26,7 +29,6 @@ from dasuite.report.wording import joined
 
 MAX_LINES = 60
 MAX_VECTOR_CELLS = 10_000  # More would make a PDF slow to open.
-PADDING = 0.04  # between the texts of two cells
 LEAST_SIDE, ROOMY_SIDE = 1.0, 2.6  # of a confusion matrix, which gains nothing by being larger
 NAMED_CELL = 0.09  # the least that a class's name fits beside
 LONGEST_NAME = 1.3  # on an axis
@@ -51,20 +53,15 @@ def heat_map_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
     room = width - text_width(names, SMALL) - 0.15
     across = int(room / (text_width(texts.flat, SMALL) + PADDING))
     blocks = np.array_split(np.arange(len(headings)), ceil(len(headings) / across))
-    longest = text_width(headings, SMALL)
-    is_upright = 1.1 * longest > room / len(blocks[0])
 
     def draw(block: Indices, axes: Axes, width: float) -> None:
         _draw_cells(axes, shades[:, block], texts[:, block], SMALL)
-        axes.set_xticks(range(len(block)), headings[block], rotation=90 if is_upright else 0)
-        axes.set_xlim(-0.5, len(blocks[0]) - 0.5)
-        axes.set_yticks(range(len(names)), names)
+        _name_cells(axes, names, headings[block], room / len(block), SMALL)
         axes.spines[:].set_visible(False)
 
     shown = f"first {MAX_LINES} of {len(grid.lines)} methods" if grid.lines[MAX_LINES:] else ""
     subject = joined(grid.metric_heading, shown)
-    row = text_height(names, SMALL) + PADDING
-    height = len(lines) * row + 0.2 + (longest if is_upright else 0)
+    height = len(lines) * (text_height(names, SMALL) + PADDING) + text_width(headings, SMALL) + 0.1
     plots = [Plot("", partial(draw, block)) for block in blocks]
     key = "Darker is better within a column."
     yield Panel(grid, subject, subject, plots, width, lambda width: height, key=key)
@@ -105,12 +102,8 @@ def confusion_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
         cell, percentages = side(width) / len(names), np.rint(100 * shares).astype(int)
         is_written = (percentages > 0) & (cell > text_width(["100"], SMALLEST) + 0.02)
         _draw_cells(axes, shares, np.where(is_written, percentages.astype(str), ""), SMALLEST)
-        step = 1 if is_named else 5 * ceil(0.05 / cell)
-        places = range(step - 1, len(names), step)
-        ticks = names if is_named else [str(place + 1) for place in places]
-        rotation = 90 if is_named and longest + PADDING > cell else 0
-        axes.set_xticks(places, ticks, size=SMALLEST, rotation=rotation)
-        axes.set_yticks(places, ticks, size=SMALLEST)
+        if is_named:
+            _name_cells(axes, names, names, cell, SMALLEST)
         axes.set(xlabel="Predicted class", ylabel="True class")
         if side(width) < width:  # Otherwise it fills its place, which is about square.
             axes.set_box_aspect(1)
@@ -133,13 +126,24 @@ def confusion_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
 
 
 def _draw_cells(axes: Axes, shades: Matrix, texts: AnyArray, size: float) -> None:
-    """Cells shaded from 0 to 1, with the first row at the top and a text in each."""
+    """Cells shaded from 0 to 1, with a text in each. They are numbered from 1 at the top left."""
     # A mesh stays sharp in a PDF, where viewers blur a small image.
-    rows, columns = (np.arange(count + 1) - 0.5 for count in shades.shape)
+    rows, columns = (np.arange(count + 1) + 0.5 for count in shades.shape)
     too_many = shades.size > MAX_VECTOR_CELLS
     axes.pcolormesh(columns, rows, shades, cmap="Blues", vmin=0, vmax=1, rasterized=too_many)
     axes.invert_yaxis()
-    axes.tick_params(length=0, pad=2)
+    axes.tick_params(length=0, pad=2, labelsize=size)
+    tick_whole_numbers(axes.xaxis)
+    tick_whole_numbers(axes.yaxis)
     write = partial(axes.text, size=size, ha="center", va="center_baseline", in_layout=False)
     for y, x in np.argwhere(texts != ""):
-        write(x, y, texts[y, x], color="white" if shades[y, x] > 0.6 else "black")
+        write(x + 1, y + 1, texts[y, x], color="white" if shades[y, x] > 0.6 else "black")
+
+
+def _name_cells(
+    axes: Axes, rows: Sequence[str], columns: Sequence[str], cell_width: float, size: float
+) -> None:
+    axes.set_yticks(range(1, len(rows) + 1), rows)
+    axes.set_xticks(
+        range(1, len(columns) + 1), columns, rotation=rotation(columns, cell_width, size)
+    )

@@ -18,10 +18,11 @@ from typing import Any, NamedTuple
 import matplotlib as mpl
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from dasuite.errors import InputError
 from dasuite.report.figures.styles import Style
@@ -34,6 +35,7 @@ CHARACTER, LINE = 0.6 / 72, 1.25 / 72  # their width and height, for each point 
 WIDTH = 7.0  # a two-column page
 PANEL_WIDTH = 3.2  # the least, for panels that share a row
 COLOUR_BAR = 0.5
+PADDING = 0.04  # between two texts
 MAX_HEIGHT = 200  # as in PDF
 STYLE: dict[Any, Any] = {
     "font.size": NORMAL,
@@ -213,6 +215,15 @@ def text_height(texts: Iterable[str], size: float = NORMAL) -> float:
 def folded(text: str, width: float, size: float = NORMAL) -> str:
     """The text in lines that fit `width`, with its arrows typeset."""
     return fill(text.replace("->", "→"), int(width / (size * CHARACTER)))
+
+
+def rotation(ticks: Iterable[str], gap: float, size: float = SMALL) -> int:
+    """Ticks are turned upright if they would not fit side by side."""
+    return 90 if text_width(ticks, size) + PADDING > gap else 0
+
+
+def tick_whole_numbers(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
 
 
 def without_points(lines: list[Line]) -> list[Line]:

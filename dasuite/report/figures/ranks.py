@@ -4,9 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
-from dasuite.report.figures.panels import SMALL, Panel, Plot, figure_width, folded, text_height
+from dasuite.report.figures.panels import (
+    SMALL,
+    Panel,
+    Plot,
+    figure_width,
+    folded,
+    text_height,
+    tick_whole_numbers,
+)
 from dasuite.report.figures.styles import Style, Styles
 from dasuite.report.grid import Grid
 from dasuite.report.wording import joined
@@ -60,7 +67,7 @@ def rank_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
             xlim=(1, max(count, 1 + (difference or 0))), ylim=(bottom, RULER - 0.15), yticks=[]
         )
         axes.xaxis.tick_top()
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        tick_whole_numbers(axes.xaxis)
         axes.spines[:].set_visible(False)
         axes.spines.top.set(visible=True, position="zero", bounds=(1, count))
 
