@@ -10,9 +10,6 @@ from dasuite.report.formats.text import one_line
 from dasuite.report.published import quote_for
 from dasuite.report.references import bibtex_entry, references
 
-# The first words of the comments, in their order.
-SECTIONS = "Method", "Rule", "Data", "Backbone", "Figure", "Tests"
-
 
 def as_bibtex(records: list[Record]) -> str:
     """Comments that give the keys to cite for each thing that was used, then the entries."""
@@ -21,13 +18,9 @@ def as_bibtex(records: list[Record]) -> str:
     uses = dict(use for record, *_ in runs for use in _uses(record))
     if len({record.name for record in records}) > 1:
         uses["Tests of significance"] = references().tests
-    comments, cited = [], []
-    for section in SECTIONS:
-        for subject, papers in uses.items():
-            if subject.startswith(section):
-                comments.append(_comment(subject, papers))
-                cited += papers or []
-    return "\n\n".join(["\n".join(comments), *map(bibtex_entry, dict.fromkeys(cited))])
+    comments = "\n".join(_comment(subject, uses[subject]) for subject in sorted(uses))
+    cited = {paper for papers in uses.values() for paper in papers or []}
+    return "\n\n".join([comments, *map(bibtex_entry, sorted(cited))])
 
 
 def _uses(record: Record) -> Iterator[tuple[str, list[str] | None]]:
