@@ -1,7 +1,7 @@
 """The ways into this package: the output of `report`, of a sweep and of a run."""
 
 import logging
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from html import escape
@@ -59,13 +59,14 @@ def report(results: object, **keywords: Any) -> Report:
         from dasuite.report.figures.catalogue import save_figure
 
         save_figure(shown.results, everything.results, options)
-    return _of_results(shown, everything.results, options, (*SWEEP_TABLES, "ranks"))
+    tables_of = partial(make_tables, defaults=(*SWEEP_TABLES, "ranks"))
+    return _formatted(shown, everything.results, options, tables_of)
 
 
 def sweep_text(records: list[Record], options: ReportOptions) -> Report:
     is_small = len({record.name for record in records}) <= MAX_TRACED_METHODS
     defaults = ("iterations", *SWEEP_TABLES) if is_small else SWEEP_TABLES
-    return _of_results(document(records), records, options, defaults)
+    return _formatted(document(records), records, options, partial(make_tables, defaults=defaults))
 
 
 def run_text(trials: "Trials", diagnostics: "Diagnostics", options: ReportOptions) -> Report:
@@ -92,12 +93,6 @@ def _to_draw(trials: "Trials", options: ReportOptions) -> list[Record]:
     from dasuite.report.figures.embedding import with_views
 
     return with_views(trials) if "embedding" in options.figures else trials.records
-
-
-def _of_results(
-    results: Results, everything: list[Record], options: ReportOptions, defaults: Collection[str]
-) -> Report:
-    return _formatted(results, everything, options, partial(make_tables, defaults=defaults))
 
 
 def _formatted(

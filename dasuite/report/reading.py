@@ -48,12 +48,12 @@ def narrowed(results: Results, options: ReportOptions) -> Results:
     if records is not results.results:
         results = document(records, results.baseline)
     check_metric(records, options.metric)
-    # Each table has its own metric.
-    tables = group(records, lambda record: table_of(pooled(record, options))).values()
-    metrics: dict[int, str] = {}
-    for own in tables:
-        metrics |= dict.fromkeys(map(id, own), options.metric or metric_of(own))
-    records = with_metric(records, lambda record: metrics[id(record)])
+
+    def table(record: Record) -> bytes:
+        return table_of(pooled(record, options))
+
+    metrics = {key: options.metric or metric_of(own) for key, own in group(records, table).items()}
+    records = with_metric(records, lambda record: metrics[table(record)])
     if options.select:
         from dasuite.experiment.rules import find_rule
 

@@ -22,7 +22,8 @@ def class_tables(grid: Grid) -> Iterator[Table]:
         scores = (own.get(name, "-") for own in recalls.values())
         cells.append([name, *contest(scores, grid.options)])
         if len(grid.tasks) == 1 and grid.first.labelled_rows:
-            cells.append([f"{name}, 95% interval", *(_interval(grid, x, name) for x in recalls)])
+            intervals = (_interval(grid, line, name, own) for line, own in recalls.items())
+            cells.append([f"{name}, 95% interval", *intervals])
     means = (line.mean(grid.tasks, attrgetter("balanced_accuracy")) for line in recalls)
     cells.append(["Mean", *contest(means, grid.options)])
     left_out = (line.title for line in grid.ranked if line not in recalls)
@@ -32,10 +33,10 @@ def class_tables(grid: Grid) -> Iterator[Table]:
     yield Table(f"classes-{grid.name}", caption, cells, notes + wording.method_notes(grid.records))
 
 
-def _interval(grid: Grid, line: Line, name: str) -> str:
+def _interval(grid: Grid, line: Line, name: str, recalls: dict[str, Score]) -> str:
     """For one partly labelled target. Trials add no rows, and so no certainty."""
     first = line.counted[grid.tasks[0]][0]
-    if first.confusion is None or name not in (recalls := _recalls(grid, line)):
+    if first.confusion is None or name not in recalls:
         return "-"
     rows = int(first.confusion[first.classes.index(name)].sum())
     return bounds(wilson_interval(recalls[name].mean, rows), grid.options) if rows else "-"

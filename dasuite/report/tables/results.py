@@ -33,8 +33,11 @@ def results_tables(grid: Grid) -> Iterator[Table]:
         notes += [HOS_NOTE, *_notes_on_split(grid.first)]
     quotes = {line: quote for line in grid.ranked if (quote := _quote_beside(line, grid))}
     if quotes:
-        quoted = {x: quoted_mean(quotes[x].published, grid.options.decimals) for x in quotes}
-        columns.append(["Quoted", *(quoted.get(line, "") for line in grid.ranked)])
+        quoted = (
+            quoted_mean(quotes[line].published, grid.options.decimals) if line in quotes else ""
+            for line in grid.ranked
+        )
+        columns.append(["Quoted", *quoted])
         notes += _notes_on_quotes(quotes)
     notes += wording.method_notes(grid.records)
     notes += domains.initials_note(task.example for task in grid.tasks)

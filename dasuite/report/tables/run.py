@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import itemgetter
 from statistics import fmean
 from typing import TYPE_CHECKING
 
@@ -32,14 +33,13 @@ NEXT_STEPS = (
 def run_tables(grid: Grid, baseline: list[Record], found: "Diagnostics") -> list[Table]:
     """The iterations, then the result beside the baseline's, or diagnostics without labels."""
     first, iterations, classes = grid.first, _iterations_table(grid), [_class_table(grid, found)]
+    is_unusual = found.unbalanced or first.protocol.open_set or first.labelled_rows
     if first.accuracy is None:
         result = _diagnostics_table(grid, baseline, found)
-    elif found.unbalanced or first.protocol.open_set or first.labelled_rows:
+    elif is_unusual or grid.metric != "accuracy":
         result = result_table(grid, baseline)
     else:
-        every_metric = grid.metric != "accuracy"
-        classes = classes if every_metric else []
-        result = result_table(grid, baseline, every_metric)
+        result, classes = result_table(grid, baseline, every_metric=False), []
     if grid.options.format != "latex":
         header = run_header(grid)
         if first.accuracy is None:  # The predictions are what the user came for.
@@ -137,26 +137,28 @@ def _class_table(grid: Grid, found: "Diagnostics") -> Table:
     """Each class's recall, or without labels its predicted share. Of many, the worst are shown."""
     # Numbers come before text.
     classes = sorted(found.classes, key=lambda x: (isinstance(x.label, str), x.label))
-    first, notes = grid.first, list[str]()
+    first, options = grid.first, grid.options
+    notes: Sequence[str] = ()
     if first.accuracy is None:
         label = f"'{first.label_column}'" if first.label_column else "the class"
-        caption, worst = (
-            f"Class proportions: {label}, predicted for {first.target}",
-            "largest difference",
-        )
-        header, notes = ["Class", "Source (%)", "Predicted for the target (%)"], [*NEXT_STEPS]
+        caption = f"Class proportions: {label}, predicted for {first.target}"
+        header, notes = ["Class", "Source (%)", "Predicted for the target (%)"], NEXT_STEPS
+        worst = "largest difference"
         rows = [(-abs(x.predicted - x.source), x, x.source, x.predicted) for x in classes]
     else:
-        caption, worst = "Each class of the target", "lowest recall"
+        caption = "Each class of the target"
         header = ["Class", "Target rows (%)", "Recall (%)"]
+        worst = "lowest recall"
         rows = [(x.recall or 0, x, x.target, x.recall or 0) for x in classes if x.target]
     if len(rows) > MAX_CLASSES:
         shown = f"The {MAX_CLASSES} classes of {worst}, of {len(rows)}; --format json has them all."
-        rows, notes = sorted(rows, key=lambda row: row[0])[:MAX_CLASSES], [shown, *notes]
-    lines: list[list[Cell]] = [[*header, *(["95% interval"] if first.labelled_rows else [])]]
+        rows, notes = sorted(rows, key=itemgetter(0))[:MAX_CLASSES], [shown, *notes]
+    if first.labelled_rows:
+        header.append("95% interval")
+    lines: list[Sequence[Cell]] = [header]
     for _, each, *figures in rows:
-        bounds = [intervals.bounds(each.interval, grid.options)] if each.interval else []
-        lines.append([each.name, *cells(figures, grid.options), *bounds])
+        bounds = [intervals.bounds(each.interval, options)] if each.interval else []
+        lines.append([each.name, *cells(figures, options), *bounds])
     return Table("classes", caption, lines, notes)
 
 
