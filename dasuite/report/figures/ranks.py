@@ -20,7 +20,7 @@ from dasuite.report.wording import joined
 
 MAX_METHODS = 40
 BAR_SPACING = 0.06  # inches, as are all distances down from the axis
-RULER = -0.3
+AXIS = 0.45  # the room for its numbers and the critical difference
 
 
 def rank_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
@@ -30,27 +30,23 @@ def rank_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
     count = len(ranking.lines)
     if len(grid.tasks) < 2 or not 2 <= count <= MAX_METHODS:
         return
+    ranked = sorted(zip(ranking.mean_ranks, (line.title for line in ranking.lines), strict=True))
     ranks = np.sort(ranking.mean_ranks)
-    titles = [ranking.lines[i].title for i in np.argsort(ranking.mean_ranks, kind="stable")]
-    names = [
-        folded(f"{x} ({r:.2f})", 0.3 * width, SMALL) for x, r in zip(titles, ranks, strict=True)
-    ]
+    names = [folded(f"{title} ({rank:.2f})", 0.3 * width, SMALL) for rank, title in ranked]
     friedman, difference = ranking.tests()
     bars = indistinguishable(ranks, difference or count)
     # The better half is named on the left. The best and the worst are highest, so no lines cross.
     top, pitch = BAR_SPACING * (len(bars) + 2), 1.1 * text_height(names, SMALL)
-    depths = top + pitch * np.minimum(np.arange(count), np.arange(count)[::-1])
-    bottom = depths.max() + pitch / 2
+    bottom = top + pitch * count / 2
 
     def draw(axes: Axes, width: float) -> None:
-        for place, (title, name, rank, depth) in enumerate(
-            zip(titles, names, ranks, depths, strict=True)
-        ):
+        for place, (rank, title) in enumerate(ranked):
+            depth = top + pitch * min(place, count - 1 - place)
             end, offset, side = (1, -5, "right") if place < count / 2 else (count, 5, "left")
             style: Style = styles[title] | {"linestyle": "-", "linewidth": 0.8, "markevery": [2]}
             axes.plot([rank, rank, end], [0, depth, depth], clip_on=False, **style)
             axes.annotate(
-                name,
+                names[place],
                 (end, depth),
                 (offset, 0),
                 textcoords="offset points",
@@ -61,17 +57,14 @@ def rank_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
         for number, bar in enumerate(bars, start=1):
             axes.plot(ranks[[*bar]], [BAR_SPACING * number] * 2, "k", linewidth=2.5, clip_on=False)
         if difference:
-            axes.plot([1, 1 + difference], [RULER, RULER], "k|-", linewidth=0.7, clip_on=False)
-            axes.text(1, RULER - 0.05, f"CD = {difference:.2f}", size=SMALL)
-        axes.set(
-            xlim=(1, max(count, 1 + (difference or 0))), ylim=(bottom, RULER - 0.15), yticks=[]
-        )
+            axes.set_title(f"CD = {difference:.2f}", size=SMALL)
+        axes.set(xlim=(1, count), ylim=(bottom, 0), yticks=[])
         axes.xaxis.tick_top()
         tick_whole_numbers(axes.xaxis)
         axes.spines[:].set_visible(False)
-        axes.spines.top.set(visible=True, position="zero", bounds=(1, count))
+        axes.spines.top.set_visible(True)
 
     key = f"A bar joins methods that the tests cannot tell apart at the {LEVEL:.0%} level."
     key = joined(key, friedman, separator=" ")
     subject, plots = f"Mean rank over {grid.scope}", [Plot("", draw)]
-    yield Panel(grid, subject, "mean rank", plots, width, lambda width: bottom + 0.45, key=key)
+    yield Panel(grid, subject, "mean rank", plots, width, lambda width: bottom + AXIS, key=key)
