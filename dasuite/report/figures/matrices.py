@@ -118,9 +118,8 @@ def confusion_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
         least,
         side,
         legend if len(names) <= MAX_CLASSES else [],
-        key=f"{key}.",
+        key=f"{key}. Darker is a larger share of the true class.",
         margin=margin,
-        colour_bar="Share of the true class",
         note=f"methods that lack a run's counts are not drawn: {joined(*absent)}" if absent else "",
     )
 
