@@ -37,10 +37,10 @@ MAX_CURVES = 12
 MAX_TASKS = 24  # drawn one by one
 LEAST_WIDTH = 1.55  # inches, as are the other lengths
 Y_AXIS = 0.6  # the room for its numbers and its label
-LEAST_GAP = 0.13  # between two markers, or two ticks
+LEAST_GAP = 0.11  # between two ticks, or the markers of two iterations
 
 # The figures at one place along the axis: each task's, and last their mean.
-Point: TypeAlias = Sequence[Score | str]
+Point: TypeAlias = list[Score | str]
 
 
 class Curve(NamedTuple):
@@ -85,7 +85,7 @@ def convergence_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
     charts = {}
     for line in grid.lines:
         steps = range(max(len(record.objectives) for record in line.records))
-        points: list[Point] = [grid.scores(line, objective(step)) for step in steps]
+        points = [grid.scores(line, objective(step)) for step in steps]
         if any(isinstance(point[-1], Score) for point in points[1:]):
             curve = Curve("", styles[line.title], points)
             charts[line] = Chart([curve], line.first.step.capitalize(), "Objective", line.title)
@@ -169,13 +169,14 @@ def _draw(chart: Chart, column: int, grid: Grid, axes: Axes, width: float) -> No
     count, room = max(len(curve.points) for curve in chart.curves), width - Y_AXIS
     places, gap = range(1, count + 1), room / count
     every = ceil(LEAST_GAP / gap)
+    marked = 1 if chart.ticks else every
+    marks: Style = {"markevery": marked, "errorevery": marked, "elinewidth": 0.7, "capsize": 2}
     for curve in chart.curves:
         # A method without iterations is a level.
         points = curve.points * count if len(curve.points) == 1 else curve.points
         scores = [point[column] for point in points]
         heights = [x.mean if isinstance(x, Score) else np.nan for x in scores]
         spreads = [x.spread(grid.options) or 0 if isinstance(x, Score) else 0 for x in scores]
-        marks: Style = {"markevery": every, "errorevery": every, "elinewidth": 0.7, "capsize": 2}
         errors = spreads if any(spreads) else None
         axes.errorbar(places[: len(scores)], heights, errors, **curve.style | marks)
     if chart.ticks:

@@ -53,15 +53,18 @@ def heat_map_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
     room = width - text_width(names, SMALL) - 0.15
     across = int(room / (text_width(texts.flat, SMALL) + PADDING))
     blocks = np.array_split(np.arange(len(headings)), ceil(len(headings) / across))
+    cell = room / len(blocks[0])
 
     def draw(block: Indices, axes: Axes, width: float) -> None:
         _draw_cells(axes, shades[:, block], texts[:, block], SMALL)
-        _name_cells(axes, names, headings[block], room / len(block), SMALL)
+        _name_cells(axes, names, headings[block].tolist(), cell, SMALL)
         axes.spines[:].set_visible(False)
 
     shown = f"first {MAX_LINES} of {len(grid.lines)} methods" if grid.lines[MAX_LINES:] else ""
     subject = joined(grid.metric_heading, shown)
-    height = len(lines) * (text_height(names, SMALL) + PADDING) + text_width(headings, SMALL) + 0.1
+    height = len(lines) * (text_height(names, SMALL) + PADDING) + 0.2
+    if rotation(headings, cell):
+        height += text_width(headings, SMALL)
     plots = [Plot("", partial(draw, block)) for block in blocks]
     key = "Darker is better within a column."
     yield Panel(grid, subject, subject, plots, width, lambda width: height, key=key)

@@ -20,7 +20,7 @@ from dasuite.report.wording import joined
 
 MAX_METHODS = 40
 BAR_SPACING = 0.06  # inches, as are all distances down from the axis
-AXIS = 0.45  # the room for its numbers and the critical difference
+AXIS = 0.2  # the room for its numbers
 
 
 def rank_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
@@ -56,8 +56,6 @@ def rank_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
             )
         for number, bar in enumerate(bars, start=1):
             axes.plot(ranks[[*bar]], [BAR_SPACING * number] * 2, "k", linewidth=2.5, clip_on=False)
-        if difference:
-            axes.set_title(f"CD = {difference:.2f}", size=SMALL)
         axes.set(xlim=(1, count), ylim=(bottom, 0), yticks=[])
         axes.xaxis.tick_top()
         tick_whole_numbers(axes.xaxis)
@@ -66,5 +64,6 @@ def rank_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
 
     key = f"A bar joins methods that the tests cannot tell apart at the {LEVEL:.0%} level."
     key = joined(key, friedman, separator=" ")
-    subject, plots = f"Mean rank over {grid.scope}", [Plot("", draw)]
+    subject = f"Mean rank over {grid.scope}"
+    plots = [Plot(f"CD = {difference:.2f}" if difference else "", draw)]
     yield Panel(grid, subject, "mean rank", plots, width, lambda width: bottom + AXIS, key=key)
