@@ -132,9 +132,9 @@ def _against_results(found: Check, results: list[Record], reference: list[Record
     pairs = list(_matches(results, reference))
     if not any(ours for ours, _ in pairs):
         raise InputError(
-            f"there is nothing to compare: no run that has a {found.metric} figure in the "
-            "reference has the label, benchmark, task, protocol and preprocessing of one here; "
-            "give results of the same config, or another --metric"
+            f"there is nothing to compare: the two share no run with a figure for {found.metric} "
+            "and the same label, benchmark, task, protocol and preprocessing; give results of the "
+            "same config, or another --metric"
         )
     chosen = {contest(each): each for each in results if each.selected}
     for ours, theirs in pairs:

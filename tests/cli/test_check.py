@@ -96,7 +96,7 @@ def test_the_metric_is_the_one_asked_for_or_else_the_sweeps():
     found = json.loads(check(swept_so, [theirs], "--format", "json", status=3).stdout)
     assert found["metric"] == "balanced_accuracy"
     check(swept_so, [theirs], "--metric", "accuracy")
-    assert "has a balanced_accuracy" in check([ours], [record()], *balanced, status=2).stderr
+    assert "for balanced_accuracy" in check([ours], [record()], *balanced, status=2).stderr
     assert "are accuracies" in check(as_published(), "published", *balanced, status=2).stderr
     check(as_published(metric="balanced_accuracy"), "published")
 
