@@ -20,7 +20,7 @@ from dasuite.report.formats.data import as_json
 from dasuite.report.formats.text import one_line
 from dasuite.report.grid import Line, Score, Task, by_task, metric_of
 from dasuite.report.options import CheckOptions, ReportOptions
-from dasuite.report.published import quote_for
+from dasuite.report.published import paper_settings, quote_for
 from dasuite.report.reading import check_metric, read_results, with_metric
 from dasuite.report.wording import joined
 
@@ -101,6 +101,9 @@ def check(results: object, against: object = "published", **keywords: Any) -> Ch
         _against_published(found, ours)
     else:
         _against_results(found, ours.results, _read(against, found, to_check=False).results)
+    paths = [Path(x).resolve() for x in (results, against) if isinstance(x, str | PathLike)]
+    if len(set(paths)) < len(paths):
+        found.notes.append(f"{results} is compared with itself")
     found.notes = list(dict.fromkeys(found.notes))
     return found
 
@@ -133,8 +136,9 @@ def _against_results(found: Check, results: list[Record], reference: list[Record
     if not any(ours for ours, _ in pairs):
         raise InputError(
             f"there is nothing to compare: the two share no run with a figure for {found.metric} "
-            "and the same label, benchmark, task, protocol and preprocessing; give results of the "
-            "same config, or another --metric"
+            f"and the same label, benchmark, task and protocol (here {_conditions(results[0])}; in "
+            f"the reference {_conditions(reference[0])}); give results of the same config, or "
+            "another --metric"
         )
     chosen = {contest(each): each for each in results if each.selected}
     for ours, theirs in pairs:
@@ -212,13 +216,23 @@ def _notes_on_changes(ours: Record, theirs: Record) -> Iterator[str]:
     if ours.name != theirs.name:
         yield f"{ours.name} is compared with the reference's {theirs.name}"
     if ours.params != theirs.params:
-        now, then = map(wording.describe_settings, (ours.params, theirs.params))
+        now, then = _own_settings(ours, theirs), _own_settings(theirs, ours)
         yield f"the settings of {ours.name} differ: {now} here, {then} in the reference"
     if _checksums(ours) != _checksums(theirs):
         yield f"the data of {ours.task} differs from the reference's"
     if libraries := changed_settings(ours.libraries, theirs.libraries):
         versions = (f"{n} {ours.libraries[n]} against {theirs.libraries[n]}" for n in libraries)
         yield f"versions differ from the reference's: {', '.join(versions)}"
+
+
+def _own_settings(record: Record, other: Record) -> str:
+    own = dict(item for item in record.params.items() if item not in other.params.items())
+    return wording.describe_settings(own) or "nothing"
+
+
+def _conditions(record: Record) -> str:
+    steps = wording.describe_preprocessing([record])
+    return f"{wording.describe_protocol([record])} with preprocess {steps}"
 
 
 def _against_published(found: Check, results: Results) -> None:
@@ -272,6 +286,12 @@ def _check_line(found: Check, line: Line, results: Results) -> bool:
         if published.splits == "official":
             title += " on the official splits"
         found.compare(title, cell, means.get(place), f"quoted from {citation}")
+    theirs = paper_settings(benchmark, line.first.method, published.splits)
+    if added_or_removed := line.first.params.keys() ^ theirs.keys():
+        found.notes.append(
+            f"the settings of {line.name} differ from this version's, as only one has "
+            + joined(*sorted(added_or_removed))
+        )
     return True
 
 

@@ -179,6 +179,20 @@ def test_nothing_to_compare_is_an_error(other):
     assert "nothing to compare" in check([record(**other)], [record()], status=2).stderr
 
 
+def test_the_error_says_how_the_protocols_differ():
+    said = check([record(protocol={"preprocess": ("l2",)})], [record()], status=2).stderr
+    assert "preprocess l2; in the reference unsupervised with preprocess sum,zscore" in said
+
+
+def test_results_that_are_checked_against_themselves_get_a_note():
+    assert "with itself" in invoke("check", saved([record()]), "--against", "./r.json").stderr
+
+
+def test_a_note_names_only_the_settings_that_differ():
+    ours, theirs = (record(params={"dim": 5, "mu": mu}) for mu in (1, 2))
+    assert "differ: mu=1 here, mu=2 in" in check([ours], [theirs]).stderr
+
+
 def test_a_worse_choice_in_a_grid_is_a_difference():
     def grid(chosen):
         fields = {"grid": {"a": [1, 2]}, "select": "source-cv"}
@@ -240,7 +254,7 @@ def edited(change):
         (lambda d: (d["results"].pop(), d["planned"]["nn"].pop()), 0, "11 compared"),
         (lambda d: d["planned"].update(jda=["caltech->amazon"]), 3, "jda caltech->amazon: missing"),
         (lambda d: d["results"].clear(), 2, "not a results file"),
-        (lambda d: [r["params"].update(added=1) for r in d["results"]], 0, "12 compared"),
+        (lambda d: [r["params"].update(added=1) for r in d["results"]], 0, "only one has added"),
         (
             lambda d: [r.update(benchmark="", sources=[], known_as={}) for r in d["results"]],
             0,
