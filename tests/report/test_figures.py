@@ -80,6 +80,15 @@ def test_the_critical_difference_figure_puts_each_name_at_its_rank(drawn):
         assert lead[0, 0] == pytest.approx(mean_rank)
 
 
+def test_the_critical_difference_has_a_ruler_of_its_length(drawn):
+    plot(row("A", [1] * 8) + row("B", [2] * 8) + row("C", [3] * 8), "critical-difference")
+    (axes,) = drawn[0].axes
+    (ruler,) = (line for line in axes.lines if line.get_marker() == "|")
+    # Demsar's table 5 gives q = 2.343 for three methods, and eight tasks halve that.
+    assert ruler.get_xdata() == pytest.approx([1, 1 + 2.343 / 2], abs=1e-3)
+    assert "CD = 1.17" in texts(drawn[0])
+
+
 def test_titles_can_be_left_off_and_a_legend_covers_no_data(drawn):
     plot(iterative(), "iterations")
     plot(iterative(), "iterations", "--no-titles", "--width", 3.2)
@@ -169,7 +178,7 @@ def test_a_list_of_shots_gives_a_curve_with_standard_errors(drawn):
     (axes,) = drawn[0].axes
     means = [list(line.get_ydata()) for line in axes.lines if line.get_marker() != "_"]
     np.testing.assert_equal(means, [[12, 30, 65], [np.nan, 2, 6]])
-    assert [text.get_text() for text in axes.get_xticklabels()] == ["1", "2", "5"]
+    assert list(axes.lines[0].get_xdata()) == [1, 2, 5]
     bars = [segment[:, 1].tolist() for segment in axes.collections[0].get_segments()]
     np.testing.assert_allclose(bars, [[10, 14], [30, 30], [60, 70]])
     assert (
@@ -181,14 +190,13 @@ def test_a_list_of_shots_gives_a_curve_with_standard_errors(drawn):
 
 
 @pytest.mark.parametrize(
-    ("values", "is_linear"),
-    [([0.1, 0.2, 0.3], True), ([1, 2], True), ([1, 2, 5], False), ([1, None], False)],
+    ("values", "positions", "scale"),
+    [([0.1, 1, 10, 1000], np.log([0.1, 1, 10, 1000]), "log"), ([1, 2, None], [1, 2, 3], "not to")],
 )
-def test_an_axis_that_is_not_linear_says_so(drawn, values, is_linear):
+def test_an_axis_that_is_not_linear_says_so(drawn, values, positions, scale):
     plot(along("label_shift", {value: [1, 2] for value in values}), "protocol")
-    (axes,) = drawn[0].axes
-    assert set(np.diff(axes.lines[0].get_xdata())) == {1}
-    assert ("(not to scale)" in axes.get_xlabel()) != is_linear
+    np.testing.assert_allclose(drawn[0].axes[0].lines[0].get_xdata(), positions)
+    assert f"({scale} scale)" in drawn[0].axes[0].get_xlabel()
 
 
 def test_a_narrow_heat_map_is_split_and_keeps_every_number(drawn):

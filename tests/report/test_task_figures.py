@@ -94,7 +94,7 @@ def test_confusion_adds_the_trials_and_sorts_the_classes_with_unknown_last(drawn
         for trial, counts in enumerate(trials)
     ]
     plot(records, "confusion")
-    first, second = drawn[0].axes
+    first, second, _colour_bar = drawn[0].axes
     assert (first.get_title(), second.get_title()) == ("A (40.5%)", "B (40.5%)")
     assert [text.get_text() for text in first.get_yticklabels()] == ["z9", "z10", "unknown"]
     expected = [[0.75, 0, 0.25], [0.1, 0.7, 0.2], [0, 0, 0]]
@@ -123,7 +123,7 @@ def test_names_that_do_not_fit_the_axes_go_in_a_numbered_legend(drawn):
     records = [record(classes=classes, packed_confusion=packed(np.eye(31)))]
     plot(records, "confusion", "--width", 3.2)
     assert list(key(drawn[0]))[4] == "5 class of things 105"
-    (axes,) = drawn[0].axes
+    (axes, _colour_bar) = drawn[0].axes
     ticks = {text.get_text(): text.get_position()[1] for text in axes.get_yticklabels()}
     edges = axes.collections[0].get_coordinates()[:, 0, 1]
     assert edges[9] < ticks["10"] < edges[10]
@@ -175,7 +175,7 @@ def run_last(monkeypatch):
 
 def test_a_run_draws_its_embedding_and_its_confusion_matrix(drawn, run_last):
     run_last()
-    _before, after, confusion = drawn[0].axes
+    _before, after, confusion, _colour_bar = drawn[0].axes
     assert confusion.collections[0].get_array().tolist() == [[0, 0, 1]] * 3
     assert [text.get_text() for text in confusion.get_yticklabels()] == ["ant", "bee", "cow"]
     assert list(points(after)) == [(7, 7)] and "target (some predicted)" in key(drawn[0])

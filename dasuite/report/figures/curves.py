@@ -38,6 +38,7 @@ MAX_TASKS = 24  # drawn one by one
 LEAST_WIDTH = 1.55  # inches, as are the other lengths
 Y_AXIS = 0.6  # the room for its numbers and its label
 LEAST_GAP = 0.11  # between two ticks, or the markers of two iterations
+LEAST_SHARE = 0.08  # of the axis, between two values of an option
 
 # The figures at one place along the axis: each task's, and last their mean.
 Point: TypeAlias = list[Score | str]
@@ -57,6 +58,7 @@ class Chart(NamedTuple):
     y_label: str
     heading: str = ""
     ticks: Sequence[str] = ()  # Without them, steps count from 1.
+    positions: Sequence[float] = ()  # of the ticks, unless they are evenly spaced
 
 
 def iteration_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
@@ -133,12 +135,24 @@ def protocol_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
         Curve(x.title, styles[x.title], [part.scores(x, grid.measure) for part in grid.parts])
         for x in without_points(scored)
     ]
-    gaps = np.diff([option_value(part, grid.varied)[0] for part in grid.parts])
-    scale = "" if np.isfinite(gaps).all() and np.allclose(gaps, gaps[0]) else " (not to scale)"
+    positions, scale = _spacing([option_value(part, grid.varied)[0] for part in grid.parts])
     axis, heading = AXES[grid.varied], grid.metric_heading
-    chart = Chart(curves, axis.capitalize() + scale, heading, ticks=grid.headings)
+    chart = Chart(curves, axis.capitalize() + scale, heading, "", grid.headings, positions)
     if curves:
         yield _panel(grid, f"{heading} by {axis}", "", [chart])
+
+
+def _spacing(values: list[float]) -> tuple[list[float], str]:
+    """Where the values go along the axis, and what its label says about that.
+
+    The scale is linear, or else logarithmic, if that keeps the values apart.
+    """
+    least = min(LEAST_SHARE, 1 / len(values))  # Many values pass if they are evenly spaced.
+    with np.errstate(all="ignore"):
+        for places, scale in [(np.array(values), ""), (np.log(values), " (log scale)")]:
+            if np.diff(places).min() > least * np.ptp(places):
+                return places.tolist(), scale
+    return [], " (not to scale)"
 
 
 def _panel(grid: Grid, subject: str, short: str, charts: list[Chart]) -> Panel:
@@ -167,7 +181,8 @@ def _panel(grid: Grid, subject: str, short: str, charts: list[Chart]) -> Panel:
 def _draw(chart: Chart, column: int, grid: Grid, axes: Axes, width: float) -> None:
     """Draw one column of the points. A missing figure leaves a gap."""
     count, room = max(len(curve.points) for curve in chart.curves), width - Y_AXIS
-    places, gap = range(1, count + 1), room / count
+    places = np.array(chart.positions or range(1, count + 1))
+    gap = 0.9 * room * min(np.diff(places) / np.ptp(places), default=1)
     every = ceil(LEAST_GAP / gap)
     marked = 1 if chart.ticks else every
     marks: Style = {"markevery": marked, "errorevery": marked, "elinewidth": 0.7, "capsize": 2}

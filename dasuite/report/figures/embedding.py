@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from dasuite.experiment.trials import Trials
 
 LEAST_SIDE, MOST_SIDE = 1.45, 3.0  # inches
-MARKER_SIZE = 2.8  # points
 HOLLOW: Style = {"linestyle": "", "markerfacecolor": "none", "markeredgewidth": 0.45}
 FILLED: Style = {"linestyle": "", "markeredgewidth": 0}
 SOURCE: Style = {"color": "#0072B2", "marker": "o"}
@@ -49,13 +48,15 @@ def embedding_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
     by_class = _class_styles(first, first.before, grid.options.colours)
 
     def draw(view: View, classes: list[str], axes: Axes, width: float) -> None:
+        # Markers cover about the same share of any plot, within what can be seen.
+        size = np.clip(45 * min(width, MOST_SIDE) / np.sqrt(len(view.points)), 2.4, 4.5)
         names = np.array([*classes, NO_LABEL])[view.classes]  # No label is class -1.
         # The source is drawn last, since its hollow markers hide less.
         domains = [(view.is_target, TARGET, FILLED), (~view.is_target, SOURCE, HOLLOW)]
         for rows, plain, fill in domains:
             groups = [(rows & (names == name), style) for name, style in by_class.items()]
             for chosen, style in groups or [(rows, plain)]:
-                axes.plot(*view.points[chosen].T, markersize=MARKER_SIZE, **style | fill)
+                axes.plot(*view.points[chosen].T, markersize=size, **style | fill)
         axes.set(xticks=[], yticks=[], box_aspect=1)
         axes.spines[:].set(visible=True, color="0.6")
 

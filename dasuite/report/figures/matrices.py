@@ -58,6 +58,7 @@ def heat_map_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
     def draw(block: Indices, axes: Axes, width: float) -> None:
         _draw_cells(axes, shades[:, block], texts[:, block], SMALL)
         _name_cells(axes, names, headings[block].tolist(), cell, SMALL)
+        axes.set_xlim(right=len(blocks[0]) + 0.5)  # The columns of all the blocks line up.
         axes.spines[:].set_visible(False)
 
     shown = f"first {MAX_LINES} of {len(grid.lines)} methods" if grid.lines[MAX_LINES:] else ""
@@ -121,8 +122,9 @@ def confusion_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
         least,
         side,
         legend if len(names) <= MAX_CLASSES else [],
-        key=f"{key}. Darker is a larger share of the true class.",
+        key=f"{key}.",
         margin=margin,
+        colour_bar="Share of the true class",
         note=f"methods that lack a run's counts are not drawn: {joined(*absent)}" if absent else "",
     )
 

@@ -22,7 +22,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from dasuite.errors import InputError
 from dasuite.report.figures.styles import Style
@@ -34,6 +34,7 @@ NORMAL, SMALL, SMALLEST = 8, 7, 6  # sizes of type, in points
 CHARACTER, LINE = 0.6 / 72, 1.25 / 72  # their width and height, for each point of size
 WIDTH = 7.0  # a two-column page
 PANEL_WIDTH = 3.2  # the least, for panels that share a row
+COLOUR_BAR = 0.5
 PADDING = 0.04  # between two texts
 MAX_HEIGHT = 200  # as in PDF
 STYLE: dict[Any, Any] = {
@@ -84,6 +85,7 @@ class Panel:
     key: str = ""  # how to read it
     has_curves: bool = False  # Only they show the spread over the trials.
     margin: float = 0  # for names that the plots share, at their left and beneath them
+    colour_bar: str = ""  # its label
     note: str = ""  # for the user, and not for the figure's reader
 
     @property
@@ -150,6 +152,8 @@ class _Layout:
         self.headings = [folded(plot.heading, self.plot_width - 0.2) for plot in panel.plots]
         self.height = self.rows * (panel.height(self.plot_width) + text_height(self.headings))
         self.height += text_height([self.title]) + panel.margin + 0.2
+        if panel.colour_bar:
+            self.height += COLOUR_BAR
         if panel.legend:
             self.handle = 2.8 if panel.has_curves else 0.8  # in ems, for a curve or a marker
             beside = (self.handle + 1.4) * SMALL / 72
@@ -169,6 +173,16 @@ class _Layout:
                 axes.label_outer()
             elif number % self.columns:
                 axes.set_ylabel("")
+        if panel.colour_bar:
+            place.colorbar(
+                axes.collections[0],
+                ax=place.axes,
+                location="bottom",
+                shrink=min(1, 1.7 / (self.width - panel.margin)),
+                pad=0.02,
+                format=PercentFormatter(1),
+                label=panel.colour_bar,
+            )
         if panel.legend:
             handles = [Line2D([], [], **style) for _, style in panel.legend]
             place.legend(

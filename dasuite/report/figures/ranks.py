@@ -20,7 +20,7 @@ from dasuite.report.wording import joined
 
 MAX_METHODS = 40
 BAR_SPACING = 0.06  # inches, as are all distances down from the axis
-AXIS = 0.2  # the room for its numbers
+RULER = -0.3
 
 
 def rank_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
@@ -56,14 +56,18 @@ def rank_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
             )
         for number, bar in enumerate(bars, start=1):
             axes.plot(ranks[[*bar]], [BAR_SPACING * number] * 2, "k", linewidth=2.5, clip_on=False)
-        axes.set(xlim=(1, count), ylim=(bottom, 0), yticks=[])
+        if difference:
+            axes.plot([1, 1 + difference], [RULER, RULER], "k|-", linewidth=0.7, clip_on=False)
+            axes.text(1, RULER - 0.05, f"CD = {difference:.2f}", size=SMALL)
+        axes.set(
+            xlim=(1, max(count, 1 + (difference or 0))), ylim=(bottom, RULER - 0.15), yticks=[]
+        )
         axes.xaxis.tick_top()
         tick_whole_numbers(axes.xaxis)
         axes.spines[:].set_visible(False)
-        axes.spines.top.set_visible(True)
+        axes.spines.top.set(visible=True, position="zero", bounds=(1, count))
 
     key = f"A bar joins methods that the tests cannot tell apart at the {LEVEL:.0%} level."
     key = joined(key, friedman, separator=" ")
-    subject = f"Mean rank over {grid.scope}"
-    plots = [Plot(f"CD = {difference:.2f}" if difference else "", draw)]
-    yield Panel(grid, subject, "mean rank", plots, width, lambda width: bottom + AXIS, key=key)
+    subject, plots = f"Mean rank over {grid.scope}", [Plot("", draw)]
+    yield Panel(grid, subject, "mean rank", plots, width, lambda width: bottom + 0.45, key=key)
