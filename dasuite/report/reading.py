@@ -1,19 +1,20 @@
 """Which records are reported or checked, and by which rule and metric."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from dasuite.errors import InputError, unknown
+from dasuite.errors import InputError
 from dasuite.experiment.identity import identity, table_of
 from dasuite.experiment.records import Record, Results, document, group
 from dasuite.experiment.selection import mark_selected, with_rule
 from dasuite.experiment.store import load_several
 from dasuite.metrics import METRICS
 from dasuite.report.grid import metric_of, pooled
+from dasuite.report.naming import only_named
 from dasuite.report.options import ReportOptions
 
 
@@ -42,9 +43,9 @@ def narrowed(results: Results, options: ReportOptions) -> Results:
     """The results that the options ask for, as their rule chooses among them."""
     records = results.results
     if options.benchmark:
-        records = _named(records, "--benchmark", options.benchmark, ["benchmark"])
+        records = only_named(records, "--benchmark", options.benchmark, "benchmark")
     if options.method:
-        records = _named(records, "--method", options.method, ["name", "method"])
+        records = only_named(records, "--method", options.method, "name", "method")
     if records is not results.results:
         results = document(records, results.baseline)
     check_metric(records, options.metric)
@@ -65,19 +66,6 @@ def narrowed(results: Results, options: ReportOptions) -> Results:
         runs = group(records, lambda record: identity(replace(record, select=None))).values()
         records = with_rule([max(own, key=lambda r: r.select == rule) for own in runs], rule)
     return replace(results, results=records)
-
-
-def _named(
-    records: list[Record], option: str, names: Sequence[str], fields: Sequence[str]
-) -> list[Record]:
-    """The records with these names. Each name is looked for in one field after another."""
-    kept: set[int] = set()
-    for name in names:
-        matches = ([r for r in records if getattr(r, x).lower() == name.lower()] for x in fields)
-        if not (found := next(filter(None, matches), None)):
-            raise unknown(option, name, filter(None, (getattr(r, fields[0]) for r in records)))
-        kept.update(map(id, found))
-    return [record for record in records if id(record) in kept]
 
 
 def check_metric(records: list[Record], asked: str | None) -> None:

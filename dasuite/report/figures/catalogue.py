@@ -8,7 +8,7 @@ from io import BytesIO
 from itertools import islice
 from typing import TypeAlias
 
-from dasuite.errors import InputError, unknown
+from dasuite.errors import InputError
 from dasuite.experiment.records import Record
 from dasuite.files import replacing
 from dasuite.report import domains
@@ -18,7 +18,8 @@ from dasuite.report.figures.matrices import confusion_panels, heat_map_panels
 from dasuite.report.figures.panels import Panel, figure_width, make_figure, own_style
 from dasuite.report.figures.ranks import rank_panels
 from dasuite.report.figures.styles import Styles, method_styles
-from dasuite.report.grid import Grid, Task, by_benchmark, by_task, by_value
+from dasuite.report.grid import Grid, by_benchmark, by_task, by_value
+from dasuite.report.naming import only_named
 from dasuite.report.options import ReportOptions
 from dasuite.report.wording import joined
 
@@ -124,23 +125,15 @@ def _panels(records: list[Record], everything: list[Record], options: ReportOpti
 
 def _on_tasks(grids: list[Grid], asked: Sequence[str]) -> list[Grid]:
     """A task may be written with its domains' names, or as a table's heading has it."""
-
-    def plain(text: str) -> str:
-        return re.sub(r"\s*(->|→)\s*", "->", text.strip()).lower()
-
-    known = [
-        (x, task) for g in grids for task in g.tasks for x in (task.example.task, task.heading)
-    ]
-    kept: list[Task] = []
-    for text in asked:
-        if "->" not in plain(text):
+    names = [re.sub(r"\s*(->|→)\s*", "->", text.strip()) for text in asked]
+    for name in names:
+        if "->" not in name:
             raise InputError(
-                f"--task {text} has no arrow; write it in quotes, as --task 'C->A', since a shell "
+                f"--task {name} has no arrow; write it in quotes, as --task 'C->A', since a shell "
                 "takes > to mean a file"
             )
-        if not (found := [task for name, task in known if plain(name) == plain(text)]):
-            raise unknown("--task", text, dict(known))
-        kept += found
+    tasks = [task for grid in grids for task in grid.tasks]
+    kept = only_named(tasks, "--task", names, "example.task", "heading")
     narrowed = (replace(grid, tasks=[x for x in grid.tasks if x in kept]) for grid in grids)
     return [grid for grid in narrowed if grid.tasks]
 

@@ -1,15 +1,17 @@
 """Mean ranks over the tasks, and each method's tests against a baseline."""
 
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
 
 import numpy as np
 
 from dasuite.arrays import Matrix
-from dasuite.errors import InputError, some, unknown
-from dasuite.report.grid import Grid, Line
+from dasuite.errors import InputError, some
+from dasuite.report.grid import Grid
+from dasuite.report.naming import named, only_named
 from dasuite.report.table import Cell, Number, Table, cell
 from dasuite.report.wording import method_notes, without_source
+
+NAMES = ("title", "first.name", "first.method")  # by which a baseline is known
 
 
 def ranks_tables(grid: Grid) -> Iterator[Table]:
@@ -30,11 +32,11 @@ def ranks_tables(grid: Grid) -> Iterator[Table]:
         )
     if friedman:
         notes.append(friedman)
-    named = _lines_named(grid.lines, baseline) if baseline else []
-    if named and named[0] in lines:
-        title = named[0].title
+    fitting = named(grid.lines, baseline, *NAMES) if baseline else []
+    if fitting and fitting[0] in lines:
+        title = fitting[0].title
         header = [f"Win/tie/loss vs {title}", "p", "Holm p"]
-        tests = [header, *_tests(ranking.figures, lines.index(named[0]))]
+        tests = [header, *_tests(ranking.figures, lines.index(fitting[0]))]
         cells = [[*own, *more] for own, more in zip(cells, tests, strict=True)]
         notes.append(
             f"Win/tie/loss: the tasks on which the method is above, level with and below "
@@ -43,7 +45,7 @@ def ranks_tables(grid: Grid) -> Iterator[Table]:
         )
     elif baseline:
         notes.append(f"No test: {baseline} has no figure for every task under this protocol.")
-    if friedman or named:
+    if friedman or fitting:
         notes.append("Tasks that share a domain are not independent.")
     caption = grid.caption(f"{grid.metric_heading} and rank over {grid.scope}")
     yield Table(f"ranks-{grid.name}", caption, cells, notes + method_notes(grid.records))
@@ -68,19 +70,9 @@ def _tests(figures: Matrix, baseline: int) -> list[Sequence[Cell]]:
 
 
 def check_baseline(grids: Sequence[Grid], baseline: str) -> None:
-    fitting = max((_lines_named(grid.lines, baseline) for grid in grids), key=len, default=[])
-    if not fitting:
-        known = (without_source(line.title) for grid in grids for line in grid.lines)
-        raise unknown("--baseline", baseline, known)
-    if len(fitting) > 1:
-        titles = some([without_source(line.title) for line in fitting])
-        raise InputError(f"--baseline {baseline} fits several lines; name one of {titles}")
-
-
-def _lines_named(lines: Sequence[Line], name: str) -> list[Line]:
-    """The lines with this title, or else this label, or else this method. Case breaks a tie."""
-    for attribute in ("title", "first.name", "first.method"):
-        names = {line: without_source(attrgetter(attribute)(line)) for line in lines}
-        if alike := [line for line in lines if names[line].lower() == name.lower()]:
-            return [line for line in alike if names[line] == name] or alike
-    return []
+    """It must name a line of some grid, and no more than one of any."""
+    only_named([line for grid in grids for line in grid.lines], "--baseline", [baseline], *NAMES)
+    for grid in grids:
+        if len(fitting := named(grid.lines, baseline, *NAMES)) > 1:
+            titles = some([without_source(line.title) for line in fitting])
+            raise InputError(f"--baseline {baseline} fits several lines; name one of {titles}")
