@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from dasuite.declarations import show
 from dasuite.report.grid import Grid, Score
@@ -12,18 +12,22 @@ from dasuite.report.options import ReportOptions
 T = TypeVar("T")
 
 
-class Number(NamedTuple):
+@dataclass
+class Number:
+    """It is rounded as it is printed, so every format and the choice of the best agree."""
+
     value: float
     format: str
     spread: float | None = None
     is_best: bool = False
 
+    def __post_init__(self) -> None:
+        self.value = float(format(self.value, self.format))
+        self.spread = self.spread and float(format(self.spread, self.format))
+
     def __str__(self) -> str:
         spread = "" if self.spread is None else f"±{self.spread:{self.format}}"
         return f"{self.value:{self.format}}{spread}"
-
-    def rounded(self, value: float) -> float:
-        return float(format(value, self.format))
 
 
 # A plain number is a count or a setting, and is never rounded. Text may say why a figure is absent.
@@ -93,12 +97,12 @@ def cells(
 def contest(figures: Iterable[Score | str], options: ReportOptions) -> list[Cell]:
     """Cells in which the highest figures, as printed, are marked. One alone is not."""
     found = cells(figures, options)
-    printed = {i: x.rounded(x.value) for i, x in enumerate(found) if isinstance(x, Number)}
-    best = max(printed.values()) if len(printed) > 1 else None
-    return [
-        each._replace(is_best=printed[i] == best) if isinstance(each, Number) else each
-        for i, each in enumerate(found)
-    ]
+    numbers = [each for each in found if isinstance(each, Number)]
+    if len(numbers) > 1:
+        best = max(each.value for each in numbers)
+        for each in numbers:
+            each.is_best = each.value == best
+    return found
 
 
 def table_of_methods(

@@ -1,7 +1,7 @@
 """The words that captions and notes use for records' settings, protocol and methods."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from zlib import crc32
 
@@ -53,48 +53,50 @@ def describe_protocol(
 
     `varied` names an option whose values are the columns of a table, and so go unstated.
     """
-    protocol, widths = records[0].protocol, records[0].widths
-    limit, official = protocol.source_per_class, protocol.splits == "official"
-    parts = [_describe_target_labels(records[0], varied)]
-    if protocol.splits in NAMED_SPLITS:
-        parts.append(f"open set (the split {protocol.splits})")
-    elif protocol.open_set:
-        parts.append("open set")
-    if protocol.source_classes:
-        parts.append(f"source classes {', '.join(protocol.source_classes)}")
-    if protocol.target_classes:
-        kept = f"target classes {', '.join(protocol.target_classes)}"
-        parts.append(kept if protocol.open_set else f"partial adaptation ({kept})")
-    if varied == "label_shift":
-        parts.append("label shift")
-    elif protocol.label_shift:
-        parts.append(f"label shift (alpha {protocol.label_shift:g})")
-    if protocol.holdout:
-        parts.append(f"scored on a held-out {100 * protocol.holdout:g}% of the target")
-    if protocol.equal_priors:
-        parts.append("equal priors")
-    if len(widths) > 2:
-        parts.append("several sources")
-    if len(set(widths)) > 1:
-        parts.append("different feature widths")
-    if official:
-        parts.append("official splits")
-    if varied == "source_per_class":
-        parts.append("sampled source")
-    elif isinstance(limit, dict):
-        parts.append(f"sampled source (samples per class: {describe_counts(limit)})")
-    elif limit:
-        parts.append(f"sampled source ({limit} samples per class)")
-
-    seeds = sorted({record.protocol.seed for record in records})
+    protocol, seeds = records[0].protocol, sorted({record.protocol.seed for record in records})
+    parts = [_describe_target_labels(records[0], varied), *_describe_data(records[0], varied)]
     trials = protocol.trials * len(seeds)
     if trials > 1:
         parts.append(f"{trials} trials (mean ± {spread})")
-    draws = (protocol.shots, limit, protocol.label_shift, protocol.holdout)
+    draws = (protocol.shots, protocol.source_per_class, protocol.label_shift, protocol.holdout)
     is_drawn = varied or trials > 1 or any(draws)
-    if any(seeds) or (is_drawn and not official):
+    if any(seeds) or (is_drawn and protocol.splits != "official"):
         parts.append(f"{'seeds' if len(seeds) > 1 else 'seed'} {', '.join(map(str, seeds))}")
     return ", ".join(parts)
+
+
+def _describe_data(record: Record, varied: str) -> Iterator[str]:
+    """Which classes and rows take part, where that is not the usual."""
+    protocol, limit = record.protocol, record.protocol.source_per_class
+    if protocol.splits in NAMED_SPLITS:
+        yield f"open set (the split {protocol.splits})"
+    elif protocol.open_set:
+        yield "open set"
+    if protocol.source_classes:
+        yield f"source classes {', '.join(protocol.source_classes)}"
+    if protocol.target_classes:
+        kept = f"target classes {', '.join(protocol.target_classes)}"
+        yield kept if protocol.open_set else f"partial adaptation ({kept})"
+    if varied == "label_shift":
+        yield "label shift"
+    elif protocol.label_shift:
+        yield f"label shift (alpha {protocol.label_shift:g})"
+    if protocol.holdout:
+        yield f"scored on a held-out {100 * protocol.holdout:g}% of the target"
+    if protocol.equal_priors:
+        yield "equal priors"
+    if len(record.widths) > 2:
+        yield "several sources"
+    if len(set(record.widths)) > 1:
+        yield "different feature widths"
+    if protocol.splits == "official":
+        yield "official splits"
+    if varied == "source_per_class":
+        yield "sampled source"
+    elif isinstance(limit, dict):
+        yield f"sampled source (samples per class: {describe_counts(limit)})"
+    elif limit:
+        yield f"sampled source ({limit} samples per class)"
 
 
 def _describe_target_labels(record: Record, varied: str) -> str:
