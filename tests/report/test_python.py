@@ -52,9 +52,9 @@ def test_bad_arguments_are_refused(results, keywords, said):
 def test_report_can_be_called_whatever_was_imported_first(first):
     saved(RUNS)
     script = (
-        f"{first}; import dasuite; a = dasuite.report('r.json');"
+        f"{first}; import dasuite; a = dasuite.report('r.json', table='results');"
         "import dasuite.report.exports as e;"
-        "assert a == dasuite.report('r.json') and dasuite.report.exports is e;"
+        "assert a == dasuite.report('r.json', table='results') and dasuite.report.exports is e;"
         "assert dasuite.check('r.json', 'r.json').passed"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

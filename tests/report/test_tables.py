@@ -42,7 +42,7 @@ def test_run_and_sweep_take_decimals(pair, command):
 
 
 def test_a_sweep_of_many_methods_prints_iterations_only_on_request(pair):
-    config = write("c.yaml", TWO_FILES + "methods: [nn, svm, jda]")
+    config = write("c.yaml", TWO_FILES + "methods: [nn, sa, jda]")
     assert "by iteration" not in invoke("sweep", config).stdout
     assert "by iteration" in invoke("sweep", config, "--iterations").stdout
     assert "by iteration" in invoke("sweep", config, "--method", "nn", "--method", "jda").stdout
