@@ -16,9 +16,8 @@ def named(items: Sequence[T], name: str, *fields: str) -> list[T]:
     Case only breaks a tie.
     """
     for field in fields:
-        for spelling in (str, str.lower):
-            if found := [x for x in items if spelling(_name(x, field)) == spelling(name)]:
-                return found
+        if alike := [item for item in items if _name(item, field).lower() == name.lower()]:
+            return [item for item in alike if _name(item, field) == name] or alike
     return []
 
 

@@ -48,6 +48,15 @@ def test_a_sweep_of_many_methods_prints_iterations_only_on_request(pair):
     assert "by iteration" in invoke("sweep", config, "--method", "nn", "--method", "jda").stdout
 
 
+def test_case_only_breaks_a_tie_between_labels():
+    results = saved([record("ours"), record("Ours")])
+
+    def labels(name):
+        return [each["label"] for each in records("report", results, "--method", name)]
+
+    assert labels("Ours") == ["Ours"] and labels("OURS") == ["ours", "Ours"]
+
+
 def test_the_class_table_has_each_classs_recall(pair):
     xs, ys, xt, yt = blobs(noise=2)
     save_mat("s.mat", X=xs, y=ys)
