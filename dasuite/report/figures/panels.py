@@ -149,7 +149,7 @@ class _Layout:
         room = width - panel.margin
         self.rows, self.columns = rows_and_columns(len(panel.plots), room / panel.least_width)
         self.plot_width = room / self.columns
-        self.headings = [folded(plot.heading, self.plot_width - 0.2) for plot in panel.plots]
+        self.headings = [folded(plot.heading, self.plot_width - 0.3) for plot in panel.plots]
         self.height = self.rows * (panel.height(self.plot_width) + text_height(self.headings))
         self.height += text_height([self.title]) + panel.margin + 0.2
         if panel.colour_bar:
