@@ -80,6 +80,15 @@ def test_the_critical_difference_figure_puts_each_name_at_its_rank(drawn):
         assert lead[0, 0] == pytest.approx(mean_rank)
 
 
+def test_the_critical_difference_has_a_ruler_of_its_length(drawn):
+    plot(row("A", [1] * 8) + row("B", [2] * 8) + row("C", [3] * 8), "critical-difference")
+    (axes,) = drawn[0].axes
+    (ruler,) = (line for line in axes.lines if line.get_marker() == "|")
+    # Demsar's table 5 gives q = 2.343 for three methods, and eight tasks halve that.
+    assert ruler.get_xdata() == pytest.approx([1, 1 + 2.343 / 2], abs=1e-3)
+    assert "CD = 1.17" in texts(drawn[0])
+
+
 def test_titles_can_be_left_off_and_a_legend_covers_no_data(drawn):
     plot(iterative(), "iterations")
     plot(iterative(), "iterations", "--no-titles", "--width", 3.2)

@@ -4,9 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
-from dasuite.report.figures.panels import SMALL, Panel, Plot, figure_width, folded, text_height
+from dasuite.report.figures.panels import (
+    SMALL,
+    Panel,
+    Plot,
+    figure_width,
+    folded,
+    text_height,
+    tick_whole_numbers,
+)
 from dasuite.report.figures.styles import Style, Styles
 from dasuite.report.grid import Grid
 from dasuite.report.wording import joined
@@ -23,27 +30,23 @@ def rank_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
     count = len(ranking.lines)
     if len(grid.tasks) < 2 or not 2 <= count <= MAX_METHODS:
         return
+    ranked = sorted(zip(ranking.mean_ranks, (line.title for line in ranking.lines), strict=True))
     ranks = np.sort(ranking.mean_ranks)
-    titles = [ranking.lines[i].title for i in np.argsort(ranking.mean_ranks, kind="stable")]
-    names = [
-        folded(f"{x} ({r:.2f})", 0.3 * width, SMALL) for x, r in zip(titles, ranks, strict=True)
-    ]
+    names = [folded(f"{title} ({rank:.2f})", 0.3 * width, SMALL) for rank, title in ranked]
     friedman, difference = ranking.tests()
     bars = indistinguishable(ranks, difference or count)
     # The better half is named on the left. The best and the worst are highest, so no lines cross.
     top, pitch = BAR_SPACING * (len(bars) + 2), 1.1 * text_height(names, SMALL)
-    depths = top + pitch * np.minimum(np.arange(count), np.arange(count)[::-1])
-    bottom = depths.max() + pitch / 2
+    bottom = top + pitch * count / 2
 
     def draw(axes: Axes, width: float) -> None:
-        for place, (title, name, rank, depth) in enumerate(
-            zip(titles, names, ranks, depths, strict=True)
-        ):
+        for place, (rank, title) in enumerate(ranked):
+            depth = top + pitch * min(place, count - 1 - place)
             end, offset, side = (1, -5, "right") if place < count / 2 else (count, 5, "left")
             style: Style = styles[title] | {"linestyle": "-", "linewidth": 0.8, "markevery": [2]}
             axes.plot([rank, rank, end], [0, depth, depth], clip_on=False, **style)
             axes.annotate(
-                name,
+                names[place],
                 (end, depth),
                 (offset, 0),
                 textcoords="offset points",
@@ -60,7 +63,7 @@ def rank_panels(grid: Grid, styles: Styles) -> Iterator[Panel]:
             xlim=(1, max(count, 1 + (difference or 0))), ylim=(bottom, RULER - 0.15), yticks=[]
         )
         axes.xaxis.tick_top()
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        tick_whole_numbers(axes.xaxis)
         axes.spines[:].set_visible(False)
         axes.spines.top.set(visible=True, position="zero", bounds=(1, count))
 
