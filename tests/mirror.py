@@ -26,7 +26,7 @@ class Mirror(BaseHTTPRequestHandler):
         head = f"HTTP/1.0 200 OK\r\n{length}\r\n".encode()
         body = {"corrupt": content[::-1], "cut": content[:99]}.get(behaviour, content)
         # The slow ones do serve the right bytes in the end, so only giving up on them is a fault.
-        time.sleep({"stalls": 2, "late": 3.5}.get(behaviour, 0))
+        time.sleep(2 if behaviour == "stalls" else 0)
         self.wfile.write(head)
         if behaviour == "pauses":
             time.sleep(2)

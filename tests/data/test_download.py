@@ -1,6 +1,7 @@
 """Downloads, against a server on loopback."""
 
 import hashlib
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -59,9 +60,17 @@ def test_a_mirror_that_is_no_address_is_refused(server, monkeypatch, mirror):
         download(remote(server))
 
 
-def test_a_mirror_may_take_some_seconds_over_its_first_byte(monkeypatch):
+def test_a_mirror_has_half_a_minute_for_its_first_byte(monkeypatch):
+    timeouts, read_response = [], HTTPConnection.getresponse
+
+    def spy(connection):
+        timeouts.append(connection.sock.gettimeout())
+        return read_response(connection)
+
+    monkeypatch.setattr(HTTPConnection, "getresponse", spy)
     with serving(CONTENT, monkeypatch, timeout=None) as server:
-        assert download(remote(server, "late")).read_bytes() == CONTENT
+        assert download(remote(server, "good")).read_bytes() == CONTENT
+    assert timeouts == [30]
 
 
 def test_only_an_intact_copy_counts_as_cached(server):
