@@ -42,7 +42,7 @@ def test_the_examples_run(page, request):
                 write(output or "output.txt", printed)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     text = page.read_text(encoding="utf-8")
     for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
@@ -53,6 +53,12 @@ def test_links_lead_somewhere(page):
             assert heading in [
                 re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
             ]
+
+
+def test_the_pages_that_the_code_names_exist():
+    for file in [*ROOT.glob("dasuite/**/*.py"), *ROOT.glob("scripts/**/*.py")]:
+        for page in re.findall(r"docs/[\w-]+\.md", file.read_text(encoding="utf-8")):
+            assert (ROOT / page).exists(), file
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
