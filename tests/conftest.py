@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 from platformdirs import user_cache_path
+from sklearn import config_context
 
 from dasuite.data.benchmarks import find_domain
 from dasuite.data.named import search_folders
@@ -28,6 +29,13 @@ HIDDEN_THREADS = max(0, psutil.Process().num_threads() - threading.active_count(
 def all_threads_counted(monkeypatch):
     counted = threading.active_count
     monkeypatch.setattr(threading, "active_count", lambda: counted() + HIDDEN_THREADS)
+
+
+@pytest.fixture(autouse=True)
+def scikit_learn_restored():
+    """Importing skada turns on metadata routing, which would last into other tests."""
+    with config_context():
+        yield
 
 
 @pytest.fixture(autouse=True)
