@@ -7,15 +7,14 @@ import numpy as np
 from dasuite.arrays import Labels, Matrix, Vector
 from dasuite.models.classifiers import Classifier, Embedded, LinearScores, NearestRow
 from dasuite.models.scaling import Standardised
-from dasuite.models.svm import allow_tiny_classes, linear_svm
-from dasuite.numerics.parallel import without_scipys_threads
+from dasuite.models.svm import linear_svm
+from dasuite.numerics.cross_entropy import least_cross_entropy
 from dasuite.numerics.rows import variances
 
 ClassifierName: TypeAlias = Literal["nn", "svm", "logistic"]
 
 # By default C is this over the rows' total variance, which makes it 0.01 on 800 z-scored features.
 UNIT_ROW_COST = 8.0
-LOGISTIC_STEPS = 10_000
 
 
 def train(
@@ -44,23 +43,17 @@ def logistic_regression(
     rows: Matrix, labels: Labels, cost: float, classes: int, row_weights: Vector | None = None
 ) -> LinearScores:
     """Minimise cost x the cross-entropy of softmax(XW + b), plus |W|^2 / 2."""
-    from sklearn.linear_model import LogisticRegression
-
     weights, intercepts = np.zeros((rows.shape[1], classes)), np.full(classes, -np.inf)
-    trained = np.unique(labels)
+    trained, y = np.unique(labels, return_inverse=True)
     intercepts[trained] = 0
     if len(trained) > 1:
         # The solver stops at a fixed size of gradient, so it gets the same problem at unit scale.
         mean, scale = rows.mean(axis=0), np.sqrt(variances(rows).mean())
         standardised = rows - mean
         standardised /= scale
-        solver, C = LogisticRegression(max_iter=LOGISTIC_STEPS), cost * scale**2
-        # scikit-learn 1.10 replaces C by its inverse, alpha.
-        solver.set_params(**{"alpha": 1 / C} if "alpha" in solver.get_params() else {"C": C})
-        allow_tiny_classes()
-        with without_scipys_threads():
-            solver.fit(standardised, labels, sample_weight=row_weights)
-        free = trained[-len(solver.coef_) :]  # Of two classes, the first keeps a score of 0.
-        weights[:, free] = solver.coef_.T / scale
-        intercepts[free] = solver.intercept_ - mean @ weights[:, free]
+        row_weights = np.ones(len(y)) if row_weights is None else row_weights
+        found = least_cross_entropy(standardised, y, cost * scale**2, row_weights)
+        free = trained[-len(found) :]
+        weights[:, free] = found[:, :-1].T / scale
+        intercepts[free] = found[:, -1] - mean @ weights[:, free]
     return LinearScores(weights, intercepts)

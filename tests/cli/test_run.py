@@ -29,6 +29,7 @@ def test_a_command_imports_only_what_it_runs(pair):
     modules = imported_by("run", "jda", *pair)
     assert "dasuite.methods.matching.jda" in modules
     assert not modules & {"sklearn", "matplotlib", "dasuite.methods.matching.meda"}
+    assert "sklearn" not in imported_by("run", "logistic", *pair, "--tgt-labels", "none")
 
 
 def test_the_header_the_trace_and_the_baseline(pair):
