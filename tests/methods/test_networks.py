@@ -3,6 +3,7 @@
 import csv
 import subprocess
 import sys
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -269,6 +270,30 @@ def test_the_fitted_arrays_compute_what_pytorch_does(new_trainer, shape):
     np.testing.assert_allclose(model.embed(task.target), expected, atol=1e-4)
     logits = trainer.network.head(trainer.tensor(expected)).detach()
     np.testing.assert_allclose(model.predict.scores(task.target), logits, atol=1e-4)
+
+
+def test_the_steps_are_those_of_pytorchs_adam_though_a_layer_misses_some(torch):
+    from dasuite.methods.networks.trainer import adam_for
+
+    ours = torch.nn.ModuleList(torch.nn.Linear(5, 2) for _ in range(2))
+    theirs, rows = deepcopy(ours), torch.tensor(FEATURES, dtype=torch.float32)
+    step, optimiser = adam_for(ours), torch.optim.Adam(theirs.parameters(), 0.1, (0.5, 0.999))
+    for layers in (2, 1, 0, 2, 2):
+        for layer in (*ours[:layers], *theirs[:layers]):
+            layer(rows).square().mean().backward()
+        step(0.1)
+        optimiser.step()
+        optimiser.zero_grad()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+
+
+def test_training_does_not_import_pytorchs_compiler(torch):
+    program = (
+        "import sys, dasuite\n"
+        "dasuite.run('dann', 'demo-thick', None, 'demo-noisy', epochs=1, steps=2)\n"
+        "assert 'torch._dynamo' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_a_loss_in_numpy_passes_its_value_and_gradient_to_pytorch(new_trainer):

@@ -56,7 +56,7 @@ class Network(nn.Module):  # type: ignore[misc]
         if not (self.training and self.dropout):
             return features
         kept = self.rng.random(features.shape) >= self.dropout
-        return features * features.new_tensor(kept / (1 - self.dropout))
+        return features * features.new_tensor(kept * np.float32(1 / (1 - self.dropout)))
 
     def augment(self, images: Tensor) -> Tensor:
         """Each image under its own random rotation, scaling and shift."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch.optim.adam import adam
 
 from dasuite.arrays import AnyArray, Indices, Matrix, Vector
 from dasuite.errors import InputError, describe
@@ -18,7 +19,8 @@ from dasuite.models.maps import Linear
 from dasuite.models.networks import ConvolutionalLayer, Rectifier, Rescaling
 
 # Adam's usual momentum of 0.9 would make the network and a discriminator overshoot each other.
-ADAM_DECAYS = (0.5, 0.999)
+ADAM = {"beta1": 0.5, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0, "fused": True}
+ADAM |= {"amsgrad": False, "maximize": False}
 EVALUATED_ROWS = 128  # at a time
 THREADS_OUTSIDE_RUNS = torch.get_num_threads()
 
@@ -91,18 +93,16 @@ class Trainer:
         """
         epochs, steps, rate = self.method.epochs, self.method.steps, self.method.rate
         self.parts.to(self.device, torch.float32)
-        groups = [{"params": each.parameters()} for each in (self.network, self.parts)]
-        optimiser = torch.optim.Adam(groups, rate, ADAM_DECAYS, fused=True)
+        step_network, step_parts = adam_for(self.network), adam_for(self.parts)
         for epoch in range(epochs):
             total = 0.0
             with _one_thread():
                 for step in range(steps):
                     progress = (epoch * steps + step) / (epochs * steps)
-                    optimiser.param_groups[0]["lr"] = rate * (1 + math.cos(math.pi * progress)) / 2
-                    optimiser.zero_grad()
                     value = loss(progress)
                     value.backward()
-                    optimiser.step()
+                    step_network(rate * (1 + math.cos(math.pi * progress)) / 2)
+                    step_parts(rate)
                     total += value.item()
             _require_finite(total)
             yield total / steps
@@ -131,6 +131,29 @@ class Trainer:
     def fitted_head(self) -> tuple[Matrix, Vector]:
         """Its weights, features x outputs, and its intercepts."""
         return _array(self.network.head.weight).T, _array(self.network.head.bias)
+
+
+def adam_for(module: Any) -> Callable[[float], None]:
+    """A function of the step size, which takes one step of Adam and clears the gradients.
+
+    The class `torch.optim.Adam` would first import PyTorch's compiler, which takes seconds.
+    """
+    # Each tensor of weights has its gradient's running mean and mean square, and a count of steps.
+    states = {
+        each: (torch.zeros_like(each), torch.zeros_like(each), each.new_zeros(()))
+        for each in module.parameters()
+    }
+
+    def step(rate: float) -> None:
+        weights = [each for each in states if each.grad is not None]
+        gradients = [each.grad for each in weights]
+        means, squares, counts = ([states[each][part] for each in weights] for part in range(3))
+        with torch.no_grad():
+            adam(weights, gradients, means, squares, [], counts, lr=rate, **ADAM)
+        for each in weights:
+            each.grad = None
+
+    return step
 
 
 def require_usable(device: str) -> None:
