@@ -1,5 +1,7 @@
 """Label shift: the thinned target, and the two baselines that correct for it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
@@ -56,6 +58,14 @@ def test_em_finds_the_likeliest_proportions_and_gains_by_them():
     assert found[1] == pytest.approx(best, abs=0.003)
     em, plain = (dasuite.run(name, xs, ys, xt, yt).accuracy for name in ("em", "logistic"))
     assert em > plain + 10
+
+
+def test_the_points_of_a_grid_share_importance_weights_and_other_seeds_do_not():
+    rows = np.random.default_rng(0).normal(size=(2, 30, 3))
+    task = make_task(rows[0], np.arange(30) % 2, rows[1])
+    weights = importance_weights(task)
+    assert importance_weights(replace(task)) is weights
+    assert not np.allclose(importance_weights(replace(task, seed=1)), weights)
 
 
 def test_importance_weights_are_the_ratio_of_the_densities():

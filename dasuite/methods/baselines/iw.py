@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dasuite.arrays import Vector
+from dasuite.arrays import Matrix, Vector
 from dasuite.methods.baselines.logistic import Logistic, fit_logistic, fits_by_fold
 from dasuite.methods.contract import Model, Needs, Task
 from dasuite.numerics.rows import distinct_rows, softmax
@@ -30,11 +30,16 @@ class IW(Logistic):
 
 
 def importance_weights(task: Task) -> Vector:
-    distinct, copies = distinct_rows(task.target)
-    target = distinct[np.sort(copies)]  # Sorted, so that the folds ignore the rows' order.
-    X, sources = np.vstack([task.source, task.shots, target]), len(task.source)
-    is_target = (np.arange(len(X)) >= sources).astype(np.intp)
+    """They do not depend on the method, so the points of a grid share them."""
+    return task.shared(_held_out_odds, task.source, task.shots, task.target, task.seed)
+
+
+def _held_out_odds(source: Matrix, shots: Matrix, target: Matrix, seed: int) -> Vector:
+    distinct, copies = distinct_rows(target)
+    # The target is sorted, so that the folds ignore its order.
+    X = np.vstack([source, shots, distinct[np.sort(copies)]])
+    is_target = (np.arange(len(X)) >= len(source)).astype(np.intp)
     log_odds = np.zeros(len(X))
-    for fit, unseen in fits_by_fold(X, is_target, DOMAIN_COST, task.rng()):
+    for fit, unseen in fits_by_fold(X, is_target, DOMAIN_COST, np.random.default_rng(seed)):
         log_odds[unseen] = fit.scores(X[unseen]) @ [-1, 1]
-    return sources * softmax(log_odds[None, :sources])[0]
+    return len(source) * softmax(log_odds[None, : len(source)])[0]
