@@ -4,15 +4,17 @@ Decomposing a wide C is slow. If lambda is large beside C's eigenvalues, a short
 stands for the power instead.
 """
 
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from dasuite.arrays import Matrix, Vector
+from dasuite.numerics.lanczos import Spectrum, lanczos
+from dasuite.numerics.parallel import in_parallel
 from dasuite.numerics.ridge import add_to_diagonal
-from dasuite.numerics.spectra import Spectrum, gram_spectrum, leading_eigenpairs
+from dasuite.numerics.spectra import gram_spectrum, leading_eigenpairs, times_symmetric
 
 WIDE = 1000  # With fewer columns, an eigendecomposition is quick enough.
 TOLERANCE = 1e-10  # of a polynomial that stands for the power
@@ -29,7 +31,8 @@ class Covariance:
         if self.matrix is None:
             self.spectrum = gram_spectrum(root)
         else:
-            self.bound = 1.001 * leading_eigenpairs(self.matrix, 1).values.max(initial=TOLERANCE)
+            largest, _ = lanczos(times_symmetric(self.matrix), len(self.matrix), 1)
+            self.bound = 1.001 * largest.max(initial=TOLERANCE)
 
     @cached_property
     def spectrum(self) -> Spectrum:
@@ -45,7 +48,20 @@ class Covariance:
                 return _times_chebyshev(rows, T, series)
         values, vectors = self.spectrum
         growth = np.expm1(power * np.log1p(values))
-        return rows + np.linalg.multi_dot([rows, vectors * growth, vectors.T])
+        return _times_update(rows, vectors * np.sqrt(np.abs(growth)), np.sign(power))
+
+
+def _times_update(rows: Matrix, S: Matrix, sign: float) -> Matrix:
+    """The rows times I + sign SS'. BLAS forms SS' in half the time of another product."""
+    (width, rank), result = S.shape, rows.copy()
+    is_quicker_whole = width * (rank + 2 * len(rows)) < 4 * len(rows) * rank
+    factors = [sign * (S @ S.T)] if is_quicker_whole else [S, sign * S.T]
+
+    def update(part: Matrix) -> None:
+        part += reduce(np.matmul, factors, part)
+
+    in_parallel(update, np.array_split(result, 2))
+    return result
 
 
 def _power_series(bound: float, power: float) -> Vector:

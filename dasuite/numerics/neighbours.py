@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dasuite.arrays import Indices, Labels, Matrix, Vector
-from dasuite.numerics.kernels import squared_distances
 from dasuite.numerics.parallel import in_parallel
 from dasuite.numerics.rows import blocks, distinct_rows, earlier_equals, squared_lengths
 
@@ -67,12 +66,15 @@ def squared_distances_to_classes(
     order, centre = np.argsort(labels, kind="stable"), references.mean(axis=0)
     present, starts = np.unique(labels[order], return_index=True)
     grouped, places = references[order] - centre, np.argsort(order)
-    found = np.full((len(queries), classes), np.inf)
+    found, lengths = np.full((len(queries), classes), np.inf), squared_lengths(grouped)
     for block in blocks(len(queries), len(references)):
-        squares = squared_distances(queries[block] - centre, grouped)
+        centred = queries[block] - centre
+        squares = -2 * centred @ grouped.T
+        squares += lengths  # The query's own squared length cannot change which is nearest.
         if left_out is not None:
             squares[np.arange(len(squares)), places[left_out[block]]] = np.inf
-        found[block, present] = np.minimum.reduceat(squares, starts, axis=1)
+        least = np.minimum.reduceat(squares, starts, axis=1)
+        found[block, present] = np.maximum(least + squared_lengths(centred)[:, None], 0)
     return found
 
 

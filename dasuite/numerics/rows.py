@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csc_array
 
-from dasuite.arrays import Indices, Labels, Matrix, Vector
+from dasuite.arrays import AnyArray, Indices, Labels, Matrix, Vector
 
 BLOCK_CELLS = 1 << 17  # A block of this many floats stays in the processor's cache.
 MIN_BLOCK_ROWS = 256  # With fewer, a matrix product is limited by reading its other operand.
@@ -84,6 +84,6 @@ def blocks(rows: int, columns: int, least: int = MIN_BLOCK_ROWS) -> Iterator[sli
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
-def in_blocks(rows: Matrix, columns: int, least: int = MIN_BLOCK_ROWS) -> list[Matrix]:
+def in_blocks(rows: AnyArray, columns: int, least: int = MIN_BLOCK_ROWS) -> list[AnyArray]:
     """The rows cut into such `blocks`. There is at least one, so that results can be stacked."""
     return [rows[block] for block in blocks(len(rows), columns, least)] or [rows]

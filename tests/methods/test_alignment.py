@@ -180,6 +180,15 @@ def test_a_polynomial_stands_for_the_power_of_a_covariance(
     assert ("spectrum" in vars(C)) == decomposes
 
 
+@pytest.mark.parametrize("power", [-0.5, 0.5])
+@pytest.mark.parametrize(("fitted", "rows"), [(90, 90), (90, 1), (10, 90)])
+def test_a_decomposed_covariance_has_its_power_at_any_rank_and_for_any_rows(fitted, rows, power):
+    X = np.random.default_rng(0).normal(size=(90, 40))
+    expected = X[:rows] @ fractional_matrix_power(np.eye(40) + np.cov(X[:fitted].T) / 2, power)
+    found = covariance.Covariance(X[:fitted], 2).times_power(X[:rows], power)
+    np.testing.assert_allclose(found, expected, atol=1e-9)
+
+
 def test_easytls_probabilities_follow_a_row_that_is_moved_to_cover_a_class():
     task = blob_task(noise=0.1)
     task = make_task(task.source, task.labels, task.target[:24])

@@ -7,7 +7,8 @@ the trees' votes.
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated
+from itertools import chain
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
@@ -18,6 +19,7 @@ from dasuite.methods.contract import Method, Model, Needs, Size, Task
 from dasuite.models.classifiers import Classifier
 from dasuite.models.svm import allow_tiny_classes
 from dasuite.numerics.parallel import in_parallel
+from dasuite.numerics.rows import in_blocks
 
 STEPS_BETWEEN_CHECKS = 4  # Setting aside the rows that have reached a leaf costs about one step.
 LEAF = -1  # scikit-learn gives this as the child of a node that has none
@@ -89,6 +91,7 @@ def grow_trees(rows: Matrix, labels: Labels, count: int, seed: int) -> Trees:
 
     Every class must occur.
     """
+    from sklearn import config_context
     from sklearn.tree import ExtraTreeClassifier
 
     # scikit-learn works in single precision and takes a range below 1e-7 for none at all.
@@ -98,17 +101,24 @@ def grow_trees(rows: Matrix, labels: Labels, count: int, seed: int) -> Trees:
     standardised /= spread
     standardised = np.asfortranarray(standardised, dtype=np.float32)
 
-    def grow(tree_seed: int) -> tuple[Indices, Vector, AnyArray, csr_array]:
-        grower = ExtraTreeClassifier(random_state=tree_seed)
+    def grow(grower: Any, tree_seed: int) -> tuple[Indices, Vector, AnyArray, csr_array]:
+        grower.random_state.seed(tree_seed)
         tree = grower.fit(standardised, labels, check_input=False).tree_
         column = np.maximum(tree.feature, 0).astype(np.int32)  # A leaf has a negative one.
         children = np.c_[tree.children_left, tree.children_right].astype(np.int32)
         votes = csr_array((children[:, :1] == LEAF) * tree.value[:, 0])
         return column, centre[column] + spread[column] * tree.threshold, children, votes
 
+    def grow_several(seeds: Indices) -> list[Any]:
+        """On a small table, making a generator or checking settings outlasts growing a tree."""
+        grower = ExtraTreeClassifier(random_state=np.random.RandomState())
+        with config_context(skip_parameter_validation=True):
+            return [grow(grower, each) for each in seeds]
+
     allow_tiny_classes()
     seeds = np.random.default_rng(seed).integers(2**31, size=count)
-    columns, thresholds, children, votes = zip(*in_parallel(grow, seeds), strict=True)
+    grown = in_parallel(grow_several, in_blocks(seeds, rows.size, least=1))
+    columns, thresholds, children, votes = zip(*chain(*grown), strict=True)
     roots = np.cumsum([0, *map(len, columns)])[:-1]
     for branches, root in zip(children, roots, strict=True):
         branches[branches != LEAF] += root
