@@ -11,7 +11,7 @@ from benchmarking.bench import Bench, Line, label, seconds
 from benchmarking.inputs import office31_pair
 from dasuite.numerics.kernels import squared_distances
 
-REPEATS = 3
+REPEATS = 5
 
 Case = tuple[str, dict[str, Any], Any, Any]  # our method and settings; skada's two steps
 
@@ -68,7 +68,8 @@ def standardised(pair: tuple[str, str]) -> tuple[Any, Any, Any, Any]:
 def compared(ours: Callable[[], Any], theirs: Callable[[], Any], truth: Any) -> Line:
     """`ours` gives a result, and `theirs` gives labels. The first call of each is not timed."""
     accuracies = [100 * np.mean(found == truth) for found in (ours().predictions, theirs())]
-    timings = [seconds(ours, REPEATS), seconds(theirs, REPEATS)]
+    # They take turns, so that a slow spell of the machine falls on both.
+    timings = np.median([(seconds(ours), seconds(theirs)) for _ in range(REPEATS)], axis=0)
     header = ["Ours (%)", "skada (%)", "Ours (s)", "skada (s)", "Speed-up"]
     return dict(zip(header, [*accuracies, *timings, timings[1] / timings[0]], strict=True))
 
