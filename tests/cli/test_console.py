@@ -1,6 +1,7 @@
 """Stdout holds results alone, and progress goes to stderr."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -57,7 +58,9 @@ def test_closed_streams_do_no_harm(command):
 def test_only_the_command_line_shows_progress(pair, monkeypatch, capsys):
     monkeypatch.setattr(progress, "LOG_SECONDS", 0)
     write("c.yaml", TWO_FILES + "methods: [nn]")
-    assert "Running: 1 of 2" in invoke("sweep", "c.yaml").stderr
+    log = invoke("sweep", "c.yaml").stderr_bytes
+    assert re.search(rb"^Running: 1 of 2 \[.*\]$", log, re.M)
+    assert b"\r" not in log and log.endswith(b"]\n")
     dasuite.sweep("c.yaml")
     assert not capsys.readouterr().err
 
