@@ -180,7 +180,7 @@ def _embedded(loading: LoadOptions, domain: Domain) -> Domain:
 
 
 def read_tasks(tasks: Sequence[Sequence[DomainSource]], loading: LoadOptions) -> list[list[Item]]:
-    """Read each task's sources and target. A file is read once as a source and once as a target."""
+    """Read each task's sources and target. A file is read at most once for each side."""
     distinct = {(x.name, x.path, x.options.features) for task in tasks for x in task}
     files_called = Counter(name for name, _, _ in distinct)
     load, read = cache(DomainSource.load), cache(DomainSource.read)
@@ -190,7 +190,8 @@ def read_tasks(tasks: Sequence[Sequence[DomainSource]], loading: LoadOptions) ->
         if not source.is_own_data:
             return load(source, "source", loading)
         if source.domain_column:
-            return _rows_of_domain(read(replace(source, name=""), file_name(source), side), source)
+            whole = read(replace(source, name=""), file_name(source), "source")
+            return replace(_rows_of_domain(whole, source), side=side)
         name, variable = source.name, source.options.features
         if files_called[name] > 1:
             name = f"{source.path}:{variable}" if variable else str(source.path)
