@@ -226,6 +226,16 @@ def test_wide_sparse_arff_stays_sparse():
     assert features.nnz == 2 and features[1, 4999] == 3 and labels.tolist() == ["a", "b"]
 
 
+def test_wide_sparse_arff_files_are_matched_by_their_words():
+    words, rows = [f"w{i} numeric" for i in range(5000)], ["{1 2}", "{0 b,5000 3}"]
+    source = arff("s.arff", ["topic {a,b}", *words], rows)
+    target = arff("t.arff", ["topic {a,b}", *words[::-1]], ["{1 5}", "{0 b,5000 7}"])
+    _, features = prepare(source, target).features
+    assert (features.nnz, features[0, 4999], features[1, 0]) == (2, 5, 7)
+    renamed = arff("t.arff", ["topic {a,b}", "other numeric", *words[1:]], rows)
+    assert "lacks the column(s) 'w0'" in refused(source, renamed)
+
+
 @pytest.mark.parametrize(
     "form", ["{}\t{}\t{}\t{}", "{},\t{}, {},{} % felled", "{},{},{},'{}', {{2.5}}"]
 )
