@@ -33,9 +33,7 @@ class Result:
 
     def __init__(self, trials: Trials) -> None:
         self._trials, first = trials, trials.first
-        # Each metric is also an attribute, as in `.accuracy`.
-        self.scores = {metric: self._mean(metric) for metric in METRICS}
-        self.score = self.scores[first.record.metric]
+        self.score = _mean(trials.records, first.record.metric)
         self.iterations = mean_trace(trials.records)
         self.model = first.model  # takes preprocessed rows and gives class numbers
         self.predictor = first.predictor()  # takes raw rows and gives labels
@@ -46,20 +44,21 @@ class Result:
         self.predictions = self.classes[labels]
         self.left_out, self.filled = first.record.left_out, first.record.filled
 
-    def _mean(self, metric: str) -> float | None:
-        values = [getattr(record, metric) for record in self._trials.records]
-        return None if None in values else fmean(values)
-
     def __getattr__(self, name: str) -> float | None:
+        """Each metric is an attribute, as in `.accuracy`."""
         if name not in METRICS:
             raise AttributeError(f"'Result' object has no attribute '{name}'")
-        return self.scores[name]
+        return _mean(self._trials.scored if name == "auc" else self._trials.records, name)
 
     def __repr__(self) -> str:
-        return result_text(self._trials.records)
+        return result_text(self._trials.scored)
 
     def _repr_html_(self) -> str | None:
-        return result_html(self._trials.records)
+        return result_html(self._trials.scored)
+
+    @property
+    def scores(self) -> dict[str, float | None]:
+        return {metric: getattr(self, metric) for metric in METRICS}
 
     @cached_property
     def records(self) -> list[Record]:
@@ -81,6 +80,11 @@ class Result:
     @cached_property
     def diagnostics(self) -> Diagnostics:
         return diagnose(self._trials)
+
+
+def _mean(records: list[Record], metric: str) -> float | None:
+    values = [getattr(record, metric) for record in records]
+    return None if None in values else fmean(values)
 
 
 def load(

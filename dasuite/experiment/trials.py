@@ -1,5 +1,6 @@
 """An experiment's runs with their records, and the fitted model of the first."""
 
+import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,8 +10,8 @@ from msgspec.structs import replace
 from dasuite.errors import RunError
 from dasuite.experiment.advice import SourceCheck, check_source, notes_on_rare_classes
 from dasuite.experiment.execution.runner import Runner
-from dasuite.experiment.execution.threads import limited_to
-from dasuite.experiment.outcome import Outcome
+from dasuite.experiment.execution.threads import limited_to, threads_for
+from dasuite.experiment.outcome import Outcome, final_scores
 from dasuite.experiment.pairs import Pair
 from dasuite.experiment.plan import Run
 from dasuite.experiment.records import Record, notes_of
@@ -58,9 +59,19 @@ class Trials:
         with limited_to(1):  # The figure would depend on the number of threads.
             return check_source(self.split.task, self.records[0].classes)
 
+    @cached_property
+    def scored(self) -> list[Record]:
+        """The records, with an AUC that was deferred."""
+        run, kept = self.runs[0], self.kept
+        if run.with_auc or not kept:
+            return self.records
+        run = dataclasses.replace(run, with_auc=True)
+        with limited_to(threads_for(run.size)):  # The figure is then that of any other interface.
+            return [replace(kept.record, **final_scores(kept.model, kept.labels, run, kept.split))]
+
     def with_all_notes(self) -> list[Record]:
-        """The records, with any notes that were deferred."""
-        pairs = zip(self.runs, self.records, strict=True)
+        """The `scored` records, with any notes that were deferred."""
+        pairs = zip(self.runs, self.scored, strict=True)
         return [replace(record, notes=run.pair.notes) for run, record in pairs]
 
     def notes(self, with_verdict: bool = True) -> list[str]:

@@ -43,6 +43,18 @@ def test_a_runs_auc_is_that_of_its_probabilities():
     assert result.auc == pytest.approx(100 * expected) and 0 < result.f1 < 100
 
 
+def test_python_finds_the_auc_only_for_whoever_reads_it(pair, monkeypatch):
+    (expected,) = records("run", "nn", *pair)
+    with monkeypatch.context() as patch:
+        patch.setattr(dasuite.NearestRow, "scores", None)
+        result = dasuite.run("nn", *blobs())
+        assert result.score == result.accuracy == expected["accuracy"]
+    assert result.auc == result.scores["auc"] == result.records[0].auc == expected["auc"] > 50
+    assert f"{result.auc:.2f}" in repr(result)
+    for options in ({"trials": 2}, {"holdout": 0.5}, {"metric": "auc"}):
+        assert all(each.auc > 50 for each in dasuite.run("nn", *blobs(), **options).records)
+
+
 def test_a_sweep_of_a_benchmark_finds_the_auc_when_it_is_asked_for():
     sweep = [
         "sweep",
