@@ -4,6 +4,7 @@ import os
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+import gc
 import threading
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from sklearn import config_context
 from dasuite.data.benchmarks import find_domain
 from dasuite.data.named import search_folders
 from support import blobs, save_mat
+
+gc.set_threshold(200_000)  # As in the command, collecting garbage often would waste time.
 
 # Where a user's command would look, noted before any test hides it.
 DATA_FOLDERS = [folder.resolve() for folder in (*search_folders(None), user_cache_path("dasuite"))]
