@@ -287,6 +287,16 @@ def test_the_steps_are_those_of_pytorchs_adam_though_a_layer_misses_some(torch):
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
 
 
+def test_a_layer_may_learn_its_width_in_the_first_step(torch):
+    from dasuite.methods.networks.trainer import adam_for
+
+    step = adam_for(layer := torch.nn.LazyLinear(2))
+    layer(torch.ones(3, 5)).sum().backward()
+    before = layer.weight.detach().clone()
+    step(0.1)
+    torch.testing.assert_close(layer.weight.detach(), before - 0.1)
+
+
 def test_training_does_not_import_pytorchs_compiler(torch):
     program = (
         "import sys, dasuite\n"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -138,16 +139,17 @@ def adam_for(module: Any) -> Callable[[float], None]:
 
     The class `torch.optim.Adam` would first import PyTorch's compiler, which takes seconds.
     """
-    # Each tensor of weights has its gradient's running mean and mean square, and a count of steps.
-    states = {
-        each: (torch.zeros_like(each), torch.zeros_like(each), each.new_zeros(()))
-        for each in module.parameters()
-    }
+    everything = list(module.parameters())
+
+    @cache
+    def state(weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The gradient's running mean and mean square, and the count of steps."""
+        return torch.zeros_like(weights), torch.zeros_like(weights), weights.new_zeros(())
 
     def step(rate: float) -> None:
-        weights = [each for each in states if each.grad is not None]
+        weights = [each for each in everything if each.grad is not None]
         gradients = [each.grad for each in weights]
-        means, squares, counts = ([states[each][part] for each in weights] for part in range(3))
+        means, squares, counts = ([state(each)[part] for each in weights] for part in range(3))
         with torch.no_grad():
             adam(weights, gradients, means, squares, [], counts, lr=rate, **ADAM)
         for each in weights:
