@@ -11,10 +11,9 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from dasuite.arrays import Matrix, Vector
-from dasuite.numerics.lanczos import Spectrum, lanczos
 from dasuite.numerics.parallel import in_parallel
 from dasuite.numerics.ridge import add_to_diagonal
-from dasuite.numerics.spectra import gram_spectrum, leading_eigenpairs, times_symmetric
+from dasuite.numerics.spectra import Spectrum, gram_spectrum, leading_eigenpairs
 
 WIDE = 1000  # With fewer columns, an eigendecomposition is quick enough.
 TOLERANCE = 1e-10  # of a polynomial that stands for the power
@@ -31,8 +30,7 @@ class Covariance:
         if self.matrix is None:
             self.spectrum = gram_spectrum(root)
         else:
-            largest, _ = lanczos(times_symmetric(self.matrix), len(self.matrix), 1)
-            self.bound = 1.001 * largest.max(initial=TOLERANCE)
+            self.bound = 1.001 * leading_eigenpairs(self.matrix, 1).values.max(initial=TOLERANCE)
 
     @cached_property
     def spectrum(self) -> Spectrum:
