@@ -48,13 +48,14 @@ class Result:
         """Each metric is an attribute, as in `.accuracy`."""
         if name not in METRICS:
             raise AttributeError(f"'Result' object has no attribute '{name}'")
-        return _mean(self._trials.scored if name == "auc" else self._trials.records, name)
+        trials = self._trials
+        return _mean(trials.records_with_auc if name == "auc" else trials.records, name)
 
     def __repr__(self) -> str:
-        return result_text(self._trials.scored)
+        return result_text(self._trials.records_with_auc)
 
     def _repr_html_(self) -> str | None:
-        return result_html(self._trials.scored)
+        return result_html(self._trials.records_with_auc)
 
     @property
     def scores(self) -> dict[str, float | None]:

@@ -173,9 +173,9 @@ class Planner:
         rule = entry.select
         is_scored = rule and (rule.score or (rule.name == KNOWN_LABELS and protocol.known_labels))
         # Probabilities can cost as much as a fit, so a sweep of a benchmark finds them on request.
-        # So does a single fit from Python, since its model is kept.
-        is_kept = self.config.from_python and protocol.trials == 1 and not protocol.holdout
-        with_auc = not is_kept and (self.config.is_single or not task.known_as)
+        # A single fit from Python keeps its model, so its AUC can wait until it is read.
+        can_wait = self.config.from_python and protocol.trials == 1 and not protocol.holdout
+        with_auc = not can_wait and (self.config.is_single or not task.known_as)
         shape = task.image_shape if entry.method.needs.pixels else None
         for trial, trial_rows in enumerate(given):
             if protocol.label_shift or protocol.holdout:  # Each trial has its own target rows.

@@ -60,18 +60,18 @@ class Trials:
             return check_source(self.split.task, self.records[0].classes)
 
     @cached_property
-    def scored(self) -> list[Record]:
-        """The records, with an AUC that was deferred."""
+    def records_with_auc(self) -> list[Record]:
+        """A single fit from Python gets its AUC here. Any other records are as they were."""
         run, kept = self.runs[0], self.kept
         if run.with_auc or not kept:
             return self.records
         run = dataclasses.replace(run, with_auc=True)
-        with limited_to(threads_for(run.size)):  # The figure is then that of any other interface.
+        with limited_to(threads_for(run.size)):  # The fit had this many, and they affect rounding.
             return [replace(kept.record, **final_scores(kept.model, kept.labels, run, kept.split))]
 
     def with_all_notes(self) -> list[Record]:
-        """The `scored` records, with any notes that were deferred."""
-        pairs = zip(self.runs, self.scored, strict=True)
+        """The records, with any AUC and notes that were deferred."""
+        pairs = zip(self.runs, self.records_with_auc, strict=True)
         return [replace(record, notes=run.pair.notes) for run, record in pairs]
 
     def notes(self, with_verdict: bool = True) -> list[str]:

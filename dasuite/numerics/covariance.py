@@ -52,12 +52,13 @@ class Covariance:
 def _times_update(rows: Matrix, S: Matrix, sign: float) -> Matrix:
     """The rows times I + sign SS'. BLAS forms SS' in half the time of another product."""
     (width, rank), result = S.shape, rows.copy()
-    is_quicker_whole = width * (rank + 2 * len(rows)) < 4 * len(rows) * rank
-    factors = [sign * (S @ S.T)] if is_quicker_whole else [S, sign * S.T]
+    cost_if_formed, cost_if_apart = width * (rank + 2 * len(rows)), 4 * len(rows) * rank
+    factors = [sign * (S @ S.T)] if cost_if_formed < cost_if_apart else [S, sign * S.T]
 
     def update(part: Matrix) -> None:
         part += reduce(np.matmul, factors, part)
 
+    # Always halving the rows keeps the result the same with or without a spare core.
     in_parallel(update, np.array_split(result, 2))
     return result
 

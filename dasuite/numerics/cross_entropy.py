@@ -18,12 +18,13 @@ STOPPING: Any = {"maxiter": 10_000, "maxls": 50, "gtol": 1e-4, "ftol": 64 * np.f
 def least_cross_entropy(X: Matrix, y: Labels, cost: float, row_weights: Vector) -> Matrix:
     """The [W b] that minimises cost x the cross-entropy of softmax(XW' + b), plus |W|^2 / 2.
 
-    It has a row for each class, or of two classes for the second alone: the first then scores 0.
+    It has a row for each class. With two classes, the first scores 0 and has no row.
     """
     from scipy.optimize import minimize
 
     classes, shares = y.max() + 1, row_weights / row_weights.sum()
-    free, true_classes = 1 if classes == 2 else classes, (y, np.arange(len(y)))
+    free = 1 if classes == 2 else classes  # the number of classes that have weights
+    true_classes = y, np.arange(len(y))  # where each row's own class is among the scores
     penalties = np.r_[np.ones(X.shape[1]), 0] / (cost * row_weights.sum())
 
     def loss_and_gradient(flat: Vector) -> tuple[float, Vector]:

@@ -69,8 +69,9 @@ def squared_distances_to_classes(
     found, lengths = np.full((len(queries), classes), np.inf), squared_lengths(grouped)
     for block in blocks(len(queries), len(references)):
         centred = queries[block] - centre
+        # The query's own squared length cannot change which is nearest, so it is added last.
         squares = -2 * centred @ grouped.T
-        squares += lengths  # The query's own squared length cannot change which is nearest.
+        squares += lengths
         if left_out is not None:
             squares[np.arange(len(squares)), places[left_out[block]]] = np.inf
         least = np.minimum.reduceat(squares, starts, axis=1)

@@ -68,7 +68,8 @@ class Config:
     command: Command
     is_single: bool = False  # one method on one task, whose errors are raised and not recorded
     with_baseline: bool = False  # a single method is run beside one that does not adapt
-    # Its trials stay in this process unless `jobs` is given, and slow extras wait to be asked for.
+    # Its trials stay in this process unless `jobs` is given. Its slow notes, and the AUC of a
+    # single fit, are found only when they are read.
     from_python: bool = False
     trusts_labels: bool = False  # as scikit-learn's estimators must, however the labels look
 

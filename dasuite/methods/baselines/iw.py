@@ -30,11 +30,11 @@ class IW(Logistic):
 
 
 def importance_weights(task: Task) -> Vector:
-    """They do not depend on the method, so the points of a grid share them."""
-    return task.shared(_held_out_odds, task.source, task.shots, task.target, task.seed)
+    """A weight for each source row. They depend on no setting, so a grid's points share them."""
+    return task.shared(_fit_weights, task.source, task.shots, task.target, task.seed)
 
 
-def _held_out_odds(source: Matrix, shots: Matrix, target: Matrix, seed: int) -> Vector:
+def _fit_weights(source: Matrix, shots: Matrix, target: Matrix, seed: int) -> Vector:
     distinct, copies = distinct_rows(target)
     # The target is sorted, so that the folds ignore its order.
     X = np.vstack([source, shots, distinct[np.sort(copies)]])

@@ -56,6 +56,7 @@ class Network(nn.Module):  # type: ignore[misc]
         if not (self.training and self.dropout):
             return features
         kept = self.rng.random(features.shape) >= self.dropout
+        # The mask is made in single precision, since converting it from double is slow.
         return features * features.new_tensor(kept * np.float32(1 / (1 - self.dropout)))
 
     def augment(self, images: Tensor) -> Tensor:

@@ -19,9 +19,17 @@ from dasuite.methods.networks.network import Network, memory_layout
 from dasuite.models.maps import Linear
 from dasuite.models.networks import ConvolutionalLayer, Rectifier, Rescaling
 
-# Adam's usual momentum of 0.9 would make the network and a discriminator overshoot each other.
-ADAM = {"beta1": 0.5, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0, "fused": True}
-ADAM |= {"amsgrad": False, "maximize": False}
+ADAM_SETTINGS = {
+    # The usual 0.9 would make the network and a discriminator overshoot each other.
+    "beta1": 0.5,
+    "fused": True,
+    # The rest are the defaults of PyTorch's class, which its function lacks.
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+}
 EVALUATED_ROWS = 128  # at a time
 THREADS_OUTSIDE_RUNS = torch.get_num_threads()
 
@@ -139,7 +147,7 @@ def adam_for(module: Any) -> Callable[[float], None]:
 
     The class `torch.optim.Adam` would first import PyTorch's compiler, which takes seconds.
     """
-    everything = list(module.parameters())
+    parameters = list(module.parameters())
 
     @cache
     def state(weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -147,11 +155,11 @@ def adam_for(module: Any) -> Callable[[float], None]:
         return torch.zeros_like(weights), torch.zeros_like(weights), weights.new_zeros(())
 
     def step(rate: float) -> None:
-        weights = [each for each in everything if each.grad is not None]
+        weights = [each for each in parameters if each.grad is not None]
         gradients = [each.grad for each in weights]
         means, squares, counts = ([state(each)[part] for each in weights] for part in range(3))
         with torch.no_grad():
-            adam(weights, gradients, means, squares, [], counts, lr=rate, **ADAM)
+            adam(weights, gradients, means, squares, [], counts, lr=rate, **ADAM_SETTINGS)
         for each in weights:
             each.grad = None
 
